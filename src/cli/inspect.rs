@@ -1,0 +1,138 @@
+//! `eval`, `diff` and `query`: commands that only read.
+
+use std::fmt::Write as _;
+
+use clap::{Args, ValueEnum};
+use sameas::evaluate::{EvaluationOptions, Judge, evaluate};
+use sameas::oxigraph::io::RdfFormat;
+use sameas::oxigraph::sparql::QueryResults;
+use sameas::oxigraph::sparql::results::{QueryResultsFormat, QueryResultsSerializer};
+use sameas::{Error, Graph, LinkSet, Result, Selection};
+
+use super::options::{self, Reading};
+use super::terminal::{self, Bar};
+
+#[derive(Args, Debug)]
+pub struct EvalCommand {
+    /// The links to judge, in any format that `link` writes
+    links: String,
+    /// The right links: an OAEI Alignment, RDF, SSSOM, or a table
+    reference: String,
+    /// Which links to judge. Use `either` for a partial reference
+    #[arg(long, value_enum, default_value = "all")]
+    judge: Judge,
+    /// The file from `link --candidates`, for Hits@k and MRR
+    #[arg(long, value_name = "FILE.tsv")]
+    candidates: Option<String>,
+    /// Links that were given, and count on neither side
+    #[arg(long, value_name = "FILE")]
+    seeds: Option<String>,
+    /// Add the precision-recall curve, calibration, results by kind, and each false and missed link
+    #[arg(long)]
+    details: bool,
+    /// The two graphs, for labels and results by class
+    #[arg(long, num_args = 2, value_names = ["SOURCE", "TARGET"])]
+    graphs: Vec<String>,
+    /// Print everything as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl EvalCommand {
+    pub fn run(&self) -> Result<()> {
+        let (links, reference) = (LinkSet::read(&self.links)?, LinkSet::read(&self.reference)?);
+        let seeds = self.seeds.as_deref().map(LinkSet::read).transpose()?.unwrap_or_default();
+        let candidates = self.candidates.as_deref().map(LinkSet::read_candidates).transpose()?;
+        let load = |(location, side): (&String, &str)| options::load(&self.reading.input(vec![location.clone()], side), &Selection::default(), &Bar::new());
+        let graphs: Vec<Graph> = self.graphs.iter().zip(["source", "target"]).map(load).collect::<Result<_>>()?;
+        let options = EvaluationOptions { judge: self.judge, seeds: &seeds.links, candidates: candidates.as_deref(), graphs: graphs.first_chunk().map(<[Graph; 2]>::each_ref) };
+        let evaluation = evaluate(&links, &reference, options)?;
+        if self.json {
+            evaluation.warnings.iter().for_each(terminal::note);
+        }
+        terminal::report(self.json, &evaluation, if self.details { format!("{evaluation:#}") } else { evaluation.to_string() })
+    }
+}
+
+#[derive(Args, Debug)]
+pub struct DiffCommand {
+    /// The links of the earlier run
+    old: String,
+    /// The links of the later run, in the same or another format
+    new: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl DiffCommand {
+    pub fn run(&self) -> Result<()> {
+        let difference = LinkSet::read(&self.new)?.since(&LinkSet::read(&self.old)?);
+        let mut text = String::new();
+        for (sign, links) in [("+", &difference.gained), ("-", &difference.lost)] {
+            for link in links {
+                let _ = writeln!(text, "{sign}\t{}\t{}", link.source, link.target);
+            }
+        }
+        if self.json || !text.is_empty() {
+            terminal::report(self.json, &difference, text)?;
+        }
+        terminal::note(format_args!("{} gained, {} lost, {} kept", difference.gained.len(), difference.lost.len(), difference.kept));
+        Ok(())
+    }
+}
+
+#[derive(Args, Debug)]
+pub struct QueryCommand {
+    /// Graphs and link files, which are queried as one graph
+    #[arg(required = true, value_name = "GRAPH")]
+    graphs: Vec<String>,
+    /// The query: its text, or a .rq file
+    sparql: String,
+    /// The format of a SELECT or ASK query's answer. A graph is printed as Turtle
+    #[arg(long, value_enum, default_value = "tsv")]
+    format: AnswerFormat,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(ValueEnum, Debug, Clone, Copy)]
+enum AnswerFormat {
+    Tsv,
+    Json,
+    Xml,
+}
+
+impl QueryCommand {
+    pub fn run(&self) -> Result<()> {
+        let query = self.reading.query(&self.sparql)?;
+        let load = |location: &String| match LinkSet::is_in(location).then(|| LinkSet::read(location)) {
+            Some(links) => Ok(links?.to_graph()),
+            None => options::load(&self.reading.input(vec![location.clone()], "source"), &Selection::default(), &Bar::new()),
+        };
+        let graphs: Vec<Graph> = self.graphs.iter().map(load).collect::<Result<_>>()?;
+        let graph = if let [graph] = &graphs[..] { graph.clone() } else { Graph::union(&graphs) };
+        let serializer = QueryResultsSerializer::from_format(match self.format {
+            AnswerFormat::Tsv => QueryResultsFormat::Tsv,
+            AnswerFormat::Json => QueryResultsFormat::Json,
+            AnswerFormat::Xml => QueryResultsFormat::Xml,
+        });
+        let failed = |error| Error::Input(format!("the query failed: {error}"));
+        match graph.query(&query)? {
+            QueryResults::Boolean(answer) => terminal::print(|out| writeln!(serializer.serialize_boolean_to_writer(out, answer)?)),
+            QueryResults::Graph(triples) => {
+                let built: Graph = triples.collect::<Result<_, _>>().map_err(failed)?;
+                terminal::print(|out| built.write(RdfFormat::Turtle, out))
+            }
+            QueryResults::Solutions(solutions) => terminal::print(|out| {
+                let mut writer = serializer.serialize_solutions_to_writer(out, solutions.variables().to_vec())?;
+                for solution in solutions {
+                    writer.serialize(&solution.map_err(|error| std::io::Error::other(failed(error)))?)?;
+                }
+                writer.finish().map(drop)
+            }),
+        }
+    }
+}

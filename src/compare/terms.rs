@@ -1,0 +1,224 @@
+//! TF-IDF cosines over an entity's text: its words, spelling, codes, whole values and context.
+
+use rustc_hash::FxHashMap;
+
+use super::{Column, Detail, Scorer, Signal};
+use crate::describe::text::is_number;
+use crate::describe::{Description, Fact, LEFT, Lexicon, Pair, Role, SIDES, Side};
+use crate::propose::{Entry, Scope, Space, keep_best, merge_terms};
+use crate::store::Rows;
+
+const MAX_SPELT_BYTES: usize = 100;
+/// Letters, digits and the end of the text.
+const ALPHABET: u32 = 37;
+const ONE_HOP: f32 = 0.7;
+const TWO_HOPS: f32 = 0.4;
+/// The second hop passes only through nodes with at most this many edges.
+const MAX_BRIDGE_DEGREE: usize = 8;
+/// A neighbour with more edges than this says less about each of them.
+const PLAIN_DEGREE: f32 = 6.0;
+const MAX_CONTEXT_EDGES: usize = 32;
+const MAX_CONTEXT_TERMS: usize = 100;
+
+pub(crate) struct Terms {
+    column: Column,
+    space: Space,
+    offers: usize,
+    /// The terms of each value, to find which values a shared term came from.
+    of_value: Rows<Entry>,
+    reads: fn(Role) -> bool,
+}
+
+/// Numbers terms as they are met.
+struct Numbering<K>(FxHashMap<K, u32>, u32);
+
+impl<K: std::hash::Hash + Eq> Numbering<K> {
+    fn number(&mut self, key: K) -> u32 {
+        let next = self.end() as u32;
+        *self.0.entry(key).or_insert(next)
+    }
+
+    fn end(&self) -> usize {
+        self.1 as usize + self.0.len()
+    }
+}
+
+fn own_terms(description: &Description, of_value: &Rows<Entry>, reads: fn(Role) -> bool) -> [Rows<Entry>; 2] {
+    description.sides.each_ref().map(|side| {
+        Rows::build(side.len(), |node, row| {
+            side.facts[node].iter().filter(|fact| reads(side.role(fact.path))).for_each(|fact| row.extend(&of_value[fact.value]));
+            merge_terms(row, f32::max);
+        })
+    })
+}
+
+/// Words and pairs of words. Those of a long text weigh less. A value that is only ever a key is not split.
+fn word_terms(description: &Description) -> (Rows<Entry>, usize) {
+    let lexicon = &description.lexicon;
+    let mut is_text = vec![false; lexicon.keys.len()];
+    for side in &description.sides {
+        side.facts.items().iter().filter(|fact| side.role(fact.path).is_text()).for_each(|fact| is_text[fact.value as usize] = true);
+    }
+    let mut pairs = Numbering(FxHashMap::default(), lexicon.spellings.len() as u32);
+    let mut terms = Rows::default();
+    for (words, is_text) in lexicon.words.iter().zip(is_text) {
+        let weight = if is_text { (words.len() as f32).powf(-0.25) } else { 1.0 };
+        let singles = words.iter().copied().filter(|_| is_text || words.len() == 1);
+        terms.push(singles.chain(words.windows(2).map(|pair| pairs.number([pair[0], pair[1]]))).map(|term| (term, weight)));
+    }
+    (terms, pairs.end())
+}
+
+/// Spaces are left out, because graphs disagree on where words end.
+pub(super) fn trigrams(key: &str) -> impl Iterator<Item = u32> {
+    let symbols = key.bytes().filter_map(|byte| char::from(byte).to_digit(36)).map(|digit| digit + 1).chain([0]);
+    symbols.scan(0, |window, symbol| Some(std::mem::replace(window, (*window * ALPHABET + symbol) % ALPHABET.pow(2)) * ALPHABET + symbol)).skip(1)
+}
+
+/// Model and catalogue numbers, however they are split: runs of words with a number, joined.
+fn code_terms(lexicon: &Lexicon) -> (Rows<Entry>, usize) {
+    const MAX_WORDS: usize = 40;
+    const LENGTHS: std::ops::RangeInclusive<usize> = 4..=16;
+    let mut codes = Numbering(FxHashMap::default(), 0);
+    let mut terms = Rows::default();
+    let mut row = Vec::new();
+    for words in lexicon.words.iter() {
+        let words = if words.len() > MAX_WORDS { &[] } else { words };
+        for start in 0..words.len() {
+            let (mut code, mut length, mut has_number) = (0_u128, 0, false);
+            for word in words[start..].iter().take(5).map(|&word| lexicon.spellings.get(word)) {
+                (length, has_number) = (length + word.len(), has_number || is_number(word));
+                if length > *LENGTHS.end() {
+                    break;
+                }
+                code = word.bytes().fold(code, |code, byte| code << 8 | u128::from(byte));
+                if has_number && LENGTHS.contains(&length) {
+                    row.push((codes.number(code), 1.0));
+                }
+            }
+        }
+        terms.push(row.drain(..));
+    }
+    (terms, codes.end())
+}
+
+/// The edges that say most about a node, with their weights.
+fn telling_edges(side: &Side) -> Rows<Entry> {
+    Rows::build(side.len(), |node, row| {
+        for edges in side.edges[node].chunk_by(|a, b| a.path == b.path) {
+            let weight = |other: u32| (edges.len() as f32).sqrt().recip() / (side.edges[other].len() as f32 / PLAIN_DEGREE).max(1.0);
+            row.extend(edges.iter().map(|edge| (edge.node, weight(edge.node))));
+        }
+        merge_terms(row, f32::max);
+        keep_best(row, MAX_CONTEXT_EDGES);
+    })
+}
+
+fn context(side: &Side, own: &Rows<Entry>, terms: usize) -> Rows<Entry> {
+    let edges = telling_edges(side);
+    Rows::build_with(side.len(), || vec![0.0_f32; terms], |sums, node, row| {
+        let mut add = |from: u32, scale: f32| {
+            for &(term, weight) in own[from].iter().take(MAX_CONTEXT_TERMS * 4) {
+                if sums[term as usize] == 0.0 {
+                    row.push((term, 0.0));
+                }
+                sums[term as usize] += scale * weight;
+            }
+        };
+        add(node, 1.0);
+        for &(near, weight) in &edges[node] {
+            add(near, ONE_HOP * weight);
+            if side.edges[near].len() <= MAX_BRIDGE_DEGREE {
+                edges[near].iter().filter(|far| far.0 != node).for_each(|&(far, far_weight)| add(far, TWO_HOPS * weight * far_weight));
+            }
+        }
+        row.iter_mut().for_each(|(term, weight)| *weight = std::mem::take(&mut sums[*term as usize]).sqrt());
+        keep_best(row, crate::knob("CTXTERMS", MAX_CONTEXT_TERMS as f32) as usize + own[node].len());
+    })
+}
+
+impl Terms {
+    fn new(description: &Description, column: Column, (of_value, terms): (Rows<Entry>, usize), reads: fn(Role) -> bool, offers: usize, slack: f32) -> Self {
+        Self { column, space: Space::tf_idf(own_terms(description, &of_value, reads), terms, slack), offers, of_value, reads }
+    }
+
+    pub fn words(description: &Description) -> Self {
+        Self::new(description, Column::new("words", "", 4.0), word_terms(description), Role::is_text, crate::knob("K_WORDS", 8.0) as usize, crate::knob("SLACK_W", 0.0))
+    }
+
+    pub fn spelling(description: &Description) -> Self {
+        let keys = &description.lexicon.keys;
+        let of_value = Rows::build(keys.len(), |value, row| {
+            let key = keys.get(value);
+            row.extend(trigrams(if key.len() < MAX_SPELT_BYTES { key } else { "" }).map(|term| (term, 1.0)));
+        });
+        Self::new(description, Column::new("spelling", "", 4.0), (of_value, ALPHABET.pow(3) as usize), Role::is_text, crate::knob("K_SPELL", 6.0) as usize, crate::knob("SLACK_S", 0.0))
+    }
+
+    pub fn codes(description: &Description) -> Self {
+        Self::new(description, Column::new("codes", "", 1.0), code_terms(&description.lexicon), Role::is_text, 2, 1.0)
+    }
+
+    /// Whole values, with identifiers, classes and the other keys.
+    pub fn values(description: &Description) -> Self {
+        let count = description.lexicon.keys.len();
+        let of_value = Rows::build(count, |value, row| row.push((value, 1.0)));
+        Self::new(description, Column::new("values", "", 2.0), (of_value, count), |role| role <= Role::Key, crate::knob("K_VALUES", 4.0) as usize, crate::knob("SLACK_V", 0.5))
+    }
+
+    /// The words of an entity, of its neighbours and of theirs.
+    pub fn context(description: &Description) -> Self {
+        let (of_value, terms) = word_terms(description);
+        let own = own_terms(description, &of_value, |role| role <= Role::Key);
+        let space = Space::tf_idf(SIDES.map(|side| context(&description.sides[side], &own[side], terms)), terms, 0.0);
+        Self { column: Column::new("context", "", 4.0), space, offers: crate::knob("K_CTX", 6.0) as usize, of_value, reads: |role| role <= Role::Key }
+    }
+
+    /// The fact of `node`, or else of its surroundings, in which `term` weighs most.
+    fn holder<'a>(&self, side: &'a Side, node: u32, term: u32) -> Option<(String, &'a Fact)> {
+        let within = |node: u32| {
+            let facts = side.facts[node].iter().filter(|fact| (self.reads)(side.role(fact.path)));
+            let holders = facts.filter_map(|fact| Some((self.of_value[fact.value].iter().find(|entry| entry.0 == term)?.1, fact)));
+            holders.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, fact)| fact)
+        };
+        let near = || side.edges[node].iter().take(MAX_CONTEXT_EDGES * 4);
+        let step = |path: u32| side.path_label(path) + "/";
+        let far = || {
+            near().filter(|edge| side.edges[edge.node].len() <= MAX_BRIDGE_DEGREE).find_map(|first| {
+                side.edges[first.node].iter().find_map(|second| within(second.node).map(|fact| (step(first.path) + &step(second.path), fact)))
+            })
+        };
+        (within(node).map(|fact| (String::new(), fact))).or_else(|| near().find_map(|edge| within(edge.node).map(|fact| (step(edge.path), fact)))).or_else(far)
+    }
+}
+
+impl Signal for Terms {
+    fn columns(&self) -> Vec<Column> {
+        vec![self.column.clone()]
+    }
+
+    fn scorer<'a>(&'a self, _: &'a Description) -> Scorer<'a> {
+        let mut scratch = self.space.scratch();
+        Box::new(move |left, rights, scores| self.space.score(&mut scratch, LEFT, left, rights.iter().copied().zip(scores)))
+    }
+
+    fn propose(&self, _: &Description, scope: &Scope) -> Vec<Pair> {
+        self.space.propose(scope, self.offers)
+    }
+
+    fn details(&self, description: &Description, pair: Pair, _: usize) -> Vec<Detail> {
+        let mut shares: std::collections::BTreeMap<_, f32> = std::collections::BTreeMap::new();
+        for (term, share) in self.space.shared(pair) {
+            *shares.entry(SIDES.map(|side| self.holder(&description.sides[side], pair[side], term))).or_default() += share;
+        }
+        let detail = |(holders, share): ([Option<(String, &Fact)>; 2], f32)| match holders {
+            [Some(left), Some(right)] => {
+                let mut detail = Detail::of_facts(description, [left.1, right.1], share);
+                detail.sides.iter_mut().zip([left.0, right.0]).for_each(|((path, _), steps)| path.insert_str(0, &steps));
+                detail
+            }
+            _ => Detail { share, ..Detail::default() },
+        };
+        shares.into_iter().map(detail).collect()
+    }
+}

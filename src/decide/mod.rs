@@ -1,0 +1,146 @@
+//! Which pairs are links, given that most entities have one partner or none?
+//!
+//! A pair's evidence gives its odds among all candidates. But the ends of a true pair are free of better partners,
+//! while those of a chance pair are free only at some base rate. So the odds are divided by that rate, and multiplied
+//! by how free this pair's ends are. The result labels the pairs for the next round of learning.
+
+mod further;
+mod propagation;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+pub(crate) use self::further::Further;
+use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES};
+use crate::learn::{Group, Groups};
+
+/// How many partners an entity may have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum, Deserialize)]
+pub enum Cardinality {
+    /// Detected from the data, for each class
+    #[default]
+    #[serde(rename = "auto")]
+    Auto,
+    /// One at most
+    #[value(name = "1:1")]
+    #[serde(rename = "1:1")]
+    OneToOne,
+    /// A source may have several targets
+    #[value(name = "1:n")]
+    #[serde(rename = "1:n")]
+    OneToMany,
+    /// A target may have several sources
+    #[value(name = "n:1")]
+    #[serde(rename = "n:1")]
+    ManyToOne,
+    /// Both may have several
+    #[value(name = "n:m")]
+    #[serde(rename = "n:m")]
+    ManyToMany,
+}
+
+impl Cardinality {
+    /// Whether a source, and a target, may have several partners. `None` leaves that to the data.
+    pub(crate) fn several(self) -> Option<[bool; 2]> {
+        let allows = |one_way: Self| self == one_way || self == Self::ManyToMany;
+        (self != Self::Auto).then(|| [allows(Self::OneToMany), allows(Self::ManyToOne)])
+    }
+}
+
+/// What is known for certain.
+#[derive(Default)]
+pub(crate) struct Given {
+    /// Whether each of these pairs is a link.
+    pub verdicts: FxHashMap<Pair, bool>,
+}
+
+impl Given {
+    pub fn links(&self) -> Vec<Pair> {
+        let mut links: Vec<Pair> = self.verdicts.iter().filter(|(_, is_link)| **is_link).map(|(&pair, _)| pair).collect();
+        links.sort_unstable();
+        links
+    }
+}
+
+/// The candidates, with all that deciding needs.
+pub(crate) struct Contest<'a> {
+    pub description: &'a Description,
+    pub pairs: &'a [Pair],
+    pub groups: &'a Groups,
+    pub log_odds: &'a [f32],
+    pub given: &'a Given,
+    /// The given verdicts on candidates, by number.
+    pub verdicts: &'a [(usize, bool)],
+}
+
+#[derive(Default)]
+pub(crate) struct Decision {
+    /// For each pair, the probability of a link.
+    pub probabilities: Vec<f32>,
+    /// For each pair, the probability that each end has no other partner.
+    pub free: Vec<[f32; 2]>,
+}
+
+/// What deciding has learnt about the two graphs.
+pub(crate) struct Decider {
+    /// For each group, how available the ends of its chance pairs are.
+    base_rates: FxHashMap<Group, f32>,
+    overall_rate: f32,
+    pub further: Further,
+}
+
+impl Decider {
+    pub fn new(several: Option<[bool; 2]>) -> Self {
+        Self { base_rates: FxHashMap::default(), overall_rate: 1.0, further: Further::new(several) }
+    }
+
+    pub fn base_rate(&self, group: Group) -> f32 {
+        self.base_rates.get(&group).copied().unwrap_or(self.overall_rate)
+    }
+
+    /// How available each end of a pair is: free, or open to a further partner.
+    pub fn availability(&self, group: Group, free: [f32; 2]) -> [f32; 2] {
+        available(self.further.openness(group.kinds), free)
+    }
+
+    pub fn decide(&self, contest: &Contest<'_>) -> Decision {
+        let rates: Vec<f32> = contest.groups.all.iter().map(|&group| self.base_rate(group).ln()).collect();
+        let mut log_odds: Vec<f32> = contest.log_odds.iter().zip(&contest.groups.of_pair).map(|(log_odds, &group)| log_odds - rates[group as usize]).collect();
+        contest.verdicts.iter().for_each(|&(index, _)| log_odds[index] = f32::NEG_INFINITY);
+        let openness = SIDES.map(|side| contest.description.sides[side].kinds.iter().map(|&kind| self.further.of_kind(side, kind)).collect());
+        let mut decision = propagation::propagate(contest.pairs, &log_odds, &openness, &contest.given.links());
+        for &(index, is_link) in contest.verdicts {
+            decision.probabilities[index] = f32::from(is_link);
+            decision.free[index] = if is_link { [1.0; 2] } else { decision.free[index] };
+        }
+        decision
+    }
+
+    /// Learns the base rates, and which classes have several partners.
+    pub fn learn(&mut self, contest: &Contest<'_>, decision: &Decision) {
+        self.further.learn(contest, decision);
+        let groups = contest.groups;
+        let openness: Vec<[f32; 2]> = groups.all.iter().map(|group| self.further.openness(group.kinds)).collect();
+        let mut sums = vec![[0.0_f64; 2]; groups.all.len()];
+        let power = crate::knob("PHIW", 0.0);
+        for (((&group, &probability), &free), &log_odds) in groups.of_pair.iter().zip(&decision.probabilities).zip(&decision.free).zip(contest.log_odds) {
+            let ends = available(openness[group as usize], free);
+            let chance = f64::from((1.0 - probability) * if power > 0.0 { crate::learn::sigmoid(log_odds).powf(power) } else { 1.0 });
+            let [available, all] = &mut sums[group as usize];
+            (*available, *all) = (*available + chance * f64::from(ends[LEFT] * ends[RIGHT]), *all + chance);
+        }
+        let pseudo = f64::from(crate::knob("PHI_PSEUDO", 10.0));
+        let total = |at: usize| sums.iter().map(|sum| sum[at]).sum::<f64>() + pseudo;
+        let overall = total(0) / total(1);
+        let floor = crate::knob("PHI_MIN", 0.002);
+        let rate = |[available, all]: [f64; 2]| (((available + pseudo * overall) / (all + pseudo)) as f32 * crate::knob("PHI_X", 1.0)).max(floor);
+        self.overall_rate = (overall as f32).max(floor);
+        self.base_rates = groups.all.iter().copied().zip(sums.iter().copied().map(rate)).collect();
+    }
+
+    pub fn overall(&self) -> f32 { self.overall_rate }
+}
+
+fn available(openness: [f32; 2], free: [f32; 2]) -> [f32; 2] {
+    SIDES.map(|side| free[side] + openness[side] * (1.0 - free[side]))
+}

@@ -1,0 +1,127 @@
+//! What each property path of a graph is good for.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::hints::{Hint, hint};
+use super::lexicon::LexiconBuilder;
+use super::text::{is_number, normalise, readable};
+use super::value::Form;
+use crate::store::iri::local_name;
+use crate::store::{Graph, TermId};
+
+/// A run of numbers counts rows if it fills at least one in this many places of its range.
+const COUNTER_SPARSITY: u64 = 4;
+const MIN_COUNTER_LENGTH: usize = 4;
+
+/// In the order in which values are put to the language model.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Role {
+    Name,
+    Alias,
+    Text,
+    /// Codes and dates: compared as text, but with no meaning to embed.
+    Code,
+    /// Compared only as whole values: classes, outside IRIs and the views of other paths.
+    Key,
+    /// Row numbers, timestamps and provenance. Ignored until links found without them bear them out.
+    Suspect,
+    /// Leads to another entity.
+    Relation,
+}
+
+impl Role {
+    pub fn is_text(self) -> bool {
+        self <= Self::Code
+    }
+}
+
+/// What is read at the end of a path's steps.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum View {
+    Value,
+    Year,
+    Initials,
+    /// The name or identifier of the entity there.
+    NeighbourName,
+    Forward,
+    Backward,
+    /// With no steps: the entity's own IRI, read as a name, as an identifier, or by its opaque last part.
+    IriName,
+    Iri,
+    IriCode,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Path {
+    pub steps: Vec<TermId>,
+    pub view: View,
+    pub role: Role,
+}
+
+impl Path {
+    /// The path in the graph's own words, such as `creator/name`.
+    pub fn label(&self, graph: &Graph) -> String {
+        let steps = self.steps.iter().map(|&step| local_name(graph.text(step))).collect::<Vec<_>>().join("/");
+        match self.view {
+            View::Value | View::Forward => steps,
+            View::Year => format!("{steps} (year)"),
+            View::Initials if steps.is_empty() => "(initials in IRI)".into(),
+            View::Initials => format!("{steps} (initials)"),
+            View::NeighbourName => format!("{steps} (name)"),
+            View::Backward => format!("^{steps}"),
+            View::IriName => "(name in IRI)".into(),
+            View::Iri => "(IRI)".into(),
+            View::IriCode => "(code in IRI)".into(),
+        }
+    }
+}
+
+/// The role of a path that holds these literal `values`, one entry for each use.
+pub(super) fn role(graph: &Graph, steps: &[TermId], values: &[u32], lexicon: &LexiconBuilder) -> Role {
+    let mostly = |test: &dyn Fn(Form) -> bool| values.iter().filter(|&&value| test(lexicon.form(value))).count() * 2 > values.len();
+    let hints: Vec<Option<Hint>> = steps.iter().map(|&step| hint(graph.text(step))).collect();
+    if hints.contains(&Some(Hint::Provenance))
+        || mostly(&|form| matches!(form, Form::Date { timed: true, .. }))
+        || is_counter(values, lexicon)
+    {
+        return Role::Suspect;
+    }
+    if hints.contains(&Some(Hint::Identifier)) || mostly(&|form| form != Form::Text) {
+        return Role::Code;
+    }
+    match (hints.first(), steps) {
+        (Some(Some(Hint::Name)), _) => Role::Name,
+        (Some(Some(Hint::Alias)), _) => Role::Alias,
+        (_, &[step]) => {
+            let words = normalise(&readable(local_name(graph.text(step))));
+            if words.split(' ').any(|word| ["name", "label", "title"].contains(&word)) { Role::Name } else { Role::Text }
+        }
+        _ => Role::Text,
+    }
+}
+
+/// Whether most values are used once, and are one pattern around a number from a dense run.
+fn is_counter(values: &[u32], lexicon: &LexiconBuilder) -> bool {
+    let distinct: FxHashSet<u32> = values.iter().copied().collect();
+    if values.len() < MIN_COUNTER_LENGTH || distinct.len() * 10 < values.len() * 9 {
+        return false;
+    }
+    let mut runs: FxHashMap<(&str, &str), Vec<u64>> = FxHashMap::default();
+    for &value in &distinct {
+        let key = lexicon.key(value);
+        let end = key.trim_end_matches(|character: char| !character.is_ascii_digit()).len();
+        let start = key[..end].trim_end_matches(|character: char| character.is_ascii_digit()).len();
+        if is_number(&key[start..]) && let Ok(number) = key[start..end].parse() {
+            runs.entry((&key[..start], &key[end..])).or_default().push(number);
+        }
+    }
+    let counted = runs.into_values().filter(|run| run.len() >= MIN_COUNTER_LENGTH).map(|mut run| {
+        run.sort_unstable();
+        let mut gaps: Vec<u64> = run.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        gaps.sort_unstable();
+        let (low, middle, high) = (gaps[0], gaps[gaps.len() / 2], gaps[gaps.len() * 3 / 4]);
+        // A regular step, as in 10, 20, 30, counts rows too.
+        if middle <= COUNTER_SPARSITY || low == high { run.len() } else { 0 }
+    });
+    counted.sum::<usize>() * 2 > distinct.len()
+}

@@ -1,0 +1,187 @@
+//! How does a text become a vector? By a BERT model run here, or by a server, and through a cache either way.
+
+mod bert;
+mod cache;
+mod hub;
+mod linear;
+#[cfg(target_arch = "x86_64")]
+mod vnni;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+pub use bert::{Precision, SentenceEncoder};
+use serde::Deserialize;
+
+use self::cache::Cache;
+use crate::compare::meaning::Embedder;
+use crate::http::{self, Server};
+use crate::propose::dense::Vectors;
+use crate::{Error, Progress, Result, Secret};
+
+/// Vectors are saved after this many texts, so that a killed run keeps most of its work.
+const TEXTS_PER_SAVE: usize = 4096;
+const TEXTS_PER_REQUEST: usize = 64;
+
+/// The model that compares meaning.
+#[derive(Debug, Clone)]
+pub enum EmbeddingModel {
+    /// Do without one.
+    None,
+    /// A BERT sentence encoder from Hugging Face, as `owner/name`. It is downloaded on first need.
+    Hub(String),
+    /// A folder with `config.json`, `tokenizer.json` and `model.safetensors`.
+    Folder(PathBuf),
+    /// An OpenAI-compatible embeddings server. The entities' names are sent to it.
+    Server {
+        /// Its URL.
+        address: String,
+        /// The model to ask for, where it has several.
+        name: Option<String>,
+        /// Its API key.
+        key: Option<Secret>,
+    },
+}
+
+impl Default for EmbeddingModel {
+    /// `sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2`
+    fn default() -> Self {
+        Self::Hub(hub::DEFAULT_MODEL.into())
+    }
+}
+
+impl EmbeddingModel {
+    /// Reads `none`, a URL, a folder or a model's name.
+    pub fn parse(text: &str) -> Self {
+        match text {
+            _ if text.eq_ignore_ascii_case("none") => Self::None,
+            _ if http::is_address(text) => Self::Server { address: text.into(), name: None, key: None },
+            _ if !Path::new(text).is_dir() && hub::is_name(text) => Self::Hub(text.into()),
+            _ => Self::Folder(text.into()),
+        }
+    }
+
+    /// The folder with the model's files, which are downloaded if need be.
+    ///
+    /// # Errors
+    /// If the files cannot be had, or this is no local model.
+    pub fn folder(&self, progress: &dyn Progress) -> Result<PathBuf> {
+        match self {
+            Self::Hub(name) => hub::fetch(name, progress),
+            Self::Folder(folder) => Ok(folder.clone()),
+            Self::None | Self::Server { .. } => Err(Error::Usage("this model has no files".into())),
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        match self {
+            Self::Server { address, .. } => http::parse_address(address).map(drop),
+            Self::Hub(name) if !hub::is_name(name) => Err(Error::Usage(format!("{name} is not a model's name, as in owner/name"))),
+            Self::Folder(folder) => match bert::FILES.iter().find(|file| !folder.join(file).is_file()) {
+                Some(file) => Err(Error::Usage(format!(
+                    "--model takes none, owner/name, a URL, or a folder with a model. There is no {}. To link without a model, pass --model none",
+                    folder.join(file).display()
+                ))),
+                None => Ok(()),
+            },
+            Self::None | Self::Hub(_) => Ok(()),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct TextCounts {
+    pub embedded: usize,
+    pub cached: usize,
+}
+
+/// A model for one run. Nothing is loaded until a text needs it.
+pub(crate) struct Encoder<'a> {
+    model: &'a EmbeddingModel,
+    progress: &'a dyn Progress,
+    counts: Mutex<TextCounts>,
+}
+
+impl<'a> Encoder<'a> {
+    pub fn new(model: &'a EmbeddingModel, progress: &'a dyn Progress) -> Option<Self> {
+        (!matches!(model, EmbeddingModel::None)).then(|| Self { model, progress, counts: Mutex::default() })
+    }
+
+    pub fn counts(&self) -> TextCounts {
+        *self.counts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `identity` must change whenever the vectors would.
+    fn through_cache(&self, identity: &[u8], texts: &[String], mut compute: impl FnMut(&[&str]) -> Result<Vectors>) -> Result<Vectors> {
+        let mut cache = Cache::open(identity, texts);
+        let missing = cache.missing();
+        {
+            let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+            (counts.embedded, counts.cached) = (counts.embedded + missing.len(), counts.cached + cache.distinct() - missing.len());
+        }
+        self.progress.begin("embed", Some(missing.len() as u64));
+        for texts in missing.chunks(TEXTS_PER_SAVE) {
+            cache.save(texts, &compute(texts)?);
+        }
+        cache.vectors().ok_or_else(|| Error::Model("the model's vectors differ in length".into()))
+    }
+}
+
+impl Embedder for Encoder<'_> {
+    fn embed(&self, texts: &[String]) -> Result<Vectors> {
+        if let EmbeddingModel::Server { address, name, key } = self.model {
+            let server = Server::openai(address, "embeddings", key.as_ref())?;
+            let ask = |texts: &[&str]| request(&server, name.as_deref(), texts).map_err(|error| Error::Model(error.to_string()));
+            // One address may serve another model tomorrow. Its vector for a fixed text tells them apart.
+            let probe = ask(&["sameas"])?;
+            let signs = probe.values.iter().map(|value| u8::from(*value > 0.0));
+            let identity: Vec<u8> = format!("{} {name:?}", http::public_address(address)).bytes().chain(signs).collect();
+            return self.through_cache(&identity, texts, |texts| {
+                let mut vectors = Vectors { width: probe.width, values: Vec::new() };
+                for texts in texts.chunks(TEXTS_PER_REQUEST) {
+                    let part = Some(ask(texts)?).filter(|part| part.width == probe.width);
+                    vectors.values.extend(part.ok_or_else(|| Error::Model(server.error("its vectors differ in length").to_string()))?.values);
+                    self.progress.advance(texts.len() as u64);
+                }
+                Ok(vectors)
+            });
+        }
+        let folder = self.model.folder(self.progress)?;
+        let mut loaded = None;
+        self.through_cache(&bert::identity(&folder)?, texts, |texts| {
+            let encoder = match &loaded {
+                Some(encoder) => encoder,
+                None => &*loaded.insert(SentenceEncoder::load(&folder, Precision::Fastest)?),
+            };
+            encoder.vectors(texts, self.progress)
+        })
+    }
+}
+
+fn request(server: &Server, name: Option<&str>, texts: &[&str]) -> Result<Vectors> {
+    #[derive(Deserialize)]
+    struct Item {
+        index: usize,
+        embedding: Vec<f32>,
+    }
+    let reply = match server.post_json(&serde_json::json!({ "model": name.unwrap_or("default"), "input": texts })) {
+        // A server refuses more than its batch size.
+        Err(failure) if failure.is_overload && texts.len() > 1 => {
+            let (first, second) = texts.split_at(texts.len() / 2);
+            let mut vectors = request(server, name, first)?;
+            vectors.values.extend(request(server, name, second)?.values);
+            return Some(vectors).filter(|vectors| vectors.values.len() == vectors.width * texts.len()).ok_or_else(|| server.error("its vectors differ in length"));
+        }
+        reply => reply?,
+    };
+    let mut items = Vec::<Item>::deserialize(&reply["data"]).map_err(|error| server.error(format!("the reply holds no embeddings ({error})")))?;
+    items.sort_by_key(|item| item.index);
+    let width = items.first().map_or(0, |item| item.embedding.len());
+    if items.iter().map(|item| item.index).ne(0..texts.len()) {
+        return Err(server.error(format!("it did not give one vector for each of {} texts", texts.len())));
+    }
+    if width == 0 || items.iter().any(|item| item.embedding.len() != width || !item.embedding.iter().all(|value| value.is_finite())) {
+        return Err(server.error("its vectors are empty, differ in length or are not finite"));
+    }
+    Ok(Vectors { width, values: items.into_iter().flat_map(|item| item.embedding).collect() })
+}

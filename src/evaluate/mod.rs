@@ -1,0 +1,193 @@
+//! How good are these links, and how hard is this pair of graphs?
+
+mod details;
+mod display;
+mod profile;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use details::{Band, Breakdown, CurvePoint, Mistake, Ranking};
+pub use profile::*;
+use serde::Serialize;
+
+use crate::describe::Side;
+use crate::store::iri;
+use crate::{Graph, Link, LinkSet, Result, Settings};
+
+/// Which links are judged. A partial reference says nothing of the entities that it does not mention.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Judge {
+    /// Every link
+    #[default]
+    All,
+    /// Links whose source is in the reference
+    Sources,
+    /// Links whose target is in the reference
+    Targets,
+    /// Links whose source or target is in the reference
+    Either,
+}
+
+/// Precision, recall and F1 over sets of links.
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Scores {
+    /// The share of the judged links that are right.
+    pub precision: f64,
+    /// The share of the reference that was found.
+    pub recall: f64,
+    /// Their harmonic mean.
+    pub f1: f64,
+    /// The judged links that are in the reference.
+    pub correct: usize,
+    /// The judged links.
+    pub links: usize,
+    /// The links of the reference.
+    pub reference: usize,
+}
+
+impl Scores {
+    fn new(correct: usize, links: usize, reference: usize) -> Self {
+        Self { precision: share(correct, links), recall: share(correct, reference), f1: share(2 * correct, links + reference), correct, links, reference }
+    }
+}
+
+fn share(part: usize, whole: usize) -> f64 {
+    part as f64 / whole.max(1) as f64
+}
+
+pub(crate) fn cardinality_name(several_sources: bool, several_targets: bool) -> &'static str {
+    [["1:1", "1:n"], ["n:1", "n:m"]][usize::from(several_sources)][usize::from(several_targets)]
+}
+
+/// What an evaluation can draw on besides the links and the reference.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct EvaluationOptions<'a> {
+    /// Which links to judge.
+    pub judge: Judge,
+    /// Links that were given, and count on neither side.
+    pub seeds: &'a [Link],
+    /// The ranked targets of each source, for Hits@k and MRR.
+    pub candidates: Option<&'a [Link]>,
+    /// The source and the target, for labels and results by class.
+    pub graphs: Option<[&'a Graph; 2]>,
+}
+
+/// Links held against a reference. It prints as a short report; `{:#}` adds the details.
+#[derive(Debug, Clone, Serialize)]
+pub struct Evaluation {
+    /// For the judged links.
+    #[serde(flatten)]
+    pub scores: Scores,
+    /// Which links those are.
+    pub judge: Judge,
+    /// The scores for every link.
+    pub all: Scores,
+    /// The scores for the links whose source or target is in the reference.
+    pub either: Scores,
+    /// Signs that the two files do not belong together.
+    pub warnings: Vec<String>,
+    /// From the candidates.
+    pub ranking: Option<Ranking>,
+    /// The gap between confidence and precision, averaged over the bands by their size.
+    pub calibration_error: f64,
+    /// Ten bands of confidence, without the empty ones.
+    pub calibration: Vec<Band>,
+    /// The scores at each threshold of confidence.
+    pub curve: Vec<CurvePoint>,
+    /// By how many partners the reference gives a link's ends.
+    pub by_cardinality: Vec<Breakdown>,
+    /// By the source's class. Empty without the graphs.
+    pub by_class: Vec<Breakdown>,
+    /// Judged links that are not in the reference, most confident first.
+    pub false_links: Vec<Mistake>,
+    /// Links of the reference that were not found.
+    pub missed_links: Vec<Mistake>,
+}
+
+type Key = (String, String);
+
+/// A reference, and how many partners it gives each source and each target.
+struct Reference {
+    links: BTreeSet<Key>,
+    partners: [BTreeMap<String, usize>; 2],
+}
+
+impl Reference {
+    fn new(links: BTreeSet<Key>) -> Self {
+        let mut partners: [BTreeMap<String, usize>; 2] = Default::default();
+        for (source, target) in &links {
+            partners.iter_mut().zip([source, target]).for_each(|(counts, iri)| *counts.entry(iri.clone()).or_default() += 1);
+        }
+        Self { links, partners }
+    }
+
+    fn counts(&self, (source, target): &Key) -> [usize; 2] {
+        [(0, source), (1, target)].map(|(side, iri)| self.partners[side].get(iri).copied().unwrap_or(0))
+    }
+
+    fn cardinality(&self, key: &Key) -> &'static str {
+        match self.counts(key) {
+            [0, 0] => "no partner",
+            [targets, sources] => cardinality_name(sources > 1, targets > 1),
+        }
+    }
+}
+
+/// Holds `links` against `reference`, as sets. Links from an IRI to itself count on neither side.
+///
+/// # Errors
+/// Only if the graphs in `options` cannot be described.
+pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions<'_>) -> Result<Evaluation> {
+    let uncounted: BTreeSet<Key> = options.seeds.iter().chain(&reference.unsure).map(Link::key).collect();
+    let counts = |key: &Key| key.0 != key.1 && !uncounted.contains(key);
+    let banned: BTreeSet<Key> = reference.bans.iter().map(Link::key).collect();
+    let reference = Reference::new(reference.links.iter().map(Link::key).filter(counts).collect());
+    let found: BTreeMap<Key, f64> = links.links.iter().map(|link| (link.key(), link.confidence)).filter(|(key, _)| counts(key)).collect();
+    let judged = |judge: Judge| -> Vec<(&Key, f64, bool)> {
+        let is_judged = |key: &Key| match (judge, reference.counts(key)) {
+            (Judge::All, _) | (Judge::Sources | Judge::Either, [(1..), _]) | (Judge::Targets | Judge::Either, [_, (1..)]) => true,
+            _ => banned.contains(key),
+        };
+        found.iter().filter(|(key, _)| is_judged(key)).map(|(key, &confidence)| (key, confidence, reference.links.contains(key))).collect()
+    };
+    let scores = |judged: &[(&Key, f64, bool)]| Scores::new(judged.iter().filter(|link| link.2).count(), judged.len(), reference.links.len());
+    let described = options.graphs.map(|graphs| crate::pipeline::describe(graphs, &Settings::default(), &LinkSet::default(), false)).transpose()?;
+    let sides: Option<[&Side; 2]> = described.as_ref().map(|(description, orientation)| orientation.turn(description.sides.each_ref()));
+    let class = |key: &Key| {
+        let class = sides.and_then(|[source, _]| source.kind_iri(source.kinds[source.find(&key.0)? as usize]));
+        class.map_or("(no class)", iri::local_name).to_owned()
+    };
+    let mut links = judged(options.judge);
+    links.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let calibration = details::calibration(&links);
+    Ok(Evaluation {
+        scores: scores(&links),
+        judge: options.judge,
+        all: scores(&judged(Judge::All)),
+        either: scores(&judged(Judge::Either)),
+        warnings: warnings(&found, &reference),
+        ranking: options.candidates.map(|candidates| details::ranking(candidates, &reference)),
+        calibration_error: calibration.iter().map(|band| (band.confidence - band.precision).abs() * share(band.links, links.len())).sum::<f64>().abs(),
+        calibration,
+        curve: details::curve(&links, reference.links.len()),
+        by_cardinality: details::breakdown(&links, &reference, |key| reference.cardinality(key).to_owned()),
+        by_class: if sides.is_some() { details::breakdown(&links, &reference, class) } else { Vec::new() },
+        false_links: links.iter().filter(|link| !link.2).map(|link| Mistake::new(link.0, Some(link.1), sides)).collect(),
+        missed_links: reference.links.iter().filter(|key| !found.contains_key(key)).map(|key| Mistake::new(key, None, sides)).collect(),
+    })
+}
+
+fn warnings(found: &BTreeMap<Key, f64>, reference: &Reference) -> Vec<String> {
+    let (Some(link), Some(expected)) = (found.keys().next(), reference.links.first()) else {
+        return vec![format!("The {} no links between different IRIs.", if found.is_empty() { "first file has" } else { "reference has" })];
+    };
+    let right = found.keys().filter(|key| reference.links.contains(key)).count();
+    let turned = found.keys().filter(|(source, target)| reference.links.contains(&(target.clone(), source.clone()))).count();
+    if turned > right {
+        return vec![format!("The sides look swapped: {turned} links are in the reference the other way round, and {right} as they are.")];
+    }
+    let sides = [("source", &link.0, &expected.0), ("target", &link.1, &expected.1)].into_iter().enumerate();
+    let strange = sides.filter(|(side, _)| found.keys().all(|key| reference.counts(key)[*side] == 0));
+    strange.map(|(_, (name, found, expected))| format!("No {name} IRI of the reference occurs in the links. Check the namespaces: the reference has {expected}, the links {found}")).collect()
+}

@@ -1,0 +1,12 @@
+//! How much does each signal count, here, with no labels?
+
+mod first_links;
+mod model;
+mod regression;
+
+pub(crate) use first_links::first_links;
+pub(crate) use model::{Group, Groups, Label, Model};
+
+pub(crate) fn sigmoid(log_odds: f32) -> f32 {
+    1.0 / (1.0 + (-log_odds).exp())
+}

@@ -1,0 +1,129 @@
+//! Links, and the files that hold them.
+
+mod alignment;
+mod read;
+pub(crate) mod sssom;
+mod void;
+mod write;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+pub use void::Provenance;
+pub use write::{LinkFormat, LinkWriter};
+
+use crate::store::iri;
+
+/// A claim about two entities.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Link {
+    /// An IRI of the source graph.
+    pub source: String,
+    /// An IRI of the target graph.
+    pub target: String,
+    /// The probability that the claim holds, from 0 to 1. It is 1 where a file gives none.
+    pub confidence: f64,
+    /// Who made the claim.
+    pub origin: Origin,
+}
+
+/// Who says that two entities are the same, or are not.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    /// A matcher.
+    Matcher,
+    /// A person, or the data itself.
+    Given,
+    /// A language model.
+    Model,
+}
+
+impl Link {
+    /// A link that is certain.
+    pub fn given(source: impl Into<String>, target: impl Into<String>) -> Self {
+        Self { source: source.into(), target: target.into(), confidence: 1.0, origin: Origin::Given }
+    }
+
+    /// The two IRIs as RDF output spells them, so that a link is one link in every format.
+    pub(crate) fn key(&self) -> (String, String) {
+        (iri::repair(&self.source).into_owned(), iri::repair(&self.target).into_owned())
+    }
+}
+
+/// What a link file says.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct LinkSet {
+    /// Pairs that are the same.
+    pub links: Vec<Link>,
+    /// Pairs that are known to differ.
+    pub bans: Vec<Link>,
+    /// Pairs that count neither way.
+    pub unsure: Vec<Link>,
+}
+
+/// How a later set of links differs from an earlier one.
+#[derive(Debug, Serialize)]
+pub struct Difference {
+    /// In the later set only.
+    pub gained: Vec<Link>,
+    /// In the earlier set only.
+    pub lost: Vec<Link>,
+    /// How many are in both.
+    pub kept: usize,
+}
+
+impl From<Vec<Link>> for LinkSet {
+    fn from(links: Vec<Link>) -> Self {
+        Self { links, ..Self::default() }
+    }
+}
+
+impl LinkSet {
+    /// Adds what `other` says. A ban in either set removes the link.
+    pub fn merge(&mut self, other: Self) {
+        self.links.extend(other.links);
+        self.bans.extend(other.bans);
+        self.unsure.extend(other.unsure);
+        self.tidy();
+    }
+
+    /// Sorts, and keeps each pair once, at its highest confidence.
+    pub(crate) fn tidy(&mut self) {
+        for links in [&mut self.links, &mut self.bans, &mut self.unsure] {
+            links.sort_by(|a, b| (&a.source, &a.target).cmp(&(&b.source, &b.target)).then(b.confidence.total_cmp(&a.confidence)));
+            links.dedup_by(|a, b| a.source == b.source && a.target == b.target);
+        }
+        if !self.bans.is_empty() {
+            let banned: BTreeSet<_> = self.bans.iter().map(Link::key).collect();
+            self.links.retain(|link| !banned.contains(&link.key()));
+        }
+    }
+
+    /// The links gained and lost since `earlier`.
+    pub fn since(&self, earlier: &Self) -> Difference {
+        let only = |set: &Self, other: &Self| -> Vec<Link> {
+            let others: BTreeSet<_> = other.links.iter().map(Link::key).collect();
+            set.links.iter().filter(|link| !others.contains(&link.key())).cloned().collect()
+        };
+        let gained = only(self, earlier);
+        Difference { kept: self.links.len() - gained.len(), gained, lost: only(earlier, self) }
+    }
+
+    /// Files `link` by its `relation`: a predicate's IRI, or a sign of the Alignment format. Others are left out.
+    fn add(&mut self, relation: &str, is_negated: bool, link: Link) -> bool {
+        let list = match relation {
+            "?" => &mut self.unsure,
+            "!=" | "%" | iri::DIFFERENT_FROM if !is_negated => &mut self.bans,
+            _ if relation != "=" && !is_equivalence(relation) => return false,
+            _ if is_negated => &mut self.bans,
+            _ => &mut self.links,
+        };
+        list.push(link);
+        true
+    }
+}
+
+fn is_equivalence(predicate: &str) -> bool {
+    ["sameAs", "exactMatch", "equivalentClass", "equivalentProperty"].contains(&iri::local_name(predicate))
+}

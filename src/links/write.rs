@@ -1,0 +1,133 @@
+//! Writes links.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::{Link, LinkSet, alignment, sssom};
+use crate::store::iri;
+use crate::{Error, Result};
+
+/// A file format for links.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LinkFormat {
+    /// Turtle (.ttl)
+    Turtle,
+    /// N-Triples (.nt)
+    #[value(name = "ntriples")]
+    NTriples,
+    /// The columns source, target and confidence (.tsv)
+    Tsv,
+    /// The same with labels, for a spreadsheet (.csv)
+    Csv,
+    /// SSSOM/TSV (.sssom.tsv)
+    Sssom,
+    /// The Alignment format of the OAEI (.rdf, .xml)
+    Alignment,
+}
+
+impl LinkFormat {
+    /// The format that a file's extension stands for.
+    ///
+    /// # Errors
+    /// If it stands for none.
+    pub fn of(path: &Path) -> Result<Self> {
+        use LinkFormat::*;
+        let name = path.to_string_lossy().to_lowercase();
+        let known = [(".sssom.tsv", Sssom), (".ttl", Turtle), (".nt", NTriples), (".tsv", Tsv), (".csv", Csv), (".rdf", Alignment), (".xml", Alignment)];
+        let format = known.into_iter().find_map(|(extension, format)| name.ends_with(extension).then_some(format));
+        format.ok_or_else(|| Error::Usage(format!("{}: links are written as .ttl, .nt, .tsv, .csv, .sssom.tsv or .rdf", path.display())))
+    }
+}
+
+/// Writes links in one format.
+///
+/// ```
+/// use sameas::{Link, LinkFormat, LinkWriter};
+/// let mut text = Vec::new();
+/// LinkWriter::new(LinkFormat::Tsv).write(&vec![Link::given("urn:a", "urn:b")].into(), &mut text)?;
+/// assert_eq!(text, b"source\ttarget\tconfidence\nurn:a\turn:b\t1.0000\n");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub struct LinkWriter<'a> {
+    /// The format.
+    pub format: LinkFormat,
+    /// The IRI of the predicate, for RDF and SSSOM. The default is `owl:sameAs`.
+    pub predicate: &'a str,
+    /// What to call a link's source and target, for CSV and SSSOM.
+    pub labels: Option<&'a dyn Fn(&Link) -> [String; 2]>,
+}
+
+impl LinkWriter<'_> {
+    /// A writer of `owl:sameAs` links without labels.
+    pub fn new(format: LinkFormat) -> Self {
+        Self { format, predicate: iri::SAME_AS, labels: None }
+    }
+
+    /// Writes the links in their order. Only SSSOM holds the bans too.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write(&self, set: &LinkSet, out: &mut dyn Write) -> io::Result<()> {
+        match self.format {
+            LinkFormat::Alignment => alignment::write(&set.links, out),
+            LinkFormat::Sssom => sssom::write(self, set, out),
+            LinkFormat::Tsv => Self::write_ranking(&set.links, "confidence", Some(4), out),
+            LinkFormat::Csv => {
+                // Without a byte-order mark, Excel reads the labels in a legacy encoding.
+                out.write_all("\u{feff}".as_bytes())?;
+                let mut table = csv::Writer::from_writer(out);
+                table.write_record(["source", "target", "confidence", "source_label", "target_label"])?;
+                for link in &set.links {
+                    let ((source, target), [source_label, target_label]) = (link.key(), self.labels(link));
+                    table.write_record([source, target, format!("{:.4}", link.confidence), source_label, target_label])?;
+                }
+                table.flush()
+            }
+            LinkFormat::Turtle | LinkFormat::NTriples => {
+                let mut predicate = format!("<{}>", iri::repair(self.predicate));
+                if self.format == LinkFormat::Turtle && self.predicate == iri::SAME_AS {
+                    writeln!(out, "@prefix owl: <http://www.w3.org/2002/07/owl#> .\n")?;
+                    predicate = "owl:sameAs".into();
+                }
+                set.links.iter().map(Link::key).try_for_each(|(source, target)| writeln!(out, "<{source}> {predicate} <{target}> ."))
+            }
+        }
+    }
+
+    /// Writes TSV with bare IRIs, and the confidences in a third `column`, with all their digits or with `decimals`.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_ranking<L: std::borrow::Borrow<Link>>(
+        links: impl IntoIterator<Item = L>,
+        column: &str,
+        decimals: Option<usize>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        writeln!(out, "source\ttarget\t{column}")?;
+        for link in links {
+            let link = link.borrow();
+            // An IRI stays as its graph spells it, unless that would break the row or start a formula.
+            let [source, target] = [&link.source, &link.target].map(|entity| {
+                let is_safe = entity.starts_with(|first: char| first.is_ascii_alphabetic()) && !entity.ends_with(char::is_whitespace) && !entity.contains(['\t', '\r', '\n']);
+                if is_safe { entity.into() } else { iri::repair(entity) }
+            });
+            match decimals {
+                Some(decimals) => writeln!(out, "{source}\t{target}\t{:.decimals$}", link.confidence)?,
+                None => writeln!(out, "{source}\t{target}\t{:?}", link.confidence)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn labels(&self, link: &Link) -> [String; 2] {
+        self.labels.map(|labels| labels(link)).unwrap_or_default().map(|label| spreadsheet_text(&label))
+    }
+}
+
+/// One line that no spreadsheet takes for a formula.
+pub(crate) fn spreadsheet_text(text: &str) -> String {
+    let line = text.replace(char::is_control, " ").trim().to_owned();
+    if line.starts_with(['=', '+', '-', '@']) { format!("'{line}") } else { line }
+}

@@ -1,0 +1,2 @@
+use crate::*;
+pub(super) fn fetch(_: &str, _: &Input, _: &Selection, _: &dyn Progress) -> Result<Graph> { todo!() }

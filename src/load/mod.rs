@@ -1,0 +1,196 @@
+//! How do files and endpoints become a [`Graph`]?
+
+mod document;
+mod endpoint;
+mod lines;
+mod rdf;
+mod statements;
+pub(crate) mod table;
+pub(crate) mod xml;
+
+use std::fmt;
+
+pub(crate) use document::Document;
+pub use document::{Syntax, read_text};
+use encoding_rs::Encoding;
+use serde::Serialize;
+
+use crate::store::GraphBuilder;
+use crate::{Error, Graph, Progress, Result, Selection};
+
+/// Where a graph comes from, and how to read it.
+///
+/// ```
+/// let graph = sameas::Input::new("examples/library.ttl").load()?.graph;
+/// assert!(!graph.is_empty());
+/// # Ok::<(), sameas::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct Input {
+    /// Files, folders, `file:` URLs or `-` for standard input, read as one graph. Or one SPARQL endpoint's URL.
+    pub locations: Vec<String>,
+    /// The syntax, where the file's extension does not give it. Standard input is Turtle by default.
+    pub syntax: Option<Syntax>,
+    /// A name such as `latin1`. The default is what a byte-order mark or an XML declaration states, or else UTF-8.
+    pub encoding: Option<String>,
+    /// Skip and list broken statements or rows, where the syntax allows it.
+    pub lenient: bool,
+    /// Read this named graph only.
+    pub graph: Option<String>,
+    /// What relative IRIs and a table's ids are resolved against. The default is the file's own URL.
+    pub base: Option<String>,
+    /// The column that identifies a table's rows. The default is the one named `id`, `iri`, `uri` or `identifier`.
+    pub id_column: Option<String>,
+    /// The value of the `Authorization` header, for an endpoint.
+    pub authorization: Option<Secret>,
+}
+
+/// A credential, which `Debug` does not show.
+#[derive(Clone)]
+pub struct Secret(pub String);
+
+impl Secret {
+    /// The `Authorization` header for HTTP Basic authentication.
+    pub fn basic(user: &str, password: &str) -> Self {
+        Self(format!("Basic {}", base64::Engine::encode(&base64::prelude::BASE64_STANDARD, format!("{user}:{password}"))))
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Secret(..)")
+    }
+}
+
+/// A graph, and what was left out of it.
+#[derive(Debug)]
+pub struct Loaded {
+    /// What was read.
+    pub graph: Graph,
+    /// What [`Input::lenient`] skipped, and the files of a folder that have no known extension.
+    pub skipped: Vec<Skipped>,
+}
+
+/// A statement, row or file that was not read.
+#[derive(Debug, Clone, Serialize)]
+pub struct Skipped {
+    /// The file, as the user named it.
+    pub file: String,
+    /// Counted from 1, or 0 for the whole file.
+    pub line: u64,
+    /// Why it was not read.
+    pub reason: String,
+}
+
+/// What the readers fill.
+struct Target<'a> {
+    input: &'a Input,
+    builder: GraphBuilder,
+    skipped: Vec<Skipped>,
+}
+
+impl Target<'_> {
+    /// Skips what `error` is about if the user allows it.
+    fn tolerate(&mut self, error: Error) -> Result<()> {
+        match error {
+            Error::Syntax { file, line, message, .. } if self.input.lenient => {
+                self.skipped.push(Skipped { file, line, reason: message });
+                Ok(())
+            }
+            error => Err(error),
+        }
+    }
+}
+
+impl Input {
+    /// One location, with default settings.
+    pub fn new(location: impl Into<String>) -> Self {
+        Self { locations: vec![location.into()], ..Self::default() }
+    }
+
+    /// Checks what can be checked without reading any data.
+    ///
+    /// # Errors
+    /// If a file is missing or of no known syntax, or a setting is invalid.
+    pub fn check(&self) -> Result<()> {
+        self.decoding()?;
+        for (what, iri) in [("base", &self.base), ("graph name", &self.graph)] {
+            if let Some(iri) = iri.as_ref().filter(|iri| !crate::store::iri::is_valid(iri)) {
+                return Err(Error::Usage(format!("the {what} {iri} is not an absolute IRI")));
+            }
+        }
+        match self.endpoint()? {
+            Some(address) => crate::http::parse_address(address).map(drop),
+            None => self.locations.iter().try_for_each(|location| document::list(location, self, &mut Vec::new()).map(drop)),
+        }
+    }
+
+    /// Reads the whole graph.
+    ///
+    /// # Errors
+    /// If it cannot be read whole. A syntax error names file, line and column.
+    pub fn load(&self) -> Result<Loaded> {
+        self.load_for(&Selection::default(), &crate::Silent)
+    }
+
+    /// Like [`Input::load`], but fetches from an endpoint only the entities of `selection` and their surroundings.
+    ///
+    /// # Errors
+    /// As for [`Input::load`].
+    pub fn load_for(&self, selection: &Selection, progress: &dyn Progress) -> Result<Loaded> {
+        self.check()?;
+        if let Some(address) = self.endpoint()? {
+            return Ok(Loaded { graph: endpoint::fetch(address, self, selection, progress)?, skipped: Vec::new() });
+        }
+        let mut target = Target { input: self, builder: GraphBuilder::default(), skipped: Vec::new() };
+        for location in &self.locations {
+            for document in document::list(location, self, &mut target.skipped)? {
+                match document.syntax {
+                    Syntax::Table => table::read_graph(&document, &mut target)?,
+                    _ => rdf::read(&document, &mut target)?,
+                }
+            }
+        }
+        let graph = target.builder.finish();
+        if let Some(name) = self.graph.as_ref().filter(|_| graph.is_empty()) {
+            return Err(Error::Input(format!("{} has no named graph {name}", self.locations.join(", "))));
+        }
+        Ok(Loaded { graph, skipped: target.skipped })
+    }
+
+    /// The path of a location that is a file name or a `file:` URL.
+    pub fn path_of(location: &str) -> std::path::PathBuf {
+        let url = url::Url::parse(location).ok().filter(|url| url.scheme() == "file");
+        url.and_then(|url| url.to_file_path().ok()).unwrap_or_else(|| location.into())
+    }
+
+    /// Whether the graph is behind a SPARQL endpoint.
+    pub fn is_endpoint(&self) -> bool {
+        self.locations.iter().any(|location| crate::http::is_address(location))
+    }
+
+    /// An IRI for the first location, with no credentials or query string, to cite it by.
+    pub fn iri(&self) -> String {
+        match self.locations.first() {
+            Some(address) if crate::http::is_address(address) => crate::http::public_address(address),
+            Some(location) => document::url_of(location),
+            None => String::new(),
+        }
+    }
+
+    fn endpoint(&self) -> Result<Option<&str>> {
+        match &self.locations[..] {
+            [address] if self.is_endpoint() => Ok(Some(address)),
+            _ if self.is_endpoint() => Err(Error::Usage("a side is either one endpoint or any number of files".into())),
+            [] => Err(Error::Usage("a side needs a file, a folder or an endpoint".into())),
+            _ => Ok(None),
+        }
+    }
+
+    fn decoding(&self) -> Result<Option<&'static Encoding>> {
+        let Some(name) = &self.encoding else { return Ok(None) };
+        let encoding = Encoding::for_label_no_replacement(name.replace("latin-", "latin").as_bytes());
+        let unknown = || Error::Usage(format!("unknown encoding {name}. Examples: latin1, windows-1251, shift_jis, utf-16"));
+        encoding.map(Some).ok_or_else(unknown)
+    }
+}

@@ -1,0 +1,86 @@
+//! What users can ask of a run. The defaults suit every pair of graphs.
+
+use crate::{Cardinality, EmbeddingModel, Error, LinkSet, Method, Result, Selection};
+
+/// The signals that [`Settings::without`] can name.
+pub const SIGNALS: [&str; 15] = [
+    "words", "spelling", "codes", "values", "context", "names", "substring", "edits", "meaning", "neighbours", "two hops", "agreement", "conflict", "properties", "classes",
+];
+
+/// How to link.
+#[derive(Debug, Clone)]
+pub struct Settings {
+    /// Which entities of the source to link.
+    pub source: Selection,
+    /// Which entities of the target to link.
+    pub target: Selection,
+    /// Links and bans that are known. They bind, and the links are part of the result.
+    pub seeds: LinkSet,
+    /// The model that compares meaning.
+    pub model: EmbeddingModel,
+    /// Properties to leave out, as IRIs or their last parts.
+    pub ignored_properties: Vec<String>,
+    /// Pairs of a source and a target property. Entities that fill both and share no value there are never linked.
+    pub must_match: Vec<(String, String)>,
+    /// How many partners an entity may have.
+    pub cardinality: Cardinality,
+    /// A link's confidence must be above this.
+    pub min_confidence: f64,
+    /// Our matcher, or a published one.
+    pub method: Method,
+    /// [`SIGNALS`] to do without, to measure what they add.
+    pub without: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            source: Selection::default(),
+            target: Selection::default(),
+            seeds: LinkSet::default(),
+            model: EmbeddingModel::default(),
+            ignored_properties: Vec::new(),
+            must_match: Vec::new(),
+            cardinality: Cardinality::Auto,
+            min_confidence: 0.5,
+            method: Method::default(),
+            without: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// Checks what can be checked without the graphs.
+    ///
+    /// # Errors
+    /// If a setting is invalid.
+    pub fn check(&self) -> Result<()> {
+        if !(0.0..=1.0).contains(&self.min_confidence) {
+            return Err(Error::Usage(format!("the minimum confidence {} is not between 0 and 1", self.min_confidence)));
+        }
+        if let Some(name) = self.without.iter().find(|name| !SIGNALS.contains(&name.as_str())) {
+            return Err(Error::Usage(format!("there is no signal {name}. The signals are: {}", SIGNALS.join(", "))));
+        }
+        if [&self.source, &self.target].iter().any(|side| side.query.as_ref().is_some_and(|query| !query.is_select())) {
+            return Err(Error::Usage("entities are chosen with a SELECT query".into()));
+        }
+        self.method.check(&self.model)?;
+        self.model.check()
+    }
+}
+
+/// The settings that shape the links, in words. It names no server and no path.
+impl std::fmt::Display for Settings {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let model = match &self.model {
+            EmbeddingModel::None => "none",
+            EmbeddingModel::Hub(name) | EmbeddingModel::Server { name: Some(name), .. } => name,
+            EmbeddingModel::Folder(_) | EmbeddingModel::Server { .. } => "the user's own",
+        };
+        let method = format!("{:?}", self.method).to_lowercase();
+        write!(out, "Method: {method}. Embedding model: {model}. Minimum confidence: {}. Seeds: {}.", self.min_confidence, self.seeds.links.len())?;
+        let must_match: Vec<String> = self.must_match.iter().map(|(source, target)| format!("{source}={target}")).collect();
+        let lists = [("Source classes", &self.source.classes), ("Target classes", &self.target.classes), ("Ignored", &self.ignored_properties), ("Must match", &must_match)];
+        lists.into_iter().filter(|(_, list)| !list.is_empty()).try_for_each(|(name, list)| write!(out, " {name}: {}.", list.join(", ")))
+    }
+}

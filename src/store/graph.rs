@@ -1,0 +1,220 @@
+//! An immutable set of triples.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use oxrdf::{BlankNode, Literal, NamedNode, NamedNodeRef, Term, TermRef, Triple};
+use rayon::prelude::*;
+use sophia_api::term::TermKind;
+use sophia_api::triple::Triple as _;
+
+use super::terms::{BLANK_MARK, IRI_MARK, decode, encode};
+use super::{Batch, GraphBuilder, Strings, TermId, iri};
+use crate::{Error, Result};
+
+/// An RDF graph in memory, with its literals kept as written. Clones share the data.
+///
+/// Read one with [`Input`](crate::Input), collect one from [`oxrdf::Triple`]s, or copy one with
+/// [`Graph::from_sophia`].
+#[derive(Debug, Clone)]
+pub struct Graph(Arc<Data>);
+
+#[derive(Debug)]
+struct Data {
+    terms: Strings,
+    iris: Range<TermId>,
+    /// Sorted by subject, predicate and object.
+    triples: Vec<[TermId; 3]>,
+    subject_starts: Vec<u32>,
+    /// Built when a query first needs them.
+    by_object: OnceLock<Vec<[TermId; 3]>>,
+    by_predicate: OnceLock<Vec<[TermId; 3]>>,
+    /// Invalid IRIs, sorted by the valid spelling that RDF output gives them.
+    repaired: OnceLock<Vec<(String, TermId)>>,
+}
+
+impl Graph {
+    pub(super) fn new(terms: Strings, triples: Vec<[TermId; 3]>) -> Self {
+        let mut subject_starts = vec![0; terms.len() + 1];
+        triples.iter().for_each(|triple| subject_starts[triple[0] as usize + 1] += 1);
+        (0..terms.len()).for_each(|term| subject_starts[term + 1] += subject_starts[term]);
+        Self(Arc::new(Data {
+            iris: terms.lower_bound(IRI_MARK)..terms.lower_bound(BLANK_MARK),
+            terms,
+            triples,
+            subject_starts,
+            by_object: OnceLock::new(),
+            by_predicate: OnceLock::new(),
+            repaired: OnceLock::new(),
+        }))
+    }
+
+    /// Copies any sophia graph.
+    ///
+    /// # Errors
+    /// If the graph fails, or holds a variable, a quoted triple or a literal as subject.
+    pub fn from_sophia<G: sophia_api::graph::Graph>(graph: &G) -> Result<Self> {
+        fn convert(term: impl sophia_api::term::Term) -> Option<Term> {
+            Some(match term.kind() {
+                TermKind::Iri => NamedNode::new_unchecked(term.iri()?.as_str()).into(),
+                TermKind::BlankNode => BlankNode::new_unchecked(term.bnode_id()?.as_str()).into(),
+                TermKind::Literal => {
+                    let value = term.lexical_form()?.to_string();
+                    match term.language_tag() {
+                        Some(tag) => Literal::new_language_tagged_literal_unchecked(value, tag.to_lowercase()),
+                        None => Literal::new_typed_literal(value, NamedNode::new_unchecked(term.datatype()?.as_str())),
+                    }
+                    .into()
+                }
+                TermKind::Triple | TermKind::Variable => return None,
+            })
+        }
+        let triples = graph.triples().map(|triple| {
+            let triple = triple.map_err(|error| Error::Input(format!("the sophia graph failed: {error}")))?;
+            let [s, p, o] = triple.to_spo().map(convert);
+            let plain = || Triple::from_terms(s?, p?, o?).ok();
+            plain().ok_or_else(|| Error::Input("the sophia graph holds a triple that is not plain RDF 1.1".into()))
+        });
+        triples.collect()
+    }
+
+    /// All triples of the given graphs. Their blank nodes stay apart.
+    pub fn union<'a>(graphs: impl IntoIterator<Item = &'a Graph>) -> Self {
+        let mut builder = GraphBuilder::default();
+        for graph in graphs {
+            let mut batch = Batch::new(builder.next_document());
+            graph.iter().for_each(|terms| batch.insert_terms(terms));
+            builder.append(batch);
+        }
+        builder.finish()
+    }
+
+    /// The number of distinct triples.
+    pub fn len(&self) -> usize {
+        self.0.triples.len()
+    }
+
+    /// Whether there is no triple.
+    pub fn is_empty(&self) -> bool {
+        self.0.triples.is_empty()
+    }
+
+    /// Subject, predicate and object of each triple, in sorted order.
+    pub fn iter(&self) -> impl Iterator<Item = [TermRef<'_>; 3]> {
+        self.0.triples.iter().map(|triple| triple.map(|id| self.term(id)))
+    }
+
+    /// How many distinct IRIs are invalid. They are linked like any other, and percent-encoded in RDF output.
+    pub fn invalid_iris(&self) -> usize {
+        self.repaired().len()
+    }
+
+    pub(crate) fn triples(&self) -> &[[TermId; 3]] {
+        &self.0.triples
+    }
+
+    pub(crate) fn term_count(&self) -> usize {
+        self.0.terms.len()
+    }
+
+    pub(crate) fn term(&self, id: TermId) -> TermRef<'_> {
+        decode(self.0.terms.get(id))
+    }
+
+    /// An IRI, a blank node's label or a literal's lexical form.
+    pub(crate) fn text(&self, id: TermId) -> &str {
+        match self.term(id) {
+            TermRef::NamedNode(node) => node.as_str(),
+            TermRef::BlankNode(node) => node.as_str(),
+            TermRef::Literal(literal) => literal.value(),
+        }
+    }
+
+    pub(crate) fn iris(&self) -> Range<TermId> {
+        self.0.iris.clone()
+    }
+
+    pub(crate) fn is_literal(&self, id: TermId) -> bool {
+        id < self.0.iris.start
+    }
+
+    pub(crate) fn is_blank(&self, id: TermId) -> bool {
+        id >= self.0.iris.end
+    }
+
+    pub(crate) fn find(&self, term: TermRef<'_>) -> Option<TermId> {
+        let mut encoded = String::new();
+        encode(term, "", &mut encoded);
+        let id = self.0.terms.lower_bound(&encoded);
+        ((id as usize) < self.term_count() && self.0.terms.get(id) == encoded).then_some(id)
+    }
+
+    /// Finds an IRI as the graph spells it, or as our RDF output does.
+    pub(crate) fn find_iri(&self, iri: &str) -> Option<TermId> {
+        self.find(NamedNodeRef::new_unchecked(iri).into()).or_else(|| {
+            let repaired = self.repaired();
+            repaired.binary_search_by(|(valid, _)| valid.as_str().cmp(iri)).ok().map(|at| repaired[at].1)
+        })
+    }
+
+    /// The IRI `name`, or the IRIs whose last part it is.
+    pub(crate) fn find_named(&self, name: &str) -> Vec<TermId> {
+        let by_last_part = || self.iris().filter(|&id| iri::local_name(self.text(id)) == name).collect();
+        if name.contains("://") { self.find(NamedNodeRef::new_unchecked(name).into()).into_iter().collect() } else { self.find_iri(name).map_or_else(by_last_part, |id| vec![id]) }
+    }
+
+    fn repaired(&self) -> &[(String, TermId)] {
+        self.0.repaired.get_or_init(|| {
+            let invalid = self.iris().into_par_iter().filter(|&id| !iri::is_valid(self.text(id)));
+            let mut repaired: Vec<_> = invalid.map(|id| (iri::repair(self.text(id)).into_owned(), id)).collect();
+            repaired.sort_unstable();
+            repaired
+        })
+    }
+
+    pub(crate) fn about(&self, subject: TermId) -> &[[TermId; 3]] {
+        let starts = &self.0.subject_starts;
+        &self.0.triples[starts[subject as usize] as usize..starts[subject as usize + 1] as usize]
+    }
+
+    pub(crate) fn objects(&self, subject: TermId, predicate: Option<TermId>) -> impl Iterator<Item = TermId> {
+        predicate.map_or(&[][..], |p| equal_range(self.about(subject), 1, p)).iter().map(|triple| triple[2])
+    }
+
+    pub(crate) fn with_object(&self, object: TermId) -> &[[TermId; 3]] {
+        equal_range(self.0.by_object.get_or_init(|| self.sorted_by([2, 1, 0])), 2, object)
+    }
+
+    pub(crate) fn with_predicate(&self, predicate: TermId) -> &[[TermId; 3]] {
+        equal_range(self.0.by_predicate.get_or_init(|| self.sorted_by([1, 0, 2])), 1, predicate)
+    }
+
+    /// Subject and object of each triple with this predicate, by one scan and without an index.
+    pub(crate) fn scan(&self, predicate: &str) -> impl Iterator<Item = (TermId, TermId)> + use<'_> {
+        let predicate = self.find(NamedNodeRef::new_unchecked(predicate).into());
+        let triples = if predicate.is_some() { self.triples() } else { &[] };
+        triples.iter().filter(move |triple| Some(triple[1]) == predicate).map(|&[s, _, o]| (s, o))
+    }
+
+    fn sorted_by(&self, positions: [usize; 3]) -> Vec<[TermId; 3]> {
+        let mut triples = self.0.triples.clone();
+        triples.sort_unstable_by_key(|triple| positions.map(|position| triple[position]));
+        triples
+    }
+}
+
+/// The triples with `id` at `position`, in triples that are sorted by that position.
+pub(super) fn equal_range(triples: &[[TermId; 3]], position: usize, id: TermId) -> &[[TermId; 3]] {
+    let rest = &triples[triples.partition_point(|triple| triple[position] < id)..];
+    &rest[..rest.partition_point(|triple| triple[position] == id)]
+}
+
+impl FromIterator<Triple> for Graph {
+    fn from_iter<I: IntoIterator<Item = Triple>>(triples: I) -> Self {
+        let mut builder = GraphBuilder::default();
+        let mut batch = Batch::new(builder.next_document());
+        triples.into_iter().for_each(|triple| batch.insert(triple.as_ref()));
+        builder.append(batch);
+        builder.finish()
+    }
+}

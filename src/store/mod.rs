@@ -1,0 +1,14 @@
+//! The embedded triple store: interned terms, sorted triples and SPARQL over them.
+
+mod builder;
+mod graph;
+pub(crate) mod iri;
+mod rows;
+pub(crate) mod sparql;
+mod terms;
+pub(crate) mod write;
+
+pub(crate) use builder::{Batch, GraphBuilder};
+pub use graph::Graph;
+pub(crate) use rows::{Pool, Rows};
+pub(crate) use terms::{Strings, TermId};

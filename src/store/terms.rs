@@ -1,0 +1,86 @@
+//! RDF terms as strings that sort literals first, then IRIs, then blank nodes.
+
+use oxrdf::vocab::xsd;
+use oxrdf::{BlankNodeRef, LiteralRef, NamedNodeRef, TermRef};
+
+/// A term's rank in its graph's sorted terms, so it does not depend on the order of the triples.
+pub(crate) type TermId = u32;
+
+pub(super) const IRI_MARK: &str = "<";
+pub(super) const BLANK_MARK: &str = "_";
+const LITERAL_MARK: &str = "\"";
+
+/// Many strings in one allocation.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Strings {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Strings {
+    pub fn push(&mut self, string: &str) {
+        self.push_with(|text| text.push_str(string));
+    }
+
+    pub fn push_with(&mut self, write: impl FnOnce(&mut String)) {
+        write(&mut self.text);
+        self.ends.push(self.text.len());
+    }
+
+    pub fn get(&self, index: u32) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        &self.text[start..self.ends[index as usize]]
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.len() as u32).map(|index| self.get(index))
+    }
+
+    /// In sorted strings, the index of the first that is not less than `string`.
+    pub fn lower_bound(&self, string: &str) -> u32 {
+        let (mut low, mut high) = (0, self.len() as u32);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            if self.get(middle) < string { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+}
+
+/// `scope` keeps apart the blank nodes of different documents.
+pub(super) fn encode(term: TermRef<'_>, scope: &str, out: &mut String) {
+    match term {
+        TermRef::NamedNode(node) => out.extend([IRI_MARK, node.as_str()]),
+        TermRef::BlankNode(node) => out.extend([BLANK_MARK, scope, node.as_str()]),
+        TermRef::Literal(literal) => {
+            out.push_str(LITERAL_MARK);
+            match literal.language() {
+                Some(language) => out.extend(["@", language]),
+                None if literal.datatype() == xsd::STRING => {}
+                None => out.extend(["^", literal.datatype().as_str()]),
+            }
+            out.extend(["\0", literal.value()]);
+        }
+    }
+}
+
+pub(super) fn decode(encoded: &str) -> TermRef<'_> {
+    let (mark, rest) = encoded.split_at(1);
+    match mark {
+        IRI_MARK => NamedNodeRef::new_unchecked(rest).into(),
+        BLANK_MARK => BlankNodeRef::new_unchecked(rest).into(),
+        _ => {
+            let (tag, value) = rest.split_once('\0').unwrap_or(("", rest));
+            match tag.split_at_checked(1) {
+                Some(("@", language)) => LiteralRef::new_language_tagged_literal_unchecked(value, language),
+                Some((_, datatype)) => LiteralRef::new_typed_literal(value, NamedNodeRef::new_unchecked(datatype)),
+                None => LiteralRef::new_simple_literal(value),
+            }
+            .into()
+        }
+    }
+}
