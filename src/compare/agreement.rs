@@ -113,7 +113,7 @@ impl Agreement {
             for claim in claims {
                 let (mut next, mut agrees) = (layout.first[claim.key as usize], 0.0_f32);
                 while let Some(&(_, own, slot, probability, after)) = layout.entries.get(next as usize) {
-                    let rate = self.schema.rate([own.path, claim.path]);
+                    let rate = self.schema.rate([own.path, claim.path], || self.claims.is_identifier[claim.key as usize]);
                     if rate >= MIN_CLEARING_RATE {
                         agrees = agrees.max(probability);
                         agreed.get_mut(slot).into_iter().for_each(|agreed| *agreed = agreed.max(probability));
@@ -167,7 +167,7 @@ impl Agreement {
 impl Signal for Agreement {
     fn columns(&self) -> Vec<Column> {
         let agreement = |aspect, prior| Column::new("agreement", aspect, prior);
-        vec![agreement("sum", 1.0), agreement("best", 1.0), agreement("surprise", 1.0), Column::new("conflict", "", 3.0)]
+        vec![agreement("sum", 1.0), agreement("best", 3.0), agreement("surprise", 1.0), Column::new("conflict", "", 3.0)]
     }
 
     fn scorer<'a>(&'a self, description: &'a Description) -> Scorer<'a> {

@@ -5,6 +5,7 @@
 
 mod agreement;
 mod classes;
+mod crowding;
 mod fields;
 pub(crate) mod likeness;
 pub(crate) mod meaning;
@@ -18,6 +19,7 @@ mod terms;
 
 pub(crate) use agreement::Agreement;
 pub(crate) use classes::ClassPairs;
+pub(crate) use crowding::Crowding;
 pub(crate) use fields::{Field, Fields};
 pub(crate) use likeness::Likeness;
 pub(crate) use names::Names;

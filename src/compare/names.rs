@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::likeness::edit_similarity;
 use super::terms::trigrams;
 use super::{Column, Detail, Likeness, Scorer, Signal, substring};
-use crate::describe::{Description, Fact, LEFT, Pair, RIGHT, Role, Side};
+use crate::describe::{Description, Fact, LEFT, Pair, RIGHT, Role, Side, View};
 use crate::store::Rows;
 
 const MAX_NAMES: usize = 12;
@@ -36,7 +36,7 @@ pub(super) fn naming_facts(description: &Description, side: &Side) -> Rows<Fact>
     }
     Rows::build(side.len(), |node, names: &mut Vec<Fact>| {
         let is_short = |fact: &&Fact| description.lexicon.keys.get(fact.value).len() <= MAX_NAME_BYTES;
-        let is_naming = |fact: &&Fact| side.role(fact.path) <= Role::Alias || uses[fact.path as usize][1] > uses[fact.path as usize][0];
+        let is_naming = |fact: &&Fact| side.role(fact.path) <= Role::Alias || (uses[fact.path as usize][1] > uses[fact.path as usize][0] && side.paths[fact.path as usize].view == View::Value);
         names.extend(side.facts[node].iter().filter(is_naming).filter(is_short));
         names.sort_by_key(|fact| side.role(fact.path));
         names.truncate(MAX_NAMES);

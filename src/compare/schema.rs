@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Partners;
 use crate::describe::{Description, LEFT, Pair, RIGHT, Role, SIDES};
+use crate::describe::value::Form;
 use crate::store::Rows;
 
 /// Of an entity's claims, only this many are read: the rarest.
@@ -13,6 +14,8 @@ const SAMPLE: usize = 6000;
 const MAX_RATE: f32 = 0.98;
 /// The rate of a property pair that has not agreed twice.
 const UNKNOWN_RATE: f32 = 0.02;
+/// A shared identifier is no accident, whichever properties hold it.
+const UNKNOWN_IDENTIFIER_RATE: f32 = 0.6;
 /// Row numbers and timestamps count only where they agree on this share of the links.
 const MIN_SUSPECT_RATE: f32 = 0.8;
 
@@ -30,6 +33,8 @@ pub(crate) struct Claims {
     /// Sorted by key.
     pub of_node: [Rows<Claim>; 2],
     values: u32,
+    /// For each key of the right side, whether it is an identifier or an outside IRI that both graphs point to.
+    pub is_identifier: Vec<bool>,
 }
 
 impl Claims {
@@ -51,7 +56,13 @@ impl Claims {
                 row.sort_unstable_by_key(|claim| (claim.key, claim.path));
             })
         });
-        Self { of_node, values }
+        let mut is_identifier: Vec<bool> = description.lexicon.forms.iter().map(|&form| form == Form::Identifier).collect();
+        let right = &description.sides[RIGHT];
+        is_identifier.resize(is_identifier.len() + right.len(), false);
+        for &[_, node] in &description.identical {
+            is_identifier[(values + node) as usize] = right.graph.about(right.nodes[node as usize]).is_empty();
+        }
+        Self { of_node, values, is_identifier }
     }
 
     pub fn node(&self, claim: &Claim) -> Option<u32> {
@@ -140,7 +151,12 @@ impl Schema {
         SIDES.into_iter().any(|side| self.is_suspect[side][paths[side] as usize])
     }
 
-    pub fn rate(&self, paths: [u32; 2]) -> f32 {
-        self.rates.get(&paths).map_or_else(|| if self.is_suspect(paths) { 0.0 } else { UNKNOWN_RATE }, |rate| rate.smoothed())
+    pub fn rate(&self, paths: [u32; 2], is_identifier: impl FnOnce() -> bool) -> f32 {
+        match self.rates.get(&paths) {
+            Some(rate) => rate.smoothed(),
+            None if self.is_suspect(paths) => 0.0,
+            None if is_identifier() => UNKNOWN_IDENTIFIER_RATE,
+            None => UNKNOWN_RATE,
+        }
     }
 }

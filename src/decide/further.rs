@@ -1,13 +1,18 @@
 //! Which classes have several partners per entity.
 //!
-//! Take the rivals of entities that have a link. If they are chance, their other end is as often taken when they look
-//! like a link as when they do not. If they are further partners, it is free.
+//! Take the rivals of entities that have a link. If they are chance, their other end is as often taken when they are
+//! as good as a typical link as when they are not. If they are further partners, it is free.
 
 use rustc_hash::FxHashMap;
 
 use super::{Contest, Decision};
 use crate::describe::{Kind, SIDES};
-use crate::learn::sigmoid;
+
+/// Further partners are accepted where the strong rivals with a free end exceed chance by this many standard
+/// deviations, by this share of what they could, and by this share of the links.
+const MIN_DEVIATIONS: f32 = 2.5;
+const MIN_EXCESS: f32 = 0.5;
+const MIN_SHARE: f32 = 0.02;
 
 pub(crate) struct Further {
     several: Option<[bool; 2]>,
@@ -15,15 +20,41 @@ pub(crate) struct Further {
     openness: [FxHashMap<Kind, f32>; 2],
 }
 
-/// Sums over the pairs of one class.
-#[derive(Default, Debug)]
+/// Sums over the pairs of one group or class, seen from one end.
+#[derive(Default, Debug, Clone, Copy)]
 struct Tally {
-    /// Over rivals, then over those that look like links: how many, and how many have their other end free.
-    rivals: [f32; 2],
-    strong: [f32; 2],
-    /// Over chance pairs, then over links: how many have this end free, and how many taken.
-    chance: [f32; 2],
-    links: [f32; 2],
+    links: f32,
+    /// Chance pairs whose other end is available, with this end wanted by another pair and not.
+    half_free: f32,
+    both_free: f32,
+    /// Chance pairs with this end linked, and those of them whose other end is not.
+    weak: f32,
+    weak_free: f32,
+    /// Rivals that are as good as a typical link; those with the other end free; and how many chance would make so.
+    strong: f32,
+    found: f32,
+    expected: f32,
+}
+
+impl Tally {
+    fn add(&mut self, other: &Self) {
+        let sums = [&mut self.links, &mut self.half_free, &mut self.both_free, &mut self.strong, &mut self.found, &mut self.expected];
+        let expected = other.strong * (other.weak_free + 1.0) / (other.weak + 2.0);
+        sums.into_iter().zip([other.links, other.half_free, other.both_free, other.strong, other.found, expected]).for_each(|(sum, part)| *sum += part);
+    }
+
+    fn openness(&self, is_forced: bool) -> f32 {
+        let surplus = self.found - self.expected;
+        let deviations = surplus / (self.expected * (1.0 - self.expected / (self.strong + 1e-3)) + 0.25).sqrt();
+        let excess = surplus / (self.strong - self.expected + 0.5);
+        let further = if is_forced { self.found + 1.0 } else { excess * self.strong };
+        let is_clear = deviations > crate::knob("RHO_Z", MIN_DEVIATIONS) && excess > crate::knob("RHO_EXCESS", MIN_EXCESS) && further > crate::knob("RHO_SHARE", MIN_SHARE) * self.links;
+        let odds = crate::knob("RHO_X", 2.0) * further / (self.links + 1.0) * (self.both_free + 1.0) / (self.half_free + 1.0);
+        if crate::knob("TRACE", 0.0) == 1.5 && self.links > 30.0 {
+            eprintln!("   side {self:.0?} excess {excess:.2} z {deviations:.1} share {:.3} rho {odds:.4} {is_clear}", further / self.links);
+        }
+        if is_forced || is_clear { odds.min(1.0) } else { 0.0 }
+    }
 }
 
 impl Further {
@@ -41,51 +72,48 @@ impl Further {
 
     pub(super) fn learn(&mut self, contest: &Contest<'_>, decision: &Decision) {
         let groups = contest.groups;
-        for side in SIDES.into_iter().filter(|&side| self.several.is_none_or(|several| several[side])) {
-            let openness: Vec<f32> = groups.all.iter().map(|group| self.of_kind(side, group.kinds[side])).collect();
-            let mut tallies: FxHashMap<Kind, usize> = FxHashMap::default();
-            let slots: Vec<usize> = groups.all.iter().map(|group| { let next = tallies.len(); *tallies.entry(group.kinds[side]).or_insert(next) }).collect();
-            let mut sums: Vec<Tally> = (0..tallies.len()).map(|_| Tally::default()).collect();
-            let mut base = vec![[0.0_f32; 2]; groups.all.len()];
-            for (index, &group) in groups.of_pair.iter().enumerate() {
-                let (free, probability) = (decision.free[index], decision.probabilities[index]);
-                let weight = (1.0 - free[side]) * (1.0 - probability);
-                base[group as usize][0] += weight;
-                base[group as usize][1] += weight * free[1 - side];
-            }
-            let cut = crate::knob("STRONG", 0.0);
-            for (index, &group) in groups.of_pair.iter().enumerate() {
-                let tally = &mut sums[slots[group as usize]];
-                let (free, probability, taken) = (decision.free[index], decision.probabilities[index], 1.0 - decision.free[index][side]);
-                if contest.log_odds[index] > cut && taken > 0.5 {
-                    let weight = sigmoid(contest.log_odds[index]) * taken;
-                    tally.strong[0] += weight;
-                    tally.strong[1] += weight * free[1 - side];
-                    tally.rivals[0] += weight;
-                    tally.rivals[1] += weight * (base[group as usize][1] + 1.0) / (base[group as usize][0] + 2.0);
+        let typical = typical_links(contest, decision);
+        let mut linked = SIDES.map(|side| vec![0.0_f32; contest.description.sides[side].len()]);
+        let given = contest.given.links().into_iter().filter(|pair| contest.pairs.binary_search(pair).is_err()).map(|pair| (pair, 1.0));
+        for (pair, probability) in contest.pairs.iter().copied().zip(decision.probabilities.iter().copied()).chain(given) {
+            SIDES.into_iter().for_each(|side| linked[side][pair[side] as usize] += probability);
+        }
+        let mut tallies = vec![[Tally::default(); 2]; groups.all.len()];
+        for (index, &group) in groups.of_pair.iter().enumerate() {
+            let (free, probability) = (decision.free[index], decision.probabilities[index]);
+            let others = SIDES.map(|side| (linked[side][contest.pairs[index][side] as usize] - probability).clamp(0.0, 1.0));
+            for (side, tally) in tallies[group as usize].iter_mut().enumerate() {
+                let (chance, taken) = (1.0 - probability, 1.0 - free[side]);
+                tally.links += probability;
+                tally.half_free += chance * taken * free[1 - side];
+                tally.both_free += chance * free[side] * free[1 - side];
+                let (taken, free) = (others[side], 1.0 - others[1 - side]);
+                (tally.weak, tally.weak_free) = (tally.weak + chance * taken, tally.weak_free + chance * taken * free);
+                if contest.log_odds[index] >= typical[group as usize] {
+                    // Two links of one entity are one further partner.
+                    let weight = taken * (1.0 - probability * taken / 2.0);
+                    (tally.strong, tally.found) = (tally.strong + weight, tally.found + weight * free);
                 }
-                let open = openness[group as usize] * taken;
-                let share = if open > 0.0 { open / (open + free[side]) } else { 0.0 };
-                tally.links[0] += probability * (1.0 - share);
-                tally.links[1] += probability * share;
-                tally.chance[0] += (1.0 - probability) * free[side] * free[1 - side];
-                tally.chance[1] += (1.0 - probability) * taken * free[1 - side];
-            }
-            for (kind, slot) in tallies {
-                let tally = &sums[slot];
-                let (count, found, expected) = (tally.strong[0], tally.strong[1], tally.rivals[1]);
-                let excess = (found - expected) / (count - expected + 1.0);
-                let z = (found - expected) / (expected * (1.0 - expected / (count + 1e-3)) + 1.0).sqrt();
-                let further = (excess * count).max(0.0);
-                let share = further / (tally.links[0] + tally.links[1] + 1.0);
-                let is_on = self.several.is_some() || (z > crate::knob("RHO_Z", 4.0) && excess > crate::knob("RHO_EXCESS", 0.5) && share > crate::knob("RHO_SHARE", 0.03));
-                let extra = if self.of_kind(side, kind) > 0.0 { tally.links[1] } else { further } + 1.0;
-                let rho = (extra / (tally.links[0] + 1.0) * (tally.chance[0] + 1.0) / (tally.chance[1] + 1.0)).min(1.0) * crate::knob("RHO_X", 1.0);
-                if crate::knob("TRACE", 0.0) > 1.0 && tally.links[0] > 30.0 {
-                    eprintln!("   side {side} {kind:?} strong {count:.0} free {found:.0} exp {expected:.0} excess {excess:.2} z {z:.1} share {share:.3} links {:.0?} rho {rho:.4} {is_on}", tally.links);
-                }
-                self.openness[side].insert(kind, if is_on { rho } else { 0.0 });
             }
         }
+        for side in SIDES.into_iter().filter(|&side| self.several.is_none_or(|several| several[side])) {
+            let mut of_class: FxHashMap<Kind, Tally> = FxHashMap::default();
+            groups.all.iter().zip(&tallies).for_each(|(group, tally)| of_class.entry(group.kinds[side]).or_default().add(&tally[side]));
+            self.openness[side] = of_class.into_iter().map(|(kind, tally)| (kind, tally.openness(self.several.is_some()))).collect();
+        }
     }
+}
+
+/// For each group, the log-odds of a typical link.
+fn typical_links(contest: &Contest<'_>, decision: &Decision) -> Vec<f32> {
+    let mut links = vec![Vec::new(); contest.groups.all.len()];
+    // Two true partners split the probability between them, until further partners are accepted.
+    for index in (0..contest.pairs.len()).filter(|&index| decision.probabilities[index] > 0.3) {
+        links[contest.groups.of_pair[index] as usize].push(contest.log_odds[index]);
+    }
+    let typical = |mut links: Vec<f32>| {
+        links.sort_unstable_by(f32::total_cmp);
+        links.get((links.len() as f32 * crate::knob("RHO_Q", 0.35)) as usize).map_or(f32::MAX, |&typical| typical.max(crate::knob("RHO_MIN", -1.0)))
+    };
+    links.into_iter().map(typical).collect()
 }

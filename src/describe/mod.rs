@@ -80,6 +80,7 @@ impl Description {
                 literal_there: &literals[1 - side],
                 iri_values: overlap.iri_values[side].clone(),
                 code_values: overlap.code_values[side].clone(),
+                is_flat_there: outlines[1 - side].is_flat(),
                 compare_initials: readings.iter().any(|reading| reading.abbreviates_names),
             };
             Side::new(&outlines[side], &readings[side], &shared, &mut lexicon)

@@ -63,6 +63,10 @@ impl Outline {
         Some(self.node_of[id as usize]).filter(|&node| node != NO_NODE)
     }
 
+    pub fn is_flat(&self) -> bool {
+        self.statements.items().iter().filter(|&&(_, object)| self.node(object).is_some()).count() * 20 < self.nodes.len()
+    }
+
     /// Whether the graph says something about `node`, and does not only point to it.
     pub fn is_described(&self, node: u32) -> bool {
         !self.graph.about(self.nodes[node as usize]).is_empty()

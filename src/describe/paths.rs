@@ -12,6 +12,8 @@ use crate::store::{Graph, TermId};
 /// A run of numbers counts rows if it fills at least one in this many places of its range.
 const COUNTER_SPARSITY: u64 = 4;
 const MIN_COUNTER_LENGTH: usize = 4;
+/// Many short runs are names, as in the families of genes, and no counter.
+const MAX_COUNTER_PATTERNS: usize = 5;
 
 /// In the order in which values are put to the language model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -100,7 +102,7 @@ pub(super) fn role(graph: &Graph, steps: &[TermId], values: &[u32], lexicon: &Le
     }
 }
 
-/// Whether most values are used once, and are one pattern around a number from a dense run.
+/// Whether most values are used once, and are one of a few patterns around a number from a dense run.
 fn is_counter(values: &[u32], lexicon: &LexiconBuilder) -> bool {
     let distinct: FxHashSet<u32> = values.iter().copied().collect();
     if values.len() < MIN_COUNTER_LENGTH || distinct.len() * 10 < values.len() * 9 {
@@ -123,5 +125,7 @@ fn is_counter(values: &[u32], lexicon: &LexiconBuilder) -> bool {
         // A regular step, as in 10, 20, 30, counts rows too.
         if middle <= COUNTER_SPARSITY || low == high { run.len() } else { 0 }
     });
-    counted.sum::<usize>() * 2 > distinct.len()
+    let mut counted: Vec<usize> = counted.collect();
+    counted.sort_unstable();
+    counted.iter().rev().take(MAX_COUNTER_PATTERNS).sum::<usize>() * 3 > distinct.len() * 2
 }

@@ -58,6 +58,8 @@ pub(super) struct Shared<'a> {
     /// For each node, the opaque end of its IRI as a value, if the other graph has that too.
     pub code_values: Vec<u32>,
     pub compare_initials: bool,
+    /// Whether the other graph has next to no edges, so that what this one points to has no counterpart.
+    pub is_flat_there: bool,
 }
 
 #[derive(Default)]
@@ -79,13 +81,13 @@ impl Side {
     pub(super) fn new(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mut LexiconBuilder) -> Self {
         let mut table = PathTable::default();
         let edges = edges(outline, &mut table);
-        let facts = facts(outline, reading, shared, lexicon, &mut table);
+        let (facts, is_candidate) = facts(outline, reading, shared, lexicon, &mut table);
         let kinds = outline.nodes.iter().map(|&id| outline.classes.main(id).map_or(Kind::Untyped, Kind::Class)).collect();
         Self {
             graph: outline.graph.clone(),
             nodes: outline.nodes.clone(),
             kinds,
-            is_candidate: vec![true; outline.nodes.len()],
+            is_candidate,
             selected: None,
             paths: table.paths,
             facts,
@@ -138,7 +140,7 @@ impl Side {
     /// A fact's value as the graph wrote it.
     pub fn written(&self, fact: &Fact) -> Cow<'_, str> {
         let text = self.graph.text(fact.term);
-        if !self.graph.is_literal(fact.term) && self.role(fact.path) == Role::Name {
+        if !self.graph.is_literal(fact.term) && self.role(fact.path) <= Role::Text {
             readable(iri::local_name(text)).into()
         } else {
             text.into()
@@ -172,17 +174,24 @@ fn edges(outline: &Outline, table: &mut PathTable) -> Rows<Edge> {
     edges
 }
 
-fn facts(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mut LexiconBuilder, table: &mut PathTable) -> Rows<Fact> {
+/// Also says which nodes are more than a value.
+fn facts(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mut LexiconBuilder, table: &mut PathTable) -> (Rows<Fact>, Vec<bool>) {
     const OWN_IRI: u32 = 0;
     let graph = &outline.graph;
-    // One graph may give as a literal what the other gives as an entity: its name, or its IRI.
-    let literal_names = Rows::build(outline.nodes.len(), |node, names| {
+    let names = Rows::build(outline.nodes.len(), |node, names| {
         let own = outline.statements[node].iter().filter(|&&(steps, object)| graph.is_literal(object) && reading.roles[steps as usize] == Role::Name);
         names.extend(own.map(|&(_, object)| (reading.value_of[object as usize], object)));
         names.push((reading.iri_names[node as usize], outline.nodes[node as usize]));
-        names.retain(|&(value, _)| shared.literal_there.get(value as usize) == Some(&true));
-        names.push((shared.iri_values[node as usize], outline.nodes[node as usize]));
     });
+    // One graph may give as a literal what the other gives as an entity: its name, or its IRI.
+    let is_literal_there = |value: u32| shared.literal_there.get(value as usize) == Some(&true);
+    let mut uses = vec![[0_usize; 2]; outline.paths.len()];
+    for (steps, neighbour) in outline.statements.items().iter().filter_map(|&(steps, object)| Some((steps, outline.node(object)?))) {
+        uses[steps as usize][usize::from(names[neighbour].iter().any(|name| is_literal_there(name.0)))] += 1;
+    }
+    let is_textual: Vec<bool> = uses.into_iter().map(|[other, literal]| literal * 2 > other).collect();
+    let mut is_entity = vec![true; outline.nodes.len()];
+    let is_bare = |node: u32| outline.statements[node].iter().all(|&(_, object)| !graph.is_literal(object) && outline.node(object).is_none());
     let mut facts = Rows::default();
     let mut row = Vec::new();
     for (node, &id) in (0..).zip(&outline.nodes) {
@@ -203,7 +212,12 @@ fn facts(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mu
         }
         for &(steps, object) in &outline.statements[node] {
             if let Some(neighbour) = outline.node(object) {
-                literal_names[neighbour].iter().for_each(|&(value, term)| add(steps, View::NeighbourName, Role::Key, value, term));
+                let role = if is_textual[steps as usize] { Role::Text } else { Role::Key };
+                is_entity[neighbour as usize] &= !(role == Role::Text && shared.is_flat_there && is_bare(neighbour));
+                for &(value, term) in names[neighbour].iter().filter(|name| role == Role::Text || is_literal_there(name.0)) {
+                    add(steps, View::NeighbourName, role, value, term);
+                }
+                add(steps, View::NeighbourName, Role::Key, shared.iri_values[neighbour as usize], object);
                 continue;
             }
             let value = reading.value_of[object as usize];
@@ -224,5 +238,5 @@ fn facts(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mu
         row.dedup_by_key(|fact| (fact.path, fact.value));
         facts.push(row.drain(..));
     }
-    facts
+    (facts, is_entity)
 }

@@ -65,6 +65,9 @@ impl Words {
 /// An IRI's local name as a person would write it: `birthPlace` and `Birth_Place` are two words.
 pub(crate) fn readable(local_name: &str) -> String {
     let name = unescape(local_name);
+    // A wiki's namespace, as in `Category:Novels`, is no part of the name. `Alien:_Resurrection` has none.
+    let is_namespaced = |(space, rest): &(&str, &str)| space.chars().all(char::is_alphabetic) && rest.starts_with(char::is_alphanumeric);
+    let name = name.split_once(':').filter(is_namespaced).map_or(&*name, |(_, rest)| rest);
     if name.contains('_') {
         return name.replace('_', " ").trim().to_owned();
     }

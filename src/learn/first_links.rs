@@ -21,7 +21,7 @@ fn standing_out(pairs: &[Pair], scores: &[f32], sizes: [usize; 2]) -> Vec<(f32, 
 }
 
 /// The numbers of the first links. `scores` are positive, and no link scores below `floor`.
-pub(crate) fn first_links(pairs: &[Pair], scores: &[f32], sizes: [usize; 2], floor: f32) -> Vec<usize> {
+pub(crate) fn first_links(pairs: &[Pair], scores: &[f32], sizes: [usize; 2], floor: f32) -> (Vec<usize>, Vec<(usize, f32)>) {
     let ranked = standing_out(pairs, scores, sizes);
     // With the mutual best pairs gone, what stands out is chance.
     let mut rest = scores.to_vec();
@@ -31,8 +31,14 @@ pub(crate) fn first_links(pairs: &[Pair], scores: &[f32], sizes: [usize; 2], flo
     let is_clear = |count: &usize| chance.partition_point(|by_chance| by_chance.0 >= ranked[count - 1].0) as f32 <= limit * *count as f32;
     let count = (1..=ranked.len()).rev().find(is_clear).unwrap_or(0);
     let links: Vec<usize> = ranked[..count].iter().map(|&(_, index)| index).filter(|&index| scores[index] >= floor).collect();
+    let by_chance = |rank: usize| chance.partition_point(|by_chance| by_chance.0 >= ranked[rank].0) as f32;
+    let window = (ranked.len() / 8).max(5);
+    let rest: Vec<(usize, f32)> = (count..ranked.len()).map(|rank| {
+        let (from, to) = (rank.saturating_sub(window), (rank + window).min(ranked.len() - 1));
+        (ranked[rank].1, (1.0 - crate::knob("LFDR", 1.0) * (by_chance(to) - by_chance(from) + 1.0) / (to - from + 1) as f32).max(crate::knob("DMIN", 0.7)))
+    }).collect();
     if crate::knob("TRACE", 0.0) > 0.0 {
-        eprintln!("first: mutual {} clear {count} floor {} top {:?}", ranked.len(), links.len(), ranked.first().map(|r| scores[r.1]));
+        eprintln!("first: mutual {} chance {} clear {count} floor {} {:.2?}", ranked.len(), chance.len(), links.len(), rest.iter().step_by(rest.len() / 8 + 1).map(|r| (r.1, scores[r.0])).collect::<Vec<_>>());
     }
-    links
+    (links, rest.into_iter().filter(|&(index, _)| scores[index] >= crate::knob("FLOOR2", 3.0)).collect())
 }

@@ -102,6 +102,7 @@ impl Model {
             Examples { rows: Vectors { width: self.columns.len() + 1, values }, labels: rows.iter().map(|&(index, count)| (labels[index].0, count)).collect() }
         };
         let mean: Vec<f32> = self.columns.iter().map(|column| column.prior).chain([crate::knob("B0", PRIOR_INTERCEPT)]).collect();
+        let precisions = |weights: f32, intercept: f32| -> Vec<f32> { self.columns.iter().map(|column| weights + crate::knob(&format!("L_{}", column.signal), 0.0)).chain([intercept]).collect() };
         let mut by_group = vec![Vec::new(); groups.all.len()];
         sample.iter().for_each(|&row| by_group[groups.of_pair[row.0] as usize].push(row));
         let links = |rows: &[(usize, f32)]| rows.iter().map(|&(index, count)| labels[index].0 * count).sum::<f32>();
@@ -109,14 +110,14 @@ impl Model {
             let rows: Vec<_> = sample.iter().copied().filter(|&(index, _)| groups.all[groups.of_pair[index] as usize].is_embedded == is_embedded).collect();
             if !rows.is_empty() {
                 let precision = crate::knob("LAMBDA", 0.5) + crate::knob("LAMBDA_N", 0.001) * links(&rows);
-                examples(&rows).fit(&Prior { mean: &mean, precision: (precision, crate::knob("LAMBDA_B", 0.05)) }, shared, steps);
+                examples(&rows).fit(&Prior { mean: &mean, precision: &precisions(precision, crate::knob("LAMBDA_B", 0.05)) }, shared, steps);
             }
         }
         let has_siblings = |group: &Group| groups.all.iter().any(|other| other != group && other.is_embedded == group.is_embedded);
         let fitted = groups.all.par_iter().zip(&by_group).filter(|(group, rows)| rows.len() >= MIN_GROUP_ROWS && has_siblings(group)).map(|(&group, rows)| {
             let mut weights = self.weights(group).to_vec();
             let precision = crate::knob("GLAMBDA", 1.0) + crate::knob("GLAMBDA_N", 0.001) * links(rows);
-            examples(rows).fit(&Prior { mean: &self.shared[usize::from(group.is_embedded)], precision: (precision, crate::knob("GLAMBDA_B", 0.3)) }, &mut weights, steps);
+            examples(rows).fit(&Prior { mean: &self.shared[usize::from(group.is_embedded)], precision: &precisions(precision, crate::knob("GLAMBDA_B", 0.3)) }, &mut weights, steps);
             (group, weights)
         });
         self.own = fitted.collect();

@@ -19,13 +19,13 @@ pub(super) struct Examples {
 
 pub(super) struct Prior<'a> {
     pub mean: &'a [f32],
-    /// One over the variance, for the weights and for the intercept.
-    pub precision: (f32, f32),
+    /// One over the variance of each weight.
+    pub precision: &'a [f32],
 }
 
 impl Prior<'_> {
     fn precision(&self, column: usize) -> f64 {
-        f64::from(if column + 1 == self.mean.len() { self.precision.1 } else { self.precision.0 })
+        f64::from(self.precision[column])
     }
 }
 
@@ -111,7 +111,7 @@ mod tests {
             let labels = values.chunks(4).map(|row| (sigmoid(dot(row, &truth)), 1.0)).collect();
             let mut weights = [0.0; 4];
             let examples = Examples { rows: Vectors { width: 4, values: values.clone() }, labels };
-            examples.fit(&Prior { mean: &[0.0; 4], precision: (1e-3, 1e-3) }, &mut weights, 20);
+            examples.fit(&Prior { mean: &[0.0; 4], precision: &[1e-3; 4] }, &mut weights, 20);
             weights
         };
         let truth = [3.0, 0.5, 6.0, -5.0];

@@ -8,7 +8,7 @@ use super::clock::Clock;
 use super::rules::Rules;
 use crate::compare::meaning::{Embedded, Embedder, Meaning};
 use crate::compare::schema::{Claims, Schema};
-use crate::compare::{Agreement, ClassPairs, Field, Fields, Likeness, Names, Neighbours, Partners, Signal, Table, Terms};
+use crate::compare::{Agreement, ClassPairs, Crowding, Field, Fields, Likeness, Names, Neighbours, Partners, Signal, Table, Terms};
 use crate::decide::{Contest, Decider, Decision, Given};
 use crate::describe::{Description, Pair, SIDES};
 use crate::learn::{Group, Groups, Label, Model, first_links};
@@ -156,10 +156,12 @@ impl Matcher {
 
     /// Finds the first links by the prior weights, and learns from them and their rivals.
     fn start(&mut self, clock: &Clock<'_>) {
+        self.refresh(self.links(1.0), false, clock);
         self.compare(1.0, clock);
         let base = knob("B0", -9.0);
         let scores: Vec<f32> = self.log_odds.iter().map(|log_odds| log_odds - base).collect();
-        let first = first_links(&self.table.pairs, &scores, self.description.sides.each_ref().map(|side| side.len()), knob("FLOOR", 7.0));
+        self.add(Crowding::new(&self.description, &self.table.pairs, &scores));
+        let (first, rest) = first_links(&self.table.pairs, &scores, self.description.sides.each_ref().map(|side| side.len()), knob("FLOOR", 4.0));
         let given = self.given.links();
         let mut is_taken = SIDES.map(|side| vec![false; self.description.sides[side].len()]);
         let mut links = Vec::new();
@@ -171,13 +173,17 @@ impl Matcher {
             }
         }
         links.sort_unstable();
+        let rest: Vec<(Pair, f32)> = rest.iter().map(|&(index, p)| (self.table.pairs[index], p)).collect();
         self.refresh(links.iter().map(|&pair| (pair, 1.0)).collect(), true, clock);
         self.compare(1.0, clock);
 
+        let mut doubtful: Vec<(Pair, f32)> = rest.into_iter().filter(|(pair, _)| SIDES.into_iter().all(|side| !is_taken[side][pair[side] as usize])).collect();
+        doubtful.sort_unstable_by_key(|d| d.0);
+        doubtful.iter().for_each(|(pair, _)| SIDES.into_iter().for_each(|side| is_taken[side][pair[side] as usize] = true));
         let is_rival = |pair: &Pair| SIDES.into_iter().any(|side| is_taken[side][pair[side] as usize]);
         // The rivals stand for all chance pairs, which are many more where partners are rare.
-        let weight = (self.table.pairs.len() as f32 / self.table.pairs.iter().filter(|pair| is_rival(pair)).count().max(1) as f32).powf(knob("RIVALW", 1.0));
-        let label = |pair: &Pair| if links.binary_search(pair).is_ok() { (1.0, 1.0) } else { (0.0, if is_rival(pair) { weight } else { 0.0 }) };
+        let weight = (self.table.pairs.len() as f32 / self.table.pairs.iter().filter(|pair| is_rival(pair)).count().max(1) as f32).powf(knob("RIVALW", 0.0));
+        let label = |pair: &Pair| if links.binary_search(pair).is_ok() { (1.0, 1.0) } else if let Ok(at) = doubtful.binary_search_by_key(pair, |d| d.0) { (knob("DOUBT", 1.0) * doubtful[at].1, 1.0) } else { (0.0, if is_rival(pair) { weight } else { 0.0 }) };
         let labels: Vec<Label> = self.table.pairs.par_iter().map(label).collect();
         self.fit(&labels, 12);
         self.decide(3);
@@ -236,7 +242,25 @@ impl Matcher {
         }
     }
 
+    fn reference(&self) -> std::collections::HashSet<Pair> {
+        let mut reference = std::collections::HashSet::new();
+        if let Ok(file) = std::env::var("REF") {
+            for line in std::fs::read_to_string(file).unwrap().lines() {
+                let (a, b) = line.split_once('\t').unwrap();
+                for (a, b) in [(a, b), (b, a)] { if let (Some(a), Some(b)) = (self.description.sides[0].find(a), self.description.sides[1].find(b)) { reference.insert([a, b]); } }
+            }
+        }
+        reference
+    }
+
     fn fit(&mut self, labels: &[Label], steps: usize) {
+        let oracle: Vec<Label>;
+        let labels = if (self.rounds as f32) < knob("ORACLE", 0.0) {
+            let reference = self.reference();
+            let kinds: std::collections::HashSet<_> = reference.iter().map(|&p| self.description.kinds(p)).collect();
+            oracle = self.table.pairs.iter().zip(labels).map(|(p, &l)| if kinds.contains(&self.description.kinds(*p)) { (f32::from(reference.contains(p)), 1.0) } else { l }).collect();
+            &oracle
+        } else { labels };
         self.model.fit(&self.table, &self.groups, &self.log_odds, labels, steps);
         self.log_odds = self.model.log_odds(&self.table, &self.groups);
     }
@@ -289,12 +313,8 @@ impl Matcher {
         if knob("TRACE", 0.0) > 0.0 {
             let links = self.links(0.5);
             let mut extra = String::new();
-            if let Ok(file) = std::env::var("REF") {
-                let mut reference = std::collections::HashSet::new();
-                for line in std::fs::read_to_string(file).unwrap().lines() {
-                    let (a, b) = line.split_once('\t').unwrap();
-                    for (a, b) in [(a, b), (b, a)] { if let (Some(a), Some(b)) = (self.description.sides[0].find(a), self.description.sides[1].find(b)) { reference.insert([a, b]); } }
-                }
+            {
+ let reference = self.reference();
                 extra = format!("hits {} of {} proposed {}", links.iter().filter(|l| reference.contains(&l.0)).count(), reference.len(), reference.iter().filter(|&&p| self.table.find(p).is_some()).count());
             }
             eprintln!("round {} pairs {} links {} sure {} phi {:.4} {extra}", self.rounds, self.table.pairs.len(), links.len(), self.links(0.9).len(), self.decider.overall());

@@ -3,8 +3,8 @@
 use crate::{Cardinality, EmbeddingModel, Error, LinkSet, Method, Result, Selection};
 
 /// The signals that [`Settings::without`] can name.
-pub const SIGNALS: [&str; 15] = [
-    "words", "spelling", "codes", "values", "context", "names", "substring", "edits", "meaning", "neighbours", "two hops", "agreement", "conflict", "properties", "classes",
+pub const SIGNALS: [&str; 16] = [
+    "words", "spelling", "codes", "values", "context", "names", "substring", "edits", "meaning", "neighbours", "two hops", "agreement", "conflict", "properties", "classes", "crowding",
 ];
 
 /// How to link.
