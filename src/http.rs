@@ -112,8 +112,8 @@ impl Server {
         Error::Remote(message)
     }
 
-    pub fn post_json(&self, request: &serde_json::Value) -> Result<serde_json::Value, Failure> {
-        let reply = self.post("application/json", "application/json", &request.to_string())?;
+    pub fn post_json(&self, request: &str) -> Result<serde_json::Value, Failure> {
+        let reply = self.post("application/json", "application/json", request)?;
         let broken = |error| Failure { is_overload: false, error: self.error(format!("the reply is not JSON ({error})")) };
         serde_json::from_slice(&reply.body).map_err(broken)
     }

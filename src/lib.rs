@@ -1,5 +1,6 @@
 #![doc = include_str!("../docs/library.md")]
 
+pub mod apply;
 mod clusters;
 mod compare;
 mod decide;
@@ -7,6 +8,7 @@ mod describe;
 mod embed;
 mod error;
 pub mod evaluate;
+mod explain;
 mod http;
 mod learn;
 mod links;
@@ -16,6 +18,7 @@ mod output;
 mod pipeline;
 mod progress;
 mod propose;
+mod review;
 mod store;
 #[cfg(test)]
 mod testing;
@@ -24,6 +27,8 @@ pub use decide::Cardinality;
 pub use describe::Selection;
 pub use embed::{EmbeddingModel, Precision, SentenceEncoder};
 pub use error::{Error, Result};
+pub use explain::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Rival};
+pub use review::{Consultation, LanguageModel, Question, Reply, Review, ReviewServer, Verdict};
 pub use links::{Difference, Link, LinkFormat, LinkSet, LinkWriter, Origin, Provenance};
 pub use load::{Input, Loaded, Secret, Skipped, Syntax, read_text};
 pub use methods::Method;

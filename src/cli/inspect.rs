@@ -1,15 +1,16 @@
-//! `eval`, `diff` and `query`: commands that only read.
+//! `eval`, `profile`, `diff` and `query`: commands that only read.
 
 use std::fmt::Write as _;
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use sameas::evaluate::{EvaluationOptions, Judge, evaluate};
+use sameas::evaluate::{EvaluationOptions, Judge, evaluate, profile};
 use sameas::oxigraph::io::RdfFormat;
 use sameas::oxigraph::sparql::QueryResults;
 use sameas::oxigraph::sparql::results::{QueryResultsFormat, QueryResultsSerializer};
-use sameas::{Error, Graph, LinkSet, Result, Selection};
+use sameas::{Error, Graph, LinkSet, Result, Selection, Staged};
 
-use super::options::{self, Reading};
+use super::options::{self, Graphs, Matching, Reading};
 use super::terminal::{self, Bar};
 
 #[derive(Args, Debug)]
@@ -45,7 +46,7 @@ impl EvalCommand {
         let (links, reference) = (LinkSet::read(&self.links)?, LinkSet::read(&self.reference)?);
         let seeds = self.seeds.as_deref().map(LinkSet::read).transpose()?.unwrap_or_default();
         let candidates = self.candidates.as_deref().map(LinkSet::read_candidates).transpose()?;
-        let load = |(location, side): (&String, &str)| options::load(&self.reading.input(vec![location.clone()], side), &Selection::default(), &Bar::new());
+        let load = |(location, side): (&String, &str)| options::load(&self.reading.input(vec![location.clone()], side), &mut Selection::default(), &Bar::new());
         let graphs: Vec<Graph> = self.graphs.iter().zip(["source", "target"]).map(load).collect::<Result<_>>()?;
         let options = EvaluationOptions { judge: self.judge, seeds: &seeds.links, candidates: candidates.as_deref(), graphs: graphs.first_chunk().map(<[Graph; 2]>::each_ref) };
         let evaluation = evaluate(&links, &reference, options)?;
@@ -53,6 +54,38 @@ impl EvalCommand {
             evaluation.warnings.iter().for_each(terminal::note);
         }
         terminal::report(self.json, &evaluation, if self.details { format!("{evaluation:#}") } else { evaluation.to_string() })
+    }
+}
+
+#[derive(Args, Debug)]
+pub struct ProfileCommand {
+    /// The right links, for their cardinalities, similarity and leaks
+    #[arg(long, value_name = "FILE")]
+    reference: Option<String>,
+    /// Also write a page with plots
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    matching: Matching,
+    #[command(flatten)]
+    graphs: Graphs,
+}
+
+impl ProfileCommand {
+    pub fn run(&self) -> Result<()> {
+        let plan = self.graphs.plan()?;
+        plan.check_outputs(&self.report, self.matching.files().chain(&self.reference))?;
+        let mut settings = self.matching.settings(&self.graphs.reading, plan.0.each_ref())?;
+        let reference = self.reference.as_deref().map(LinkSet::read).transpose()?;
+        let bar = Bar::new();
+        let [source, target] = plan.load(&mut settings, &bar)?;
+        let profile = profile(&source, &target, reference.as_ref(), &settings, &bar)?;
+        drop(bar);
+        self.report.iter().try_for_each(|path| Staged::new(path, |out| out.write_all(profile.to_html().as_bytes()))?.commit())?;
+        terminal::report(self.json, &profile, &profile)
     }
 }
 
@@ -110,7 +143,7 @@ impl QueryCommand {
         let query = self.reading.query(&self.sparql)?;
         let load = |location: &String| match LinkSet::is_in(location).then(|| LinkSet::read(location)) {
             Some(links) => Ok(links?.to_graph()),
-            None => options::load(&self.reading.input(vec![location.clone()], "source"), &Selection::default(), &Bar::new()),
+            None => options::load(&self.reading.input(vec![location.clone()], "source"), &mut Selection::default(), &Bar::new()),
         };
         let graphs: Vec<Graph> = self.graphs.iter().map(load).collect::<Result<_>>()?;
         let graph = if let [graph] = &graphs[..] { graph.clone() } else { Graph::union(&graphs) };

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use sameas::{Error, Link, LinkFormat, LinkWriter, Linking, Progress, Provenance, Result, Staged};
+use sameas::{Error, LanguageModel, Link, LinkFormat, LinkWriter, Linking, Progress, Provenance, Result, Staged};
 
-use super::options::{Graphs, Matching, Plan, Reading, Source};
+use super::options::{Graphs, Matching, Plan, Reading, Source, secret};
 use super::terminal::{self, Bar};
 
 #[derive(Args, Debug)]
@@ -57,6 +57,22 @@ struct Outputs {
     /// Give the summary as JSON: on standard output, or on standard error if the links are there
     #[arg(long)]
     json: bool,
+    /// Let the chat model at this OpenAI-compatible URL settle doubtful pairs. Its key comes from SAMEAS_LLM_KEY
+    #[arg(long, value_name = "URL", help_heading = "Chat model")]
+    llm: Option<String>,
+    /// The model to ask that server for
+    #[arg(long, value_name = "NAME", requires = "llm", help_heading = "Chat model")]
+    llm_name: Option<String>,
+    /// Send at most this many doubtful pairs
+    #[arg(long, value_name = "N", default_value_t = 100, help_heading = "Chat model")]
+    llm_budget: usize,
+}
+
+#[derive(serde::Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    summary: sameas::Summary,
+    llm: Option<sameas::Consultation>,
 }
 
 impl LinkCommand {
@@ -82,15 +98,18 @@ fn run(plan: &Plan, is_dedupe: bool, reading: &Reading, matching: &Matching, out
         return Err(Error::Usage(format!("the predicate {predicate} is not an absolute IRI")));
     }
     plan.check_outputs([&outputs.output, &outputs.candidates, &outputs.report, &outputs.void].into_iter().flatten(), matching.files())?;
-    let settings = matching.settings(reading, plan.0.each_ref())?;
+    let mut settings = matching.settings(reading, plan.0.each_ref())?;
+    let chat = outputs.llm.clone().map(|address| LanguageModel { address, name: outputs.llm_name.clone(), key: secret("SAMEAS_LLM_KEY"), budget: outputs.llm_budget });
+    chat.iter().try_for_each(|chat| settings.method.require_evidence().and(chat.check()))?;
 
     let (bar, start) = (Bar::new(), Instant::now());
-    let (source, target) = if is_dedupe { (plan.0[0].load(&bar)?, None) } else { plan.load(&bar).map(|[source, target]| (source, Some(target)))? };
+    let (source, target) = if is_dedupe { (plan.0[0].load(&mut settings.source, &bar)?, None) } else { plan.load(&mut settings, &bar).map(|[source, target]| (source, Some(target)))? };
     let load_seconds = start.elapsed().as_secs_f64();
-    let linking = match &target {
+    let mut linking = match &target {
         Some(target) => sameas::link_with_progress(&source, target, &settings, &bar)?,
         None => sameas::dedupe(&source, &settings, &bar)?,
     };
+    let llm = chat.map(|chat| linking.consult(&chat, &bar)).transpose()?;
 
     bar.begin("write", None);
     let start = Instant::now();
@@ -112,10 +131,12 @@ fn run(plan: &Plan, is_dedupe: bool, reading: &Reading, matching: &Matching, out
         terminal::print(|out| writer.write(&links, out))?;
     }
     summary.seconds.extend([("load".to_owned(), load_seconds), ("write".to_owned(), start.elapsed().as_secs_f64())]);
+    let text = format!("{summary}{}", llm.as_ref().map(ToString::to_string).unwrap_or_default());
+    let outcome = Outcome { summary, llm };
     match (outputs.json, &outputs.output) {
-        (true, Some(_)) => terminal::report(true, &summary, "")?,
-        (true, None) => terminal::note(terminal::json(&summary)),
-        (false, _) => terminal::note(&summary),
+        (true, Some(_)) => terminal::report(true, &outcome, "")?,
+        (true, None) => terminal::note(terminal::json(&outcome)),
+        (false, _) => terminal::note(text),
     }
     // The process is about to end, and freeing large graphs piece by piece takes time.
     std::mem::forget(linking);
@@ -124,7 +145,7 @@ fn run(plan: &Plan, is_dedupe: bool, reading: &Reading, matching: &Matching, out
 
 fn side_files(linking: &Linking, outputs: &Outputs) -> Result<Vec<Staged>> {
     let candidates = outputs.candidates.iter().map(|path| Staged::new(path, |out| LinkWriter::write_ranking(linking.candidates(), "confidence", None, out)));
-    candidates.collect()
+    candidates.chain(outputs.report.iter().map(|path| Staged::new(path, |out| linking.write_report(out)))).collect()
 }
 
 fn relative_url(from: &PathBuf, to: &PathBuf) -> Option<String> {

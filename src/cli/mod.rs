@@ -1,5 +1,7 @@
 //! The command line. Each command checks its flags, calls the library and prints.
 
+mod apply;
+mod check;
 mod inspect;
 mod job;
 mod link;
@@ -56,9 +58,24 @@ enum Command {
     /// Score links against a reference
     #[command(after_help = "Example:\n  sameas eval links.tsv reference.rdf --judge either --details --graphs a.ttl b.ttl")]
     Eval(inspect::EvalCommand),
+    /// Show why two entities were linked, or why not
+    #[command(after_help = "Example:\n  sameas explain a.ttl b.ttl http://example.org/a/42 http://example.org/b/7")]
+    Explain(check::ExplainCommand),
+    /// Decide the doubtful pairs in a browser
+    #[command(after_help = "Example:\n  sameas review a.ttl b.ttl --decisions decisions.sssom.tsv\n  sameas link a.ttl b.ttl --seeds decisions.sssom.tsv -o links.ttl")]
+    Review(check::ReviewCommand),
     /// Find duplicates within one graph
     #[command(after_help = "Example:\n  sameas dedupe catalogue.ttl --source-class foaf:Person -o duplicates.csv")]
     Dedupe(link::DedupeCommand),
+    /// Describe two graphs and their reference in figures
+    #[command(after_help = "Example:\n  sameas profile a.ttl b.ttl --reference reference.rdf --report profile.html")]
+    Profile(inspect::ProfileCommand),
+    /// Merge two graphs along their links
+    #[command(after_help = "Example:\n  sameas fuse a.ttl b.ttl links.tsv -o merged.trig --unify-properties")]
+    Fuse(apply::FuseCommand),
+    /// Suggest collaborators across two linked bibliographies
+    #[command(after_help = "Example:\n  sameas recommend a.ttl b.ttl links.ttl --for http://example.org/a/person/42")]
+    Recommend(apply::RecommendCommand),
     /// Run a SPARQL query over graphs and links
     #[command(after_help = "Example:\n  sameas query a.ttl links.tsv 'SELECT * { ?a owl:sameAs ?b ; rdfs:label ?name }'")]
     Query(inspect::QueryCommand),
@@ -81,6 +98,11 @@ impl Cli {
             Command::Link(command) => command.run(),
             Command::Run { .. } => unreachable!("a job has become a link command"),
             Command::Eval(command) => command.run(),
+            Command::Explain(command) => command.run(),
+            Command::Review(command) => command.run(),
+            Command::Profile(command) => command.run(),
+            Command::Fuse(command) => command.run(),
+            Command::Recommend(command) => command.run(),
             Command::Dedupe(command) => command.run(),
             Command::Query(command) => command.run(),
             Command::Diff(command) => command.run(),

@@ -208,10 +208,9 @@ impl SidePlan {
         self.input.check().map(|()| self)
     }
 
-    pub fn load(&self, bar: &Bar) -> Result<Graph> {
+    pub fn load(&self, selection: &mut Selection, bar: &Bar) -> Result<Graph> {
         // A selection speaks of the reshaped graph, which an endpoint does not have.
-        let fetched = if self.steps.iter().all(|(_, keep)| *keep) { &self.selection } else { &Selection::default() };
-        let graph = load(&self.input, fetched, bar)?;
+        let graph = if self.steps.is_empty() { load(&self.input, selection, bar)? } else { load(&self.input, &mut Selection::default(), bar)? };
         if let Some(path) = &self.save {
             let format = graph_format(path)?;
             sameas::Staged::new(path, |out| graph.write(format, out))?.commit()?;
@@ -220,7 +219,7 @@ impl SidePlan {
     }
 }
 
-pub fn load(input: &Input, selection: &Selection, bar: &Bar) -> Result<Graph> {
+pub fn load(input: &Input, selection: &mut Selection, bar: &Bar) -> Result<Graph> {
     let loaded = input.load_for(selection, bar)?;
     for skipped in loaded.skipped.iter().take(LISTED_SKIPS) {
         let line = if skipped.line > 0 { format!(":{}", skipped.line) } else { String::new() };
@@ -229,6 +228,7 @@ pub fn load(input: &Input, selection: &Selection, bar: &Bar) -> Result<Graph> {
     if !loaded.skipped.is_empty() {
         bar.note(format_args!("Skipped in {}: {}", input.locations.join(", "), loaded.skipped.len()));
     }
+    *selection = loaded.selection;
     Ok(loaded.graph)
 }
 
@@ -291,9 +291,10 @@ impl Plan {
         self.0.iter().flat_map(|side| &side.input.locations)
     }
 
-    pub fn load(&self, bar: &Bar) -> Result<[Graph; 2]> {
+    /// An endpoint answers the selections of the `settings`, which then become lists of IRIs.
+    pub fn load(&self, settings: &mut Settings, bar: &Bar) -> Result<[Graph; 2]> {
         sameas::Progress::begin(bar, "load", None);
-        let (source, target) = rayon::join(|| self.0[0].load(bar), || self.0[1].load(bar));
+        let (source, target) = rayon::join(|| self.0[0].load(&mut settings.source, bar), || self.0[1].load(&mut settings.target, bar));
         Ok([source?, target?])
     }
 

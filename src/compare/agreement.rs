@@ -16,6 +16,7 @@ const MIN_CONFLICT_RATE: f32 = 0.3;
 const MIN_CLEARING_RATE: f32 = 0.1;
 /// Conflicts are sought on this many paths of an entity.
 const SLOTS: usize = 64;
+const BUCKETS: usize = 4096;
 const NONE: u32 = u32::MAX;
 const CONFLICT: usize = 3;
 
@@ -38,9 +39,9 @@ enum Finding<'a> {
 
 /// A left entity, laid out for quick comparison with many right ones.
 struct Layout<'a> {
-    /// For each right key, its first entry.
+    /// A small hash table of right keys, which stays in the processor's cache: each bucket's first entry.
     first: Vec<u32>,
-    /// The right key, the left claim with its slot, the probability that they are the same, and the key's next entry.
+    /// The right key, the left claim with its slot, the probability that they are the same, and the bucket's next entry.
     entries: Vec<(u32, &'a Claim, usize, f32, u32)>,
     /// The left entity's paths, and how far each is filled.
     slots: Vec<(u32, f32)>,
@@ -71,7 +72,7 @@ impl Agreement {
     fn layout(&self, description: &Description) -> Layout<'_> {
         let right = &description.sides[RIGHT];
         Layout {
-            first: vec![NONE; description.lexicon.keys.len() + right.len()],
+            first: vec![NONE; BUCKETS],
             first_expected: vec![NONE; right.paths.len()],
             entries: Vec::new(),
             slots: Vec::new(),
@@ -81,7 +82,7 @@ impl Agreement {
     }
 
     fn lay_out<'a>(&'a self, layout: &mut Layout<'a>, left: u32) {
-        layout.entries.drain(..).for_each(|entry| layout.first[entry.0 as usize] = NONE);
+        layout.entries.drain(..).for_each(|entry| layout.first[entry.0 as usize % BUCKETS] = NONE);
         layout.expectations.drain(..).for_each(|expectation| layout.first_expected[expectation.0 as usize] = NONE);
         layout.slots.clear();
         for claim in &self.claims.of_node[LEFT][left] {
@@ -91,7 +92,7 @@ impl Agreement {
             });
             layout.slots[slot].1 = layout.slots[slot].1.max(self.claims.filling(LEFT, claim, &self.partners));
             for (key, probability) in self.claims.translate(claim, &self.partners) {
-                let next = std::mem::replace(&mut layout.first[key as usize], layout.entries.len() as u32);
+                let next = std::mem::replace(&mut layout.first[key as usize % BUCKETS], layout.entries.len() as u32);
                 layout.entries.push((key, claim, slot, probability, next));
             }
         }
@@ -111,8 +112,12 @@ impl Agreement {
             let mut best: Option<([&Claim; 2], f32)> = None;
             let strength = |(claims, rate): ([&Claim; 2], f32)| rate * claims[LEFT].rarity * claims[RIGHT].rarity;
             for claim in claims {
-                let (mut next, mut agrees) = (layout.first[claim.key as usize], 0.0_f32);
-                while let Some(&(_, own, slot, probability, after)) = layout.entries.get(next as usize) {
+                let (mut next, mut agrees) = (layout.first[claim.key as usize % BUCKETS], 0.0_f32);
+                while let Some(&(key, own, slot, probability, after)) = layout.entries.get(next as usize) {
+                    next = after;
+                    if key != claim.key {
+                        continue;
+                    }
                     let rate = self.schema.rate([own.path, claim.path], || self.claims.is_identifier[claim.key as usize]);
                     if rate >= MIN_CLEARING_RATE {
                         agrees = agrees.max(probability);
@@ -120,7 +125,6 @@ impl Agreement {
                     }
                     let shared = ([own, claim], rate * probability);
                     best = best.filter(|&best| strength(best) >= strength(shared)).or(Some(shared));
-                    next = after;
                 }
                 if layout.first_expected[claim.path as usize] != NONE {
                     let filling = self.claims.node(claim).map_or(1.0, |node| self.linked[node as usize]);

@@ -58,9 +58,7 @@ impl Likeness {
             _ if a == b => Alike::evenly(1.0),
             (Form::Number(a), Form::Number(b)) => Alike::evenly(closeness(a, b)),
             (Form::Date { parts: a, .. }, Form::Date { parts: b, .. }) => Alike::evenly(date_closeness(a, b)),
-            (Form::Date { parts: [year, ..], .. }, Form::Number(number)) | (Form::Number(number), Form::Date { parts: [year, ..], .. }) => {
-                Alike::evenly(if (f32::from(year) - number).abs() < 0.5 { LESS_PRECISE } else { 0.0 })
-            }
+            (a @ Form::Date { .. }, b @ Form::Number(_)) | (a @ Form::Number(_), b @ Form::Date { .. }) => Alike::evenly(LESS_PRECISE * f32::from(a.is_same_date(b))),
             (Form::Identifier, Form::Identifier) => Alike::default(),
             _ => self.of_words(lexicon, [&lexicon.words[a], &lexicon.words[b]]),
         }

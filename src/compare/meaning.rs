@@ -143,7 +143,7 @@ impl Signal for Meaning {
         let sides = SIDES.map(|at| {
             let side = &description.sides[at];
             let neighbours = || side.edges[pair[at]].iter().filter(|edge| self.sides[at].row(edge.node).is_some()).take(3).map(|edge| side.label(edge.node)).collect::<Vec<_>>().join("; ");
-            if column == 2 { ("(neighbours)".into(), neighbours()) } else { (String::new(), side.label(pair[at]).into_owned()) }
+            if column == 2 { ("(neighbours)".into(), neighbours()) } else { (side.label_fact(pair[at]).map(|fact| side.path_label(fact.path)).unwrap_or_default(), side.label(pair[at]).into_owned()) }
         });
         vec![Detail { sides, share: 1.0 }]
     }

@@ -14,6 +14,7 @@ const MIN_DEVIATIONS: f32 = 2.5;
 const MIN_EXCESS: f32 = 0.5;
 const MIN_SHARE: f32 = 0.02;
 
+#[derive(Clone)]
 pub(crate) struct Further {
     several: Option<[bool; 2]>,
     /// The odds of a pair whose end has a partner already, relative to one whose end has none.

@@ -55,6 +55,14 @@ pub(crate) struct Given {
 }
 
 impl Given {
+    /// Within one graph, a verdict holds for the mirrored pair too.
+    pub fn set(&mut self, [left, right]: Pair, verdict: Option<bool>, is_reflexive: bool) {
+        for pair in [[left, right]].into_iter().chain(is_reflexive.then_some([right, left])) {
+            self.verdicts.remove(&pair);
+            self.verdicts.extend(verdict.map(|is_link| (pair, is_link)));
+        }
+    }
+
     pub fn links(&self) -> Vec<Pair> {
         let mut links: Vec<Pair> = self.verdicts.iter().filter(|(_, is_link)| **is_link).map(|(&pair, _)| pair).collect();
         links.sort_unstable();
@@ -82,6 +90,7 @@ pub(crate) struct Decision {
 }
 
 /// What deciding has learnt about the two graphs.
+#[derive(Clone)]
 pub(crate) struct Decider {
     /// For each group, how available the ends of its chance pairs are.
     base_rates: FxHashMap<Group, f32>,

@@ -147,6 +147,10 @@ impl Side {
         }
     }
 
+    pub fn label_fact(&self, node: u32) -> Option<&Fact> {
+        self.texts(node).min_by_key(|fact| self.role(fact.path))
+    }
+
     /// Empty if `iri` is no entity.
     pub fn label_of(&self, iri: &str) -> String {
         self.find(iri).map(|node| self.label(node).into_owned()).unwrap_or_default()
@@ -154,8 +158,7 @@ impl Side {
 
     /// What to call a node when showing it to a person.
     pub fn label(&self, node: u32) -> Cow<'_, str> {
-        let best = self.texts(node).min_by_key(|fact| self.role(fact.path));
-        best.map_or_else(|| iri::local_name(self.iri(node)).into(), |fact| self.written(fact))
+        self.label_fact(node).map_or_else(|| iri::local_name(self.iri(node)).into(), |fact| self.written(fact))
     }
 }
 

@@ -11,6 +11,22 @@ pub(crate) enum Form {
     Identifier,
 }
 
+impl Form {
+    /// A date's parts, or a number that may be a year.
+    pub fn date(self) -> Option<[i16; 3]> {
+        match self {
+            Self::Date { parts, .. } => Some(parts),
+            Self::Number(year) if year.fract() == 0.0 && year > 0.0 && year < 1e4 => Some([year as i16, 0, 0]),
+            _ => None,
+        }
+    }
+
+    /// Whether both are dates that agree as far as both go.
+    pub fn is_same_date(self, other: Self) -> bool {
+        self.date().zip(other.date()).is_some_and(|(a, b)| a.into_iter().zip(b).all(|(a, b)| a == b || a == 0 || b == 0))
+    }
+}
+
 /// Whether a graph writes 01/02/2024 for February or for January.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum DateOrder {

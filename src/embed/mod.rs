@@ -1,7 +1,7 @@
 //! How does a text become a vector? By a BERT model run here, or by a server, and through a cache either way.
 
 mod bert;
-mod cache;
+pub(crate) mod cache;
 mod hub;
 mod linear;
 #[cfg(target_arch = "x86_64")]
@@ -164,7 +164,7 @@ fn request(server: &Server, name: Option<&str>, texts: &[&str]) -> Result<Vector
         index: usize,
         embedding: Vec<f32>,
     }
-    let reply = match server.post_json(&serde_json::json!({ "model": name.unwrap_or("default"), "input": texts })) {
+    let reply = match server.post_json(&serde_json::json!({ "model": name.unwrap_or("default"), "input": texts }).to_string()) {
         // A server refuses more than its batch size.
         Err(failure) if failure.is_overload && texts.len() > 1 => {
             let (first, second) = texts.split_at(texts.len() / 2);

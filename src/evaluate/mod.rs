@@ -7,7 +7,7 @@ mod profile;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use details::{Band, Breakdown, CurvePoint, Mistake, Ranking};
-pub use profile::*;
+pub use profile::{GraphProfile, Profile, ReferenceProfile, profile};
 use serde::Serialize;
 
 use crate::describe::Side;

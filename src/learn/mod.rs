@@ -2,7 +2,7 @@
 
 mod first_links;
 mod model;
-mod regression;
+pub(crate) mod regression;
 
 pub(crate) use first_links::first_links;
 pub(crate) use model::{Group, Groups, Label, Model};

@@ -50,6 +50,7 @@ impl Groups {
 pub(crate) type Label = (f32, f32);
 
 /// Each set of weights ends with its intercept.
+#[derive(Clone)]
 pub(crate) struct Model {
     columns: Vec<Column>,
     /// Without and with the language model.

@@ -11,13 +11,13 @@ const HALVINGS: usize = 8;
 
 /// The last column of each row is 1. Its weight, the intercept, may be negative.
 #[derive(Default)]
-pub(super) struct Examples {
+pub(crate) struct Examples {
     pub rows: Vectors,
     /// The probability of a link, and how many pairs the row stands for.
     pub labels: Vec<(f32, f32)>,
 }
 
-pub(super) struct Prior<'a> {
+pub(crate) struct Prior<'a> {
     pub mean: &'a [f32],
     /// One over the variance of each weight.
     pub precision: &'a [f32],

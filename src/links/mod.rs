@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 pub use void::Provenance;
+pub(crate) use write::spreadsheet_text;
 pub use write::{LinkFormat, LinkWriter};
 
 use crate::store::iri;

@@ -1,6 +1,5 @@
 //! SSSOM/TSV: a table of CURIEs under a YAML header.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use sha2::{Digest, Sha256};
@@ -20,6 +19,8 @@ const BUILT_IN: [(&str, &str); 6] = [
     ("skos", "http://www.w3.org/2004/02/skos/core#"),
     ("sssom", "https://w3id.org/sssom/"),
 ];
+/// Past this many prefixes, a new one stands for a whole host. Some graphs give each entity a folder of its own.
+const MAX_FOLDER_PREFIXES: usize = 64;
 const NO_TERM: &str = "https://w3id.org/sssom/NoTermFound";
 const MANUAL: &str = "semapv:ManualMappingCuration";
 const MODEL_COMMENT: &str = "verdict of a language model";
@@ -41,25 +42,41 @@ struct Header {
     curie_map: Prefixes,
 }
 
+/// The table of an SSSOM file, and the prefixes that it may use.
+pub(crate) struct Sheet {
+    pub prefixes: Prefixes,
+    pub table: Table,
+}
+
+pub(crate) fn built_in() -> Prefixes {
+    BUILT_IN.into_iter().map(|(name, namespace)| (name.to_owned(), namespace.to_owned())).collect()
+}
+
+impl Sheet {
+    /// `None` if the text is some other table.
+    pub fn read(file: &str, text: &str) -> Result<Option<Self>> {
+        // A spreadsheet may have quoted or padded the header's lines. They are blanked so that the rows keep their numbers.
+        let is_header = |line: &&str| line.trim().is_empty() || line.trim_start_matches('"').starts_with('#');
+        let header: Vec<&str> = text.split_inclusive('\n').take_while(is_header).collect();
+        let body = "\n".repeat(header.len()) + &text[header.iter().map(|line| line.len()).sum()..];
+        let Some(table) = Table::find(&body, |columns| ["subject_id", "object_id"].iter().all(|name| columns.iter().any(|column| column == name))) else {
+            return Ok(None);
+        };
+        table.check_quotes(file)?;
+        let yaml_line = |line: &&str| {
+            let line = line.trim_end_matches(['\r', '\n', '\t', ',', ';']);
+            let unquoted = line.strip_prefix('"').and_then(|line| line.strip_suffix('"')).map(|line| line.replace("\"\"", "\""));
+            unquoted.as_deref().unwrap_or(line).replacen('#', "", 1) + "\n"
+        };
+        let yaml: String = header.iter().map(yaml_line).collect();
+        let header: Option<Header> = serde_saphyr::from_str(&yaml).map_err(|error| Error::syntax(file, (1, 1), format!("the SSSOM header is not YAML: {error}")))?;
+        Ok(Some(Self { prefixes: header.unwrap_or_default().curie_map.into_iter().chain(built_in()).collect(), table }))
+    }
+}
+
 /// `None` if the text is some other table.
 pub(super) fn read(file: &str, text: &str) -> Result<Option<LinkSet>> {
-    // A spreadsheet may have quoted or padded the header's lines. They are blanked so that the rows keep their numbers.
-    let is_header = |line: &&str| line.trim().is_empty() || line.trim_start_matches('"').starts_with('#');
-    let header: Vec<&str> = text.split_inclusive('\n').take_while(is_header).collect();
-    let body = "\n".repeat(header.len()) + &text[header.iter().map(|line| line.len()).sum()..];
-    let Some(table) = Table::find(&body, |columns| ["subject_id", "object_id"].iter().all(|name| columns.iter().any(|column| column == name))) else {
-        return Ok(None);
-    };
-    table.check_quotes(file)?;
-    let yaml_line = |line: &&str| {
-        let line = line.trim_end_matches(['\r', '\n', '\t', ',', ';']);
-        let unquoted = line.strip_prefix('"').and_then(|line| line.strip_suffix('"')).map(|line| line.replace("\"\"", "\""));
-        unquoted.as_deref().unwrap_or(line).replacen('#', "", 1) + "\n"
-    };
-    let yaml: String = header.iter().map(yaml_line).collect();
-    let header: Option<Header> = serde_saphyr::from_str(&yaml).map_err(|error| Error::syntax(file, (1, 1), format!("the SSSOM header is not YAML: {error}")))?;
-    let mut prefixes = header.unwrap_or_default().curie_map;
-    prefixes.extend(BUILT_IN.map(|(name, namespace)| (name.to_owned(), namespace.to_owned())));
+    let Some(Sheet { prefixes, table }) = Sheet::read(file, text)? else { return Ok(None) };
     let columns = COLUMNS.map(|name| table.column(&[name]));
     let mut set = LinkSet::default();
     for (line, row) in &table.rows {
@@ -88,41 +105,51 @@ pub(super) fn read(file: &str, text: &str) -> Result<Option<LinkSet>> {
     Ok(Some(set))
 }
 
-/// The local part of a CURIE takes fewer characters than an IRI does, so the namespace keeps the others.
-fn split(iri: &str) -> (&str, &str) {
-    let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-.".contains(character);
-    let local = iri.len() - iri.trim_end_matches(is_plain).len();
-    iri.split_at(iri.len() - local)
+/// Adds a prefix if none fits.
+fn curie(iri: &str, prefixes: &mut Prefixes) -> String {
+    let folder = iri::split(iri).0;
+    let host_end = iri.match_indices('/').nth(2).map_or(folder.len(), |(at, _)| at + 1);
+    let namespace = if prefixes.len() < MAX_FOLDER_PREFIXES { folder } else { &iri[..host_end] };
+    let known = prefixes.iter().filter(|(_, known)| *known == folder || *known == namespace).max_by_key(|(_, known)| known.len());
+    let local = &iri[known.map_or(namespace.len(), |(_, known)| known.len())..];
+    let name = known.map(|(name, _)| name.clone()).unwrap_or_else(|| {
+        let name = (prefixes.len() + 1 - BUILT_IN.len()..).map(|number| format!("ns{number}")).find(|name| !prefixes.contains_key(name)).unwrap_or_default();
+        prefixes.insert(name.clone(), namespace.to_owned());
+        name
+    });
+    format!("{name}:{local}")
+}
+
+/// In the order of [`COLUMNS`].
+pub(crate) fn row(link: &Link, is_same: bool, predicate: &str, [source_label, target_label]: [String; 2], prefixes: &mut Prefixes) -> [String; 9] {
+    let (source, target) = link.key();
+    let [source, predicate, target] = [source.as_str(), if is_same { predicate } else { iri::SAME_AS }, &target].map(|iri| curie(iri, prefixes));
+    let modifier = if is_same { "" } else { "Not" };
+    let justification = if link.origin == Origin::Given { MANUAL } else { "semapv:CompositeMatching" };
+    let comment = if link.origin == Origin::Model { MODEL_COMMENT } else { "" };
+    [source, source_label, predicate, modifier.into(), target, target_label, justification.into(), format!("{:.4}", link.confidence), comment.into()]
+}
+
+pub(crate) fn line<'a>(cells: impl Iterator<Item = &'a str>) -> String {
+    let mut writer = csv::WriterBuilder::new().delimiter(b'\t').buffer_capacity(512).from_writer(Vec::new());
+    // Memory takes any write.
+    let _ = writer.write_record(cells);
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+}
+
+/// A valid IRI has no quote or backslash to escape.
+pub(crate) fn declaration(indent: &str, name: &str, namespace: &str) -> String {
+    format!("{indent}{name}: \"{namespace}\"\n")
+}
+
+pub(crate) fn header(prefixes: &Prefixes, set_id: &str) -> String {
+    let map: String = prefixes.iter().map(|(name, namespace)| declaration("#  ", name, namespace)).collect();
+    format!("#curie_map:\n{map}#license: https://w3id.org/sssom/license/unspecified\n#mapping_set_id: https://w3id.org/sssom/mappings/{set_id}\n#mapping_tool: sameas\n")
 }
 
 pub(super) fn write(writer: &LinkWriter<'_>, set: &LinkSet, out: &mut dyn Write) -> io::Result<()> {
-    let rows = || set.links.iter().map(|link| (link, "")).chain(set.bans.iter().map(|link| (link, "Not")));
-    let keys: Vec<(String, String)> = rows().map(|(link, _)| link.key()).collect();
-    let mut names: BTreeMap<&str, String> = BUILT_IN.iter().map(|&(name, namespace)| (namespace, name.to_owned())).collect();
-    let mut digest = Sha256::new();
-    for iri in keys.iter().flat_map(|(source, target)| [source.as_str(), target]).chain([writer.predicate]) {
-        let next = names.len() - BUILT_IN.len() + 1;
-        names.entry(split(iri).0).or_insert_with(|| format!("ns{next}"));
-        digest.update(iri);
-    }
-    writeln!(out, "#curie_map:")?;
-    for (namespace, name) in &names {
-        // A valid IRI has no quote or backslash to escape.
-        writeln!(out, "#  {name}: \"{namespace}\"")?;
-    }
-    writeln!(out, "#license: https://w3id.org/sssom/license/unspecified")?;
-    writeln!(out, "#mapping_set_id: https://w3id.org/sssom/mappings/{}", &crate::hex(&digest.finalize())[..32])?;
-    writeln!(out, "#mapping_tool: sameas")?;
-    let curie = |iri: &str| format!("{}:{}", names[split(iri).0], split(iri).1);
-    let mut table = csv::WriterBuilder::new().delimiter(b'\t').from_writer(out);
-    table.write_record(COLUMNS)?;
-    for ((link, modifier), (source, target)) in rows().zip(&keys) {
-        let [source_label, target_label] = writer.labels(link);
-        let predicate = if modifier.is_empty() { writer.predicate } else { iri::SAME_AS };
-        let justification = if link.origin == Origin::Given { MANUAL } else { "semapv:CompositeMatching" };
-        let comment = if link.origin == Origin::Model { MODEL_COMMENT } else { "" };
-        let confidence = format!("{:.4}", link.confidence);
-        table.write_record([&curie(source), &source_label, &curie(predicate), modifier, &curie(target), &target_label, justification, &confidence, comment])?;
-    }
-    table.flush()
+    let mut prefixes = built_in();
+    let rows = set.links.iter().map(|link| (link, true)).chain(set.bans.iter().map(|link| (link, false)));
+    let body: String = rows.map(|(link, is_same)| line(row(link, is_same, writer.predicate, writer.labels(link), &mut prefixes).iter().map(String::as_str))).collect();
+    write!(out, "{}{}{body}", header(&prefixes, &crate::hex(&Sha256::digest(&body)[..16])), line(COLUMNS.into_iter()))
 }

@@ -69,6 +69,8 @@ pub struct Loaded {
     pub graph: Graph,
     /// What [`Input::lenient`] skipped, and the files of a folder that have no known extension.
     pub skipped: Vec<Skipped>,
+    /// The selection to link with. An endpoint has answered it already, and then it is a list of IRIs.
+    pub selection: Selection,
 }
 
 /// A statement, row or file that was not read.
@@ -140,7 +142,7 @@ impl Input {
     pub fn load_for(&self, selection: &Selection, progress: &dyn Progress) -> Result<Loaded> {
         self.check()?;
         if let Some(address) = self.endpoint()? {
-            return Ok(Loaded { graph: endpoint::fetch(address, self, selection, progress)?, skipped: Vec::new() });
+            return endpoint::fetch(address, self, selection, progress);
         }
         let mut target = Target { input: self, builder: GraphBuilder::default(), skipped: Vec::new() };
         for location in &self.locations {
@@ -155,7 +157,7 @@ impl Input {
         if let Some(name) = self.graph.as_ref().filter(|_| graph.is_empty()) {
             return Err(Error::Input(format!("{} has no named graph {name}", self.locations.join(", "))));
         }
-        Ok(Loaded { graph, skipped: target.skipped })
+        Ok(Loaded { graph, skipped: target.skipped, selection: selection.clone() })
     }
 
     /// The path of a location that is a file name or a `file:` URL.

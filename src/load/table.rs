@@ -12,6 +12,7 @@ const MAX_ROWS_BEFORE_HEADER: usize = 50;
 const ID_COLUMNS: [&str; 4] = ["id", "iri", "uri", "identifier"];
 
 pub(crate) struct Table {
+    pub separator: u8,
     /// Trimmed and lower-cased.
     pub columns: Vec<String>,
     /// Each row that is not empty, with its line. Cells are trimmed.
@@ -57,7 +58,7 @@ impl Table {
         let text = format!("{text}\n{SENTINEL}");
         let mut rows: Vec<_> = records(&text, separator).filter(|(line, _)| *line > header_line).collect();
         let open_quote = rows.pop().filter(|(_, row)| &row[0] != SENTINEL).map(|(line, _)| line);
-        Self { columns, rows, open_quote }
+        Self { separator, columns, rows, open_quote }
     }
 
     /// The first of `names` that is a column.

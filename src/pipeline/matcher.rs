@@ -25,6 +25,7 @@ const MIN_EVIDENCE: f32 = 0.3;
 const KEPT: usize = 10;
 /// A given verdict counts as this many of the matcher's own.
 const VERDICT_WEIGHT: f32 = 1.0;
+const MAX_REVISED_PAIRS: usize = 200_000;
 /// Up to this many entities, the language model reads them all at once.
 const SMALL_JOB: usize = 8000;
 
@@ -47,6 +48,13 @@ pub(crate) struct Matcher {
     is_embedded: [Vec<bool>; 2],
     /// Pairs that signals have offered since the table was last scored.
     offered: Vec<Pair>,
+}
+
+/// What had been learnt before a review. Each revision starts here, so that undoing a verdict undoes its effect.
+pub(crate) struct Checkpoint {
+    model: Model,
+    decider: Decider,
+    links: Vec<(Pair, f32)>,
 }
 
 impl Matcher {
@@ -236,7 +244,7 @@ impl Matcher {
         for _ in 0..knob("EM", 2.0) as usize {
             let sharp = knob("SHARP", 1.0);
             let mut labels: Vec<Label> = self.decision.probabilities.iter().map(|&p| (if sharp == 1.0 { p } else { p.powf(sharp) / (p.powf(sharp) + (1.0 - p).powf(sharp)) }, 1.0)).collect();
-            self.verdicts().into_iter().for_each(|(index, _)| labels[index].1 = VERDICT_WEIGHT);
+            self.verdicts().into_iter().for_each(|(index, _)| labels[index].1 = knob("VW", VERDICT_WEIGHT));
             self.fit(&labels, 2);
             self.decide(1);
         }
@@ -279,6 +287,32 @@ impl Matcher {
             }
             self.decision = self.decider.decide(&contest);
         }
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { model: self.model.clone(), decider: self.decider.clone(), links: self.links(MIN_EVIDENCE) }
+    }
+
+    /// Learns from the verdicts that are given now.
+    pub fn revise(&mut self, checkpoint: &Checkpoint) {
+        (self.model, self.decider) = (checkpoint.model.clone(), checkpoint.decider.clone());
+        let clock = Clock::new(&crate::Silent);
+        // Beyond this size a person would wait for the neighbours, and only the weights are learnt again.
+        if self.description.has_edges() && self.table.pairs.len() <= MAX_REVISED_PAIRS {
+            let undecided = checkpoint.links.iter().copied().filter(|(pair, _)| !self.given.verdicts.contains_key(pair));
+            self.refresh(undecided.chain(self.links(1.0)).collect(), false, &clock);
+            self.compare(0.0, &clock);
+        } else {
+            self.log_odds = self.model.log_odds(&self.table, &self.groups);
+            self.decision = Decision::default();
+        }
+        self.retrain();
+    }
+
+    /// The probability that each end of a pair has no link.
+    pub fn unclaimed(&self, pair: Pair) -> [f32; 2] {
+        let links = self.links(0.0);
+        SIDES.map(|side| (1.0 - links.iter().filter(|link| link.0[side] == pair[side]).map(|link| link.1).sum::<f32>()).max(1e-6))
     }
 
     /// Takes a published method's scores and confidences in place of our own.

@@ -10,6 +10,7 @@ mod unresolved;
 
 pub use linking::Linking;
 pub use settings::{SIGNALS, Settings};
+pub(crate) use summary::{grouped, property_pairs};
 pub use summary::{ClassPair, PropertyPair, SideSummary, Summary};
 
 use self::clock::Clock;

@@ -2,7 +2,6 @@
 
 use super::Orientation;
 use crate::decide::Given;
-use crate::describe::value::Form;
 use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES, Side, View};
 use crate::store::iri::{self, local_name};
 use crate::store::Rows;
@@ -47,22 +46,12 @@ impl Rules {
         let is_broken = |filled: &[Filled; 2]| {
             let [values, neighbours] = [SIDES.map(|side| &filled[side].values[pair[side]]), SIDES.map(|side| &filled[side].neighbours[pair[side]])];
             let is_filled = SIDES.into_iter().all(|side| values[side].len() + neighbours[side].len() > 0);
-            let shares_value = || values[LEFT].iter().any(|&a| values[RIGHT].iter().any(|&b| agree(description, a, b)));
+            let shares_value = || values[LEFT].iter().any(|&a| values[RIGHT].iter().any(|&b| a == b || description.lexicon.form(a).is_same_date(description.lexicon.form(b))));
             let iris = |side: usize| neighbours[side].iter().map(move |&node| description.sides[side].iri(node));
             is_filled && !shares_value() && !iris(LEFT).any(|a| iris(RIGHT).any(|b| a == b))
         };
         self.must_match.iter().find(|(_, filled)| is_broken(filled)).map(|(rule, _)| rule.as_str())
     }
-}
-
-/// Equal values, or dates that agree as far as both go.
-fn agree(description: &Description, a: u32, b: u32) -> bool {
-    let date = |value: u32| match description.lexicon.form(value) {
-        Form::Date { parts, .. } => Some(parts),
-        Form::Number(year) if year.fract() == 0.0 && year > 0.0 && year < 1e4 => Some([year as i16, 0, 0]),
-        _ => None,
-    };
-    a == b || date(a).zip(date(b)).is_some_and(|(a, b)| a.into_iter().zip(b).all(|(a, b)| a == b || a == 0 || b == 0))
 }
 
 impl Filled {
@@ -120,11 +109,7 @@ pub(super) fn given(description: &Description, orientation: Orientation, known: 
         let find = |source: &str, target: &str| orientation.find(description, source, target);
         // Identity is symmetric, so a seed holds whichever way round it was written.
         match find(&link.source, &link.target).or_else(|| find(&link.target, &link.source)) {
-            Some([left, right]) => {
-                for pair in [[left, right]].into_iter().chain(description.is_reflexive.then_some([right, left])) {
-                    given.verdicts.insert(pair, is_link);
-                }
-            }
+            Some(pair) => given.set(pair, Some(is_link), description.is_reflexive),
             None if is_link => strays.push(link.clone()),
             None => {}
         }

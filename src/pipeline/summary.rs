@@ -5,8 +5,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Linking;
-use crate::describe::{Kind, SIDES, View};
+use super::{Linking, Orientation};
+use crate::compare::Field;
+use crate::compare::schema::Schema;
+use crate::describe::{Description, Kind, SIDES, View};
 use crate::store::iri::local_name;
 
 const MAX_PROPERTY_PAIRS: usize = 50;
@@ -111,7 +113,7 @@ impl Linking {
             texts_embedded: self.texts.embedded,
             texts_cached: self.texts.cached,
             class_pairs: self.class_pairs(&pairs),
-            property_pairs: self.property_pairs(),
+            property_pairs: matcher.schema.iter().flat_map(|schema| property_pairs(&matcher.description, self.orientation, schema, &matcher.fields)).take(MAX_PROPERTY_PAIRS).collect(),
             why_empty: None,
             seconds: self.seconds.clone(),
         };
@@ -136,30 +138,6 @@ impl Linking {
         pairs
     }
 
-    fn property_pairs(&self) -> Vec<PropertyPair> {
-        let (matcher, sides) = (&self.matcher, self.sides());
-        let Some(schema) = &matcher.schema else { return Vec::new() };
-        let exact = schema.rates.iter().map(|(&paths, rate)| (paths, (rate.agreed as f32 / rate.filled.max(1) as f32, rate.filled as f32 / schema.links as f32)));
-        let mut learnt: BTreeMap<[u32; 2], (f32, f32)> = exact.filter(|(_, (agreement, _))| *agreement >= 0.3).collect();
-        learnt.extend(matcher.fields.iter().map(|field| (field.paths, (field.likeness, field.coverage))));
-        let pairs = learnt.into_iter().filter_map(|(paths, (agreement, coverage))| {
-            let paths = self.orientation.turn(paths);
-            let paths = SIDES.map(|side| &sides[side].paths[paths[side] as usize]);
-            let iri = |side: usize| match (&paths[side].steps[..], paths[side].view) {
-                (&[step], View::Value | View::Forward) => Some(sides[side].graph.text(step).to_owned()),
-                _ => None,
-            };
-            let [source, target] = SIDES.map(|side| paths[side].label(&sides[side].graph));
-            // These only repeat a pair that is listed anyway.
-            let is_echo = paths[0].view == paths[1].view && matches!(paths[0].view, View::Backward | View::Year) || paths.iter().all(|path| path.view == View::NeighbourName);
-            (!is_echo).then(|| PropertyPair { source, target, iris: iri(0).zip(iri(1)).map(Into::into), agreement: agreement.min(1.0), coverage })
-        });
-        let mut pairs: Vec<PropertyPair> = pairs.collect();
-        pairs.sort_by(|a, b| (b.agreement * b.coverage).total_cmp(&(a.agreement * a.coverage)));
-        pairs.truncate(MAX_PROPERTY_PAIRS);
-        pairs
-    }
-
     fn why_empty(&self, summary: &Summary) -> String {
         let sides = [("source", &summary.source), ("target", &summary.target)];
         if let Some((name, _)) = sides.iter().find(|(_, side)| side.triples == 0) {
@@ -177,6 +155,29 @@ impl Linking {
         }
     }
 }
+
+/// Those that most links bear out come first.
+pub(crate) fn property_pairs(description: &Description, orientation: Orientation, schema: &Schema, fields: &[Field]) -> Vec<PropertyPair> {
+        let sides = orientation.turn(description.sides.each_ref());
+        let exact = schema.rates.iter().map(|(&paths, rate)| (paths, (rate.agreed as f32 / rate.filled.max(1) as f32, rate.filled as f32 / schema.links as f32)));
+        let mut learnt: BTreeMap<[u32; 2], (f32, f32)> = exact.filter(|(_, (agreement, _))| *agreement >= 0.3).collect();
+        learnt.extend(fields.iter().map(|field| (field.paths, (field.likeness, field.coverage))));
+        let pairs = learnt.into_iter().filter_map(|(paths, (agreement, coverage))| {
+            let paths = orientation.turn(paths);
+            let paths = SIDES.map(|side| &sides[side].paths[paths[side] as usize]);
+            let iri = |side: usize| match (&paths[side].steps[..], paths[side].view) {
+                (&[step], View::Value | View::Forward) => Some(sides[side].graph.text(step).to_owned()),
+                _ => None,
+            };
+            let [source, target] = SIDES.map(|side| paths[side].label(&sides[side].graph));
+            // These only repeat a pair that is listed anyway.
+            let is_echo = paths[0].view == paths[1].view && matches!(paths[0].view, View::Backward | View::Year) || paths.iter().all(|path| path.view == View::NeighbourName);
+            (!is_echo).then(|| PropertyPair { source, target, iris: iri(0).zip(iri(1)).map(Into::into), agreement: agreement.min(1.0), coverage })
+        });
+        let mut pairs: Vec<PropertyPair> = pairs.collect();
+        pairs.sort_by(|a, b| (b.agreement * b.coverage).total_cmp(&(a.agreement * a.coverage)));
+        pairs
+    }
 
 /// 1234567 as 1,234,567.
 pub(crate) fn grouped(number: usize) -> String {

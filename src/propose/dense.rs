@@ -67,6 +67,11 @@ impl Vectors {
         MatRef::from_row_major_slice(&self.values, self.len(), self.width)
     }
 
+    /// Scales each vector to length 1, and gives the lengths that they had.
+    pub fn normalise_rows(&mut self) -> Vec<f32> {
+        self.par_rows_mut().map(|(_, row)| normalise(row)).collect()
+    }
+
     /// Takes away the mean and scales each vector to length 1. Sentence embeddings all lean one way.
     pub fn centre(&mut self) {
         let mut mean = vec![0.0; self.width];
