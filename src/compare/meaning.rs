@@ -23,7 +23,7 @@ pub(crate) trait Embedder: Sync {
 /// Each entity's triples as a text, such as "Moby-Dick; author: Melville". Empty where it has no words.
 pub(crate) fn verbaliser<'a>(description: &'a Description, side: &'a Side) -> impl Fn(u32) -> String + Sync {
     let names = naming_facts(description, side);
-    let (count, labelled, short) = (crate::knob("VERB_N", 2.0) as usize, crate::knob("VERB_LABEL", 1.0) > 0.0, crate::knob("VERB_SHORT", 30.0) as usize);
+    let (count, labelled, short) = (crate::knob("VERB_N", 1.0) as usize, crate::knob("VERB_LABEL", 1.0) > 0.0, crate::knob("VERB_SHORT", 30.0) as usize);
     let lower = crate::knob("VERB_LOWER", 0.0) > 0.0;
     move |node| {
         let others = side.facts[node].iter().filter(|fact| side.role(fact.path) == Role::Text);
@@ -120,7 +120,7 @@ impl Meaning {
 
 impl Signal for Meaning {
     fn columns(&self) -> Vec<Column> {
-        vec![Column::new("meaning", "own", 2.0), Column::new("meaning", "lead", 6.0), Column::new("meaning", "neighbours", 1.0)]
+        vec![Column::new("meaning", "own", 2.0), Column::new("meaning", "lead", 12.0), Column::new("meaning", "neighbours", 4.0)]
     }
 
     fn scorer<'a>(&'a self, _: &'a Description) -> Scorer<'a> {

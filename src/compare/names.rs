@@ -28,7 +28,7 @@ pub(crate) struct Names {
 }
 
 /// The values that may name an entity: its names, and short text that few others share.
-pub(super) fn naming_facts(description: &Description, side: &Side) -> Rows<Fact> {
+pub(crate) fn naming_facts(description: &Description, side: &Side) -> Rows<Fact> {
     let mut uses = vec![[0_usize; 2]; side.paths.len()];
     let mut seen = FxHashSet::default();
     for fact in side.facts.items().iter().filter(|fact| side.role(fact.path) == Role::Text) {

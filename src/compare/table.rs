@@ -32,6 +32,10 @@ impl Table {
         }
     }
 
+    pub fn remove(&mut self, name: &str) {
+        self.blocks.retain(|block| block.columns[0].signal != name);
+    }
+
     /// Makes `pairs` the candidates. Scores only the pairs and signals that are new.
     pub fn rescore(&mut self, description: &Description, pairs: &[Pair]) {
         let lefts = description.sides[LEFT].len();

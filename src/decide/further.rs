@@ -10,8 +10,8 @@ use crate::describe::{Kind, SIDES};
 
 /// Further partners are accepted where the strong rivals with a free end exceed chance by this many standard
 /// deviations, by this share of what they could, and by this share of the links.
-const MIN_DEVIATIONS: f32 = 2.5;
-const MIN_EXCESS: f32 = 0.5;
+const MIN_DEVIATIONS: f32 = 1.5;
+const MIN_EXCESS: f32 = 0.15;
 const MIN_SHARE: f32 = 0.02;
 
 #[derive(Clone)]
@@ -50,7 +50,7 @@ impl Tally {
         let excess = surplus / (self.strong - self.expected + 0.5);
         let further = if is_forced { self.found + 1.0 } else { excess * self.strong };
         let is_clear = deviations > crate::knob("RHO_Z", MIN_DEVIATIONS) && excess > crate::knob("RHO_EXCESS", MIN_EXCESS) && further > crate::knob("RHO_SHARE", MIN_SHARE) * self.links;
-        let odds = crate::knob("RHO_X", 2.0) * further / (self.links + 1.0) * (self.both_free + 1.0) / (self.half_free + 1.0);
+        let odds = crate::knob("RHO_X", 4.0) * further / (self.links + 1.0) * (self.both_free + 1.0) / (self.half_free + 1.0);
         if crate::knob("TRACE", 0.0) == 1.5 && self.links > 30.0 {
             eprintln!("   side {self:.0?} excess {excess:.2} z {deviations:.1} share {:.3} rho {odds:.4} {is_clear}", further / self.links);
         }

@@ -4,15 +4,17 @@
 //! while those of a chance pair are free only at some base rate. So the odds are divided by that rate, and multiplied
 //! by how free this pair's ends are. The result labels the pairs for the next round of learning.
 
+mod caution;
 mod further;
 mod propagation;
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+pub(crate) use self::caution::Caution;
 pub(crate) use self::further::Further;
 use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES};
-use crate::learn::{Group, Groups};
+use crate::learn::{Group, Groups, sigmoid};
 
 /// How many partners an entity may have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum, Deserialize)]
@@ -131,10 +133,10 @@ impl Decider {
         let groups = contest.groups;
         let openness: Vec<[f32; 2]> = groups.all.iter().map(|group| self.further.openness(group.kinds)).collect();
         let mut sums = vec![[0.0_f64; 2]; groups.all.len()];
-        let power = crate::knob("PHIW", 0.0);
         for (((&group, &probability), &free), &log_odds) in groups.of_pair.iter().zip(&decision.probabilities).zip(&decision.free).zip(contest.log_odds) {
             let ends = available(openness[group as usize], free);
-            let chance = f64::from((1.0 - probability) * if power > 0.0 { crate::learn::sigmoid(log_odds).powf(power) } else { 1.0 });
+            // Plausible pairs count most: it is against those that a link must stand out.
+            let chance = f64::from((1.0 - probability) * sigmoid(log_odds).sqrt());
             let [available, all] = &mut sums[group as usize];
             (*available, *all) = (*available + chance * f64::from(ends[LEFT] * ends[RIGHT]), *all + chance);
         }

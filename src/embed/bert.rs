@@ -27,7 +27,7 @@ const LANES: usize = 16;
 pub enum Precision {
     /// 32-bit floats, on any processor.
     Exact,
-    /// 8-bit integers where the processor has AVX-512 VNNI, and floats elsewhere.
+    /// 8-bit integers where the processor has AVX2, and floats elsewhere.
     Fastest,
 }
 

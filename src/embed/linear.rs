@@ -9,13 +9,13 @@ pub(super) enum Linear {
     /// One row of weights for each output.
     Float { weights: Vec<f32>, bias: Vec<f32> },
     #[cfg(target_arch = "x86_64")]
-    Bytes(super::vnni::Quantised),
+    Bytes(super::quantised::Quantised),
 }
 
 impl Linear {
     pub fn new(weights: Vec<f32>, bias: Vec<f32>, precision: Precision) -> Self {
         #[cfg(target_arch = "x86_64")]
-        if precision == Precision::Fastest && let Some(quantised) = super::vnni::Quantised::new(&weights, &bias) {
+        if precision == Precision::Fastest && let Some(quantised) = super::quantised::Quantised::new(&weights, &bias) {
             return Self::Bytes(quantised);
         }
         let _ = precision;

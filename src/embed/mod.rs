@@ -5,7 +5,7 @@ pub(crate) mod cache;
 mod hub;
 mod linear;
 #[cfg(target_arch = "x86_64")]
-mod vnni;
+mod quantised;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};

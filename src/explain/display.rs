@@ -35,7 +35,7 @@ impl Display for Explanation {
         }
         writeln!(out, "{:>+8.2}  = log-odds from the evidence\n", self.log_odds)?;
         writeln!(out, "{:>+8.2}  if neither has another partner\n{:>+8.2}  taken by rivals", self.if_free, self.rivals_take)?;
-        writeln!(out, "{:>+8.2}  = log-odds of the confidence", self.log_odds + self.if_free + self.rivals_take)?;
+        writeln!(out, "{:>+8.2}  = final log-odds", self.log_odds + self.if_free + self.rivals_take)?;
         if !self.rivals.is_empty() {
             writeln!(out, "\nNearest rivals\nlog-odds  confidence")?;
         }

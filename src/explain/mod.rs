@@ -76,7 +76,8 @@ pub struct Explanation {
     pub log_odds: f64,
     /// What a pair gains if both its ends are free, because those of most chance pairs are taken.
     pub if_free: f64,
-    /// What the rivals take from that. With the two above, it adds up to the log-odds of the confidence.
+    /// What the rivals take from that. With the two above, it adds up to the final log-odds. The confidence is their
+    /// probability, less a discount for how doubtful the links of these classes are.
     pub rivals_take: f64,
     /// The nearest rivals.
     pub rivals: Vec<Rival>,
@@ -138,7 +139,7 @@ impl Linking {
         // The decision's own figure, as far as an `f32` can hold its log-odds.
         let decided = index.map(|index| f64::from(matcher.decision.probabilities[index])).filter(|probability| (1e-6..0.9999).contains(probability));
         let rivals_take = decided.map_or(by_availability, |probability| (probability / (1.0 - probability)).ln() - log_odds - if_free);
-        let mut confidence = f64::from(sigmoid((log_odds + if_free + rivals_take) as f32));
+        let mut confidence = f64::from(matcher.confidence(pair, sigmoid((log_odds + if_free + rivals_take) as f32)));
         let broken = matcher.rules.broken_by(&matcher.description, pair);
         let is_candidate = SIDES.into_iter().all(|side| matcher.description.sides[side].is_candidate[pair[side] as usize]);
         let verdict = match (matcher.given.verdicts.get(&pair), broken) {
@@ -207,7 +208,7 @@ impl Linking {
         rivals.sort_by(|a, b| (b.2 > 0.5).cmp(&(a.2 > 0.5)).then(b.1.total_cmp(&a.1)));
         let rival = |(other, log_odds, confidence)| {
             let [source, target] = self.entities(other);
-            Rival { source, target, log_odds, confidence }
+            Rival { source, target, log_odds, confidence: f64::from(matcher.confidence(other, confidence as f32)) }
         };
         rivals.into_iter().take(MAX_RIVALS).map(rival).collect()
     }

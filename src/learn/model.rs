@@ -103,7 +103,7 @@ impl Model {
             Examples { rows: Vectors { width: self.columns.len() + 1, values }, labels: rows.iter().map(|&(index, count)| (labels[index].0, count)).collect() }
         };
         let mean: Vec<f32> = self.columns.iter().map(|column| column.prior).chain([crate::knob("B0", PRIOR_INTERCEPT)]).collect();
-        let precisions = |weights: f32, intercept: f32| -> Vec<f32> { self.columns.iter().map(|column| weights + crate::knob(&format!("L_{}", column.signal), 0.0)).chain([intercept]).collect() };
+        let precisions = |weights: f32, intercept: f32| -> Vec<f32> { self.columns.iter().map(|column| weights + crate::knob(&format!("L_{}", column.signal), if column.signal == "conflict" { 10.0 } else { 0.0 })).chain([intercept]).collect() };
         let mut by_group = vec![Vec::new(); groups.all.len()];
         sample.iter().for_each(|&row| by_group[groups.of_pair[row.0] as usize].push(row));
         let links = |rows: &[(usize, f32)]| rows.iter().map(|&(index, count)| labels[index].0 * count).sum::<f32>();
@@ -115,7 +115,7 @@ impl Model {
             }
         }
         let has_siblings = |group: &Group| groups.all.iter().any(|other| other != group && other.is_embedded == group.is_embedded);
-        let fitted = groups.all.par_iter().zip(&by_group).filter(|(group, rows)| rows.len() >= MIN_GROUP_ROWS && has_siblings(group)).map(|(&group, rows)| {
+        let fitted = groups.all.par_iter().zip(&by_group).filter(|(group, rows)| rows.len() >= crate::knob("MINROWS", MIN_GROUP_ROWS as f32) as usize && has_siblings(group)).map(|(&group, rows)| {
             let mut weights = self.weights(group).to_vec();
             let precision = crate::knob("GLAMBDA", 1.0) + crate::knob("GLAMBDA_N", 0.001) * links(rows);
             examples(rows).fit(&Prior { mean: &self.shared[usize::from(group.is_embedded)], precision: &precisions(precision, crate::knob("GLAMBDA_B", 0.3)) }, &mut weights, steps);

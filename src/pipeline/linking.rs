@@ -79,7 +79,8 @@ impl Linking {
         let minimum = self.settings.min_confidence;
         let threshold = if (0.5..TIE).contains(&minimum) { TIE } else { (minimum - 1e-7).max(0.0) };
         let mut links = self.matcher.links(threshold as f32);
-        links.retain(|&(pair, _)| self.is_wanted(pair) || self.matcher.given.verdicts.contains_key(&pair));
+        links.iter_mut().for_each(|(pair, probability)| *probability = self.matcher.confidence(*pair, *probability));
+        links.retain(|&(pair, confidence)| (self.is_wanted(pair) && confidence > threshold as f32) || self.matcher.given.verdicts.contains_key(&pair));
         if self.matcher.description.is_reflexive {
             let bans = self.matcher.given.verdicts.iter().filter(|(_, is_link)| !**is_link).map(|(&pair, _)| pair);
             links = crate::clusters::all_pairs(self.matcher.description.sides[0].len(), &links, bans);

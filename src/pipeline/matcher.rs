@@ -9,7 +9,7 @@ use super::rules::Rules;
 use crate::compare::meaning::{Embedded, Embedder, Meaning};
 use crate::compare::schema::{Claims, Schema};
 use crate::compare::{Agreement, ClassPairs, Crowding, Field, Fields, Likeness, Names, Neighbours, Partners, Signal, Table, Terms};
-use crate::decide::{Contest, Decider, Decision, Given};
+use crate::decide::{Caution, Contest, Decider, Decision, Given};
 use crate::describe::{Description, Pair, SIDES};
 use crate::learn::{Group, Groups, Label, Model, first_links};
 use crate::propose::Scope;
@@ -26,8 +26,7 @@ const KEPT: usize = 10;
 /// A given verdict counts as this many of the matcher's own.
 const VERDICT_WEIGHT: f32 = 1.0;
 const MAX_REVISED_PAIRS: usize = 200_000;
-/// Up to this many entities, the language model reads them all at once.
-const SMALL_JOB: usize = 8000;
+const ROUNDS_BEFORE_MODEL: usize = 2;
 
 pub(crate) struct Matcher {
     pub description: Description,
@@ -39,6 +38,7 @@ pub(crate) struct Matcher {
     pub groups: Groups,
     pub log_odds: Vec<f32>,
     pub decision: Decision,
+    pub caution: Caution,
     pub schema: Option<Arc<Schema>>,
     pub fields: Vec<Field>,
     pub rounds: usize,
@@ -67,6 +67,7 @@ impl Matcher {
             groups: Groups::default(),
             log_odds: Vec::new(),
             decision: Decision::default(),
+            caution: Caution::default(),
             schema: None,
             fields: Vec::new(),
             rounds: 0,
@@ -82,12 +83,6 @@ impl Matcher {
     }
 
     pub fn run(&mut self, embedder: Option<&dyn Embedder>, clock: &Clock<'_>) -> Result<()> {
-        let embedder = embedder.filter(|_| self.rules.uses("meaning"));
-        let candidates = self.description.sides.each_ref().map(|side| side.candidates().collect::<Vec<_>>());
-        let is_small = candidates.iter().map(Vec::len).sum::<usize>() <= knob("SMALL", SMALL_JOB as f32) as usize;
-        if let Some(embedder) = embedder.filter(|_| is_small) {
-            self.embed(candidates, embedder, clock)?;
-        }
         clock.begin("propose");
         self.add(Terms::words(&self.description));
         self.add(Terms::spelling(&self.description));
@@ -98,17 +93,16 @@ impl Matcher {
         }
         self.add(Names::new(&self.description, self.likeness.clone()));
         self.start(clock);
-        match embedder.filter(|_| !is_small) {
-            None => self.settle(MAX_ROUNDS, clock),
-            Some(embedder) => {
-                self.settle(2, clock);
-                let nodes = super::unresolved::worth_embedding(self);
-                if nodes.iter().all(|nodes| !nodes.is_empty()) {
-                    self.embed(nodes, embedder, clock)?;
-                }
-                self.settle(MAX_ROUNDS, clock);
+        self.settle(ROUNDS_BEFORE_MODEL, clock);
+        if let Some(embedder) = embedder.filter(|_| self.rules.uses("meaning"))
+            && let Some(reading) = super::unresolved::worth_embedding(self)
+        {
+            self.embed(reading.nodes, embedder, clock)?;
+            if reading.is_mostly_open {
+                self.start(clock);
             }
         }
+        self.settle(MAX_ROUNDS, clock);
         Ok(())
     }
 
@@ -164,7 +158,9 @@ impl Matcher {
 
     /// Finds the first links by the prior weights, and learns from them and their rivals.
     fn start(&mut self, clock: &Clock<'_>) {
-        self.refresh(self.links(1.0), false, clock);
+        (self.model, self.decider, self.rounds) = (Model::new(), Decider::new(self.rules.several), 0);
+        self.table.remove("crowding");
+        self.refresh(self.links(0.9), false, clock);
         self.compare(1.0, clock);
         let base = knob("B0", -9.0);
         let scores: Vec<f32> = self.log_odds.iter().map(|log_odds| log_odds - base).collect();
@@ -232,7 +228,7 @@ impl Matcher {
             self.trace();
             let after = self.links(0.5);
             let kept = after.iter().filter(|link| before.binary_search_by_key(&link.0, |link| link.0).is_ok()).count();
-            if round > 0 && (before.len() + after.len() - 2 * kept) as f32 <= knob("SETTLED", SETTLED) * after.len() as f32 {
+            if (round > 0 || self.table.pairs.is_empty()) && (before.len() + after.len() - 2 * kept) as f32 <= knob("SETTLED", SETTLED) * after.len() as f32 {
                 break;
             }
         }
@@ -248,6 +244,13 @@ impl Matcher {
             self.fit(&labels, 2);
             self.decide(1);
         }
+        let found = self.links(0.5).into_iter().filter(|(pair, _)| !self.given.verdicts.contains_key(pair));
+        self.caution = Caution::new(found.map(|(pair, probability)| (self.description.kinds(pair), probability)));
+    }
+
+    /// The confidence that users see, for a pair with this probability.
+    pub fn confidence(&self, pair: Pair, probability: f32) -> f32 {
+        if self.given.verdicts.contains_key(&pair) { probability } else { self.caution.confidence(self.description.kinds(pair), probability) }
     }
 
     fn reference(&self) -> std::collections::HashSet<Pair> {

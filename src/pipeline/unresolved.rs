@@ -1,41 +1,74 @@
-//! Where the language model can pay: on the entities that text and neighbours have left without a link.
+//! Where the language model can pay: on entities with no link yet, whose words the other graph does not use.
 
 use super::matcher::Matcher;
-use crate::describe::{LEFT, RIGHT, SIDES};
+use crate::compare::naming_facts;
+use crate::describe::text::is_number;
+use crate::describe::{Description, LEFT, RIGHT, SIDES};
 
-const RESOLVED: f32 = 0.95;
-/// This many links are read too, to learn the model's weight from.
-const SAMPLED_LINKS: usize = 1000;
-/// With fewer entities open than this share of the smaller side, the model has nothing to add.
-const MIN_OPEN_SHARE: f32 = 0.01;
+const RESOLVED: f32 = 0.9;
+/// So few open entities are read without a probe.
+const FEW_OPEN: usize = 1500;
+/// With a smaller share of foreign words, the graphs speak one language, and spelling finds what the model would.
+const MIN_FOREIGN_SHARE: f32 = 0.25;
+/// Where the links are fewer than this many times the open entities, all are read, and learning starts afresh.
+const MOSTLY_OPEN: usize = 2;
+/// Otherwise this many links are read too, to learn the model's weight from.
+const SAMPLED_LINKS: usize = 800;
 /// The model reads no more entities of a side than this, as the search among their vectors is quadratic.
-const MAX_READ: usize = 40_000;
-/// Nor more than this many for each open entity of the other side.
-const MAX_READ_PER_OPEN: usize = 3;
+const MAX_READ: usize = 60_000;
+/// Nor, beyond a few, more than this many for each open entity of the other side.
+const MAX_READ_PER_OPEN: usize = 5;
+
+pub(super) struct Reading {
+    pub nodes: [Vec<u32>; 2],
+    pub is_mostly_open: bool,
+}
+
+/// The share of the words in these entities' names that the other graph has nowhere.
+fn foreign_share(description: &Description, side: usize, nodes: &[u32]) -> f32 {
+    let (lexicon, there) = (&description.lexicon, &description.sides[1 - side]);
+    let mut is_known = vec![false; lexicon.spellings.len()];
+    for fact in there.facts.items().iter().filter(|fact| there.role(fact.path).is_text()) {
+        lexicon.words[fact.value].iter().for_each(|&word| is_known[word as usize] = true);
+    }
+    let names = naming_facts(description, &description.sides[side]);
+    let words = nodes.iter().filter_map(|&node| names[node].first()).flat_map(|name| &lexicon.words[name.value]);
+    let words = words.filter(|&&word| !is_number(lexicon.spellings.get(word)));
+    words.clone().filter(|&&word| !is_known[word as usize]).count() as f32 / words.count().max(1) as f32
+}
 
 /// The entities to embed. Where there are too many, those with the best candidates go first.
-pub(super) fn worth_embedding(matcher: &Matcher) -> [Vec<u32>; 2] {
-    let sides = &matcher.description.sides;
-    let links = matcher.links(RESOLVED);
+pub(super) fn worth_embedding(matcher: &Matcher) -> Option<Reading> {
+    let (description, links) = (&matcher.description, matcher.links(RESOLVED));
+    let sides = &description.sides;
     let mut is_open = sides.each_ref().map(|side| side.is_candidate.clone());
     links.iter().for_each(|(pair, _)| SIDES.into_iter().for_each(|side| is_open[side][pair[side] as usize] = false));
-    let open = SIDES.map(|side| sides[side].candidates().filter(|&node| is_open[side][node as usize]).collect::<Vec<_>>());
-    if (open[LEFT].len().min(open[RIGHT].len()) as f32) < MIN_OPEN_SHARE * links.len() as f32 {
-        return Default::default();
+    let open = SIDES.map(|side| {
+        let has_text = |&node: &u32| is_open[side][node as usize] && sides[side].texts(node).next().is_some();
+        sides[side].candidates().filter(has_text).collect::<Vec<_>>()
+    });
+    let fewest = open[LEFT].len().min(open[RIGHT].len());
+    let is_foreign = || SIDES.into_iter().map(|side| foreign_share(description, side, &open[side])).sum::<f32>() / 2.0 >= crate::knob("FOREIGN", MIN_FOREIGN_SHARE);
+    if crate::knob("TRACE", 0.0) > 0.0 {
+        eprintln!("first: open {} {} links {} foreign {:.2?}", open[0].len(), open[1].len(), links.len(), SIDES.map(|side| foreign_share(description, side, &open[side])));
     }
-    SIDES.map(|side| {
-        let mut nodes = open[side].clone();
+    if fewest == 0 || (open[LEFT].len() + open[RIGHT].len() > crate::knob("FEW", FEW_OPEN as f32) as usize && !is_foreign()) {
+        return None;
+    }
+    let is_mostly_open = links.len() < MOSTLY_OPEN * fewest;
+    let nodes = SIDES.map(|side| {
         let mut best = vec![f32::MIN; sides[side].len()];
         for (pair, &log_odds) in matcher.table.pairs.iter().zip(&matcher.log_odds).filter(|(pair, _)| is_open[1 - side][pair[1 - side] as usize]) {
             best[pair[side] as usize] = best[pair[side] as usize].max(log_odds);
         }
+        let mut nodes = open[side].clone();
         nodes.sort_by(|&a, &b| best[b as usize].total_cmp(&best[a as usize]));
-        nodes.truncate(MAX_READ.min(MAX_READ_PER_OPEN * open[1 - side].len()));
-        // Where most entities are open, the rest cost little, and complete their neighbours' surroundings.
-        let step = if links.len() < nodes.len() { 1 } else { links.len().div_ceil(SAMPLED_LINKS).max(1) };
-        nodes.extend(links.iter().step_by(step).map(|(pair, _)| pair[side]));
+        nodes.truncate((MAX_READ_PER_OPEN * open[1 - side].len()).clamp(FEW_OPEN, MAX_READ));
+        let sampled = if is_mostly_open { MAX_READ } else { SAMPLED_LINKS };
+        nodes.extend(links.iter().step_by(links.len().div_ceil(sampled).max(1)).map(|(pair, _)| pair[side]));
         nodes.sort_unstable();
         nodes.dedup();
         nodes
-    })
+    });
+    Some(Reading { nodes, is_mostly_open })
 }

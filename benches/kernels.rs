@@ -1,0 +1,47 @@
+//! The speed of the kernels, on one thread: `cargo bench --bench kernels`.
+
+#[path = "../tests/common/world.rs"]
+mod world;
+
+use std::time::Instant;
+
+use sameas::{EmbeddingModel, Input, Precision, SentenceEncoder, Settings, Silent};
+
+const PEOPLE: usize = 20_000;
+
+fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let start = Instant::now();
+    (work(), start.elapsed().as_secs_f64())
+}
+
+fn encoder() -> sameas::Result<()> {
+    let folder = EmbeddingModel::default().folder(&Silent)?;
+    for precision in [Precision::Exact, Precision::Fastest] {
+        let encoder = SentenceEncoder::load(&folder, precision)?;
+        let names = (0..).map(|number| world::Person::new(number).name);
+        let texts: Vec<String> = names.filter(|name| encoder.tokens(name).is_ok_and(|tokens| tokens.len() == 8)).take(2000).collect();
+        let (vectors, seconds) = timed(|| encoder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>()));
+        println!("encoder, {precision:?}: {:.0} eight-token texts a second", vectors?.len() as f64 / seconds);
+    }
+    Ok(())
+}
+
+/// Each stage is one kernel: parsing, the pruned top-k, the pair scorers, and regression with belief propagation.
+fn stages() -> sameas::Result<()> {
+    let folder = tempfile::tempdir().map_err(sameas::Error::io("a temporary folder"))?;
+    let files = world::write_pair(folder.path(), PEOPLE).map_err(sameas::Error::io("the generated graphs"))?;
+    let (graphs, seconds) = timed(|| files.map(|file| Input::new(file.to_string_lossy()).load()));
+    let [source, target] = graphs;
+    let (source, target) = (source?.graph, target?.graph);
+    println!("load: {:.0} triples a second", (source.len() + target.len()) as f64 / seconds);
+    let summary = sameas::link(&source, &target, &Settings { model: EmbeddingModel::None, ..Settings::default() })?.summary();
+    for (stage, seconds) in summary.seconds {
+        println!("{stage}: {:.0} entities a second", (summary.source.entities + summary.target.entities) as f64 / seconds);
+    }
+    Ok(())
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_global()?;
+    Ok(stages().and_then(|()| encoder())?)
+}
