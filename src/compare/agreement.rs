@@ -171,7 +171,9 @@ impl Agreement {
 impl Signal for Agreement {
     fn columns(&self) -> Vec<Column> {
         let agreement = |aspect, prior| Column::new("agreement", aspect, prior);
-        vec![agreement("sum", 1.0), agreement("best", 3.0), agreement("surprise", 1.0), Column::new("conflict", "", 3.0)]
+        // Near-duplicates differ only in a conflict. Once taken for links, they would teach that it does not matter.
+        let conflict = Column { firmness: 10.0, ..Column::new("conflict", "", 3.0) };
+        vec![agreement("sum", 1.0), agreement("best", 3.0), agreement("surprise", 1.0), conflict]
     }
 
     fn scorer<'a>(&'a self, description: &'a Description) -> Scorer<'a> {

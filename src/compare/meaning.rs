@@ -14,6 +14,7 @@ const MAX_TEXT_CHARACTERS: usize = 200;
 const MAX_NEIGHBOURS: usize = 64;
 /// An entity's crowding is its mean cosine with this many of the nearest on the other side.
 const CROWD: usize = 8;
+const OFFERS: usize = 6;
 
 /// Turns texts into vectors.
 pub(crate) trait Embedder: Sync {
@@ -106,7 +107,7 @@ pub(crate) struct Meaning {
 impl Meaning {
     pub fn new(description: &Description, scope: &Scope, sides: [Embedded; 2]) -> Self {
         let surroundings = description.has_edges().then(|| SIDES.map(|side| sides[side].surroundings(&description.sides[side])));
-        let offers = scope.offers(crate::knob("K_MEAN", 6.0) as usize);
+        let offers = scope.offers(OFFERS);
         let mut nearest = Vec::new();
         let crowding = SIDES.map(|side| {
             let pair_of = |row: u32, other: u32| pair(side, sides[side].nodes[row as usize], sides[1 - side].nodes[other as usize]);

@@ -39,11 +39,13 @@ pub(crate) struct Column {
     pub aspect: String,
     /// Its weight in the log-odds before anything is learnt.
     pub prior: f32,
+    /// How much more firmly than the others it is held to that, as one over a variance.
+    pub firmness: f32,
 }
 
 impl Column {
     fn new(signal: &'static str, aspect: &str, prior: f32) -> Self {
-        Self { signal, aspect: aspect.to_owned(), prior: crate::knob(&format!("P_{signal}_{}", aspect.split(':').next().unwrap()), prior) }
+        Self { signal, aspect: aspect.to_owned(), prior, firmness: 0.0 }
     }
 }
 

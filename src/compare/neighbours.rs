@@ -11,6 +11,9 @@ use crate::store::Rows;
 const MAX_NEIGHBOURS: usize = 200;
 /// The second hop passes only through nodes with at most this many edges.
 const MAX_BRIDGE_DEGREE: usize = 24;
+const MIN_BRIDGE_WEIGHT: f32 = 0.3;
+/// One shared neighbour of one is no cosine of 1.
+const SLACK: f32 = 0.5;
 
 /// A TF-IDF cosine in which the terms are links.
 pub(crate) struct Neighbours {
@@ -23,7 +26,7 @@ pub(crate) struct Neighbours {
 impl Neighbours {
     pub fn one_hop(description: &Description, partners: &Arc<Partners>) -> Self {
         let column = Column::new("neighbours", "", 3.0);
-        Self::new(description, partners, column, crate::knob("K_NB", 6.0) as usize, |side, _, node, reached| {
+        Self::new(description, partners, column, 4, |side, _, node, reached| {
             reached.extend(side.edges[node].iter().map(|edge| (edge.node, 1.0)));
         })
     }
@@ -31,12 +34,11 @@ impl Neighbours {
     /// Through neighbours that have no link themselves, such as the papers between co-authors.
     pub fn two_hops(description: &Description, partners: &Arc<Partners>) -> Self {
         let column = Column::new("two hops", "", 2.0);
-        let floor = crate::knob("BRIDGE", 0.3);
-        Self::new(description, partners, column, crate::knob("K_NB2", 3.0) as usize, |side, at, node, reached| {
+        Self::new(description, partners, column, 2, |side, at, node, reached| {
             let bridges = side.edges[node].iter().filter(|edge| side.edges[edge.node].len() <= MAX_BRIDGE_DEGREE);
             for bridge in bridges.take(MAX_NEIGHBOURS) {
                 let weight = if description.is_reflexive { 1.0 } else { 1.0 - partners.linked(at, bridge.node) };
-                if weight > floor {
+                if weight > MIN_BRIDGE_WEIGHT {
                     reached.extend(side.edges[bridge.node].iter().filter(|edge| edge.node != node).map(|edge| (edge.node, weight)));
                 }
             }
@@ -44,7 +46,7 @@ impl Neighbours {
     }
 
     fn new(description: &Description, partners: &Arc<Partners>, column: Column, offers: usize, reach: impl Fn(&Side, usize, u32, &mut Vec<Entry>) + Sync) -> Self {
-        let vectors = SIDES.map(|at| {
+        let vectors = crate::describe::on_both_sides(|at| {
             let side = &description.sides[at];
             Rows::build_with(side.len(), Vec::new, |reached, node, row| {
                 reached.clear();
@@ -61,7 +63,7 @@ impl Neighbours {
                 }
             })
         });
-        Self { column, space: Space::tf_idf(vectors, partners.links.len(), crate::knob("SLACK_N", 0.5)), offers, partners: partners.clone() }
+        Self { column, space: Space::tf_idf(vectors, partners.links.len(), SLACK), offers, partners: partners.clone() }
     }
 }
 

@@ -40,7 +40,8 @@ pub(crate) struct Claims {
 impl Claims {
     pub fn new(description: &Description) -> Self {
         let values = description.lexicon.keys.len() as u32;
-        let of_node = description.sides.each_ref().map(|side| {
+        let of_node = crate::describe::on_both_sides(|side| {
+            let side = &description.sides[side];
             let claims = |node: u32| {
                 let edges = side.edges[node].iter().map(move |edge| (values + edge.node, edge.path));
                 side.facts[node].iter().map(|fact| (fact.value, fact.path)).chain(edges)

@@ -1,5 +1,7 @@
 //! The candidate pairs, and their columns.
 
+use rayon::prelude::*;
+
 use super::{Column, Signal};
 use crate::describe::{Description, LEFT, Pair};
 use crate::store::Rows;
@@ -7,6 +9,8 @@ use crate::store::Rows;
 struct Block {
     signal: Box<dyn Signal>,
     columns: Vec<Column>,
+    /// The columns that the user does without. They stay 0.
+    unused: Vec<usize>,
     /// Pair after pair, one row per left node. Empty until the signal has been scored.
     values: Rows<f32>,
 }
@@ -22,10 +26,11 @@ pub(crate) struct Table {
 
 impl Table {
     /// Adds a signal, in place of an earlier one of its name. [`Table::rescore`] must follow.
-    pub fn install(&mut self, signal: Box<dyn Signal>) {
+    pub fn install(&mut self, signal: Box<dyn Signal>, is_used: impl Fn(&str) -> bool) {
         let columns = signal.columns();
+        let unused = (0..columns.len()).filter(|&at| !is_used(columns[at].signal)).collect();
         let Some(name) = columns.first().map(|column| column.signal) else { return };
-        let block = Block { signal, columns, values: Rows::default() };
+        let block = Block { signal, columns, unused, values: Rows::default() };
         match self.blocks.iter_mut().find(|earlier| earlier.columns[0].signal == name) {
             Some(earlier) => *earlier = block,
             None => self.blocks.push(block),
@@ -36,8 +41,8 @@ impl Table {
         self.blocks.retain(|block| block.columns[0].signal != name);
     }
 
-    /// Makes `pairs` the candidates. Scores only the pairs and signals that are new.
-    pub fn rescore(&mut self, description: &Description, pairs: &[Pair]) {
+    /// Makes `pairs` the candidates. Scores only the pairs and signals that are new. Gives the earlier candidates.
+    pub fn rescore(&mut self, description: &Description, pairs: &[Pair]) -> Vec<Pair> {
         let lefts = description.sides[LEFT].len();
         let mut rights = Rows::group(lefts, pairs.iter().map(|&[left, right]| (left, right)));
         rights.shorten(|row| {
@@ -49,7 +54,7 @@ impl Table {
             }
             kept
         });
-        for block in &mut self.blocks {
+        self.blocks.par_iter_mut().with_max_len(1).for_each(|block| {
             let width = block.columns.len();
             let is_scored = block.values.len() == lefts;
             let scratch = || (block.signal.scorer(description), Vec::new(), Vec::new(), Vec::new());
@@ -72,12 +77,13 @@ impl Table {
                     scores.clear();
                     scores.resize(missing.len() * width, 0.0);
                     scorer(left, missing, scores);
+                    block.unused.iter().for_each(|&column| scores.iter_mut().skip(column).step_by(width).for_each(|score| *score = 0.0));
                     places.iter().zip(scores.chunks(width)).for_each(|(place, scores)| row[place * width..][..width].copy_from_slice(scores));
                 }
             });
-        }
-        self.pairs = rights.entries().map(|(left, right)| [left, right]).collect();
+        });
         self.rights = rights;
+        std::mem::replace(&mut self.pairs, self.rights.entries().map(|(left, right)| [left, right]).collect())
     }
 
     pub fn find(&self, [left, right]: Pair) -> Option<usize> {

@@ -18,7 +18,7 @@ const MAX_BRIDGE_DEGREE: usize = 8;
 /// A neighbour with more edges than this says less about each of them.
 const PLAIN_DEGREE: f32 = 6.0;
 const MAX_CONTEXT_EDGES: usize = 32;
-const MAX_CONTEXT_TERMS: usize = 100;
+const MAX_CONTEXT_TERMS: usize = 60;
 
 pub(crate) struct Terms {
     column: Column,
@@ -27,6 +27,13 @@ pub(crate) struct Terms {
     /// The terms of each value, to find which values a shared term came from.
     of_value: Rows<Entry>,
     reads: fn(Role) -> bool,
+}
+
+struct Search {
+    /// How many partners each entity proposes.
+    offers: usize,
+    /// See [`Space::tf_idf`].
+    slack: f32,
 }
 
 /// Numbers terms as they are met.
@@ -133,17 +140,17 @@ fn context(side: &Side, own: &Rows<Entry>, terms: usize) -> Rows<Entry> {
             }
         }
         row.iter_mut().for_each(|(term, weight)| *weight = std::mem::take(&mut sums[*term as usize]).sqrt());
-        keep_best(row, crate::knob("CTXTERMS", MAX_CONTEXT_TERMS as f32) as usize + own[node].len());
+        keep_best(row, MAX_CONTEXT_TERMS + own[node].len());
     })
 }
 
 impl Terms {
-    fn new(description: &Description, column: Column, (of_value, terms): (Rows<Entry>, usize), reads: fn(Role) -> bool, offers: usize, slack: f32) -> Self {
+    fn new(description: &Description, column: Column, (of_value, terms): (Rows<Entry>, usize), reads: fn(Role) -> bool, Search { offers, slack }: Search) -> Self {
         Self { column, space: Space::tf_idf(own_terms(description, &of_value, reads), terms, slack), offers, of_value, reads }
     }
 
     pub fn words(description: &Description) -> Self {
-        Self::new(description, Column::new("words", "", 4.0), word_terms(description), Role::is_text, crate::knob("K_WORDS", 8.0) as usize, crate::knob("SLACK_W", 0.0))
+        Self::new(description, Column::new("words", "", 4.0), word_terms(description), Role::is_text, Search { offers: 6, slack: 0.0 })
     }
 
     pub fn spelling(description: &Description) -> Self {
@@ -152,26 +159,26 @@ impl Terms {
             let key = keys.get(value);
             row.extend(trigrams(if key.len() < MAX_SPELT_BYTES { key } else { "" }).map(|term| (term, 1.0)));
         });
-        Self::new(description, Column::new("spelling", "", 4.0), (of_value, ALPHABET.pow(3) as usize), Role::is_text, crate::knob("K_SPELL", 6.0) as usize, crate::knob("SLACK_S", 0.0))
+        Self::new(description, Column::new("spelling", "", 4.0), (of_value, ALPHABET.pow(3) as usize), Role::is_text, Search { offers: 4, slack: 0.0 })
     }
 
     pub fn codes(description: &Description) -> Self {
-        Self::new(description, Column::new("codes", "", 1.0), code_terms(&description.lexicon), Role::is_text, 2, 1.0)
+        Self::new(description, Column::new("codes", "", 1.0), code_terms(&description.lexicon), Role::is_text, Search { offers: 2, slack: 1.0 })
     }
 
     /// Whole values, with identifiers, classes and the other keys.
     pub fn values(description: &Description) -> Self {
         let count = description.lexicon.keys.len();
         let of_value = Rows::build(count, |value, row| row.push((value, 1.0)));
-        Self::new(description, Column::new("values", "", 2.0), (of_value, count), |role| role <= Role::Key, crate::knob("K_VALUES", 4.0) as usize, crate::knob("SLACK_V", 0.5))
+        Self::new(description, Column::new("values", "", 2.0), (of_value, count), |role| role <= Role::Key, Search { offers: 3, slack: 0.5 })
     }
 
     /// The words of an entity, of its neighbours and of theirs.
     pub fn context(description: &Description) -> Self {
         let (of_value, terms) = word_terms(description);
         let own = own_terms(description, &of_value, |role| role <= Role::Key);
-        let space = Space::tf_idf(SIDES.map(|side| context(&description.sides[side], &own[side], terms)), terms, 0.0);
-        Self { column: Column::new("context", "", 4.0), space, offers: crate::knob("K_CTX", 6.0) as usize, of_value, reads: |role| role <= Role::Key }
+        let space = Space::tf_idf(crate::describe::on_both_sides(|side| context(&description.sides[side], &own[side], terms)), terms, 0.0);
+        Self { column: Column::new("context", "", 4.0), space, offers: 4, of_value, reads: |role| role <= Role::Key }
     }
 
     /// The fact of `node`, or else of its surroundings, in which `term` weighs most.

@@ -13,6 +13,10 @@ use crate::describe::{Kind, SIDES};
 const MIN_DEVIATIONS: f32 = 1.5;
 const MIN_EXCESS: f32 = 0.15;
 const MIN_SHARE: f32 = 0.02;
+/// Most further partners are weaker than a typical link, and go uncounted.
+const FURTHER_PER_STRONG: f32 = 4.0;
+const TYPICAL_QUANTILE: f32 = 0.35;
+const MIN_TYPICAL: f32 = -1.0;
 
 #[derive(Clone)]
 pub(crate) struct Further {
@@ -49,11 +53,8 @@ impl Tally {
         let deviations = surplus / (self.expected * (1.0 - self.expected / (self.strong + 1e-3)) + 0.25).sqrt();
         let excess = surplus / (self.strong - self.expected + 0.5);
         let further = if is_forced { self.found + 1.0 } else { excess * self.strong };
-        let is_clear = deviations > crate::knob("RHO_Z", MIN_DEVIATIONS) && excess > crate::knob("RHO_EXCESS", MIN_EXCESS) && further > crate::knob("RHO_SHARE", MIN_SHARE) * self.links;
-        let odds = crate::knob("RHO_X", 4.0) * further / (self.links + 1.0) * (self.both_free + 1.0) / (self.half_free + 1.0);
-        if crate::knob("TRACE", 0.0) == 1.5 && self.links > 30.0 {
-            eprintln!("   side {self:.0?} excess {excess:.2} z {deviations:.1} share {:.3} rho {odds:.4} {is_clear}", further / self.links);
-        }
+        let is_clear = deviations > MIN_DEVIATIONS && excess > MIN_EXCESS && further > MIN_SHARE * self.links;
+        let odds = FURTHER_PER_STRONG * further / (self.links + 1.0) * (self.both_free + 1.0) / (self.half_free + 1.0);
         if is_forced || is_clear { odds.min(1.0) } else { 0.0 }
     }
 }
@@ -114,7 +115,7 @@ fn typical_links(contest: &Contest<'_>, decision: &Decision) -> Vec<f32> {
     }
     let typical = |mut links: Vec<f32>| {
         links.sort_unstable_by(f32::total_cmp);
-        links.get((links.len() as f32 * crate::knob("RHO_Q", 0.35)) as usize).map_or(f32::MAX, |&typical| typical.max(crate::knob("RHO_MIN", -1.0)))
+        links.get((links.len() as f32 * TYPICAL_QUANTILE) as usize).map_or(f32::MAX, |&typical| typical.max(MIN_TYPICAL))
     };
     links.into_iter().map(typical).collect()
 }

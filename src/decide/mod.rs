@@ -16,6 +16,10 @@ pub(crate) use self::further::Further;
 use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES};
 use crate::learn::{Group, Groups, sigmoid};
 
+/// A base rate starts from this many pairs: free ones overall, and ones like the overall for a group.
+const PSEUDO_PAIRS: f64 = 10.0;
+const MIN_BASE_RATE: f32 = 0.002;
+
 /// How many partners an entity may have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum, Deserialize)]
 pub enum Cardinality {
@@ -80,7 +84,7 @@ pub(crate) struct Contest<'a> {
     pub log_odds: &'a [f32],
     pub given: &'a Given,
     /// The given verdicts on candidates, by number.
-    pub verdicts: &'a [(usize, bool)],
+    pub verdicts: Vec<(usize, bool)>,
 }
 
 #[derive(Default)]
@@ -120,18 +124,19 @@ impl Decider {
         contest.verdicts.iter().for_each(|&(index, _)| log_odds[index] = f32::NEG_INFINITY);
         let openness = SIDES.map(|side| contest.description.sides[side].kinds.iter().map(|&kind| self.further.of_kind(side, kind)).collect());
         let mut decision = propagation::propagate(contest.pairs, &log_odds, &openness, &contest.given.links());
-        for &(index, is_link) in contest.verdicts {
+        for &(index, is_link) in &contest.verdicts {
             decision.probabilities[index] = f32::from(is_link);
             decision.free[index] = if is_link { [1.0; 2] } else { decision.free[index] };
         }
         decision
     }
 
-    /// Learns the base rates, and which classes have several partners.
-    pub fn learn(&mut self, contest: &Contest<'_>, decision: &Decision) {
-        self.further.learn(contest, decision);
+    /// With the base rates, and the classes that have several partners, as this decision shows them.
+    pub fn learnt(&self, contest: &Contest<'_>, decision: &Decision) -> Self {
+        let mut further = self.further.clone();
+        further.learn(contest, decision);
         let groups = contest.groups;
-        let openness: Vec<[f32; 2]> = groups.all.iter().map(|group| self.further.openness(group.kinds)).collect();
+        let openness: Vec<[f32; 2]> = groups.all.iter().map(|group| further.openness(group.kinds)).collect();
         let mut sums = vec![[0.0_f64; 2]; groups.all.len()];
         for (((&group, &probability), &free), &log_odds) in groups.of_pair.iter().zip(&decision.probabilities).zip(&decision.free).zip(contest.log_odds) {
             let ends = available(openness[group as usize], free);
@@ -140,16 +145,11 @@ impl Decider {
             let [available, all] = &mut sums[group as usize];
             (*available, *all) = (*available + chance * f64::from(ends[LEFT] * ends[RIGHT]), *all + chance);
         }
-        let pseudo = f64::from(crate::knob("PHI_PSEUDO", 10.0));
-        let total = |at: usize| sums.iter().map(|sum| sum[at]).sum::<f64>() + pseudo;
-        let overall = total(0) / total(1);
-        let floor = crate::knob("PHI_MIN", 0.002);
-        let rate = |[available, all]: [f64; 2]| (((available + pseudo * overall) / (all + pseudo)) as f32 * crate::knob("PHI_X", 1.0)).max(floor);
-        self.overall_rate = (overall as f32).max(floor);
-        self.base_rates = groups.all.iter().copied().zip(sums.iter().copied().map(rate)).collect();
+        let [available, all] = [0, 1].map(|at| sums.iter().map(|sum| sum[at]).sum::<f64>() + PSEUDO_PAIRS);
+        let overall = available / all;
+        let rate = |[available, all]: [f64; 2]| (((available + PSEUDO_PAIRS * overall) / (all + PSEUDO_PAIRS)) as f32).max(MIN_BASE_RATE);
+        Self { base_rates: groups.all.iter().copied().zip(sums.iter().copied().map(rate)).collect(), overall_rate: rate([0.0; 2]), further }
     }
-
-    pub fn overall(&self) -> f32 { self.overall_rate }
 }
 
 fn available(openness: [f32; 2], free: [f32; 2]) -> [f32; 2] {

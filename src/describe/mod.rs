@@ -30,6 +30,11 @@ pub(crate) const LEFT: usize = 0;
 pub(crate) const RIGHT: usize = 1;
 pub(crate) const SIDES: [usize; 2] = [LEFT, RIGHT];
 
+/// Works on the two sides in parallel.
+pub(crate) fn on_both_sides<T: Send>(work: impl Fn(usize) -> T + Sync) -> [T; 2] {
+    rayon::join(|| work(LEFT), || work(RIGHT)).into()
+}
+
 /// A left node and a right node.
 pub(crate) type Pair = [u32; 2];
 

@@ -170,6 +170,7 @@ impl Linking {
                 || {
                     let mut values = vec![0.0; columns.len()];
                     signal.scorer(description)(pair[LEFT], &[pair[RIGHT]], &mut values);
+                    values.iter_mut().zip(columns).for_each(|(value, column)| *value *= f32::from(self.matcher.rules.uses(column.signal)));
                     values
                 },
                 <[f32]>::to_vec,

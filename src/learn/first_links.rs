@@ -1,9 +1,24 @@
-//! The first sure links: those that stand out more than chance makes any pair do.
+//! The first labels: the pairs that are the best of both their ends.
+//!
+//! Those that stand out more than chance makes any pair do are sure. The others are taken as likely. That is too
+//! hopeful where partners are rare, but later rounds give up a wrong link far more readily than they find a missed one.
 
+use rustc_hash::FxHashMap;
+
+use super::Label;
 use crate::describe::{Pair, SIDES};
 
-/// Links are taken down to where chance explains this share of them.
+/// Links are sure down to where chance explains this share of them.
 const MAX_CHANCE: f32 = 0.05;
+const LIKELY: f32 = 0.7;
+/// The least evidence, in log-odds by the prior weights, for a sure and for a likely link. It keeps unrelated graphs apart.
+const MIN_SURE_SCORE: f32 = 4.0;
+const MIN_LIKELY_SCORE: f32 = 3.0;
+
+pub(crate) struct FirstLinks {
+    labels: FxHashMap<Pair, f32>,
+    is_taken: [Vec<bool>; 2],
+}
 
 /// The pairs that are the best of both their ends, with their score times their smaller lead, best first.
 fn standing_out(pairs: &[Pair], scores: &[f32], sizes: [usize; 2]) -> Vec<(f32, usize)> {
@@ -20,25 +35,45 @@ fn standing_out(pairs: &[Pair], scores: &[f32], sizes: [usize; 2]) -> Vec<(f32, 
     ranked
 }
 
-/// The numbers of the first links. `scores` are positive, and no link scores below `floor`.
-pub(crate) fn first_links(pairs: &[Pair], scores: &[f32], sizes: [usize; 2], floor: f32) -> (Vec<usize>, Vec<(usize, f32)>) {
-    let ranked = standing_out(pairs, scores, sizes);
-    // With the mutual best pairs gone, what stands out is chance.
-    let mut rest = scores.to_vec();
-    ranked.iter().for_each(|&(_, index)| rest[index] = 0.0);
-    let chance = standing_out(pairs, &rest, sizes);
-    let limit = crate::knob("CHANCE", MAX_CHANCE);
-    let is_clear = |count: &usize| chance.partition_point(|by_chance| by_chance.0 >= ranked[count - 1].0) as f32 <= limit * *count as f32;
-    let count = (1..=ranked.len()).rev().find(is_clear).unwrap_or(0);
-    let links: Vec<usize> = ranked[..count].iter().map(|&(_, index)| index).filter(|&index| scores[index] >= floor).collect();
-    let by_chance = |rank: usize| chance.partition_point(|by_chance| by_chance.0 >= ranked[rank].0) as f32;
-    let window = (ranked.len() / 8).max(5);
-    let rest: Vec<(usize, f32)> = (count..ranked.len()).map(|rank| {
-        let (from, to) = (rank.saturating_sub(window), (rank + window).min(ranked.len() - 1));
-        (ranked[rank].1, (1.0 - crate::knob("LFDR", 1.0) * (by_chance(to) - by_chance(from) + 1.0) / (to - from + 1) as f32).max(crate::knob("DMIN", 0.7)))
-    }).collect();
-    if crate::knob("TRACE", 0.0) > 0.0 {
-        eprintln!("first: mutual {} chance {} clear {count} floor {} {:.2?}", ranked.len(), chance.len(), links.len(), rest.iter().step_by(rest.len() / 8 + 1).map(|r| (r.1, scores[r.0])).collect::<Vec<_>>());
+impl FirstLinks {
+    /// `given` verdicts come first.
+    pub fn find(pairs: &[Pair], scores: &[f32], sizes: [usize; 2], given: &FxHashMap<Pair, bool>) -> Self {
+        let ranked = standing_out(pairs, scores, sizes);
+        // With the mutual best pairs gone, what stands out is chance.
+        let mut rest = scores.to_vec();
+        ranked.iter().for_each(|&(_, index)| rest[index] = 0.0);
+        let chance = standing_out(pairs, &rest, sizes);
+        let is_clear = |count: &usize| chance.partition_point(|by_chance| by_chance.0 >= ranked[count - 1].0) as f32 <= MAX_CHANCE * *count as f32;
+        let clear = (1..=ranked.len()).rev().find(is_clear).unwrap_or(0);
+
+        let mut first = Self { labels: FxHashMap::default(), is_taken: sizes.map(|size| vec![false; size]) };
+        given.iter().for_each(|(&pair, &is_link)| first.insert(pair, f32::from(is_link)));
+        for (rank, &(_, index)) in ranked.iter().enumerate().filter(|(_, ranked)| scores[ranked.1] >= MIN_LIKELY_SCORE) {
+            if !given.contains_key(&pairs[index]) && !first.touches(pairs[index]) {
+                first.insert(pairs[index], if rank < clear && scores[index] >= MIN_SURE_SCORE { 1.0 } else { LIKELY });
+            }
+        }
+        first
     }
-    (links, rest.into_iter().filter(|&(index, _)| scores[index] >= crate::knob("FLOOR2", 3.0)).collect())
+
+    fn insert(&mut self, pair: Pair, label: f32) {
+        self.labels.insert(pair, label);
+        SIDES.into_iter().for_each(|side| self.is_taken[side][pair[side] as usize] |= label > 0.0);
+    }
+
+    fn touches(&self, pair: Pair) -> bool {
+        SIDES.into_iter().any(|side| self.is_taken[side][pair[side] as usize])
+    }
+
+    /// In sorted order.
+    pub fn sure(&self) -> Vec<(Pair, f32)> {
+        let mut sure: Vec<_> = self.labels.iter().map(|(&pair, &label)| (pair, label)).filter(|link| link.1 > LIKELY).collect();
+        sure.sort_unstable_by_key(|link| link.0);
+        sure
+    }
+
+    /// The rivals of the first links are the negatives. Other pairs do not count.
+    pub fn label(&self, pair: Pair) -> Label {
+        self.labels.get(&pair).map_or_else(|| (0.0, f32::from(self.touches(pair))), |&label| (label, 1.0))
+    }
 }

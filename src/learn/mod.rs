@@ -4,8 +4,8 @@ mod first_links;
 mod model;
 pub(crate) mod regression;
 
-pub(crate) use first_links::first_links;
-pub(crate) use model::{Group, Groups, Label, Model};
+pub(crate) use first_links::FirstLinks;
+pub(crate) use model::{Group, Groups, Label, Model, PRIOR_INTERCEPT};
 
 pub(crate) fn sigmoid(log_odds: f32) -> f32 {
     1.0 / (1.0 + (-log_odds).exp())

@@ -10,7 +10,12 @@ use crate::describe::{Kind, Pair};
 use crate::propose::dense::Vectors;
 
 /// The log-odds of a pair with no evidence, before anything is learnt.
-const PRIOR_INTERCEPT: f32 = -9.0;
+pub(crate) const PRIOR_INTERCEPT: f32 = -9.0;
+/// How firmly the weights and the intercept are held: the shared ones to the prior, a group's own to the shared.
+const SHARED_PRECISION: (f32, f32) = (0.5, 0.05);
+const OWN_PRECISION: (f32, f32) = (1.0, 0.3);
+/// The labels are the model's own, so more of them must not let it stray further.
+const PRECISION_PER_LINK: f32 = 0.001;
 /// About this many pairs are drawn to learn from.
 const SAMPLE: f32 = 12_000.0;
 /// The chance of being drawn, for a pair that is clearly no link, relative to that of a link.
@@ -60,7 +65,7 @@ pub(crate) struct Model {
 
 impl Model {
     pub fn new() -> Self {
-        Self { columns: Vec::new(), shared: [0, 1].map(|_| vec![crate::knob("B0", PRIOR_INTERCEPT)]), own: FxHashMap::default() }
+        Self { columns: Vec::new(), shared: [0, 1].map(|_| vec![PRIOR_INTERCEPT]), own: FxHashMap::default() }
     }
 
     /// Follows a change in the table's columns. A new column starts at `trust` times its prior.
@@ -102,23 +107,23 @@ impl Model {
             rows.iter().for_each(|&(index, _)| table.row(index).chain([&[1.0][..]]).for_each(|part| values.extend_from_slice(part)));
             Examples { rows: Vectors { width: self.columns.len() + 1, values }, labels: rows.iter().map(|&(index, count)| (labels[index].0, count)).collect() }
         };
-        let mean: Vec<f32> = self.columns.iter().map(|column| column.prior).chain([crate::knob("B0", PRIOR_INTERCEPT)]).collect();
-        let precisions = |weights: f32, intercept: f32| -> Vec<f32> { self.columns.iter().map(|column| weights + crate::knob(&format!("L_{}", column.signal), if column.signal == "conflict" { 10.0 } else { 0.0 })).chain([intercept]).collect() };
+        let mean: Vec<f32> = self.columns.iter().map(|column| column.prior).chain([PRIOR_INTERCEPT]).collect();
+        let precisions = |weights: f32, intercept: f32| -> Vec<f32> { self.columns.iter().map(|column| weights + column.firmness).chain([intercept]).collect() };
         let mut by_group = vec![Vec::new(); groups.all.len()];
         sample.iter().for_each(|&row| by_group[groups.of_pair[row.0] as usize].push(row));
         let links = |rows: &[(usize, f32)]| rows.iter().map(|&(index, count)| labels[index].0 * count).sum::<f32>();
         for (is_embedded, shared) in [false, true].into_iter().zip(&mut self.shared) {
             let rows: Vec<_> = sample.iter().copied().filter(|&(index, _)| groups.all[groups.of_pair[index] as usize].is_embedded == is_embedded).collect();
             if !rows.is_empty() {
-                let precision = crate::knob("LAMBDA", 0.5) + crate::knob("LAMBDA_N", 0.001) * links(&rows);
-                examples(&rows).fit(&Prior { mean: &mean, precision: &precisions(precision, crate::knob("LAMBDA_B", 0.05)) }, shared, steps);
+                let precision = SHARED_PRECISION.0 + PRECISION_PER_LINK * links(&rows);
+                examples(&rows).fit(&Prior { mean: &mean, precision: &precisions(precision, SHARED_PRECISION.1) }, shared, steps);
             }
         }
         let has_siblings = |group: &Group| groups.all.iter().any(|other| other != group && other.is_embedded == group.is_embedded);
-        let fitted = groups.all.par_iter().zip(&by_group).filter(|(group, rows)| rows.len() >= crate::knob("MINROWS", MIN_GROUP_ROWS as f32) as usize && has_siblings(group)).map(|(&group, rows)| {
+        let fitted = groups.all.par_iter().zip(&by_group).filter(|(group, rows)| rows.len() >= MIN_GROUP_ROWS && has_siblings(group)).map(|(&group, rows)| {
             let mut weights = self.weights(group).to_vec();
-            let precision = crate::knob("GLAMBDA", 1.0) + crate::knob("GLAMBDA_N", 0.001) * links(rows);
-            examples(rows).fit(&Prior { mean: &self.shared[usize::from(group.is_embedded)], precision: &precisions(precision, crate::knob("GLAMBDA_B", 0.3)) }, &mut weights, steps);
+            let precision = OWN_PRECISION.0 + PRECISION_PER_LINK * links(rows);
+            examples(rows).fit(&Prior { mean: &self.shared[usize::from(group.is_embedded)], precision: &precisions(precision, OWN_PRECISION.1) }, &mut weights, steps);
             (group, weights)
         });
         self.own = fitted.collect();
@@ -132,7 +137,7 @@ fn draw(pairs: &[Pair], log_odds: &[f32], labels: &[Label]) -> Vec<(usize, f32)>
         count * (EASY_PAIR + 0.2 * label + 2.0 * (expected * (1.0 - expected)).sqrt() + 4.0 * (label - expected).abs())
     };
     let interests: Vec<f32> = log_odds.iter().zip(labels).map(interest).collect();
-    let scale = crate::knob("SAMPLE", SAMPLE) / interests.iter().map(|&interest| f64::from(interest)).sum::<f64>() as f32;
+    let scale = SAMPLE / interests.iter().map(|&interest| f64::from(interest)).sum::<f64>() as f32;
     let drawn = interests.into_iter().enumerate().filter_map(|(index, interest)| {
         // By the pair itself, so that every round draws much the same.
         let [left, right] = pairs[index].map(u64::from);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::Orientation;
 use super::matcher::Matcher;
 use crate::describe::{Pair, SIDES, Side};
@@ -10,6 +12,7 @@ use crate::store::Rows;
 use crate::{Link, LinkSet, Origin, Settings};
 
 const CANDIDATES_PER_SOURCE: usize = 10;
+const RETIRED: f32 = 130.0;
 /// The confidence of a tie, with rounding. A tie is never a link.
 const TIE: f64 = 0.5005;
 
@@ -44,6 +47,11 @@ impl Linking {
     pub fn candidates(&self) -> impl Iterator<Item = Link> {
         let matcher = &self.matcher;
         let found = (0..matcher.table.pairs.len()).map(|index| (matcher.table.pairs[index], matcher.final_log_odds(index)));
+        // A pair that left the table ranks below those that stayed.
+        let mut retired: Vec<(Pair, f32)> = matcher.retired.iter().rev().filter(|(pair, _)| matcher.table.find(*pair).is_none()).map(|&(pair, log_odds)| (pair, log_odds.min(0.0) - RETIRED)).collect();
+        retired.par_sort_by_key(|retired| retired.0);
+        retired.dedup_by_key(|retired| retired.0);
+        let found = found.chain(retired);
         let given = matcher.given.links().into_iter().map(|pair| (pair, f32::MAX));
         let all: Vec<(Pair, f32)> = found.filter(|(pair, _)| !matcher.given.verdicts.contains_key(pair)).chain(given).filter(|&(pair, _)| self.is_wanted(pair)).collect();
         let mut ranked = Rows::group(self.sides()[0].len(), all.iter().map(|&(pair, score)| (self.orientation.turn(pair)[0], (pair, score))));

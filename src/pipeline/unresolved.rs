@@ -48,11 +48,8 @@ pub(super) fn worth_embedding(matcher: &Matcher) -> Option<Reading> {
         sides[side].candidates().filter(has_text).collect::<Vec<_>>()
     });
     let fewest = open[LEFT].len().min(open[RIGHT].len());
-    let is_foreign = || SIDES.into_iter().map(|side| foreign_share(description, side, &open[side])).sum::<f32>() / 2.0 >= crate::knob("FOREIGN", MIN_FOREIGN_SHARE);
-    if crate::knob("TRACE", 0.0) > 0.0 {
-        eprintln!("first: open {} {} links {} foreign {:.2?}", open[0].len(), open[1].len(), links.len(), SIDES.map(|side| foreign_share(description, side, &open[side])));
-    }
-    if fewest == 0 || (open[LEFT].len() + open[RIGHT].len() > crate::knob("FEW", FEW_OPEN as f32) as usize && !is_foreign()) {
+    let is_foreign = || SIDES.into_iter().map(|side| foreign_share(description, side, &open[side])).sum::<f32>() / 2.0 >= MIN_FOREIGN_SHARE;
+    if fewest == 0 || (open[LEFT].len() + open[RIGHT].len() > FEW_OPEN && !is_foreign()) {
         return None;
     }
     let is_mostly_open = links.len() < MOSTLY_OPEN * fewest;

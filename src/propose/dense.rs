@@ -4,7 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
-use super::{by_score, keep_best};
+use super::{by_score, push_best};
 
 const QUERY_TILE: usize = 256;
 const TARGET_TILE: usize = 1024;
@@ -96,11 +96,7 @@ impl Vectors {
                 for ((query, (floor, kept)), scores) in (first as u32..).zip(&mut best).zip(products.chunks(width)) {
                     for (target, &score) in (start as u32..).zip(scores) {
                         if score > *floor && admits(query, target) {
-                            kept.push((target, score));
-                            if kept.len() > 2 * count {
-                                keep_best(kept, count);
-                                *floor = kept.iter().map(|entry| entry.1).fold(f32::MAX, f32::min);
-                            }
+                            *floor = push_best(kept, (target, score), count).unwrap_or(*floor);
                         }
                     }
                 }

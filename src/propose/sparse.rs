@@ -1,6 +1,6 @@
 //! TF-IDF vectors, and their nearest neighbours by an inverted index.
 
-use super::{Scope, by_score, keep_best, pair};
+use super::{Scope, by_score, keep_best, pair, push_best};
 use crate::describe::{LEFT, Pair, RIGHT, SIDES};
 use crate::store::Rows;
 
@@ -8,9 +8,9 @@ use crate::store::Rows;
 pub(crate) type Entry = (u32, f32);
 
 /// A search reads this many postings, rarest terms first, so that common values cost no quadratic time.
-const POSTINGS_BUDGET: f32 = 600.0;
+const POSTINGS_BUDGET: f32 = 400.0;
 /// A small side that searches a large one may read up to this many times more.
-const MAX_BUDGET_FACTOR: f32 = 32.0;
+const MAX_BUDGET_FACTOR: f32 = 40.0;
 /// This many times the wanted number of partial scores are completed.
 const RESCORED: usize = 3;
 /// A term that only one graph has cannot match, and says less against a pair than a shared one does.
@@ -85,12 +85,12 @@ impl Space {
     /// Each node's `count` nearest nodes of the other side.
     pub fn propose(&self, scope: &Scope, count: usize) -> Vec<Pair> {
         let offers = scope.offers(count);
-        let mut pairs = Vec::new();
-        for side in SIDES.into_iter().filter(|&side| offers[side] > 0) {
-            let budget = (crate::knob("BUDGET", POSTINGS_BUDGET) * scope.ratio(side).clamp(1.0, MAX_BUDGET_FACTOR)) as usize;
-            pairs.extend(self.nearest(scope, side, offers[side], budget).entries().map(|(node, other)| pair(side, node, other)));
-        }
-        pairs
+        let proposed = crate::describe::on_both_sides(|side| {
+            let budget = (POSTINGS_BUDGET * scope.ratio(side).clamp(1.0, MAX_BUDGET_FACTOR)) as usize;
+            let nearest = if offers[side] > 0 { self.nearest(scope, side, offers[side], budget) } else { Rows::default() };
+            nearest.entries().map(|(node, other)| pair(side, node, other)).collect::<Vec<_>>()
+        });
+        proposed.concat()
     }
 
     fn nearest(&self, scope: &Scope, side: usize, count: usize, budget: usize) -> Rows<u32> {
@@ -126,8 +126,13 @@ impl Space {
                 }
             }
             scored.clear();
-            scored.extend(touched[..found].iter().map(|&other| (other, std::mem::take(&mut sums[other as usize]))));
-            scored.retain(|&(other, _)| scope.admits(pair(side, node, other)));
+            let mut floor = 0.0;
+            for &other in &touched[..found] {
+                let sum = std::mem::take(&mut sums[other as usize]);
+                if sum > floor && scope.admits(pair(side, node, other)) {
+                    floor = push_best(scored, (other, sum), count * RESCORED).unwrap_or(floor);
+                }
+            }
             keep_best(scored, count * RESCORED);
             if scored.len() > count {
                 self.score(dense, side, node, scored.iter_mut().map(|(other, score)| (*other, score)));
