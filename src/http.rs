@@ -42,9 +42,12 @@ pub(crate) fn parse_address(address: &str) -> Result<Url> {
 
 /// With `redirects` at 0, what is sent goes to the named address only.
 pub(crate) fn agent(redirects: u32, body_timeout: Duration) -> Agent {
+    // The post-quantum provider needs more than a C compiler to build.
+    #[allow(deprecated)]
+    let provider = rustls::crypto::ring::default_provider();
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        .unversioned_rustls_crypto_provider(Arc::new(provider));
     let config = Agent::config_builder()
         .tls_config(tls.build())
         .user_agent(USER_AGENT)

@@ -119,11 +119,9 @@ impl DiffCommand {
 
 #[derive(Args, Debug)]
 pub struct QueryCommand {
-    /// Graphs and link files, which are queried as one graph
-    #[arg(required = true, value_name = "GRAPH")]
-    graphs: Vec<String>,
-    /// The query: its text, or a .rq file
-    sparql: String,
+    /// Graphs and link files, which are queried as one graph. Then the query: its text, or a .rq file
+    #[arg(required = true, value_name = "GRAPH... SPARQL")]
+    arguments: Vec<String>,
     /// The format of a SELECT or ASK query's answer. A graph is printed as Turtle
     #[arg(long, value_enum, default_value = "tsv")]
     format: AnswerFormat,
@@ -140,12 +138,15 @@ enum AnswerFormat {
 
 impl QueryCommand {
     pub fn run(&self) -> Result<()> {
-        let query = self.reading.query(&self.sparql)?;
+        let Some((sparql, locations @ [_, ..])) = self.arguments.split_last() else {
+            return Err(Error::Usage("name at least one graph, and then the query".into()));
+        };
+        let query = self.reading.query(sparql)?;
         let load = |location: &String| match LinkSet::is_in(location).then(|| LinkSet::read(location)) {
             Some(links) => Ok(links?.to_graph()),
             None => options::load(&self.reading.input(vec![location.clone()], "source"), &mut Selection::default(), &Bar::new()),
         };
-        let graphs: Vec<Graph> = self.graphs.iter().map(load).collect::<Result<_>>()?;
+        let graphs: Vec<Graph> = locations.iter().map(load).collect::<Result<_>>()?;
         let graph = if let [graph] = &graphs[..] { graph.clone() } else { Graph::union(&graphs) };
         let serializer = QueryResultsSerializer::from_format(match self.format {
             AnswerFormat::Tsv => QueryResultsFormat::Tsv,

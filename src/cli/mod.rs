@@ -78,6 +78,7 @@ enum Command {
     Recommend(apply::RecommendCommand),
     /// Run a SPARQL query over graphs and links
     #[command(after_help = "Example:\n  sameas query a.ttl links.tsv 'SELECT * { ?a owl:sameAs ?b ; rdfs:label ?name }'")]
+    #[command(override_usage = "sameas query [OPTIONS] <GRAPH>... <SPARQL>")]
     Query(inspect::QueryCommand),
     /// List the links gained and lost since an earlier run
     #[command(after_help = "Example:\n  sameas diff last-month.ttl links.tsv")]

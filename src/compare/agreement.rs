@@ -56,7 +56,7 @@ struct Layout<'a> {
 impl Agreement {
     pub fn new(description: &Description, claims: &Arc<Claims>, partners: &Arc<Partners>) -> Self {
         let schema = Schema::learn(description, claims, partners);
-        let mut paired: Vec<_> = schema.rates.iter().filter(|(_, rate)| rate.smoothed() >= MIN_CONFLICT_RATE).collect();
+        let mut paired: Vec<_> = schema.rates.iter().filter(|(paths, rate)| rate.smoothed() >= MIN_CONFLICT_RATE && !description.sides[LEFT].is_type(paths[LEFT])).collect();
         paired.sort_unstable_by_key(|(paths, _)| **paths);
         let expected = paired.iter().map(|(paths, rate)| (paths[LEFT], (paths[RIGHT], -(-rate.smoothed()).ln_1p())));
         Self {
@@ -172,7 +172,7 @@ impl Signal for Agreement {
     fn columns(&self) -> Vec<Column> {
         let agreement = |aspect, prior| Column::new("agreement", aspect, prior);
         // Near-duplicates differ only in a conflict. Once taken for links, they would teach that it does not matter.
-        let conflict = Column { firmness: 10.0, ..Column::new("conflict", "", 3.0) };
+        let conflict = Column { firmness: 10.0, ..Column::new("conflict", "", 5.0) };
         vec![agreement("sum", 1.0), agreement("best", 3.0), agreement("surprise", 1.0), conflict]
     }
 

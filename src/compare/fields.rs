@@ -54,7 +54,7 @@ fn survey(description: &Description, likeness: &Likeness, pair: Pair) -> Vec<([u
     let [left, right] = SIDES.map(|at| {
         let side = &description.sides[at];
         let paths = side.facts[pair[at]].chunk_by(|a, b| a.path == b.path);
-        paths.filter(|facts| side.role(facts[0].path) <= Role::Key).take(MAX_PATHS).collect::<Vec<_>>()
+        paths.filter(|facts| side.role(facts[0].path) <= Role::Key && !side.is_type(facts[0].path)).take(MAX_PATHS).collect::<Vec<_>>()
     });
     let pairs = left.iter().flat_map(|&a| right.iter().map(move |&b| [a, b]));
     pairs.filter_map(|facts| Some((facts.map(|facts| facts[0].path), compare(description, likeness, facts)?.1.mean()))).collect()

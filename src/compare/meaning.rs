@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::names::naming_facts;
 use super::{Column, Detail, Scorer, Signal};
 use crate::Result;
-use crate::describe::{Description, LEFT, Pair, RIGHT, Role, SIDES, Side, View, text};
+use crate::describe::{Description, LEFT, Pair, RIGHT, Role, SIDES, Side, text};
 use crate::propose::dense::{Vectors, add_scaled, dot, normalise};
 use crate::propose::{Scope, pair};
 
 const NO_ROW: u32 = u32::MAX;
+const SHORT_TEXT_BYTES: usize = 3;
 const MAX_TEXT_CHARACTERS: usize = 200;
 const MAX_NEIGHBOURS: usize = 64;
 /// An entity's crowding is its mean cosine with this many of the nearest on the other side.
@@ -21,33 +21,27 @@ pub(crate) trait Embedder: Sync {
     fn embed(&self, texts: &[String]) -> Result<Vectors>;
 }
 
-/// Each entity's triples as a text, such as "Moby-Dick; author: Melville". Empty where it has no words.
-pub(crate) fn verbaliser<'a>(description: &'a Description, side: &'a Side) -> impl Fn(u32) -> String + Sync {
-    let names = naming_facts(description, side);
-    let (count, labelled, short) = (crate::knob("VERB_N", 1.0) as usize, crate::knob("VERB_LABEL", 1.0) > 0.0, crate::knob("VERB_SHORT", 30.0) as usize);
-    let lower = crate::knob("VERB_LOWER", 0.0) > 0.0;
-    move |node| {
-        let others = side.facts[node].iter().filter(|fact| side.role(fact.path) == Role::Text);
-        let (mut text, mut used) = (String::new(), Vec::new());
-        for fact in names[node].iter().chain(others) {
-            if used.len() == count || text.len() > short {
-                break;
-            }
-            if used.contains(&fact.value) || !description.lexicon.keys.get(fact.value).contains(char::is_alphabetic) {
-                continue;
-            }
-            let path = &side.paths[fact.path as usize];
-            if !used.is_empty() {
-                text.push_str("; ");
-                if labelled && path.role == Role::Text && path.view == View::Value {
-                    text.extend([text::readable(&side.path_label(fact.path)).as_str(), ": "]);
-                }
-            }
-            used.push(fact.value);
-            text.extend(text::unescape(&side.written(fact)).chars().take(MAX_TEXT_CHARACTERS).map(|character| if character == '_' { ' ' } else { character }));
+/// An entity's triples as a text: its name, and while the text is short, others as in "Emma; author: Austen".
+/// It is empty where the entity has no words.
+pub(crate) fn verbalise(side: &Side, node: u32) -> String {
+    let (short, labelled) = (crate::knob("VERB_SHORT", SHORT_TEXT_BYTES as f32) as usize, crate::knob("VERB_LABEL", 1.0) > 0.0);
+    let mut facts: Vec<_> = side.texts(node).filter(|fact| side.role(fact.path) <= Role::Text).collect();
+    facts.sort_by_key(|fact| side.paths[fact.path as usize].naming_rank());
+    let mut text = String::new();
+    for fact in facts {
+        if text.len() > short {
+            break;
         }
-        if lower { text.to_lowercase() } else { text::compose(&text) }
+        let value: String = text::unescape(&side.written(fact)).chars().take(MAX_TEXT_CHARACTERS).collect();
+        if !text.is_empty() {
+            text.push_str("; ");
+            if labelled && side.role(fact.path) == Role::Text {
+                text.extend([text::readable(&side.path_label(fact.path)).as_str(), ": "]);
+            }
+        }
+        text.push_str(&value.replace('_', " "));
     }
+    text::compose(&text)
 }
 
 /// The vectors of some entities of one side.
@@ -61,8 +55,7 @@ impl Embedded {
     /// Embeds those of `nodes` that have words, and centres each side on its own, which takes out its language.
     pub fn both(description: &Description, nodes: [Vec<u32>; 2], embedder: &dyn Embedder) -> Result<[Self; 2]> {
         let [(left_nodes, left_texts), (right_nodes, right_texts)] = SIDES.map(|side| {
-            let verbalise = verbaliser(description, &description.sides[side]);
-            nodes[side].par_iter().map(|&node| (node, verbalise(node))).filter(|(_, text)| !text.is_empty()).unzip::<_, _, Vec<_>, Vec<_>>()
+            nodes[side].par_iter().map(|&node| (node, verbalise(&description.sides[side], node))).filter(|(_, text)| !text.is_empty()).unzip::<_, _, Vec<_>, Vec<_>>()
         });
         let is_comparable = !left_nodes.is_empty() && !right_nodes.is_empty();
         let mut left = if is_comparable { embedder.embed(&[left_texts, right_texts].concat())? } else { Vectors::default() };

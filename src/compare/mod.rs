@@ -22,7 +22,7 @@ pub(crate) use classes::ClassPairs;
 pub(crate) use crowding::Crowding;
 pub(crate) use fields::{Field, Fields};
 pub(crate) use likeness::Likeness;
-pub(crate) use names::{Names, naming_facts};
+pub(crate) use names::Names;
 pub(crate) use neighbours::Neighbours;
 pub(crate) use partners::Partners;
 pub(crate) use table::Table;

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::likeness::edit_similarity;
 use super::terms::trigrams;
 use super::{Column, Detail, Likeness, Scorer, Signal, substring};
-use crate::describe::{Description, Fact, LEFT, Pair, RIGHT, Role, Side, View};
+use crate::describe::{Description, Fact, LEFT, Pair, RIGHT, Side};
 use crate::store::Rows;
 
 const MAX_NAMES: usize = 12;
 const MAX_NAME_BYTES: usize = 200;
+/// An entity with no name is compared by its label, if that is at all like one.
+const MIN_LABEL_NAMING: f32 = 0.2;
 const MAX_EDITED_BYTES: usize = 64;
 const SUBSTRING_DEPTH: usize = 3;
 /// Names whose sketches overlap less than this are not worth an edit distance.
@@ -27,18 +28,13 @@ pub(crate) struct Names {
     likeness: Arc<Likeness>,
 }
 
-/// The values that may name an entity: its names, and short text that few others share.
-pub(crate) fn naming_facts(description: &Description, side: &Side) -> Rows<Fact> {
-    let mut uses = vec![[0_usize; 2]; side.paths.len()];
-    let mut seen = FxHashSet::default();
-    for fact in side.facts.items().iter().filter(|fact| side.role(fact.path) == Role::Text) {
-        uses[fact.path as usize][usize::from(seen.insert((fact.path, fact.value)))] += 1;
-    }
+/// The short values that may name an entity, best first.
+fn naming_facts(description: &Description, side: &Side) -> Rows<Fact> {
     Rows::build(side.len(), |node, names: &mut Vec<Fact>| {
-        let is_short = |fact: &&Fact| description.lexicon.keys.get(fact.value).len() <= MAX_NAME_BYTES;
-        let is_naming = |fact: &&Fact| side.role(fact.path) <= Role::Alias || (uses[fact.path as usize][1] > uses[fact.path as usize][0] && side.paths[fact.path as usize].view == View::Value);
-        names.extend(side.facts[node].iter().filter(is_naming).filter(is_short));
-        names.sort_by_key(|fact| side.role(fact.path));
+        let is_naming = |fact: &&Fact| side.paths[fact.path as usize].is_naming() && description.lexicon.keys.get(fact.value).len() <= MAX_NAME_BYTES;
+        names.extend(side.facts[node].iter().filter(is_naming));
+        names.extend(side.label_fact(node).filter(|fact| names.is_empty() && side.paths[fact.path as usize].habits.naming > MIN_LABEL_NAMING));
+        names.sort_by_key(|fact| side.paths[fact.path as usize].naming_rank());
         names.truncate(MAX_NAMES);
     })
 }

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Column, Detail, Scorer, Signal};
 use crate::describe::text::is_number;
-use crate::describe::{Description, Fact, LEFT, Lexicon, Pair, Role, SIDES, Side};
+use crate::describe::value::Form;
+use crate::describe::{Description, Fact, LEFT, Lexicon, Pair, Path, Role, SIDES, Side};
 use crate::propose::{Entry, Scope, Space, keep_best, merge_terms};
 use crate::store::Rows;
 
@@ -52,8 +53,11 @@ impl<K: std::hash::Hash + Eq> Numbering<K> {
 
 fn own_terms(description: &Description, of_value: &Rows<Entry>, reads: fn(Role) -> bool) -> [Rows<Entry>; 2] {
     description.sides.each_ref().map(|side| {
+        let weights: Vec<f32> = side.paths.iter().map(Path::weight).collect();
         Rows::build(side.len(), |node, row| {
-            side.facts[node].iter().filter(|fact| reads(side.role(fact.path))).for_each(|fact| row.extend(&of_value[fact.value]));
+            for fact in side.facts[node].iter().filter(|fact| reads(side.role(fact.path))) {
+                row.extend(of_value[fact.value].iter().map(|&(term, weight)| (term, weight * weights[fact.path as usize])));
+            }
             merge_terms(row, f32::max);
         })
     })
@@ -89,8 +93,8 @@ fn code_terms(lexicon: &Lexicon) -> (Rows<Entry>, usize) {
     let mut codes = Numbering(FxHashMap::default(), 0);
     let mut terms = Rows::default();
     let mut row = Vec::new();
-    for words in lexicon.words.iter() {
-        let words = if words.len() > MAX_WORDS { &[] } else { words };
+    for (words, form) in lexicon.words.iter().zip(&lexicon.forms) {
+        let words = if words.len() > MAX_WORDS || matches!(form, Form::Date { .. }) { &[] } else { words };
         for start in 0..words.len() {
             let (mut code, mut length, mut has_number) = (0_u128, 0, false);
             for word in words[start..].iter().take(5).map(|&word| lexicon.spellings.get(word)) {

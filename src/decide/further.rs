@@ -5,16 +5,18 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Contest, Decision};
+use super::{Contest, Decision, MIN_BASE_RATE};
 use crate::describe::{Kind, SIDES};
 
 /// Further partners are accepted where the strong rivals with a free end exceed chance by this many standard
 /// deviations, by this share of what they could, and by this share of the links.
-const MIN_DEVIATIONS: f32 = 1.5;
-const MIN_EXCESS: f32 = 0.15;
+const MIN_DEVIATIONS: f32 = 2.5;
+const MIN_EXCESS: f32 = 0.3;
 const MIN_SHARE: f32 = 0.02;
 /// Most further partners are weaker than a typical link, and go uncounted.
 const FURTHER_PER_STRONG: f32 = 4.0;
+/// In log-odds below a typical link.
+const SOMEWHAT_WEAKER: std::ops::Range<f32> = 1.0..4.0;
 const TYPICAL_QUANTILE: f32 = 0.35;
 const MIN_TYPICAL: f32 = -1.0;
 
@@ -29,6 +31,7 @@ pub(crate) struct Further {
 #[derive(Default, Debug, Clone, Copy)]
 struct Tally {
     links: f32,
+    chance: f32,
     /// Chance pairs whose other end is available, with this end wanted by another pair and not.
     half_free: f32,
     both_free: f32,
@@ -43,9 +46,9 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, other: &Self) {
-        let sums = [&mut self.links, &mut self.half_free, &mut self.both_free, &mut self.strong, &mut self.found, &mut self.expected];
+        let sums = [&mut self.links, &mut self.chance, &mut self.half_free, &mut self.both_free, &mut self.strong, &mut self.found, &mut self.expected];
         let expected = other.strong * (other.weak_free + 1.0) / (other.weak + 2.0);
-        sums.into_iter().zip([other.links, other.half_free, other.both_free, other.strong, other.found, expected]).for_each(|(sum, part)| *sum += part);
+        sums.into_iter().zip([other.links, other.chance, other.half_free, other.both_free, other.strong, other.found, expected]).for_each(|(sum, part)| *sum += part);
     }
 
     fn openness(&self, is_forced: bool) -> f32 {
@@ -54,7 +57,7 @@ impl Tally {
         let excess = surplus / (self.strong - self.expected + 0.5);
         let further = if is_forced { self.found + 1.0 } else { excess * self.strong };
         let is_clear = deviations > MIN_DEVIATIONS && excess > MIN_EXCESS && further > MIN_SHARE * self.links;
-        let odds = FURTHER_PER_STRONG * further / (self.links + 1.0) * (self.both_free + 1.0) / (self.half_free + 1.0);
+        let odds = FURTHER_PER_STRONG * further / (self.links + 1.0) * (self.both_free + 1.0).max(MIN_BASE_RATE * self.chance) / (self.half_free + 1.0);
         if is_forced || is_clear { odds.min(1.0) } else { 0.0 }
     }
 }
@@ -87,10 +90,14 @@ impl Further {
             for (side, tally) in tallies[group as usize].iter_mut().enumerate() {
                 let (chance, taken) = (1.0 - probability, 1.0 - free[side]);
                 tally.links += probability;
+                tally.chance += chance;
                 tally.half_free += chance * taken * free[1 - side];
                 tally.both_free += chance * free[side] * free[1 - side];
                 let (taken, free) = (others[side], 1.0 - others[1 - side]);
-                (tally.weak, tally.weak_free) = (tally.weak + chance * taken, tally.weak_free + chance * taken * free);
+                // The fairest comparison is with rivals that are only somewhat weaker.
+                let gap = typical[group as usize] - contest.log_odds[index];
+                let weak = chance * taken * if SOMEWHAT_WEAKER.contains(&gap) { 1.0 } else { 0.01 };
+                (tally.weak, tally.weak_free) = (tally.weak + weak, tally.weak_free + weak * free);
                 if contest.log_odds[index] >= typical[group as usize] {
                     // Two links of one entity are one further partner.
                     let weight = taken * (1.0 - probability * taken / 2.0);

@@ -18,6 +18,8 @@ use crate::learn::{Group, Groups, sigmoid};
 
 /// A base rate starts from this many pairs: free ones overall, and ones like the overall for a group.
 const PSEUDO_PAIRS: f64 = 10.0;
+/// How much a pair that is clearly no link counts in a base rate.
+const CLEAR_PAIR: f32 = 0.005;
 const MIN_BASE_RATE: f32 = 0.002;
 
 /// How many partners an entity may have.
@@ -140,8 +142,8 @@ impl Decider {
         let mut sums = vec![[0.0_f64; 2]; groups.all.len()];
         for (((&group, &probability), &free), &log_odds) in groups.of_pair.iter().zip(&decision.probabilities).zip(&decision.free).zip(contest.log_odds) {
             let ends = available(openness[group as usize], free);
-            // Plausible pairs count most: it is against those that a link must stand out.
-            let chance = f64::from((1.0 - probability) * sigmoid(log_odds).sqrt());
+            // Borderline pairs count most: it is against those that a link must stand out.
+            let chance = f64::from((1.0 - probability).powi(2) * (CLEAR_PAIR + (sigmoid(log_odds) * sigmoid(-log_odds)).sqrt()));
             let [available, all] = &mut sums[group as usize];
             (*available, *all) = (*available + chance * f64::from(ends[LEFT] * ends[RIGHT]), *all + chance);
         }

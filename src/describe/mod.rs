@@ -41,7 +41,7 @@ pub(crate) type Pair = [u32; 2];
 pub(crate) struct Description {
     pub sides: [Side; 2],
     pub lexicon: Lexicon,
-    /// Pairs that are one IRI. They are evidence for their neighbours, and never output.
+    /// Pairs that are one IRI. They are evidence for their neighbours, and never output. Sorted by right node.
     pub identical: Vec<Pair>,
     /// Whether both sides are one graph, whose duplicates are sought.
     pub is_reflexive: bool,

@@ -11,6 +11,7 @@ use crate::store::{Graph, TermId};
 
 /// A run of numbers counts rows if it fills at least one in this many places of its range.
 const COUNTER_SPARSITY: u64 = 4;
+const MIN_NAME_UNIQUENESS: f32 = 0.75;
 const MIN_COUNTER_LENGTH: usize = 4;
 /// Many short runs are names, as in the families of genes, and no counter.
 const MAX_COUNTER_PATTERNS: usize = 5;
@@ -58,9 +59,34 @@ pub(crate) struct Path {
     pub steps: Vec<TermId>,
     pub view: View,
     pub role: Role,
+    pub habits: Habits,
+}
+
+/// What a path's literals are like. Both are from 0 to 1.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Habits {
+    /// The share of its values that only one entity has. Where it is low, even a rare value is shared by chance.
+    pub uniqueness: f32,
+    /// How much they look like names: unique, made of words, and short.
+    pub naming: f32,
 }
 
 impl Path {
+    /// The best path to call an entity by sorts first.
+    pub fn naming_rank(&self) -> impl Ord + use<> {
+        (self.role, std::cmp::Reverse(self.habits.naming.to_bits()))
+    }
+
+    /// How much a shared value says, before anything is learnt.
+    pub fn weight(&self) -> f32 {
+        if self.role <= Role::Alias { 1.0 } else { f32::midpoint(1.0, self.habits.uniqueness.powi(2)) }
+    }
+
+    /// Whether its values may name an entity.
+    pub fn is_naming(&self) -> bool {
+        self.role <= Role::Alias || (self.role == Role::Text && self.habits.uniqueness >= MIN_NAME_UNIQUENESS)
+    }
+
     /// The path in the graph's own words, such as `creator/name`.
     pub fn label(&self, graph: &Graph) -> String {
         let steps = self.steps.iter().map(|&step| local_name(graph.text(step))).collect::<Vec<_>>().join("/");
@@ -100,6 +126,22 @@ pub(super) fn role(graph: &Graph, steps: &[TermId], values: &[u32], lexicon: &Le
         }
         _ => Role::Text,
     }
+}
+
+/// `values` has one entry for each use.
+pub(super) fn habits(steps: usize, values: &[u32], lexicon: &LexiconBuilder) -> Habits {
+    const NAME_BYTES: (f32, f32) = (12.0, 100.0);
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable();
+    // There are too few days for a date to be anyone's own.
+    let unique = || sorted.chunk_by(|a, b| a == b).filter(|uses| uses.len() == 1 && !matches!(lexicon.form(uses[0]), Form::Date { timed: false, .. }));
+    let like_a_name = |uses: &[u32]| {
+        let key = lexicon.key(uses[0]);
+        let letters: usize = key.split(' ').filter(|word| word.len() > 3 && !is_number(word)).map(str::len).sum();
+        ((letters + 1) as f32 / NAME_BYTES.0).min(1.0) * (NAME_BYTES.1 / key.len() as f32).min(1.0)
+    };
+    let count = values.len().max(1) as f32;
+    Habits { uniqueness: unique().count() as f32 / count, naming: unique().map(like_a_name).fold(0.0, |sum, part| sum + part) / count / steps.max(1) as f32 }
 }
 
 /// Whether most values are used once, and are one of a few patterns around a number from a dense run.

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexicon::LexiconBuilder;
 use super::outline::Outline;
-use super::paths::{self, Role};
+use super::paths::{self, Habits, Role};
 use super::text::{normalise, readable, short_name};
 use super::value::{self, DateOrder, Form};
 use crate::store::{Rows, TermId, iri};
@@ -21,6 +21,7 @@ pub(super) struct Reading {
     pub value_of: Vec<u32>,
     /// For each path of the outline, the role of its literals.
     pub roles: Vec<Role>,
+    pub habits: Vec<Habits>,
     /// For each node that has no name but a readable IRI, that name.
     pub iri_names: Vec<u32>,
     /// Whether some path gives people's names with initials only.
@@ -41,12 +42,12 @@ impl Reading {
         let is_filled = |object: TermId| graph.is_literal(object) && value_of[object as usize] != NO_VALUE;
         let filled = outline.statements.items().iter().copied().filter(|&(_, object)| is_filled(object));
         let by_path = Rows::group(outline.paths.len(), filled);
-        let roles: Vec<Role> = (outline.paths.par_iter().enumerate())
+        let (roles, habits): (Vec<Role>, Vec<Habits>) = (outline.paths.par_iter().enumerate())
             .map(|(path, steps)| {
                 let values: Vec<u32> = by_path[path as u32].iter().map(|&id| value_of[id as usize]).collect();
-                paths::role(graph, steps, &values, lexicon)
+                (paths::role(graph, steps, &values, lexicon), paths::habits(steps.len(), &values, lexicon))
             })
-            .collect();
+            .unzip();
         let abbreviates_names = by_path.iter().zip(&roles).any(|(literals, role)| {
             let sample = literals.iter().step_by(literals.len() / NAME_SAMPLE + 1);
             let abbreviated = sample.clone().filter(|&&id| short_name(graph.text(id)).is_some_and(|name| name.abbreviated));
@@ -62,7 +63,7 @@ impl Reading {
             }
             Some((normalise(&readable(local)), Form::Text)).filter(|(key, _)| !key.is_empty())
         });
-        Self { value_of, roles, iri_names, abbreviates_names }
+        Self { value_of, roles, habits, iri_names, abbreviates_names }
     }
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::lexicon::LexiconBuilder;
 use super::outline::{NO_NODE, Outline};
-use super::paths::{Path, Role, View};
+use super::paths::{Habits, Path, Role, View};
 use super::reading::{NO_VALUE, Reading};
 use super::text::{readable, short_name};
 use super::value::Form;
@@ -64,6 +64,7 @@ pub(super) struct Shared<'a> {
 
 #[derive(Default)]
 struct PathTable {
+    habits: Vec<Habits>,
     paths: Vec<Path>,
     ids: FxHashMap<(u32, View, Role), u32>,
 }
@@ -71,7 +72,12 @@ struct PathTable {
 impl PathTable {
     fn id(&mut self, outline: &Outline, steps: u32, view: View, role: Role) -> u32 {
         *self.ids.entry((steps, view, role)).or_insert_with(|| {
-            self.paths.push(Path { steps: outline.paths[steps as usize].clone(), view, role });
+            let habits = match (view, role) {
+                (View::Value, role) if role != Role::Key => self.habits[steps as usize],
+                (View::Year, _) | (View::NeighbourName, Role::Text) => Habits::default(),
+                _ => Habits { uniqueness: 1.0, naming: 0.0 },
+            };
+            self.paths.push(Path { steps: outline.paths[steps as usize].clone(), view, role, habits });
             self.paths.len() as u32 - 1
         })
     }
@@ -79,7 +85,7 @@ impl PathTable {
 
 impl Side {
     pub(super) fn new(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mut LexiconBuilder) -> Self {
-        let mut table = PathTable::default();
+        let mut table = PathTable { habits: reading.habits.clone(), ..PathTable::default() };
         let edges = edges(outline, &mut table);
         let (facts, is_candidate) = facts(outline, reading, shared, lexicon, &mut table);
         let kinds = outline.nodes.iter().map(|&id| outline.classes.main(id).map_or(Kind::Untyped, Kind::Class)).collect();
@@ -119,6 +125,11 @@ impl Side {
         self.paths[path as usize].role
     }
 
+    /// Whether a path gives the entity's own classes. Those have a signal of their own.
+    pub fn is_type(&self, path: u32) -> bool {
+        matches!(self.paths[path as usize].steps[..], [step] if self.graph.text(step) == iri::RDF_TYPE)
+    }
+
     pub fn path_label(&self, path: u32) -> String {
         self.paths[path as usize].label(&self.graph)
     }
@@ -148,7 +159,7 @@ impl Side {
     }
 
     pub fn label_fact(&self, node: u32) -> Option<&Fact> {
-        self.texts(node).min_by_key(|fact| self.role(fact.path))
+        self.texts(node).min_by_key(|fact| self.paths[fact.path as usize].naming_rank())
     }
 
     /// Empty if `iri` is no entity.

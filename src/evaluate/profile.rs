@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::{Reference, share};
 use crate::compare::likeness::edit_similarity;
-use crate::compare::meaning::{Embedder, verbaliser};
-use crate::describe::{Description, SIDES, Side, text};
+use crate::compare::meaning::{Embedder, verbalise};
+use crate::describe::{SIDES, Side, text};
 use crate::embed::Encoder;
 use crate::explain::page;
 use crate::pipeline::grouped;
@@ -121,22 +121,21 @@ pub fn profile(source: &Graph, target: &Graph, reference: Option<&LinkSet>, sett
         degree_divergence,
         degree_distance: degree_divergence.sqrt(),
         largest_degree_difference: shares().map(|[a, b]| (a - b).abs()).fold(0.0, f64::max),
-        reference: reference.map(|reference| ReferenceProfile::of(&description, sides, reference, encoder.as_ref())).transpose()?,
+        reference: reference.map(|reference| ReferenceProfile::of(sides, reference, encoder.as_ref())).transpose()?,
         source,
         target,
     })
 }
 
 impl ReferenceProfile {
-    fn of(description: &Description, sides: [&Side; 2], reference: &LinkSet, encoder: Option<&Encoder<'_>>) -> Result<Self> {
+    fn of(sides: [&Side; 2], reference: &LinkSet, encoder: Option<&Encoder<'_>>) -> Result<Self> {
         let reference = Reference::new(reference.links.iter().map(Link::key).filter(|key| key.0 != key.1).collect());
         let links = &reference.links;
         let pairs: Vec<[u32; 2]> = links.iter().filter_map(|(source, target)| Some([sides[0].find(source)?, sides[1].find(target)?])).collect();
         let mut cardinalities = BTreeMap::new();
         links.iter().for_each(|key| *cardinalities.entry(reference.cardinality(key)).or_default() += 1);
-        let verbalisers = sides.map(|side| verbaliser(description, side));
         let sample = pairs.iter().step_by(pairs.len().div_ceil(SAMPLE).max(1));
-        let (sample, texts): (Vec<&[u32; 2]>, Vec<[String; 2]>) = sample.map(|pair| (pair, SIDES.map(|side| verbalisers[side](pair[side])))).filter(|(_, texts)| texts.iter().all(|text| !text.is_empty())).unzip();
+        let (sample, texts): (Vec<&[u32; 2]>, Vec<[String; 2]>) = sample.map(|pair| (pair, SIDES.map(|side| verbalise(sides[side], pair[side])))).filter(|(_, texts)| texts.iter().all(|text| !text.is_empty())).unzip();
         let mean = |values: &mut dyn Iterator<Item = f32>| (!sample.is_empty()).then(|| values.map(f64::from).sum::<f64>() / sample.len() as f64);
         let vectors = encoder.filter(|_| !texts.is_empty()).map(|encoder| encoder.embed(texts.as_flattened())).transpose()?;
         let labels = |pair: &[u32; 2]| SIDES.map(|side| text::normalise(&crate::explain::shortened(&sides[side].label(pair[side]), 500)));

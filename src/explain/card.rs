@@ -58,10 +58,7 @@ fn neighbour_text(side: &Side, from: u32, node: u32, is_wide: bool) -> String {
 impl Linking {
     pub(crate) fn card(&self, pair: Pair, is_wide: bool) -> Card {
         let (matcher, sides) = (&self.matcher, &self.matcher.description.sides);
-        let is_linked = |pair: Pair| {
-            let is_found = || matcher.table.find(pair).is_some_and(|index| matcher.decision.probabilities[index] > 0.5);
-            sides[LEFT].iri(pair[LEFT]) == sides[RIGHT].iri(pair[RIGHT]) || matcher.given.verdicts.get(&pair).copied().unwrap_or_else(is_found)
-        };
+        let is_linked = |pair: Pair| sides[LEFT].iri(pair[LEFT]) == sides[RIGHT].iri(pair[RIGHT]) || matcher.is_link(pair);
         let mut unplaced = SIDES.map(|at| {
             let (side, node, other) = (&sides[at], pair[at], (&sides[1 - at], pair[1 - at]));
             let mut paths: BTreeMap<u32, Vec<CardValue>> = BTreeMap::new();

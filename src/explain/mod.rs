@@ -140,7 +140,7 @@ impl Linking {
         let decided = index.map(|index| f64::from(matcher.decision.probabilities[index])).filter(|probability| (1e-6..0.9999).contains(probability));
         let rivals_take = decided.map_or(by_availability, |probability| (probability / (1.0 - probability)).ln() - log_odds - if_free);
         let mut confidence = f64::from(matcher.confidence(pair, sigmoid((log_odds + if_free + rivals_take) as f32)));
-        let broken = matcher.rules.broken_by(&matcher.description, pair);
+        let broken = matcher.forbidden_by(pair);
         let is_candidate = SIDES.into_iter().all(|side| matcher.description.sides[side].is_candidate[pair[side] as usize]);
         let verdict = match (matcher.given.verdicts.get(&pair), broken) {
             (Some(&is_link), _) => {

@@ -160,6 +160,13 @@ impl Document {
         self.open_as(self.encoding)
     }
 
+    /// The start of the document, to tell what it is.
+    pub fn head(&self) -> Result<String> {
+        let mut bytes = Vec::new();
+        self.open()?.take(1024).read_to_end(&mut bytes).map_err(|error| self.failed(error))?;
+        Ok(String::from_utf8_lossy(&bytes).trim_start().to_owned())
+    }
+
     /// The whole document.
     pub fn text_as(&self, encoding: Option<&'static Encoding>) -> Result<String> {
         let mut bytes = Vec::new();

@@ -104,7 +104,7 @@ pub(super) fn read(document: &Document, format: RdfFormat, sink: &mut Sink<'_>, 
     let is_n_quads = format == RdfFormat::NQuads;
     let mut context = Context { is_n_quads, base: document.base.clone(), prefixes: BTreeMap::new(), block: Vec::new() };
     let mut reader = document.open()?;
-    xml::refuse_web_page(document, &String::from_utf8_lossy(reader.fill_buf().map_err(|error| document.failed(error))?))?;
+    xml::refuse_web_page(document, &document.head()?)?;
     let (mut scanner, mut statement, mut open_quote) = (Scanner::default(), Vec::new(), None);
     let (mut first_line, mut lines, mut term_start) = (1, 0, 0);
     loop {

@@ -1,7 +1,5 @@
 //! XML as people have it, and the faults that Oxigraph's RDF/XML parser lets pass.
 
-use std::io::BufRead;
-
 use encoding_rs::Encoding;
 use oxrdf::GraphName;
 use oxrdfxml::RdfXmlParser;
@@ -37,9 +35,8 @@ fn web_page(document: &Document) -> Error {
 
 /// `.owl` says nothing of the syntax: editors save Turtle under it too.
 pub(crate) fn is_turtle(document: &Document) -> Result<bool> {
-    let mut reader = document.open()?;
-    let start = reader.fill_buf().map_err(|error| document.failed(error))?.trim_ascii_start();
-    Ok([&b"@"[..], b"#", b"PREFIX", b"prefix", b"BASE", b"<http"].iter().any(|mark| start.starts_with(mark)))
+    let start = document.head()?;
+    Ok(["@", "#", "PREFIX", "prefix", "BASE", "<http"].iter().any(|mark| start.starts_with(mark)))
 }
 
 fn declared_encoding(document: &Document) -> Result<Option<&'static Encoding>> {

@@ -92,8 +92,8 @@ impl Linking {
         if self.matcher.description.is_reflexive {
             let bans = self.matcher.given.verdicts.iter().filter(|(_, is_link)| !**is_link).map(|(&pair, _)| pair);
             links = crate::clusters::all_pairs(self.matcher.description.sides[0].len(), &links, bans);
-            links.retain(|&(pair, _)| self.matcher.rules.allow(&self.matcher.description, pair));
         }
+        links.retain(|&(pair, _)| self.matcher.forbidden_by(pair).is_none() || self.matcher.given.verdicts.contains_key(&pair));
         links
     }
 

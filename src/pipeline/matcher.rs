@@ -190,14 +190,12 @@ impl Matcher {
         self.table.remove(Crowding::NAME);
         self.refresh(self.links(0.9), false, clock);
         self.compare(1.0, clock);
-        let scores: Vec<f32> = self.log_odds.iter().map(|log_odds| log_odds - PRIOR_INTERCEPT).collect();
-        let (crowding, first) = rayon::join(
-            || Crowding::new(&self.description, &self.table.pairs, &scores),
-            || FirstLinks::find(&self.table.pairs, &scores, self.description.sides.each_ref().map(crate::describe::Side::len), &self.given.verdicts),
-        );
+        let (crowding, first) = rayon::join(|| Crowding::new(&self.description, &self.table.pairs, &self.prior_scores()), || self.first_links());
         self.add(self.offer(Box::new(crowding)));
         self.refresh(first.sure(), true, clock);
         self.compare(1.0, clock);
+        // Once more, now that the sure links have shown which differences are conflicts.
+        let first = self.first_links();
         let labels: Vec<Label> = self.table.pairs.par_iter().map(|&pair| first.label(pair)).collect();
         self.model.fit(&self.table, &self.groups, &self.log_odds, &labels, 12);
         self.log_odds = self.model.log_odds(&self.table, &self.groups);
@@ -206,6 +204,14 @@ impl Matcher {
             self.decider = self.decider.learnt(&self.contest(), &self.decision);
         }
         self.decide();
+    }
+
+    fn prior_scores(&self) -> Vec<f32> {
+        self.log_odds.iter().map(|log_odds| log_odds - PRIOR_INTERCEPT).collect()
+    }
+
+    fn first_links(&self) -> FirstLinks {
+        FirstLinks::find(&self.table.pairs, &self.prior_scores(), self.description.sides.each_ref().map(crate::describe::Side::len), &self.given.verdicts)
     }
 
     /// Renews the signals that depend on the links.
@@ -306,6 +312,16 @@ impl Matcher {
         links.sort_by_key(|link| link.0);
         links.dedup_by_key(|link| link.0);
         links
+    }
+
+    pub fn is_link(&self, pair: Pair) -> bool {
+        let is_found = || self.table.find(pair).is_some_and(|index| self.decision.probabilities[index] > 0.5);
+        self.given.verdicts.get(&pair).copied().unwrap_or_else(is_found)
+    }
+
+    /// The `--must-match` that forbids a pair, now that its neighbours are linked or not.
+    pub fn forbidden_by(&self, pair: Pair) -> Option<&str> {
+        self.rules.broken_by(&self.description, pair, |neighbours| self.is_link(neighbours))
     }
 
     /// The confidence that users see, for a pair with this probability.

@@ -19,7 +19,7 @@ use self::rules::Rules;
 use crate::compare::meaning::Embedder;
 use crate::describe::{Description, Pair, Request};
 use crate::embed::Encoder;
-use crate::{Graph, LinkSet, Progress, Result, Silent};
+use crate::{Cardinality, Graph, LinkSet, Progress, Result, Silent};
 
 /// Whether the source is the matcher's right side. The smaller graph goes left, so swapping them changes nothing.
 #[derive(Debug, Clone, Copy)]
@@ -68,7 +68,9 @@ pub fn link_with_progress(source: &Graph, target: &Graph, settings: &Settings, p
 /// # Errors
 /// As for [`link`].
 pub fn dedupe(graph: &Graph, settings: &Settings, progress: &dyn Progress) -> Result<Linking> {
-    run([graph, graph], &Settings { target: settings.source.clone(), ..settings.clone() }, true, progress)
+    // Clusters have any size, and both ends of a pair are in one graph.
+    let cardinality = if settings.cardinality == Cardinality::OneToOne { Cardinality::OneToOne } else { Cardinality::ManyToMany };
+    run([graph, graph], &Settings { target: settings.source.clone(), cardinality, ..settings.clone() }, true, progress)
 }
 
 pub(crate) fn describe(graphs: [&Graph; 2], settings: &Settings, known: &LinkSet, is_reflexive: bool) -> Result<(Description, Orientation)> {

@@ -37,18 +37,21 @@ impl Rules {
         !self.without.iter().any(|name| name == signal)
     }
 
+    /// Before anything is linked, any two neighbours may yet be, unless both graphs use their IRIs.
     pub fn allow(&self, description: &Description, pair: Pair) -> bool {
-        self.broken_by(description, pair).is_none()
+        let may_link = |neighbours: Pair| SIDES.into_iter().all(|side| description.sides[side].is_candidate[neighbours[side] as usize]);
+        self.broken_by(description, pair, may_link).is_none()
     }
 
     /// The first `--must-match` whose properties both entities fill, with nothing in common.
-    pub fn broken_by(&self, description: &Description, pair: Pair) -> Option<&str> {
+    pub fn broken_by(&self, description: &Description, pair: Pair, is_link: impl Fn(Pair) -> bool) -> Option<&str> {
         let is_broken = |filled: &[Filled; 2]| {
             let [values, neighbours] = [SIDES.map(|side| &filled[side].values[pair[side]]), SIDES.map(|side| &filled[side].neighbours[pair[side]])];
             let is_filled = SIDES.into_iter().all(|side| values[side].len() + neighbours[side].len() > 0);
-            let shares_value = || values[LEFT].iter().any(|&a| values[RIGHT].iter().any(|&b| a == b || description.lexicon.form(a).is_same_date(description.lexicon.form(b))));
-            let iris = |side: usize| neighbours[side].iter().map(move |&node| description.sides[side].iri(node));
-            is_filled && !shares_value() && !iris(LEFT).any(|a| iris(RIGHT).any(|b| a == b))
+            let any = |[left, right]: [&[u32]; 2], test: &dyn Fn(u32, u32) -> bool| left.iter().any(|&a| right.iter().any(|&b| test(a, b)));
+            is_filled
+                && !any(values, &|a, b| a == b || description.lexicon.form(a).is_same_date(description.lexicon.form(b)))
+                && !any(neighbours, &|a, b| description.identical.binary_search_by_key(&(b, a), |pair| (pair[RIGHT], pair[LEFT])).is_ok() || is_link([a, b]))
         };
         self.must_match.iter().find(|(_, filled)| is_broken(filled)).map(|(rule, _)| rule.as_str())
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Linking, Orientation};
 use crate::compare::Field;
 use crate::compare::schema::Schema;
-use crate::describe::{Description, Kind, SIDES, View};
+use crate::describe::{Description, Kind, Path, SIDES, View};
 use crate::store::iri::local_name;
 
 const MAX_PROPERTY_PAIRS: usize = 50;
@@ -162,16 +162,20 @@ pub(crate) fn property_pairs(description: &Description, orientation: Orientation
         let exact = schema.rates.iter().map(|(&paths, rate)| (paths, (rate.agreed as f32 / rate.filled.max(1) as f32, rate.filled as f32 / schema.links as f32)));
         let mut learnt: BTreeMap<[u32; 2], (f32, f32)> = exact.filter(|(_, (agreement, _))| *agreement >= 0.3).collect();
         learnt.extend(fields.iter().map(|field| (field.paths, (field.likeness, field.coverage))));
-        let pairs = learnt.into_iter().filter_map(|(paths, (agreement, coverage))| {
-            let paths = orientation.turn(paths);
-            let paths = SIDES.map(|side| &sides[side].paths[paths[side] as usize]);
+        // Where two dates are paired, so are their years.
+    let steps = |paths: [&Path; 2]| paths.map(|path| path.steps.clone());
+    let of = |paths: [u32; 2]| SIDES.map(|side| &sides[side].paths[orientation.turn(paths)[side] as usize]);
+    let by_value: Vec<_> = learnt.keys().map(|&paths| of(paths)).filter(|paths| paths.iter().all(|path| path.view == View::Value)).map(steps).collect();
+    let is_dated = |paths: [&Path; 2]| by_value.contains(&steps(paths));
+    let pairs = learnt.into_iter().filter_map(|(paths, (agreement, coverage))| {
+let paths = of(paths);
             let iri = |side: usize| match (&paths[side].steps[..], paths[side].view) {
                 (&[step], View::Value | View::Forward) => Some(sides[side].graph.text(step).to_owned()),
                 _ => None,
             };
             let [source, target] = SIDES.map(|side| paths[side].label(&sides[side].graph));
             // These only repeat a pair that is listed anyway.
-            let is_echo = paths[0].view == paths[1].view && matches!(paths[0].view, View::Backward | View::Year) || paths.iter().all(|path| path.view == View::NeighbourName);
+            let is_echo = paths.iter().all(|path| path.view == View::Backward) || (paths.iter().any(|path| path.view == View::Year) && is_dated(paths)) || paths.iter().all(|path| path.view == View::NeighbourName);
             (!is_echo).then(|| PropertyPair { source, target, iris: iri(0).zip(iri(1)).map(Into::into), agreement: agreement.min(1.0), coverage })
         });
         let mut pairs: Vec<PropertyPair> = pairs.collect();

@@ -1,7 +1,6 @@
 //! Where the language model can pay: on entities with no link yet, whose words the other graph does not use.
 
 use super::matcher::Matcher;
-use crate::compare::naming_facts;
 use crate::describe::text::is_number;
 use crate::describe::{Description, LEFT, RIGHT, SIDES};
 
@@ -31,8 +30,7 @@ fn foreign_share(description: &Description, side: usize, nodes: &[u32]) -> f32 {
     for fact in there.facts.items().iter().filter(|fact| there.role(fact.path).is_text()) {
         lexicon.words[fact.value].iter().for_each(|&word| is_known[word as usize] = true);
     }
-    let names = naming_facts(description, &description.sides[side]);
-    let words = nodes.iter().filter_map(|&node| names[node].first()).flat_map(|name| &lexicon.words[name.value]);
+    let words = nodes.iter().filter_map(|&node| description.sides[side].label_fact(node)).flat_map(|name| &lexicon.words[name.value]);
     let words = words.filter(|&&word| !is_number(lexicon.spellings.get(word)));
     words.clone().filter(|&&word| !is_known[word as usize]).count() as f32 / words.count().max(1) as f32
 }

@@ -16,7 +16,7 @@ const MIN_CONFIDENCE: f64 = 0.8;
 /// The model is tested on this many sure links and as many sure non-links, and may fail one of them all.
 const TEST_PAIRS: usize = 4;
 const MIN_TEST_PAIRS: usize = 2;
-const SURE: f32 = 0.99;
+const SURE: f32 = 0.9;
 /// After this many failed calls in a row, the server is taken to be gone.
 const MAX_FAILURES_IN_A_ROW: usize = 5;
 const MAX_ENTITY_CHARACTERS: usize = 3000;
@@ -169,7 +169,7 @@ impl Referee<'_> {
         sure.retain(|&(pair, _)| linking.is_wanted(pair));
         let links: Vec<Pair> = sure.iter().step_by((sure.len() / TEST_PAIRS).max(1)).take(TEST_PAIRS).map(|link| link.0).collect();
         let crossed = links.iter().zip(links.iter().cycle().skip(1)).map(|(own, next)| [own[0], next[1]]);
-        let non_links: Vec<Pair> = crossed.filter(|pair| linking.weigh(*pair, false).confidence < 0.01).collect();
+        let non_links: Vec<Pair> = crossed.filter(|pair| linking.weigh(*pair, false).confidence < 0.05).collect();
         if non_links.len() < MIN_TEST_PAIRS {
             return Err(Error::Input("there are too few sure links to test the chat model on. Link without --llm".into()));
         }

@@ -32,6 +32,10 @@ pub fn iri(side: &str, number: usize) -> String {
     format!("http://example.org/{side}/{:016x}", fastrand::Rng::with_seed(seed).u64(..))
 }
 
+pub fn hub(side: &str, number: usize) -> String {
+    iri(side, usize::MAX - number)
+}
+
 #[derive(Clone)]
 pub struct Person {
     pub name: String,
@@ -68,7 +72,7 @@ pub fn write_pair(folder: &Path, people: usize) -> io::Result<[PathBuf; 2]> {
             let (Person { mut name, born: [year, month, day], town, motto }, subject) = (Person::new(number), iri(side, number));
             let random = &mut fastrand::Rng::with_seed(!(number as u64));
             let friend = iri(side, (number + random.usize(1..50)).min(numbers.end - 1));
-            let club = iri(side, usize::MAX - skewed(random, 100) as usize);
+            let club = hub(side, random.usize(..10) * random.usize(..10));
             if side == "b" && number % 10 == 0 {
                 name.remove(2);
             }

@@ -80,7 +80,7 @@ impl Fetcher<'_> {
                 return Err(Error::Usage("name an endpoint's graph with --source-graph or --target-graph, not with FROM".into()));
             }
             let mut first = None;
-            GraphPattern::on_in_scope_variable(pattern, |variable| drop(first.get_or_insert_with(|| variable.to_string())));
+            GraphPattern::on_in_scope_variable(pattern, |variable| _ = first.get_or_insert_with(|| variable.to_string()));
             let query = spargebra::Query::Select { pattern: pattern.clone(), dataset: None, base_iri: None };
             choices.push(self.list(&first.unwrap_or_else(|| "?s".into()), &format!("{{ {query} }}"))?);
         }

@@ -1,0 +1,21 @@
+//! Runs the tutorial's commands, and holds them to the output that it shows.
+
+use crate::harness::Lab;
+
+#[test]
+fn the_tutorial_works_as_written() {
+    let lab = Lab::new();
+    let blocks = include_str!("../../docs/tutorial.md").split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
+    let (mut printed, mut compared) = (String::new(), 0);
+    for (language, text) in blocks {
+        if language == "sh" {
+            let outcome = lab.run(&format!("set -e\n{text}"));
+            assert_eq!(outcome.status, Some(0), "{text}\n{}", outcome.err);
+            printed = outcome.out + &outcome.err;
+        } else {
+            text.lines().for_each(|line| assert!(printed.contains(line), "{line:?} is not in:\n{printed}"));
+            compared += 1;
+        }
+    }
+    assert!(compared >= 3);
+}
