@@ -19,7 +19,8 @@ fn encoder() -> sameas::Result<()> {
     for precision in [Precision::Exact, Precision::Fastest] {
         let encoder = SentenceEncoder::load(&folder, precision)?;
         let names = (0..).map(|number| world::Person::new(number).name);
-        let texts: Vec<String> = names.filter(|name| encoder.tokens(name).is_ok_and(|tokens| tokens.len() == 8)).take(2000).collect();
+        let texts: Vec<String> =
+            names.filter(|name| encoder.tokens(name).is_ok_and(|tokens| tokens.len() == 8)).take(2000).collect();
         let (vectors, seconds) = timed(|| encoder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>()));
         println!("encoder, {precision:?}: {:.0} eight-token texts a second", vectors?.len() as f64 / seconds);
     }
@@ -34,9 +35,13 @@ fn stages() -> sameas::Result<()> {
     let [source, target] = graphs;
     let (source, target) = (source?.graph, target?.graph);
     println!("load: {:.0} triples a second", (source.len() + target.len()) as f64 / seconds);
-    let summary = sameas::link(&source, &target, &Settings { model: EmbeddingModel::None, ..Settings::default() })?.summary();
+    let summary =
+        sameas::link(&source, &target, &Settings { model: EmbeddingModel::None, ..Settings::default() })?.summary();
     for (stage, seconds) in summary.seconds {
-        println!("{stage}: {:.0} entities a second", (summary.source.entities + summary.target.entities) as f64 / seconds);
+        println!(
+            "{stage}: {:.0} entities a second",
+            (summary.source.entities + summary.target.entities) as f64 / seconds
+        );
     }
     Ok(())
 }

@@ -27,7 +27,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let (source, target) = (Input::new(source).load()?.graph, Input::new(target).load()?.graph);
     let reference = pairs(LinkSet::read(reference)?.links);
-    let link = |min_confidence| sameas::link(&source, &target, &Settings { model: EmbeddingModel::None, min_confidence, ..Settings::default() });
+    let link = |min_confidence| {
+        sameas::link(&source, &target, &Settings { model: EmbeddingModel::None, min_confidence, ..Settings::default() })
+    };
     let before = pairs(link(0.5)?.links());
     println!("F1 with no decisions: {:.4}", f1(&before, &reference, &Pairs::new()));
     // Random decisions are drawn from the pairs that the queue holds.
@@ -44,7 +46,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             decided.insert(pair);
         }
         let [before, after] = [&before, &pairs(review.linking().links())].map(|found| f1(found, &reference, &decided));
-        println!("{}: F1 on the undecided links {after:.4}, and on those without retraining {before:.4}", seed.map_or("queue", |_| "random"));
+        println!(
+            "{}: F1 on the undecided links {after:.4}, and on those without retraining {before:.4}",
+            seed.map_or("queue", |_| "random")
+        );
     }
     Ok(())
 }

@@ -21,7 +21,11 @@ pub(crate) enum Joined {
 
 impl Clusters {
     pub fn new(count: usize, bans: impl Iterator<Item = Pair>) -> Self {
-        let mut clusters = Self { cluster_of: (0..count as u32).collect(), members: (0..count as u32).map(|node| vec![node]).collect(), bans: vec![Vec::new(); count] };
+        let mut clusters = Self {
+            cluster_of: (0..count as u32).collect(),
+            members: (0..count as u32).map(|node| vec![node]).collect(),
+            bans: vec![Vec::new(); count],
+        };
         bans.for_each(|ban| ban.into_iter().for_each(|node| clusters.bans[node as usize].push(ban)));
         clusters
     }
@@ -38,7 +42,9 @@ impl Clusters {
         if small == large {
             return Joined::Already;
         }
-        let broken = self.bans[small].iter().filter(|ban| ban.iter().any(|&node| self.cluster_of[node as usize] as usize == large));
+        let broken = self.bans[small]
+            .iter()
+            .filter(|ban| ban.iter().any(|&node| self.cluster_of[node as usize] as usize == large));
         if let Some(&ban) = broken.min() {
             return Joined::Cut(ban);
         }

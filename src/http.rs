@@ -19,7 +19,9 @@ const MAX_PAUSE: Duration = Duration::from_mins(5);
 const MAX_REPLY_BYTES: u64 = 1 << 30;
 
 pub(crate) fn is_address(text: &str) -> bool {
-    ["http://", "https://"].iter().any(|scheme| text.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme)))
+    ["http://", "https://"]
+        .iter()
+        .any(|scheme| text.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme)))
 }
 
 /// An address that is safe to show: no user, password or query string.
@@ -35,7 +37,10 @@ pub(crate) fn parse_address(address: &str) -> Result<Url> {
     let url = Url::parse(address).ok().filter(|_| is_address(address));
     let url = url.ok_or_else(|| Error::Usage("a server's address must be an http:// or https:// URL".into()))?;
     if !url.username().is_empty() || url.password().is_some() {
-        return Err(Error::Usage(format!("{}: credentials go in the environment, not in the address", public_address(address))));
+        return Err(Error::Usage(format!(
+            "{}: credentials go in the environment, not in the address",
+            public_address(address)
+        )));
     }
     Ok(url)
 }
@@ -109,7 +114,9 @@ impl Server {
         let mut message = format!("{}: {message}", public_address(self.url.as_str()));
         // Servers quote requests in their error pages.
         let secrets = self.authorization.iter().filter_map(|secret| secret.0.split(' ').next_back().map(str::to_owned));
-        for secret in secrets.chain(self.url.query_pairs().map(|(_, value)| value.into_owned())).filter(|secret| secret.len() > 3) {
+        for secret in
+            secrets.chain(self.url.query_pairs().map(|(_, value)| value.into_owned())).filter(|secret| secret.len() > 3)
+        {
             message = message.replace(&secret, "(hidden)");
         }
         Error::Remote(message)
@@ -117,7 +124,8 @@ impl Server {
 
     pub fn post_json(&self, request: &str) -> Result<serde_json::Value, Failure> {
         let reply = self.post("application/json", "application/json", request)?;
-        let broken = |error| Failure { is_overload: false, error: self.error(format!("the reply is not JSON ({error})")) };
+        let broken =
+            |error| Failure { is_overload: false, error: self.error(format!("the reply is not JSON ({error})")) };
         serde_json::from_slice(&reply.body).map_err(broken)
     }
 
@@ -146,7 +154,10 @@ impl Server {
                     let failure = Failure { is_overload, error: Error::Remote(format!("{text:.400}")) };
                     pause = reply.header("Retry-After").and_then(retry_after).unwrap_or(pause);
                     if pause > MAX_PAUSE {
-                        return Err(fail(false, format!("status {status}. It asks to try again in {} s", pause.as_secs())));
+                        return Err(fail(
+                            false,
+                            format!("status {status}. It asks to try again in {} s", pause.as_secs()),
+                        ));
                     }
                     if status != 429 && !status.is_server_error() {
                         return Err(failure);

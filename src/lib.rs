@@ -28,22 +28,23 @@ pub use describe::Selection;
 pub use embed::{EmbeddingModel, Precision, SentenceEncoder};
 pub use error::{Error, Result};
 pub use explain::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Rival};
-pub use review::{Consultation, LanguageModel, Question, Reply, Review, ReviewServer, Verdict};
 pub use links::{Difference, Link, LinkFormat, LinkSet, LinkWriter, Origin, Provenance};
 pub use load::{Input, Loaded, Secret, Skipped, Syntax, read_text};
 pub use methods::Method;
 pub use output::Staged;
-pub use pipeline::{ClassPair, Linking, PropertyPair, SIGNALS, Settings, SideSummary, Summary, dedupe, link, link_with_progress};
+pub use pipeline::{
+    ClassPair, Linking, PropertyPair, SIGNALS, Settings, SideSummary, Summary, dedupe, link, link_with_progress,
+};
 pub use progress::{Progress, Silent};
+pub use review::{Consultation, LanguageModel, Question, Reply, Review, ReviewServer, Verdict};
 pub use store::Graph;
 pub use store::sparql::{Prefixes, Query, expand_iri};
 pub use {oxigraph, oxrdf};
 
 fn hex(bytes: &[u8]) -> String {
-    bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
-}
-
-fn knob(name: &str, default: f32) -> f32 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| std::env::var("K").unwrap_or_default().split(',').filter_map(|k| k.split_once('=')).map(|(k, v)| (k.to_owned(), v.parse().unwrap())).collect());
-    KNOBS.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
+    bytes
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
 }

@@ -24,7 +24,8 @@ impl Staged {
         if path.is_dir() {
             return Err(Error::Usage(format!("{}: this is a folder, not a file", path.display())));
         }
-        let unwritable = |error: io::Error| Error::Usage(format!("{}: cannot be written: {}", path.display(), error.kind()));
+        let unwritable =
+            |error: io::Error| Error::Usage(format!("{}: cannot be written: {}", path.display(), error.kind()));
         beside(path).map(drop).map_err(unwritable)
     }
 
@@ -35,7 +36,9 @@ impl Staged {
     pub fn new(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Self> {
         let stage = || {
             let pending = beside(path)?;
-            let file = pending.as_ref().map_or_else(|| File::create(path), |(_, temporary)| temporary.as_file().try_clone())?;
+            let file = pending
+                .as_ref()
+                .map_or_else(|| File::create(path), |(_, temporary)| temporary.as_file().try_clone())?;
             let mut out = BufWriter::with_capacity(1 << 16, &file);
             write(&mut out)?;
             out.flush()?;

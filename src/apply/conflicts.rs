@@ -31,19 +31,37 @@ pub struct Conflict {
 /// The source and target properties that say the same, one to one: by their IRI, by the links, or by their name.
 pub(super) fn property_pairs(graphs: [&Graph; 2], links: &LinkSet) -> Result<Vec<[String; 2]>> {
     let (description, orientation) = crate::pipeline::describe(graphs, &Settings::default(), links, false)?;
-    let mut pairs: Vec<_> = links.links.iter().filter_map(|link| orientation.find(&description, &link.source, &link.target)).collect();
+    let mut pairs: Vec<_> =
+        links.links.iter().filter_map(|link| orientation.find(&description, &link.source, &link.target)).collect();
     pairs.sort_unstable();
     let partners = Partners::new(&description, pairs.into_iter().map(|pair| (pair, 1.0)));
     let schema = Schema::learn(&description, &Claims::new(&description), &partners);
     let fields = Fields::learn(&description, Arc::new(Likeness::new(&description.lexicon)), &partners).fields;
-    let learnt = crate::pipeline::property_pairs(&description, orientation, &schema, &fields).into_iter().filter(|pair| pair.agreement >= MIN_AGREEMENT);
-    let [source, target] = graphs.map(|graph| graph.triples().iter().map(|triple| triple[1]).collect::<BTreeSet<_>>().into_iter().map(|id| graph.text(id)).collect::<BTreeSet<_>>());
+    let learnt = crate::pipeline::property_pairs(&description, orientation, &schema, &fields)
+        .into_iter()
+        .filter(|pair| pair.agreement >= MIN_AGREEMENT);
+    let [source, target] = graphs.map(|graph| {
+        graph
+            .triples()
+            .iter()
+            .map(|triple| triple[1])
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .map(|id| graph.text(id))
+            .collect::<BTreeSet<_>>()
+    });
     let identical = source.intersection(&target).map(|&iri| [iri.to_owned(), iri.to_owned()]);
     let mut used = [BTreeSet::new(), BTreeSet::new()];
-    let mut is_new = |pair: &[String; 2]| SIDES.into_iter().all(|side| !used[side].contains(&pair[side])) && SIDES.into_iter().all(|side| used[side].insert(pair[side].clone()));
+    let mut is_new = |pair: &[String; 2]| {
+        SIDES.into_iter().all(|side| !used[side].contains(&pair[side]))
+            && SIDES.into_iter().all(|side| used[side].insert(pair[side].clone()))
+    };
     let by_name: BTreeMap<&str, &str> = target.iter().map(|&iri| (local_name(iri), iri)).collect();
     // With few links nothing can be learnt, and a shared name is the best guide.
-    let namesakes = source.iter().filter(|_| links.links.len() < 10).filter_map(|&iri| Some([iri.to_owned(), (*by_name.get(local_name(iri))?).to_owned()]));
+    let namesakes = source
+        .iter()
+        .filter(|_| links.links.len() < 10)
+        .filter_map(|&iri| Some([iri.to_owned(), (*by_name.get(local_name(iri))?).to_owned()]));
     Ok(identical.chain(learnt.filter_map(|pair| pair.iris)).chain(namesakes).filter(|pair| is_new(pair)).collect())
 }
 
@@ -56,21 +74,33 @@ pub(super) fn find(graphs: [&Graph; 2], identities: &Identities<'_>, properties:
             let graph = graphs[side];
             let statements = graph.find_iri(&properties[side]).map_or(&[][..], |id| graph.with_predicate(id));
             for &[subject, _, object] in statements {
-                if let (Some(&entity), TermRef::Literal(literal)) = (identities.canonical.get(graph.text(subject)), graph.term(object)) {
+                if let (Some(&entity), TermRef::Literal(literal)) =
+                    (identities.canonical.get(graph.text(subject)), graph.term(object))
+                {
                     values.entry((entity, literal.language())).or_default()[side].push(literal.value());
                 }
             }
             statements.chunk_by(|a, b| a[0] == b[0]).count() * 10 >= statements.len() * 9
         });
         let disagrees = |texts: &[Vec<&str>; 2]| {
-            let parsed: Vec<_> = SIDES.into_iter().flat_map(|side| texts[side].iter().filter_map(move |text| value::parse(text, orders[side]))).collect();
-            parsed.first().is_some_and(|first| parsed.iter().any(|other| other.0 != first.0 && !first.1.is_same_date(other.1)))
+            let parsed: Vec<_> = SIDES
+                .into_iter()
+                .flat_map(|side| texts[side].iter().filter_map(move |text| value::parse(text, orders[side])))
+                .collect();
+            parsed
+                .first()
+                .is_some_and(|first| parsed.iter().any(|other| other.0 != first.0 && !first.1.is_same_date(other.1)))
         };
         let compared = values.values().filter(|texts| texts.iter().all(|texts| !texts.is_empty())).count();
-        let found: Vec<_> = values.into_iter().filter(|(_, texts)| is_single == [true; 2] && disagrees(texts)).collect();
+        let found: Vec<_> =
+            values.into_iter().filter(|(_, texts)| is_single == [true; 2] && disagrees(texts)).collect();
         // Where most values differ, as in "Smith, J." and "John Smith", they are spellings and no conflicts.
         if found.len() < 10 || found.len() * 2 <= compared {
-            let conflict = |((entity, _), texts): ((&str, _), [Vec<&str>; 2])| Conflict { entity: entity.to_owned(), properties: properties.clone(), values: texts.map(|texts| texts.into_iter().map(str::to_owned).collect()) };
+            let conflict = |((entity, _), texts): ((&str, _), [Vec<&str>; 2])| Conflict {
+                entity: entity.to_owned(),
+                properties: properties.clone(),
+                values: texts.map(|texts| texts.into_iter().map(str::to_owned).collect()),
+            };
             conflicts.extend(found.into_iter().map(conflict));
         }
     }

@@ -56,24 +56,39 @@ pub(super) struct Identities<'a> {
 
 impl<'a> Identities<'a> {
     pub fn new(graphs: [&'a Graph; 2], links: &'a LinkSet) -> Self {
-        let spelt = |iri: &'a String| graphs.iter().find_map(|graph| Some(graph.text(graph.find_iri(iri)?))).unwrap_or(iri);
+        let spelt =
+            |iri: &'a String| graphs.iter().find_map(|graph| Some(graph.text(graph.find_iri(iri)?))).unwrap_or(iri);
         let ends = |link: &'a Link| [spelt(&link.source), spelt(&link.target)];
         let iris: Vec<&str> = links.links.iter().flat_map(ends).collect::<BTreeSet<_>>().into_iter().collect();
-        let numbers = |ends: [&str; 2]| Some([iris.binary_search(&ends[0]).ok()? as u32, iris.binary_search(&ends[1]).ok()? as u32]);
-        let stated = graphs.iter().flat_map(|graph| graph.scan(iri::DIFFERENT_FROM).map(|ids| <[_; 2]>::from(ids).map(|id| graph.text(id))));
+        let numbers = |ends: [&str; 2]| {
+            Some([iris.binary_search(&ends[0]).ok()? as u32, iris.binary_search(&ends[1]).ok()? as u32])
+        };
+        let stated = graphs
+            .iter()
+            .flat_map(|graph| graph.scan(iri::DIFFERENT_FROM).map(|ids| <[_; 2]>::from(ids).map(|id| graph.text(id))));
         let mut clusters = Clusters::new(iris.len(), links.bans.iter().map(ends).chain(stated).filter_map(numbers));
         let mut strongest_first: Vec<&Link> = links.links.iter().collect();
-        strongest_first.sort_by(|a, b| b.confidence.total_cmp(&a.confidence).then_with(|| (&a.source, &a.target).cmp(&(&b.source, &b.target))));
+        strongest_first.sort_by(|a, b| {
+            b.confidence.total_cmp(&a.confidence).then_with(|| (&a.source, &a.target).cmp(&(&b.source, &b.target)))
+        });
         let cuts = strongest_first.into_iter().filter_map(|link| match clusters.join(numbers(ends(link))?) {
-            Joined::Cut(ban) => Some(Cut { link: link.clone(), ban: ban.map(|number| iris[number as usize].to_owned()) }),
+            Joined::Cut(ban) => {
+                Some(Cut { link: link.clone(), ban: ban.map(|number| iris[number as usize].to_owned()) })
+            }
             Joined::Already | Joined::Now(_) => None,
         });
         let cuts = cuts.collect();
         let is_undescribed = |graph: &Graph, iri: &str| graph.find_iri(iri).is_none_or(|id| graph.about(id).is_empty());
         let mut canonical = BTreeMap::new();
-        for members in (0..iris.len() as u32).map(|number| (number, clusters.members(number))).filter(|(number, members)| members[0] == *number).map(|cluster| cluster.1) {
+        for members in (0..iris.len() as u32)
+            .map(|number| (number, clusters.members(number)))
+            .filter(|(number, members)| members[0] == *number)
+            .map(|cluster| cluster.1)
+        {
             let members = members.iter().map(|&member| iris[member as usize]);
-            let first = members.clone().min_by_key(|&iri| (is_undescribed(graphs[0], iri), graphs[0].find_iri(iri).is_none(), iri));
+            let first = members
+                .clone()
+                .min_by_key(|&iri| (is_undescribed(graphs[0], iri), graphs[0].find_iri(iri).is_none(), iri));
             canonical.extend(members.zip(first.into_iter().cycle()));
         }
         Self { canonical, cuts }
@@ -95,7 +110,11 @@ pub fn fuse(source: &Graph, target: &Graph, links: &LinkSet, options: &FuseOptio
     let graphs = [source, target];
     let identities = Identities::new(graphs, links);
     let properties = conflicts::property_pairs(graphs, links)?;
-    let unified: BTreeMap<String, String> = properties.iter().filter(|[source, target]| options.unify_properties && source != target).map(|[source, target]| (target.clone(), source.clone())).collect();
+    let unified: BTreeMap<String, String> = properties
+        .iter()
+        .filter(|[source, target]| options.unify_properties && source != target)
+        .map(|[source, target]| (target.clone(), source.clone()))
+        .collect();
     let node = |iri| TermRef::from(NamedNodeRef::new_unchecked(iri));
     let mut documents = 1..;
     let mut part = |triples: &mut dyn Iterator<Item = [TermRef<'_>; 3]>| {
@@ -105,9 +124,22 @@ pub fn fuse(source: &Graph, target: &Graph, links: &LinkSet, options: &FuseOptio
         builder.finish()
     };
     let [source, target] = [(source, &BTreeMap::new()), (target, &unified)].map(|(graph, renamed)| {
-        let entity = |id: u32| if graph.iris().contains(&id) { NamedNodeRef::new_unchecked(identities.of(graph.text(id))).into() } else { graph.term(id) };
-        let property = |id: u32| renamed.get(graph.text(id)).map_or(graph.term(id), |name: &String| NamedNodeRef::new_unchecked(name).into());
-        part(&mut graph.triples().iter().map(|&[subject, predicate, object]| [entity(subject), property(predicate), entity(object)]))
+        let entity = |id: u32| {
+            if graph.iris().contains(&id) {
+                NamedNodeRef::new_unchecked(identities.of(graph.text(id))).into()
+            } else {
+                graph.term(id)
+            }
+        };
+        let property = |id: u32| {
+            renamed.get(graph.text(id)).map_or(graph.term(id), |name: &String| NamedNodeRef::new_unchecked(name).into())
+        };
+        part(
+            &mut graph
+                .triples()
+                .iter()
+                .map(|&[subject, predicate, object]| [entity(subject), property(predicate), entity(object)]),
+        )
     });
     let aliases = || identities.canonical.iter().filter(|(old, new)| old != new);
     let same = aliases().map(|(old, new)| [*new, iri::SAME_AS, *old].map(node));

@@ -40,7 +40,12 @@ pub(super) struct Literature {
 /// Whether a path leads from a work to an author. A name in `authorship` with `^` before it runs the other way.
 fn leads_to_author(side: &Side, path: &Path, authorship: &[String]) -> bool {
     let Some(property) = path.steps.first().map(|&step| side.graph.text(step)) else { return false };
-    let is_named = |mark: &str| authorship.iter().filter_map(|name| name.strip_prefix(mark)).any(|name| name == property || name == local_name(property));
+    let is_named = |mark: &str| {
+        authorship
+            .iter()
+            .filter_map(|name| name.strip_prefix(mark))
+            .any(|name| name == property || name == local_name(property))
+    };
     match path.view {
         View::Forward => hint(property) == Some(Hint::Author) || is_named(""),
         View::Backward => hint(property) == Some(Hint::AuthorOf) || is_named("^"),
@@ -50,18 +55,27 @@ fn leads_to_author(side: &Side, path: &Path, authorship: &[String]) -> bool {
 
 impl Literature {
     pub fn new(graphs: [&Graph; 2], links: &LinkSet, authorship: &[String]) -> Result<Self> {
-        if let Some(name) = authorship.iter().find(|name| graphs.iter().all(|graph| graph.find_named(name.trim_start_matches('^')).is_empty())) {
+        if let Some(name) = authorship
+            .iter()
+            .find(|name| graphs.iter().all(|graph| graph.find_named(name.trim_start_matches('^')).is_empty()))
+        {
             return Err(Error::Input(format!("--authorship: neither graph has the property {name}")));
         }
         let (description, orientation) = crate::pipeline::describe(graphs, &Settings::default(), links, false)?;
-        let (sides, lexicon, identities) = (orientation.turn(description.sides.each_ref()), &description.lexicon, Identities::new(graphs, links));
+        let (sides, lexicon, identities) =
+            (orientation.turn(description.sides.each_ref()), &description.lexicon, Identities::new(graphs, links));
         let (mut numbers, mut people, mut works) = (BTreeMap::new(), Vec::new(), BTreeMap::<&str, Work>::new());
         for (at, side) in SIDES.into_iter().zip(sides) {
-            let is_authorship: Vec<bool> = side.paths.iter().map(|path| leads_to_author(side, path, authorship)).collect();
+            let is_authorship: Vec<bool> =
+                side.paths.iter().map(|path| leads_to_author(side, path, authorship)).collect();
             let mut authors = BTreeSet::new();
-            for node in (0..side.len() as u32).filter(|&node| side.edges[node].iter().any(|edge| is_authorship[edge.path as usize])) {
+            for node in (0..side.len() as u32)
+                .filter(|&node| side.edges[node].iter().any(|edge| is_authorship[edge.path as usize]))
+            {
                 let work = works.entry(identities.of(side.iri(node))).or_default();
-                for author in side.edges[node].iter().filter(|edge| is_authorship[edge.path as usize]).map(|edge| edge.node) {
+                for author in
+                    side.edges[node].iter().filter(|edge| is_authorship[edge.path as usize]).map(|edge| edge.node)
+                {
                     let number = *numbers.entry(identities.of(side.iri(author))).or_insert_with(|| {
                         people.push(Person::default());
                         people.len() as u32 - 1
@@ -70,9 +84,14 @@ impl Literature {
                     authors.insert((number, author));
                 }
                 for fact in &side.facts[node] {
-                    let is_date = side.paths[fact.path as usize].steps.first().is_some_and(|&step| hint(side.graph.text(step)) == Some(Hint::Published) || local_name(side.graph.text(step)).to_lowercase().contains("year"));
+                    let is_date = side.paths[fact.path as usize].steps.first().is_some_and(|&step| {
+                        hint(side.graph.text(step)) == Some(Hint::Published)
+                            || local_name(side.graph.text(step)).to_lowercase().contains("year")
+                    });
                     match lexicon.form(fact.value) {
-                        Form::Text if side.role(fact.path) <= Role::Text => work.words.extend(&lexicon.words[fact.value]),
+                        Form::Text if side.role(fact.path) <= Role::Text => {
+                            work.words.extend(&lexicon.words[fact.value])
+                        }
                         form if is_date => work.year = work.year.or(form.date().map(|[year, ..]| year)),
                         _ => {}
                     }
@@ -80,13 +99,19 @@ impl Literature {
             }
             if authors.is_empty() {
                 let name = ["source", "target"][at];
-                return Err(Error::Input(format!("the {name} has no authorship between IRIs in a vocabulary that is known. Name its property with --authorship")));
+                return Err(Error::Input(format!(
+                    "the {name} has no authorship between IRIs in a vocabulary that is known. Name its property with --authorship"
+                )));
             }
             for (number, author) in authors {
                 let person: &mut Person = &mut people[number as usize];
                 person.iris[at].push(side.iri(author).to_owned());
                 // The fuller name.
-                person.label = std::cmp::max_by_key(std::mem::take(&mut person.label), side.label(author).into_owned(), String::len);
+                person.label = std::cmp::max_by_key(
+                    std::mem::take(&mut person.label),
+                    side.label(author).into_owned(),
+                    String::len,
+                );
             }
         }
         let mut works: Vec<Work> = works.into_values().collect();
@@ -119,9 +144,16 @@ impl Network {
     /// Ages count from `now`. With `is_cut`, later works are left out.
     pub fn new(literature: &Literature, now: Option<i16>, is_cut: bool) -> Self {
         let works = &literature.works;
-        let recency = |work: &Work| work.year.zip(now).map_or(0.5, |(year, now)| 0.5_f32.powf(f32::from(now - year).clamp(0.0, 40.0) / HALF_LIFE));
+        let recency = |work: &Work| {
+            work.year
+                .zip(now)
+                .map_or(0.5, |(year, now)| 0.5_f32.powf(f32::from(now - year).clamp(0.0, 40.0) / HALF_LIFE))
+        };
         let known = (0..).zip(works).filter(|(_, work)| !is_cut || work.year <= now);
-        let works_of = Rows::group(literature.people.len(), known.flat_map(|(number, work)| work.authors.iter().map(move |&author| (author, number))));
+        let works_of = Rows::group(
+            literature.people.len(),
+            known.flat_map(|(number, work)| work.authors.iter().map(move |&author| (author, number))),
+        );
         let own = |person: u32| works_of[person].iter().map(|&work| &works[work as usize]);
         let ties = Rows::build(works_of.len(), |person, ties| {
             for work in own(person) {
@@ -134,7 +166,9 @@ impl Network {
             own(person).for_each(|work| words.extend(work.words.iter().map(|&word| (word, recency(work).sqrt()))));
             merge_terms(words, f32::hypot);
         });
-        let activity = (0..works_of.len() as u32).map(|person| [own(person).map(recency).sum(), own(person).map(recency).fold(0.0, f32::max)]).collect();
+        let activity = (0..works_of.len() as u32)
+            .map(|person| [own(person).map(recency).sum(), own(person).map(recency).fold(0.0, f32::max)])
+            .collect();
         Self { ties, activity, topics: Space::tf_idf([topics.clone(), topics], literature.words.len(), 1.0), works_of }
     }
 

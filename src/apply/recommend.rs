@@ -74,12 +74,28 @@ struct Ranker {
 impl Ranker {
     fn new(literature: &Literature, scorer: Scorer, now: Option<i16>, is_cut: bool) -> Self {
         let network = Network::new(literature, now, is_cut);
-        let scope = Scope::new([0, 1].map(|side| literature.people.iter().map(|person| u8::from(!person.iris[side].is_empty())).collect()), true);
-        let like_minded = Rows::group(literature.people.len(), network.topics.propose(&scope, TOPIC_CANDIDATES).iter().map(|&[person, other]| (person, other)));
-        let mut active: Vec<Entry> = (0..).zip(&network.activity).filter(|&(person, _)| scope.includes(1, person)).map(|(person, activity)| (person, activity[0])).collect();
+        let scope = Scope::new(
+            [0, 1].map(|side| literature.people.iter().map(|person| u8::from(!person.iris[side].is_empty())).collect()),
+            true,
+        );
+        let like_minded = Rows::group(
+            literature.people.len(),
+            network.topics.propose(&scope, TOPIC_CANDIDATES).iter().map(|&[person, other]| (person, other)),
+        );
+        let mut active: Vec<Entry> = (0..)
+            .zip(&network.activity)
+            .filter(|&(person, _)| scope.includes(1, person))
+            .map(|(person, activity)| (person, activity[0]))
+            .collect();
         active.sort_by(by_score);
         let weights = if scorer == Scorer::AdamicAdar { ADAMIC_ADAR } else { PRIOR };
-        Self { vectors: scorers::vectors(scorer, literature, &network), network, like_minded, active: active.into_iter().map(|entry| entry.0).collect(), weights }
+        Self {
+            vectors: scorers::vectors(scorer, literature, &network),
+            network,
+            like_minded,
+            active: active.into_iter().map(|entry| entry.0).collect(),
+            weights,
+        }
     }
 
     /// With the blend's weights learnt from the years just before `now`.
@@ -94,7 +110,11 @@ impl Ranker {
             for (other, features) in before.features(literature, *person, &mut scratch) {
                 examples.rows.values.extend(features);
                 // Each person counts alike, however many co-authors they found.
-                examples.labels.push(if found.contains(&other) { (1.0, (found.len() as f32).recip()) } else { (0.0, 0.3) });
+                examples.labels.push(if found.contains(&other) {
+                    (1.0, (found.len() as f32).recip())
+                } else {
+                    (0.0, 0.3)
+                });
             }
         }
         if !examples.labels.is_empty() {
@@ -104,31 +124,54 @@ impl Ranker {
     }
 
     fn is_open(&self, literature: &Literature, person: u32, other: u32) -> bool {
-        other != person && !literature.people[other as usize].iris[1].is_empty() && !self.network.works_of[other].is_empty() && !self.network.have_worked_together(person, other)
+        other != person
+            && !literature.people[other as usize].iris[1].is_empty()
+            && !self.network.works_of[other].is_empty()
+            && !self.network.have_worked_together(person, other)
     }
 
     /// The source's people who have new co-authors from the target in the `later` network, with those.
     fn new_collaborators(&self, literature: &Literature, later: &Network) -> Vec<(u32, BTreeSet<u32>)> {
-        let known = (0..).zip(&literature.people).filter(|&(person, about)| !about.iris[0].is_empty() && !self.network.works_of[person].is_empty());
-        let found = known.map(|(person, _)| (person, later.ties[person].iter().map(|tie| tie.0).filter(|&other| self.is_open(literature, person, other)).collect::<BTreeSet<_>>()));
+        let known = (0..)
+            .zip(&literature.people)
+            .filter(|&(person, about)| !about.iris[0].is_empty() && !self.network.works_of[person].is_empty());
+        let found = known.map(|(person, _)| {
+            (
+                person,
+                later.ties[person]
+                    .iter()
+                    .map(|tie| tie.0)
+                    .filter(|&other| self.is_open(literature, person, other))
+                    .collect::<BTreeSet<_>>(),
+            )
+        });
         found.filter(|(_, found)| !found.is_empty()).collect()
     }
 
     fn features(&self, literature: &Literature, person: u32, scratch: &mut [f32]) -> Vec<(u32, [f32; FEATURES])> {
         let is_open = |other: u32| self.is_open(literature, person, other);
-        let further = self.active.iter().copied().filter(|&other| is_open(other)).take(ACTIVE_CANDIDATES).chain(self.like_minded[person].iter().copied());
+        let further = self
+            .active
+            .iter()
+            .copied()
+            .filter(|&other| is_open(other))
+            .take(ACTIVE_CANDIDATES)
+            .chain(self.like_minded[person].iter().copied());
         scorers::features(&self.network, person, further, is_open, scratch)
     }
 
     /// The best for each of `people`, best first.
     fn rank(&self, literature: &Literature, people: &[u32]) -> Vec<Vec<Entry>> {
         if let Some(vectors) = &self.vectors {
-            return vectors.select(people.iter().copied()).nearest(vectors, SUGGESTIONS, |row, other| self.is_open(literature, people[row as usize], other));
+            return vectors
+                .select(people.iter().copied())
+                .nearest(vectors, SUGGESTIONS, |row, other| self.is_open(literature, people[row as usize], other));
         }
         let pool = Pool::new(|| self.network.topics.scratch());
         let best = |&person: &u32| {
             let features = pool.with(|scratch| self.features(literature, person, scratch));
-            let mut scored: Vec<Entry> = features.into_iter().map(|(other, features)| (other, dot(&features, &self.weights))).collect();
+            let mut scored: Vec<Entry> =
+                features.into_iter().map(|(other, features)| (other, dot(&features, &self.weights))).collect();
             keep_best(&mut scored, SUGGESTIONS);
             scored.sort_by(by_score);
             scored
@@ -144,7 +187,11 @@ impl Recommender {
     /// If a graph has no authorship.
     pub fn new(source: &Graph, target: &Graph, links: &LinkSet, options: &RecommendOptions) -> Result<Self> {
         let literature = Literature::new([source, target], links, &options.authorship)?;
-        Ok(Self { ranker: Ranker::trained(&literature, options.scorer, literature.latest_year(), false), scorer: options.scorer, literature })
+        Ok(Self {
+            ranker: Ranker::trained(&literature, options.scorer, literature.latest_year(), false),
+            scorer: options.scorer,
+            literature,
+        })
     }
 
     /// Ten suggestions for one person of the source, best first.
@@ -154,16 +201,32 @@ impl Recommender {
     pub fn suggest(&self, iri: &str) -> Result<Vec<Suggestion>> {
         let is_meant = |own: &String| own == iri || crate::store::iri::repair(own) == iri;
         let person = self.literature.people.iter().position(|person| person.iris[0].iter().any(is_meant));
-        let person = person.ok_or_else(|| Error::Input(format!("{iri} is not the author of anything in the source")))? as u32;
-        Ok(self.ranker.rank(&self.literature, &[person]).concat().into_iter().map(|ranked| self.suggestion(person, iri, ranked)).collect())
+        let person =
+            person.ok_or_else(|| Error::Input(format!("{iri} is not the author of anything in the source")))? as u32;
+        Ok(self
+            .ranker
+            .rank(&self.literature, &[person])
+            .concat()
+            .into_iter()
+            .map(|ranked| self.suggestion(person, iri, ranked))
+            .collect())
     }
 
     /// Ten suggestions for each person of the source, sorted by their IRI and then best first.
     pub fn suggest_for_all(&self) -> Vec<Suggestion> {
-        let mut people: Vec<(&String, u32)> = (0..).zip(&self.literature.people).flat_map(|(number, person)| person.iris[0].iter().map(move |iri| (iri, number))).collect();
+        let mut people: Vec<(&String, u32)> = (0..)
+            .zip(&self.literature.people)
+            .flat_map(|(number, person)| person.iris[0].iter().map(move |iri| (iri, number)))
+            .collect();
         people.sort_unstable();
         let ranked = self.ranker.rank(&self.literature, &people.iter().map(|person| person.1).collect::<Vec<_>>());
-        people.par_iter().zip(ranked).flat_map_iter(|(&(iri, person), ranked)| ranked.into_iter().map(move |ranked| self.suggestion(person, iri, ranked))).collect()
+        people
+            .par_iter()
+            .zip(ranked)
+            .flat_map_iter(|(&(iri, person), ranked)| {
+                ranked.into_iter().map(move |ranked| self.suggestion(person, iri, ranked))
+            })
+            .collect()
     }
 
     /// Hides the last three years, recommends from the rest, and counts how often that comes true.
@@ -171,10 +234,18 @@ impl Recommender {
     /// # Errors
     /// If the works have no years.
     pub fn validate(&self) -> Result<Validation> {
-        let until = self.literature.latest_year().ok_or_else(|| Error::Input("the works have no years to split by".into()))? - HELD_OUT_YEARS;
+        let until =
+            self.literature.latest_year().ok_or_else(|| Error::Input("the works have no years to split by".into()))?
+                - HELD_OUT_YEARS;
         let before = Ranker::trained(&self.literature, self.scorer, Some(until), true);
-        let (people, found): (Vec<u32>, Vec<_>) = before.new_collaborators(&self.literature, &self.ranker.network).into_iter().unzip();
-        let hits = before.rank(&self.literature, &people).iter().zip(&found).filter(|(ranked, found)| ranked.iter().any(|entry| found.contains(&entry.0))).count();
+        let (people, found): (Vec<u32>, Vec<_>) =
+            before.new_collaborators(&self.literature, &self.ranker.network).into_iter().unzip();
+        let hits = before
+            .rank(&self.literature, &people)
+            .iter()
+            .zip(&found)
+            .filter(|(ranked, found)| ranked.iter().any(|entry| found.contains(&entry.0)))
+            .count();
         Ok(Validation { until, people: people.len(), hit_rate: hits as f64 / people.len().max(1) as f64 })
     }
 
@@ -182,21 +253,41 @@ impl Recommender {
         let (network, people) = (&self.ranker.network, &self.literature.people);
         let are_tied = |a: u32, b: u32| network.ties[a].binary_search_by_key(&b, |tie| tie.0).is_ok();
         let name = |person: u32| people[person as usize].label.as_str();
-        let mut between: Vec<Entry> = network.ties[person].iter().copied().filter(|tie| are_tied(other, tie.0)).collect();
+        let mut between: Vec<Entry> =
+            network.ties[person].iter().copied().filter(|tie| are_tied(other, tie.0)).collect();
         between.sort_by(by_score);
         let mut reasons = Vec::new();
         match between[..] {
-            [] => reasons.extend(scorers::paths(network, person).find(|path| are_tied(other, path.0)).map(|(second, first, _)| format!("co-author {} wrote with their co-author {}", name(first), name(second)))),
+            [] => reasons.extend(scorers::paths(network, person).find(|path| are_tied(other, path.0)).map(
+                |(second, first, _)| format!("co-author {} wrote with their co-author {}", name(first), name(second)),
+            )),
             [(only, _)] => reasons.push(format!("both wrote with {}", name(only))),
-            [(first, _), ref rest @ ..] => reasons.push(format!("both wrote with {} and {} more", name(first), rest.len())),
+            [(first, _), ref rest @ ..] => {
+                reasons.push(format!("both wrote with {} and {} more", name(first), rest.len()))
+            }
         }
         let mut topics = network.topics.shared([person, other]);
         topics.sort_by(by_score);
-        let words: Vec<&str> = topics.iter().map(|topic| self.literature.words[topic.0 as usize].as_str()).filter(|word| word.len() > 4).take(3).collect();
+        let words: Vec<&str> = topics
+            .iter()
+            .map(|topic| self.literature.words[topic.0 as usize].as_str())
+            .filter(|word| word.len() > 4)
+            .take(3)
+            .collect();
         reasons.extend((!words.is_empty()).then(|| format!("shared topics: {}", words.join(", "))));
         let works = &network.works_of[other];
-        let last = works.iter().filter_map(|&work| self.literature.works[work as usize].year).max().map(|year| format!(", the last in {year}"));
+        let last = works
+            .iter()
+            .filter_map(|&work| self.literature.works[work as usize].year)
+            .max()
+            .map(|year| format!(", the last in {year}"));
         reasons.push(format!("works: {}{}", works.len(), last.unwrap_or_default()));
-        Suggestion { source: iri.to_owned(), target: people[other as usize].iris[1][0].clone(), label: name(other).to_owned(), score: f64::from(score), reason: reasons.join("; ") }
+        Suggestion {
+            source: iri.to_owned(),
+            target: people[other as usize].iris[1][0].clone(),
+            label: name(other).to_owned(),
+            score: f64::from(score),
+            reason: reasons.join("; "),
+        }
     }
 }

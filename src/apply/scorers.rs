@@ -55,7 +55,13 @@ pub(super) fn paths(network: &Network, person: u32) -> impl Iterator<Item = (u32
 }
 
 /// The features of those who are near `person` in the network, and of the `further` people, as far as `is_open` allows.
-pub(super) fn features(network: &Network, person: u32, further: impl Iterator<Item = u32>, is_open: impl Fn(u32) -> bool, scratch: &mut [f32]) -> Vec<(u32, [f32; FEATURES])> {
+pub(super) fn features(
+    network: &Network,
+    person: u32,
+    further: impl Iterator<Item = u32>,
+    is_open: impl Fn(u32) -> bool,
+    scratch: &mut [f32],
+) -> Vec<(u32, [f32; FEATURES])> {
     let mut shared: Vec<Entry> = paths(network, person).map(|(other, _, weight)| (other, weight)).collect();
     merge_terms(&mut shared, |a, b| a + b);
     let two_steps = step(network, &step(network, &[(person, 1.0)]));
@@ -69,10 +75,23 @@ pub(super) fn features(network: &Network, person: u32, further: impl Iterator<It
     let mut topics = vec![0.0; others.len()];
     network.topics.score(scratch, LEFT, person, others.iter().copied().zip(&mut topics));
     let features = |(other, topic): (u32, f32)| {
-        let of = |entries: &[Entry]| entries.binary_search_by_key(&other, |entry| entry.0).map_or(0.0, |at| entries[at].1);
+        let of =
+            |entries: &[Entry]| entries.binary_search_by_key(&other, |entry| entry.0).map_or(0.0, |at| entries[at].1);
         let [works, last] = network.activity[other as usize];
         let walks = [(300.0 * of(&two_steps)).ln_1p(), (300.0 * of(&three_steps)).ln_1p()];
-        (other, [of(&shared).ln_1p(), walks[0], walks[1], topic, works.ln_1p(), last, (network.ties[other].len() as f32).ln_1p() / 4.0, 1.0])
+        (
+            other,
+            [
+                of(&shared).ln_1p(),
+                walks[0],
+                walks[1],
+                topic,
+                works.ln_1p(),
+                last,
+                (network.ties[other].len() as f32).ln_1p() / 4.0,
+                1.0,
+            ],
+        )
     };
     others.into_iter().zip(topics).map(features).collect()
 }
@@ -83,12 +102,14 @@ pub(super) fn vectors(scorer: Scorer, literature: &Literature, network: &Network
     match scorer {
         Scorer::Blend | Scorer::AdamicAdar => None,
         Scorer::Transe => {
-            let triples: Vec<[u32; 3]> = network.works_of.entries().map(|(person, work)| [people as u32 + work, 0, person]).collect();
+            let triples: Vec<[u32; 3]> =
+                network.works_of.entries().map(|(person, work)| [people as u32 + work, 0, person]).collect();
             let start = random_vectors(people + literature.works.len(), WIDTH, 0);
             Some(transe::embed(&triples, start, TRANSE_SCHEDULE, &crate::Silent).select(0..people as u32))
         }
         Scorer::Gnn => {
-            let neighbours = Rows::build(people, |person, row| row.extend(network.ties[person].iter().map(|tie| tie.0)));
+            let neighbours =
+                Rows::build(people, |person, row| row.extend(network.ties[person].iter().map(|tie| tie.0)));
             let (mut layer, mut sum) = (random_vectors(people, 4 * WIDTH, 0), Vectors::zeros(people, 4 * WIDTH));
             for _ in 0..GNN_LAYERS {
                 layer = propagate(&neighbours, &layer);

@@ -46,7 +46,8 @@ impl FuseCommand {
         bar.begin("fuse", None);
         let fusion = fuse(&source, &target, &links, &FuseOptions { unify_properties: self.unify_properties })?;
         drop(bar);
-        let [source, mut target] = plan.0.each_ref().map(|side| side.input.graph.clone().unwrap_or_else(|| side.input.iri()));
+        let [source, mut target] =
+            plan.0.each_ref().map(|side| side.input.graph.clone().unwrap_or_else(|| side.input.iri()));
         if source == target {
             target.push_str("#target");
         }
@@ -65,11 +66,22 @@ impl FuseCommand {
 fn describe(fusion: &Fusion) -> String {
     let mut text = format!("Merged entities: {}\nLinks cut because of a ban: {}\n", fusion.merged, fusion.cuts.len());
     for cut in &fusion.cuts {
-        let _ = writeln!(text, "  {} = {} ({:.3}) would have joined {}", cut.link.source, cut.link.target, cut.link.confidence, cut.ban.join(" and "));
+        let _ = writeln!(
+            text,
+            "  {} = {} ({:.3}) would have joined {}",
+            cut.link.source,
+            cut.link.target,
+            cut.link.confidence,
+            cut.ban.join(" and ")
+        );
     }
     let _ = writeln!(text, "Conflicts, with all values kept: {}", fusion.conflicts.len());
     for conflict in fusion.conflicts.iter().take(SHOWN_CONFLICTS) {
-        let _ = writeln!(text, "  {}  {}  source {:?}, target {:?}", conflict.entity, conflict.properties[0], conflict.values[0], conflict.values[1]);
+        let _ = writeln!(
+            text,
+            "  {}  {}  source {:?}, target {:?}",
+            conflict.entity, conflict.properties[0], conflict.values[0], conflict.values[1]
+        );
     }
     if fusion.conflicts.len() > SHOWN_CONFLICTS {
         text.push_str("  --json lists them all.\n");
@@ -119,26 +131,55 @@ impl RecommendCommand {
         let bar = Bar::new();
         let [source, target] = plan.load(&mut Settings::default(), &bar)?;
         bar.begin("recommend", None);
-        let property = |name: &String| name.strip_prefix('^').map_or_else(|| reading.expand(name), |name| format!("^{}", reading.expand(name)));
-        let options = RecommendOptions { scorer: self.scorer, authorship: self.authorship.iter().map(property).collect() };
+        let property = |name: &String| {
+            name.strip_prefix('^').map_or_else(|| reading.expand(name), |name| format!("^{}", reading.expand(name)))
+        };
+        let options =
+            RecommendOptions { scorer: self.scorer, authorship: self.authorship.iter().map(property).collect() };
         let recommender = Recommender::new(&source, &target, &links, &options)?;
         if self.validate {
             let validation = recommender.validate()?;
             drop(bar);
-            return terminal::report(self.json, &validation, format!("HR@10 {:.3} for the {} people with a new co-author after {}", validation.hit_rate, validation.people, validation.until));
+            return terminal::report(
+                self.json,
+                &validation,
+                format!(
+                    "HR@10 {:.3} for the {} people with a new co-author after {}",
+                    validation.hit_rate, validation.people, validation.until
+                ),
+            );
         }
-        let suggestions = self.person.as_ref().map_or_else(|| Ok(recommender.suggest_for_all()), |iri| recommender.suggest(&reading.expand(iri)))?;
+        let suggestions = self
+            .person
+            .as_ref()
+            .map_or_else(|| Ok(recommender.suggest_for_all()), |iri| recommender.suggest(&reading.expand(iri)))?;
         drop(bar);
-        let rows = || suggestions.iter().map(|suggestion| Link { confidence: suggestion.score, ..Link::given(&suggestion.source, &suggestion.target) });
+        let rows = || {
+            suggestions.iter().map(|suggestion| Link {
+                confidence: suggestion.score,
+                ..Link::given(&suggestion.source, &suggestion.target)
+            })
+        };
         match &self.output {
             Some(path) => Staged::new(path, |out| LinkWriter::write_ranking(rows(), "score", None, out))?.commit()?,
-            None if self.all && !self.json => terminal::print(|out| LinkWriter::write_ranking(rows(), "score", None, out))?,
+            None if self.all && !self.json => {
+                terminal::print(|out| LinkWriter::write_ranking(rows(), "score", None, out))?
+            }
             None => {}
         }
         if self.all && !self.json {
             return Ok(());
         }
-        let lines: Vec<String> = (1..).zip(&suggestions).map(|(rank, suggestion)| format!("{rank:>2}. {}  <{}>\n    {}", suggestion.label, suggestion.target, suggestion.reason)).collect();
-        terminal::report(self.json, &suggestions, if lines.is_empty() { "They have worked with everyone in the target.".into() } else { lines.join("\n") })
+        let lines: Vec<String> = (1..)
+            .zip(&suggestions)
+            .map(|(rank, suggestion)| {
+                format!("{rank:>2}. {}  <{}>\n    {}", suggestion.label, suggestion.target, suggestion.reason)
+            })
+            .collect();
+        terminal::report(
+            self.json,
+            &suggestions,
+            if lines.is_empty() { "They have worked with everyone in the target.".into() } else { lines.join("\n") },
+        )
     }
 }

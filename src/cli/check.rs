@@ -51,10 +51,14 @@ impl ExplainCommand {
         let (plan, reading) = (self.graphs.plan()?, &self.graphs.reading);
         plan.check_outputs([], self.matching.files())?;
         let linking = link(&plan, self.matching.settings(reading, plan.0.each_ref())?)?;
-        let explanations = linking.explain(&reading.expand(&self.iri), self.other.as_ref().map(|iri| reading.expand(iri)).as_deref())?;
+        let explanations = linking
+            .explain(&reading.expand(&self.iri), self.other.as_ref().map(|iri| reading.expand(iri)).as_deref())?;
         let mut text = explanations.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n\n");
         if explanations.is_empty() {
-            text = format!("{} has no candidate: it is in both graphs, or shares no word, value or neighbour with any entity of the other.", self.iri);
+            text = format!(
+                "{} has no candidate: it is in both graphs, or shares no word, value or neighbour with any entity of the other.",
+                self.iri
+            );
         }
         terminal::report(self.json, &explanations, text)
     }

@@ -46,14 +46,25 @@ impl EvalCommand {
         let (links, reference) = (LinkSet::read(&self.links)?, LinkSet::read(&self.reference)?);
         let seeds = self.seeds.as_deref().map(LinkSet::read).transpose()?.unwrap_or_default();
         let candidates = self.candidates.as_deref().map(LinkSet::read_candidates).transpose()?;
-        let load = |(location, side): (&String, &str)| options::load(&self.reading.input(vec![location.clone()], side), &mut Selection::default(), &Bar::new());
+        let load = |(location, side): (&String, &str)| {
+            options::load(&self.reading.input(vec![location.clone()], side), &mut Selection::default(), &Bar::new())
+        };
         let graphs: Vec<Graph> = self.graphs.iter().zip(["source", "target"]).map(load).collect::<Result<_>>()?;
-        let options = EvaluationOptions { judge: self.judge, seeds: &seeds.links, candidates: candidates.as_deref(), graphs: graphs.first_chunk().map(<[Graph; 2]>::each_ref) };
+        let options = EvaluationOptions {
+            judge: self.judge,
+            seeds: &seeds.links,
+            candidates: candidates.as_deref(),
+            graphs: graphs.first_chunk().map(<[Graph; 2]>::each_ref),
+        };
         let evaluation = evaluate(&links, &reference, options)?;
         if self.json {
             evaluation.warnings.iter().for_each(terminal::note);
         }
-        terminal::report(self.json, &evaluation, if self.details { format!("{evaluation:#}") } else { evaluation.to_string() })
+        terminal::report(
+            self.json,
+            &evaluation,
+            if self.details { format!("{evaluation:#}") } else { evaluation.to_string() },
+        )
     }
 }
 
@@ -84,7 +95,9 @@ impl ProfileCommand {
         let [source, target] = plan.load(&mut settings, &bar)?;
         let profile = profile(&source, &target, reference.as_ref(), &settings, &bar)?;
         drop(bar);
-        self.report.iter().try_for_each(|path| Staged::new(path, |out| out.write_all(profile.to_html().as_bytes()))?.commit())?;
+        self.report
+            .iter()
+            .try_for_each(|path| Staged::new(path, |out| out.write_all(profile.to_html().as_bytes()))?.commit())?;
         terminal::report(self.json, &profile, &profile)
     }
 }
@@ -112,7 +125,12 @@ impl DiffCommand {
         if self.json || !text.is_empty() {
             terminal::report(self.json, &difference, text)?;
         }
-        terminal::note(format_args!("{} gained, {} lost, {} kept", difference.gained.len(), difference.lost.len(), difference.kept));
+        terminal::note(format_args!(
+            "{} gained, {} lost, {} kept",
+            difference.gained.len(),
+            difference.lost.len(),
+            difference.kept
+        ));
         Ok(())
     }
 }
@@ -144,7 +162,11 @@ impl QueryCommand {
         let query = self.reading.query(sparql)?;
         let load = |location: &String| match LinkSet::is_in(location).then(|| LinkSet::read(location)) {
             Some(links) => Ok(links?.to_graph()),
-            None => options::load(&self.reading.input(vec![location.clone()], "source"), &mut Selection::default(), &Bar::new()),
+            None => options::load(
+                &self.reading.input(vec![location.clone()], "source"),
+                &mut Selection::default(),
+                &Bar::new(),
+            ),
         };
         let graphs: Vec<Graph> = locations.iter().map(load).collect::<Result<_>>()?;
         let graph = if let [graph] = &graphs[..] { graph.clone() } else { Graph::union(&graphs) };
@@ -155,7 +177,9 @@ impl QueryCommand {
         });
         let failed = |error| Error::Input(format!("the query failed: {error}"));
         match graph.query(&query)? {
-            QueryResults::Boolean(answer) => terminal::print(|out| writeln!(serializer.serialize_boolean_to_writer(out, answer)?)),
+            QueryResults::Boolean(answer) => {
+                terminal::print(|out| writeln!(serializer.serialize_boolean_to_writer(out, answer)?))
+            }
             QueryResults::Graph(triples) => {
                 let built: Graph = triples.collect::<Result<_, _>>().map_err(failed)?;
                 terminal::print(|out| built.write(RdfFormat::Turtle, out))

@@ -97,13 +97,25 @@ fn run(plan: &Plan, is_dedupe: bool, reading: &Reading, matching: &Matching, out
     if sameas::oxrdf::NamedNodeRef::new(&predicate).is_err() {
         return Err(Error::Usage(format!("the predicate {predicate} is not an absolute IRI")));
     }
-    plan.check_outputs([&outputs.output, &outputs.candidates, &outputs.report, &outputs.void].into_iter().flatten(), matching.files())?;
+    plan.check_outputs(
+        [&outputs.output, &outputs.candidates, &outputs.report, &outputs.void].into_iter().flatten(),
+        matching.files(),
+    )?;
     let mut settings = matching.settings(reading, plan.0.each_ref())?;
-    let chat = outputs.llm.clone().map(|address| LanguageModel { address, name: outputs.llm_name.clone(), key: secret("SAMEAS_LLM_KEY"), budget: outputs.llm_budget });
+    let chat = outputs.llm.clone().map(|address| LanguageModel {
+        address,
+        name: outputs.llm_name.clone(),
+        key: secret("SAMEAS_LLM_KEY"),
+        budget: outputs.llm_budget,
+    });
     chat.iter().try_for_each(|chat| settings.method.require_evidence().and(chat.check()))?;
 
     let (bar, start) = (Bar::new(), Instant::now());
-    let (source, target) = if is_dedupe { (plan.0[0].load(&mut settings.source, &bar)?, None) } else { plan.load(&mut settings, &bar).map(|[source, target]| (source, Some(target)))? };
+    let (source, target) = if is_dedupe {
+        (plan.0[0].load(&mut settings.source, &bar)?, None)
+    } else {
+        plan.load(&mut settings, &bar).map(|[source, target]| (source, Some(target)))?
+    };
     let load_seconds = start.elapsed().as_secs_f64();
     let mut linking = match &target {
         Some(target) => sameas::link_with_progress(&source, target, &settings, &bar)?,
@@ -120,7 +132,14 @@ fn run(plan: &Plan, is_dedupe: bool, reading: &Reading, matching: &Matching, out
     if let Some(path) = &outputs.void {
         let [source, target] = plan.0.each_ref().map(|side| side.input.iri());
         let dump = outputs.output.as_ref().and_then(|output| relative_url(path, output));
-        let provenance = Provenance { source, target, dump, predicate: predicate.clone(), links: links.links.len(), description: settings.to_string() };
+        let provenance = Provenance {
+            source,
+            target,
+            dump,
+            predicate: predicate.clone(),
+            links: links.links.len(),
+            description: settings.to_string(),
+        };
         staged.push(Staged::new(path, |out| provenance.write(out))?);
     }
     staged.extend(outputs.output.as_ref().map(|path| Staged::new(path, |out| writer.write(&links, out))).transpose()?);
@@ -144,11 +163,16 @@ fn run(plan: &Plan, is_dedupe: bool, reading: &Reading, matching: &Matching, out
 }
 
 fn side_files(linking: &Linking, outputs: &Outputs) -> Result<Vec<Staged>> {
-    let candidates = outputs.candidates.iter().map(|path| Staged::new(path, |out| LinkWriter::write_ranking(linking.candidates(), "confidence", None, out)));
+    let candidates = outputs
+        .candidates
+        .iter()
+        .map(|path| Staged::new(path, |out| LinkWriter::write_ranking(linking.candidates(), "confidence", None, out)));
     candidates.chain(outputs.report.iter().map(|path| Staged::new(path, |out| linking.write_report(out)))).collect()
 }
 
 fn relative_url(from: &PathBuf, to: &PathBuf) -> Option<String> {
     let [from, to] = [from, to].map(|path| url::Url::from_file_path(std::path::absolute(path).ok()?).ok());
-    from?.make_relative(&to?).map(|url| url.replace('|', "%7C").replace('^', "%5E").replace('[', "%5B").replace(']', "%5D").replace('\\', "%5C"))
+    from?.make_relative(&to?).map(|url| {
+        url.replace('|', "%7C").replace('^', "%5E").replace('[', "%5B").replace(']', "%5D").replace('\\', "%5C")
+    })
 }

@@ -49,20 +49,26 @@ enum Command {
     #[command(after_help = LINK_EXAMPLES)]
     Link(link::LinkCommand),
     /// Link with the settings of a job file
-    #[command(after_help = "Its keys are the flags of `link`:\n  source = \"a.ttl\"\n  target = [\"b1.ttl\", \"b2.ttl\"]\n  output = \"links.ttl\"\n  source-class = [\"foaf:Person\"]")]
+    #[command(
+        after_help = "Its keys are the flags of `link`:\n  source = \"a.ttl\"\n  target = [\"b1.ttl\", \"b2.ttl\"]\n  output = \"links.ttl\"\n  source-class = [\"foaf:Person\"]"
+    )]
     Run {
         /// A TOML file. Paths in it are relative to it
         #[arg(value_name = "JOB.toml")]
         job: String,
     },
     /// Score links against a reference
-    #[command(after_help = "Example:\n  sameas eval links.tsv reference.rdf --judge either --details --graphs a.ttl b.ttl")]
+    #[command(
+        after_help = "Example:\n  sameas eval links.tsv reference.rdf --judge either --details --graphs a.ttl b.ttl"
+    )]
     Eval(inspect::EvalCommand),
     /// Show why two entities were linked, or why not
     #[command(after_help = "Example:\n  sameas explain a.ttl b.ttl http://example.org/a/42 http://example.org/b/7")]
     Explain(check::ExplainCommand),
     /// Decide the doubtful pairs in a browser
-    #[command(after_help = "Example:\n  sameas review a.ttl b.ttl --decisions decisions.sssom.tsv\n  sameas link a.ttl b.ttl --seeds decisions.sssom.tsv -o links.ttl")]
+    #[command(
+        after_help = "Example:\n  sameas review a.ttl b.ttl --decisions decisions.sssom.tsv\n  sameas link a.ttl b.ttl --seeds decisions.sssom.tsv -o links.ttl"
+    )]
     Review(check::ReviewCommand),
     /// Find duplicates within one graph
     #[command(after_help = "Example:\n  sameas dedupe catalogue.ttl --source-class foaf:Person -o duplicates.csv")]
@@ -77,7 +83,9 @@ enum Command {
     #[command(after_help = "Example:\n  sameas recommend a.ttl b.ttl links.ttl --for http://example.org/a/person/42")]
     Recommend(apply::RecommendCommand),
     /// Run a SPARQL query over graphs and links
-    #[command(after_help = "Example:\n  sameas query a.ttl links.tsv 'SELECT * { ?a owl:sameAs ?b ; rdfs:label ?name }'")]
+    #[command(
+        after_help = "Example:\n  sameas query a.ttl links.tsv 'SELECT * { ?a owl:sameAs ?b ; rdfs:label ?name }'"
+    )]
     #[command(override_usage = "sameas query [OPTIONS] <GRAPH>... <SPARQL>")]
     Query(inspect::QueryCommand),
     /// List the links gained and lost since an earlier run
@@ -94,23 +102,28 @@ impl Cli {
             let (link, threads) = job::read(job)?;
             (self.command, self.threads) = (Command::Link(link), self.threads.or(threads));
         }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).stack_size(STACK_BYTES).build();
-        pool.map_err(|error| Error::Usage(format!("the threads cannot start: {error}")))?.install(|| match &self.command {
-            Command::Link(command) => command.run(),
-            Command::Run { .. } => unreachable!("a job has become a link command"),
-            Command::Eval(command) => command.run(),
-            Command::Explain(command) => command.run(),
-            Command::Review(command) => command.run(),
-            Command::Profile(command) => command.run(),
-            Command::Fuse(command) => command.run(),
-            Command::Recommend(command) => command.run(),
-            Command::Dedupe(command) => command.run(),
-            Command::Query(command) => command.run(),
-            Command::Diff(command) => command.run(),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(*shell, &mut Self::command(), "sameas", &mut script);
-                terminal::print(|out| out.write_all(&script))
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or(0, usize::from))
+            .stack_size(STACK_BYTES)
+            .build();
+        pool.map_err(|error| Error::Usage(format!("the threads cannot start: {error}")))?.install(|| {
+            match &self.command {
+                Command::Link(command) => command.run(),
+                Command::Run { .. } => unreachable!("a job has become a link command"),
+                Command::Eval(command) => command.run(),
+                Command::Explain(command) => command.run(),
+                Command::Review(command) => command.run(),
+                Command::Profile(command) => command.run(),
+                Command::Fuse(command) => command.run(),
+                Command::Recommend(command) => command.run(),
+                Command::Dedupe(command) => command.run(),
+                Command::Query(command) => command.run(),
+                Command::Diff(command) => command.run(),
+                Command::Completions { shell } => {
+                    let mut script = Vec::new();
+                    clap_complete::generate(*shell, &mut Self::command(), "sameas", &mut script);
+                    terminal::print(|out| out.write_all(&script))
+                }
             }
         })
     }

@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use sameas::oxigraph::io::RdfFormat;
-use sameas::{Cardinality, EmbeddingModel, Error, Graph, Input, LinkSet, Method, Prefixes, Query, Result, Secret, Selection, Settings, Syntax};
+use sameas::{
+    Cardinality, EmbeddingModel, Error, Graph, Input, LinkSet, Method, Prefixes, Query, Result, Secret, Selection,
+    Settings, Syntax,
+};
 
 use super::terminal::Bar;
 
@@ -152,7 +155,8 @@ fn syntax(text: &str) -> Result<Syntax, &'static str> {
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once(">=").or_else(|| text.split_once('=')).ok_or("expected two parts with = between them")?;
+    let (name, value) =
+        text.split_once(">=").or_else(|| text.split_once('=')).ok_or("expected two parts with = between them")?;
     Ok((name.trim().trim_end_matches(':').to_owned(), value.trim().to_owned()))
 }
 
@@ -163,7 +167,10 @@ pub fn secret(variable: &str) -> Option<Secret> {
 impl Reading {
     pub fn input(&self, locations: Vec<String>, side: &str) -> Input {
         let variable = |name: &str| secret(&format!("SAMEAS_{}_{name}", side.to_uppercase()));
-        let password = || Secret::basic(&variable("USER")?.0, &variable("PASSWORD").map(|password| password.0).unwrap_or_default()).into();
+        let password = || {
+            Secret::basic(&variable("USER")?.0, &variable("PASSWORD").map(|password| password.0).unwrap_or_default())
+                .into()
+        };
         Input {
             locations,
             syntax: self.syntax,
@@ -185,7 +192,8 @@ impl Reading {
 
     /// `text` is a query, or names a file with one.
     pub fn query(&self, text: &str) -> Result<Query> {
-        let is_file = Path::new(text).extension().is_some_and(|extension| extension == "rq" || extension == "sparql") && !text.contains('{');
+        let is_file = Path::new(text).extension().is_some_and(|extension| extension == "rq" || extension == "sparql")
+            && !text.contains('{');
         Query::parse(&if is_file { sameas::read_text(text)? } else { text.to_owned() }, &self.prefixes())
     }
 }
@@ -210,7 +218,11 @@ impl SidePlan {
 
     pub fn load(&self, selection: &mut Selection, bar: &Bar) -> Result<Graph> {
         // A selection speaks of the reshaped graph, which an endpoint does not have.
-        let graph = if self.steps.is_empty() { load(&self.input, selection, bar)? } else { load(&self.input, &mut Selection::default(), bar)? };
+        let graph = if self.steps.is_empty() {
+            load(&self.input, selection, bar)?
+        } else {
+            load(&self.input, &mut Selection::default(), bar)?
+        };
         if let Some(path) = &self.save {
             let format = graph_format(path)?;
             sameas::Staged::new(path, |out| graph.write(format, out))?.commit()?;
@@ -235,7 +247,10 @@ pub fn load(input: &Input, selection: &mut Selection, bar: &Bar) -> Result<Graph
 pub fn graph_format(path: &Path) -> Result<RdfFormat> {
     match Syntax::from_extension(&path.extension().unwrap_or_default().to_string_lossy()) {
         Some(Syntax::Rdf(format)) => Ok(format),
-        _ => Err(Error::Usage(format!("{}: a graph is written as .ttl, .nt, .nq, .trig, .rdf or .jsonld", path.display()))),
+        _ => Err(Error::Usage(format!(
+            "{}: a graph is written as .ttl, .nt, .nq, .trig, .rdf or .jsonld",
+            path.display()
+        ))),
     }
 }
 
@@ -251,7 +266,11 @@ impl Matching {
             seeds: LinkSet::default(),
             model,
             ignored_properties: self.ignore_property.iter().map(|name| reading.expand(name)).collect(),
-            must_match: self.must_match.iter().map(|(source, target)| (reading.expand(source), reading.expand(target))).collect(),
+            must_match: self
+                .must_match
+                .iter()
+                .map(|(source, target)| (reading.expand(source), reading.expand(target)))
+                .collect(),
             cardinality: self.cardinality,
             min_confidence: self.min_confidence,
             method: self.method,
@@ -261,7 +280,8 @@ impl Matching {
         self.seeds.iter().try_for_each(|file| LinkSet::read(file).map(|seeds| settings.seeds.merge(seeds)))?;
         if let Some(file) = &self.entities {
             // Two lists: which source goes with which target is dropped here.
-            let (sources, targets) = LinkSet::read(file)?.links.into_iter().map(|link| (link.source, link.target)).unzip();
+            let (sources, targets) =
+                LinkSet::read(file)?.links.into_iter().map(|link| (link.source, link.target)).unzip();
             (settings.source.entities, settings.target.entities) = (Some(sources), Some(targets));
         }
         Ok(settings)
@@ -278,7 +298,10 @@ pub struct Plan(pub [SidePlan; 2]);
 
 impl Graphs {
     pub fn plan(&self) -> Result<Plan> {
-        let plan = Plan([self.source_options.plan(&self.source, &self.reading)?, self.target_options.plan(&self.target, &self.reading)?]);
+        let plan = Plan([
+            self.source_options.plan(&self.source, &self.reading)?,
+            self.target_options.plan(&self.target, &self.reading)?,
+        ]);
         if plan.locations().filter(|location| *location == "-").count() > 1 {
             return Err(Error::Usage("only one graph can come from standard input".into()));
         }
@@ -294,18 +317,29 @@ impl Plan {
     /// An endpoint answers the selections of the `settings`, which then become lists of IRIs.
     pub fn load(&self, settings: &mut Settings, bar: &Bar) -> Result<[Graph; 2]> {
         sameas::Progress::begin(bar, "load", None);
-        let (source, target) = rayon::join(|| self.0[0].load(&mut settings.source, bar), || self.0[1].load(&mut settings.target, bar));
+        let (source, target) =
+            rayon::join(|| self.0[0].load(&mut settings.source, bar), || self.0[1].load(&mut settings.target, bar));
         Ok([source?, target?])
     }
 
     /// Checks `outputs` and the files that the sides are saved to, before any work.
-    pub fn check_outputs<'a>(&'a self, outputs: impl IntoIterator<Item = &'a PathBuf>, inputs: impl IntoIterator<Item = &'a String>) -> Result<()> {
-        check_outputs(outputs.into_iter().chain(self.0.iter().flat_map(|side| &side.save)), self.locations().chain(inputs))
+    pub fn check_outputs<'a>(
+        &'a self,
+        outputs: impl IntoIterator<Item = &'a PathBuf>,
+        inputs: impl IntoIterator<Item = &'a String>,
+    ) -> Result<()> {
+        check_outputs(
+            outputs.into_iter().chain(self.0.iter().flat_map(|side| &side.save)),
+            self.locations().chain(inputs),
+        )
     }
 }
 
 /// Checks that each output can be written, and would replace no input and no other output.
-pub fn check_outputs<'a>(outputs: impl IntoIterator<Item = &'a PathBuf>, inputs: impl IntoIterator<Item = &'a String>) -> Result<()> {
+pub fn check_outputs<'a>(
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+    inputs: impl IntoIterator<Item = &'a String>,
+) -> Result<()> {
     let real = |path: &Path| {
         let path = std::path::absolute(path).ok()?;
         path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
@@ -315,7 +349,10 @@ pub fn check_outputs<'a>(outputs: impl IntoIterator<Item = &'a PathBuf>, inputs:
         sameas::Staged::check(output)?;
         let Some(path) = real(output).filter(|path| path.is_file() || !path.exists()) else { continue };
         if used.iter().any(|other| path.starts_with(other)) {
-            return Err(Error::Usage(format!("{}: this would replace or join an input or another output. Choose another name", output.display())));
+            return Err(Error::Usage(format!(
+                "{}: this would replace or join an input or another output. Choose another name",
+                output.display()
+            )));
         }
         used.push(path);
     }

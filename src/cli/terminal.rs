@@ -27,7 +27,11 @@ impl Bar {
 
 impl Progress for Bar {
     fn begin(&self, stage: &str, steps: Option<u64>) {
-        let template = if steps.is_some() { "{spinner} {msg} {bar:30} {percent}%, {eta} left" } else { "{spinner} {msg} ({elapsed})" };
+        let template = if steps.is_some() {
+            "{spinner} {msg} {bar:30} {percent}%, {eta} left"
+        } else {
+            "{spinner} {msg} ({elapsed})"
+        };
         self.0.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner()));
         self.0.set_length(steps.unwrap_or(0));
         self.0.set_position(0);

@@ -56,7 +56,13 @@ struct Layout<'a> {
 impl Agreement {
     pub fn new(description: &Description, claims: &Arc<Claims>, partners: &Arc<Partners>) -> Self {
         let schema = Schema::learn(description, claims, partners);
-        let mut paired: Vec<_> = schema.rates.iter().filter(|(paths, rate)| rate.smoothed() >= MIN_CONFLICT_RATE && !description.sides[LEFT].is_type(paths[LEFT])).collect();
+        let mut paired: Vec<_> = schema
+            .rates
+            .iter()
+            .filter(|(paths, rate)| {
+                rate.smoothed() >= MIN_CONFLICT_RATE && !description.sides[LEFT].is_type(paths[LEFT])
+            })
+            .collect();
         paired.sort_unstable_by_key(|(paths, _)| **paths);
         let expected = paired.iter().map(|(paths, rate)| (paths[LEFT], (paths[RIGHT], -(-rate.smoothed()).ln_1p())));
         Self {
@@ -98,7 +104,10 @@ impl Agreement {
         }
         for (slot, &(path, _)) in layout.slots.iter().enumerate().take(SLOTS).filter(|(_, slot)| slot.1 > 0.0) {
             for &(right_path, cost) in &self.expected[path] {
-                let next = std::mem::replace(&mut layout.first_expected[right_path as usize], layout.expectations.len() as u32);
+                let next = std::mem::replace(
+                    &mut layout.first_expected[right_path as usize],
+                    layout.expectations.len() as u32,
+                );
                 layout.expectations.push((right_path, slot, cost, next));
             }
         }
@@ -118,7 +127,8 @@ impl Agreement {
                     if key != claim.key {
                         continue;
                     }
-                    let rate = self.schema.rate([own.path, claim.path], || self.claims.is_identifier[claim.key as usize]);
+                    let rate =
+                        self.schema.rate([own.path, claim.path], || self.claims.is_identifier[claim.key as usize]);
                     if rate >= MIN_CLEARING_RATE {
                         agrees = agrees.max(probability);
                         agreed.get_mut(slot).into_iter().for_each(|agreed| *agreed = agreed.max(probability));
@@ -163,7 +173,9 @@ impl Agreement {
     /// A claim's value or neighbour, in the data's own words.
     fn written(&self, description: &Description, at: usize, node: u32, claim: &Claim) -> String {
         let side = &description.sides[at];
-        let fact = || side.facts_on(node, claim.path).iter().find(|fact| fact.value == claim.key).map(|fact| side.written(fact));
+        let fact = || {
+            side.facts_on(node, claim.path).iter().find(|fact| fact.value == claim.key).map(|fact| side.written(fact))
+        };
         self.claims.node(claim).map(|neighbour| side.label(neighbour)).or_else(fact).unwrap_or_default().into_owned()
     }
 }
@@ -184,7 +196,8 @@ impl Signal for Agreement {
                 let [mut sum, mut best, mut surprise, mut conflict] = [0.0_f32; 4];
                 self.compare(&mut layout, right, |finding| {
                     let amounts = self.amounts(&finding);
-                    (sum, best, surprise, conflict) = (sum + amounts[0], best.max(amounts[1]), surprise + amounts[2], conflict + amounts[3]);
+                    (sum, best, surprise, conflict) =
+                        (sum + amounts[0], best.max(amounts[1]), surprise + amounts[2], conflict + amounts[3]);
                 });
                 *scores = [(3.0 * sum).ln_1p(), best, surprise.ln_1p(), -conflict.ln_1p() / 2.0];
             }
@@ -195,9 +208,17 @@ impl Signal for Agreement {
     fn propose(&self, _: &Description, scope: &Scope) -> Vec<Pair> {
         let mut pairs = Vec::new();
         for &paths in self.schema.rates.keys().filter(|&&paths| self.schema.is_suspect(paths)) {
-            let [left, right] = SIDES.map(|side| self.claims.of_node[side].entries().filter(move |(_, claim)| claim.path == paths[side] && claim.rarity > 0.99));
+            let [left, right] = SIDES.map(|side| {
+                self.claims.of_node[side]
+                    .entries()
+                    .filter(move |(_, claim)| claim.path == paths[side] && claim.rarity > 0.99)
+            });
             let holders: FxHashMap<u32, u32> = left.map(|(node, claim)| (claim.key, node)).collect();
-            pairs.extend(right.filter_map(|(node, claim)| Some([*holders.get(&claim.key)?, node])).filter(|&pair| scope.admits(pair)));
+            pairs.extend(
+                right
+                    .filter_map(|(node, claim)| Some([*holders.get(&claim.key)?, node]))
+                    .filter(|&pair| scope.admits(pair)),
+            );
         }
         pairs
     }
@@ -210,9 +231,17 @@ impl Signal for Agreement {
             let side = |at: usize| {
                 let (path, claims): (u32, Vec<&Claim>) = match finding {
                     Finding::Shared { claims, .. } => (claims[at].path, vec![claims[at]]),
-                    Finding::Conflict { paths, .. } => (paths[at], self.claims.of_node[at][pair[at]].iter().filter(|claim| claim.path == paths[at]).take(3).collect()),
+                    Finding::Conflict { paths, .. } => (
+                        paths[at],
+                        self.claims.of_node[at][pair[at]]
+                            .iter()
+                            .filter(|claim| claim.path == paths[at])
+                            .take(3)
+                            .collect(),
+                    ),
                 };
-                let values: Vec<String> = claims.into_iter().map(|claim| self.written(description, at, pair[at], claim)).collect();
+                let values: Vec<String> =
+                    claims.into_iter().map(|claim| self.written(description, at, pair[at], claim)).collect();
                 (description.sides[at].path_label(path), values.join("; "))
             };
             if matches!(finding, Finding::Conflict { .. }) == (column == CONFLICT) {

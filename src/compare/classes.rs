@@ -27,7 +27,10 @@ impl ClassPairs {
     /// The log of the share of each class's links that go to the other. One link is left out: it may be this pair.
     fn affinity(&self, kinds: [Kind; 2]) -> f32 {
         let others = |links: Option<&f32>| links.map_or(0.0, |links| links - 1.0) + PSEUDO_LINKS;
-        SIDES.into_iter().map(|side| (others(self.of_pair.get(&kinds)) / others(self.of_class[side].get(&kinds[side]))).ln() / 8.0).sum()
+        SIDES
+            .into_iter()
+            .map(|side| (others(self.of_pair.get(&kinds)) / others(self.of_class[side].get(&kinds[side]))).ln() / 8.0)
+            .sum()
     }
 }
 
@@ -48,7 +51,8 @@ impl Signal for ClassPairs {
     }
 
     fn details(&self, description: &Description, pair: Pair, _: usize) -> Vec<Detail> {
-        let class = |side: usize| description.sides[side].kind_iri(description.kinds(pair)[side]).map_or("(none)", local_name);
+        let class =
+            |side: usize| description.sides[side].kind_iri(description.kinds(pair)[side]).map_or("(none)", local_name);
         vec![Detail { sides: SIDES.map(|side| ("type".into(), class(side).into())), share: 1.0 }]
     }
 }

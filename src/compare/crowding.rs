@@ -21,9 +21,19 @@ impl Crowding {
     /// `scores` are those of the text signals alone.
     pub fn new(description: &Description, pairs: &[Pair], scores: &[f32]) -> Self {
         let levels = SIDES.map(|side| {
-            let mut ranked = Rows::group(description.sides[side].len(), pairs.iter().map(|pair| pair[side]).zip(scores.iter().copied()));
+            let mut ranked = Rows::group(
+                description.sides[side].len(),
+                pairs.iter().map(|pair| pair[side]).zip(scores.iter().copied()),
+            );
             ranked.for_each_mut(|row| row.sort_unstable_by(|a, b| b.total_cmp(a)));
-            let levels: Vec<Option<f32>> = ranked.iter().map(|row| (row.len() > SKIPPED).then(|| row.iter().skip(SKIPPED).take(AVERAGED).sum::<f32>() / AVERAGED.min(row.len() - SKIPPED) as f32)).collect();
+            let levels: Vec<Option<f32>> = ranked
+                .iter()
+                .map(|row| {
+                    (row.len() > SKIPPED).then(|| {
+                        row.iter().skip(SKIPPED).take(AVERAGED).sum::<f32>() / AVERAGED.min(row.len() - SKIPPED) as f32
+                    })
+                })
+                .collect();
             let mean = levels.iter().flatten().sum::<f32>() / levels.iter().flatten().count().max(1) as f32;
             levels.into_iter().map(|level| level.map_or(0.0, |level| (level - mean) / SCALE)).collect()
         });

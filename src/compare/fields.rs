@@ -17,7 +17,8 @@ const MAX_PATHS: usize = 40;
 const MAX_VALUES: usize = 8;
 /// Linked entities must be this much more alike in a property pair than others are.
 const MIN_GAIN: f32 = 0.15;
-const ASPECTS: [(&str, f32); 5] = [("alike", 0.3), ("unlike", 0.5), ("lacking", 0.3), ("unequal", 0.0), ("numbers", 0.3)];
+const ASPECTS: [(&str, f32); 5] =
+    [("alike", 0.3), ("unlike", 0.5), ("lacking", 0.3), ("unequal", 0.0), ("numbers", 0.3)];
 
 /// A pair of paths, and how alike their values are.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -35,16 +36,26 @@ pub(crate) struct Fields {
 }
 
 /// Each value against its best counterpart: the best pair, and the mean over the side with fewer values.
-fn compare<'a>(description: &Description, likeness: &Likeness, facts: [&'a [Fact]; 2]) -> Option<([&'a Fact; 2], Alike, f32)> {
+fn compare<'a>(
+    description: &Description,
+    likeness: &Likeness,
+    facts: [&'a [Fact]; 2],
+) -> Option<([&'a Fact; 2], Alike, f32)> {
     let fewer = usize::from(facts[RIGHT].len() < facts[LEFT].len());
     let (mut best, mut sum): (Option<([&Fact; 2], Alike)>, f32) = (None, 0.0);
     for own in facts[fewer].iter().take(MAX_VALUES) {
         let others = facts[1 - fewer];
         let equal = others.binary_search_by_key(&own.value, |other| other.value).ok().map(|at| &others[at..=at]);
-        let scored = equal.unwrap_or(others).iter().take(MAX_VALUES).map(|other| (other, likeness.of(&description.lexicon, own.value, other.value)));
+        let scored = equal
+            .unwrap_or(others)
+            .iter()
+            .take(MAX_VALUES)
+            .map(|other| (other, likeness.of(&description.lexicon, own.value, other.value)));
         let (other, alike) = scored.max_by(|a, b| a.1.mean().total_cmp(&b.1.mean()))?;
         sum += alike.mean();
-        best = best.filter(|best| best.1.mean() >= alike.mean()).or(Some((if fewer == LEFT { [own, other] } else { [other, own] }, alike)));
+        best = best
+            .filter(|best| best.1.mean() >= alike.mean())
+            .or(Some((if fewer == LEFT { [own, other] } else { [other, own] }, alike)));
     }
     best.map(|(pair, alike)| (pair, alike, sum / facts[fewer].len().min(MAX_VALUES) as f32))
 }
@@ -54,19 +65,27 @@ fn survey(description: &Description, likeness: &Likeness, pair: Pair) -> Vec<([u
     let [left, right] = SIDES.map(|at| {
         let side = &description.sides[at];
         let paths = side.facts[pair[at]].chunk_by(|a, b| a.path == b.path);
-        paths.filter(|facts| side.role(facts[0].path) <= Role::Key && !side.is_type(facts[0].path)).take(MAX_PATHS).collect::<Vec<_>>()
+        paths
+            .filter(|facts| side.role(facts[0].path) <= Role::Key && !side.is_type(facts[0].path))
+            .take(MAX_PATHS)
+            .collect::<Vec<_>>()
     });
     let pairs = left.iter().flat_map(|&a| right.iter().map(move |&b| [a, b]));
-    pairs.filter_map(|facts| Some((facts.map(|facts| facts[0].path), compare(description, likeness, facts)?.1.mean()))).collect()
+    pairs
+        .filter_map(|facts| Some((facts.map(|facts| facts[0].path), compare(description, likeness, facts)?.1.mean())))
+        .collect()
 }
 
 impl Fields {
     pub fn learn(description: &Description, likeness: Arc<Likeness>, partners: &Partners) -> Self {
         let links = partners.sure(description, SAMPLE);
-        let strangers: Vec<Pair> = (0..links.len()).map(|at| [links[at][LEFT], links[(at + links.len() / 2) % links.len()][RIGHT]]).collect();
+        let strangers: Vec<Pair> =
+            (0..links.len()).map(|at| [links[at][LEFT], links[(at + links.len() / 2) % links.len()][RIGHT]]).collect();
         let [linked, chance] = [&links, &strangers].map(|pairs| {
             let mut sums: BTreeMap<[u32; 2], (f32, f32)> = BTreeMap::new();
-            for (paths, alike) in pairs.par_iter().flat_map_iter(|&pair| survey(description, &likeness, pair)).collect::<Vec<_>>() {
+            for (paths, alike) in
+                pairs.par_iter().flat_map_iter(|&pair| survey(description, &likeness, pair)).collect::<Vec<_>>()
+            {
                 let (sum, count) = sums.entry(paths).or_default();
                 (*sum, *count) = (*sum + alike, *count + 1.0);
             }
@@ -85,8 +104,13 @@ impl Fields {
         for (gain, field) in &ranked {
             let rivals = |side: usize| fields.iter().filter(|other| other.paths[side] == field.paths[side]).count();
             // Paths that each have a much better counterpart only happen to overlap, as birth and death places do.
-            let is_outdone = |side: usize| ranked.iter().any(|(better, other)| other.paths[side] == field.paths[side] && *better > 1.5 * gain);
-            if fields.len() < MAX_FIELDS && SIDES.into_iter().all(|side| rivals(side) < MAX_FIELDS_PER_PATH) && !SIDES.into_iter().all(is_outdone) {
+            let is_outdone = |side: usize| {
+                ranked.iter().any(|(better, other)| other.paths[side] == field.paths[side] && *better > 1.5 * gain)
+            };
+            if fields.len() < MAX_FIELDS
+                && SIDES.into_iter().all(|side| rivals(side) < MAX_FIELDS_PER_PATH)
+                && !SIDES.into_iter().all(is_outdone)
+            {
                 fields.push(*field);
             }
         }
@@ -101,7 +125,9 @@ impl Fields {
 
 impl Signal for Fields {
     fn columns(&self) -> Vec<Column> {
-        let columns = |field: &Field| ASPECTS.map(|(aspect, prior)| Column::new("properties", &format!("{aspect}:{:?}", field.paths), prior));
+        let columns = |field: &Field| {
+            ASPECTS.map(|(aspect, prior)| Column::new("properties", &format!("{aspect}:{:?}", field.paths), prior))
+        };
         self.fields.iter().flat_map(columns).collect()
     }
 
@@ -113,7 +139,13 @@ impl Signal for Fields {
                 for (place, &right) in rights.iter().enumerate().filter(|_| !own.is_empty()) {
                     let facts = [own, description.sides[RIGHT].facts_on(right, field.paths[RIGHT])];
                     if let Some(([a, b], alike, mean)) = compare(description, &self.likeness, facts) {
-                        scores[place * self.fields.len() + at] = [mean, alike.both - 1.0, alike.either - 1.0, -f32::from(a.value != b.value), -f32::from(alike.numbers_differ)];
+                        scores[place * self.fields.len() + at] = [
+                            mean,
+                            alike.both - 1.0,
+                            alike.either - 1.0,
+                            -f32::from(a.value != b.value),
+                            -f32::from(alike.numbers_differ),
+                        ];
                     }
                 }
             }
@@ -122,6 +154,9 @@ impl Signal for Fields {
 
     fn details(&self, description: &Description, pair: Pair, column: usize) -> Vec<Detail> {
         let facts = Self::facts(description, &self.fields[column / ASPECTS.len()], pair);
-        compare(description, &self.likeness, facts).map(|(facts, ..)| Detail::of_facts(description, facts, 1.0)).into_iter().collect()
+        compare(description, &self.likeness, facts)
+            .map(|(facts, ..)| Detail::of_facts(description, facts, 1.0))
+            .into_iter()
+            .collect()
     }
 }

@@ -48,7 +48,11 @@ impl Likeness {
         lexicon.words.items().iter().for_each(|&word| counts[word as usize] += 1);
         let word = |(count, spelling): (u32, &str)| Word {
             rarity: (lexicon.keys.len() as f32 / count as f32).ln_1p(),
-            letters: if is_number(spelling) { 0 } else { spelling.bytes().fold(0, |letters, byte| letters | 1 << (byte & 31)) },
+            letters: if is_number(spelling) {
+                0
+            } else {
+                spelling.bytes().fold(0, |letters, byte| letters | 1 << (byte & 31))
+            },
         };
         Self { words: counts.into_iter().zip(lexicon.spellings.iter()).map(word).collect() }
     }
@@ -58,7 +62,9 @@ impl Likeness {
             _ if a == b => Alike::evenly(1.0),
             (Form::Number(a), Form::Number(b)) => Alike::evenly(closeness(a, b)),
             (Form::Date { parts: a, .. }, Form::Date { parts: b, .. }) => Alike::evenly(date_closeness(a, b)),
-            (a @ Form::Date { .. }, b @ Form::Number(_)) | (a @ Form::Number(_), b @ Form::Date { .. }) => Alike::evenly(LESS_PRECISE * f32::from(a.is_same_date(b))),
+            (a @ Form::Date { .. }, b @ Form::Number(_)) | (a @ Form::Number(_), b @ Form::Date { .. }) => {
+                Alike::evenly(LESS_PRECISE * f32::from(a.is_same_date(b)))
+            }
             (Form::Identifier, Form::Identifier) => Alike::default(),
             _ => self.of_words(lexicon, [&lexicon.words[a], &lexicon.words[b]]),
         }
@@ -104,7 +110,10 @@ impl Likeness {
         if long.starts_with(short) || (short.len() >= MIN_TYPO_LENGTH && long.ends_with(short)) {
             return if short.len() < 3 { INITIAL } else { PART_OF_WORD };
         }
-        if short.len() < MIN_TYPO_LENGTH || long.len() > (short.len() + 3).min(64) || (a_letters ^ b_letters).count_ones() > 4 {
+        if short.len() < MIN_TYPO_LENGTH
+            || long.len() > (short.len() + 3).min(64)
+            || (a_letters ^ b_letters).count_ones() > 4
+        {
             return 0.0;
         }
         Some(edit_similarity(short, long)).filter(|&similarity| similarity >= 0.65).unwrap_or(0.0)

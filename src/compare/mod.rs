@@ -77,7 +77,9 @@ pub(crate) struct Detail {
 
 impl Detail {
     fn of_facts(description: &Description, facts: [&Fact; 2], share: f32) -> Self {
-        let sides = [0, 1].map(|at| (description.sides[at].path_label(facts[at].path), description.sides[at].written(facts[at]).into_owned()));
+        let sides = [0, 1].map(|at| {
+            (description.sides[at].path_label(facts[at].path), description.sides[at].written(facts[at]).into_owned())
+        });
         Self { sides, share }
     }
 }

@@ -31,9 +31,15 @@ pub(crate) struct Names {
 /// The short values that may name an entity, best first.
 fn naming_facts(description: &Description, side: &Side) -> Rows<Fact> {
     Rows::build(side.len(), |node, names: &mut Vec<Fact>| {
-        let is_naming = |fact: &&Fact| side.paths[fact.path as usize].is_naming() && description.lexicon.keys.get(fact.value).len() <= MAX_NAME_BYTES;
+        let is_naming = |fact: &&Fact| {
+            side.paths[fact.path as usize].is_naming()
+                && description.lexicon.keys.get(fact.value).len() <= MAX_NAME_BYTES
+        };
         names.extend(side.facts[node].iter().filter(is_naming));
-        names.extend(side.label_fact(node).filter(|fact| names.is_empty() && side.paths[fact.path as usize].habits.naming > MIN_LABEL_NAMING));
+        names.extend(
+            side.label_fact(node)
+                .filter(|fact| names.is_empty() && side.paths[fact.path as usize].habits.naming > MIN_LABEL_NAMING),
+        );
         names.sort_by_key(|fact| side.paths[fact.path as usize].naming_rank());
         names.truncate(MAX_NAMES);
     })
@@ -43,7 +49,8 @@ impl Names {
     pub fn new(description: &Description, likeness: Arc<Likeness>) -> Self {
         let keys = &description.lexicon.keys;
         let sketch = |value: u32| {
-            let bits = trigrams(keys.get(value)).take(MAX_NAME_BYTES).map(|trigram| trigram.wrapping_mul(0x9E37_79B1) >> 24);
+            let bits =
+                trigrams(keys.get(value)).take(MAX_NAME_BYTES).map(|trigram| trigram.wrapping_mul(0x9E37_79B1) >> 24);
             bits.fold(Sketch::default(), |mut sketch, bit| {
                 sketch[bit as usize / 64] |= 1 << (bit % 64);
                 sketch
@@ -58,7 +65,9 @@ impl Names {
         let pairs = self.names[LEFT][left].iter().flat_map(|a| self.names[RIGHT][right].iter().map(move |b| [a, b]));
         let scored = pairs.map(|facts| {
             let [a, b] = facts.map(|fact| &self.sketches[fact.value as usize]);
-            let count = |combine: fn(u64, u64) -> u64| a.iter().zip(b).map(|(&a, &b)| combine(a, b).count_ones()).sum::<u32>() as f32;
+            let count = |combine: fn(u64, u64) -> u64| {
+                a.iter().zip(b).map(|(&a, &b)| combine(a, b).count_ones()).sum::<u32>() as f32
+            };
             let (shared, all) = (count(|a, b| a & b), count(|a, b| a | b));
             (facts, 2.0 * shared / (shared + all + 2.0))
         });
@@ -69,7 +78,14 @@ impl Names {
 impl Signal for Names {
     fn columns(&self) -> Vec<Column> {
         let names = |aspect, prior| Column::new("names", aspect, prior);
-        vec![names("cover", 1.0), names("containment", 0.5), names("equal", 0.5), names("numbers", 1.0), Column::new("substring", "", 1.0), Column::new("edits", "", 1.0)]
+        vec![
+            names("cover", 1.0),
+            names("containment", 0.5),
+            names("equal", 0.5),
+            names("numbers", 1.0),
+            Column::new("substring", "", 1.0),
+            Column::new("edits", "", 1.0),
+        ]
     }
 
     fn scorer<'a>(&'a self, description: &'a Description) -> Scorer<'a> {
@@ -80,8 +96,19 @@ impl Signal for Names {
                 let alike = self.likeness.of(lexicon, a.value, b.value);
                 let (a, b) = (lexicon.keys.get(a.value), lexicon.keys.get(b.value));
                 let is_edited = overlap >= MIN_EDITED_OVERLAP && a.len().max(b.len()) <= MAX_EDITED_BYTES;
-                let edits = if is_edited || a == b { (2.0 * edit_similarity(a.as_bytes(), b.as_bytes()) - 1.0).max(0.0) } else { 0.0 };
-                *scores = [alike.both, alike.either, f32::from(a == b), -f32::from(alike.numbers_differ), substring::similarity(a, b, SUBSTRING_DEPTH), edits];
+                let edits = if is_edited || a == b {
+                    (2.0 * edit_similarity(a.as_bytes(), b.as_bytes()) - 1.0).max(0.0)
+                } else {
+                    0.0
+                };
+                *scores = [
+                    alike.both,
+                    alike.either,
+                    f32::from(a == b),
+                    -f32::from(alike.numbers_differ),
+                    substring::similarity(a, b, SUBSTRING_DEPTH),
+                    edits,
+                ];
             }
         })
     }

@@ -39,13 +39,21 @@ impl Neighbours {
             for bridge in bridges.take(MAX_NEIGHBOURS) {
                 let weight = if description.is_reflexive { 1.0 } else { 1.0 - partners.linked(at, bridge.node) };
                 if weight > MIN_BRIDGE_WEIGHT {
-                    reached.extend(side.edges[bridge.node].iter().filter(|edge| edge.node != node).map(|edge| (edge.node, weight)));
+                    reached.extend(
+                        side.edges[bridge.node].iter().filter(|edge| edge.node != node).map(|edge| (edge.node, weight)),
+                    );
                 }
             }
         })
     }
 
-    fn new(description: &Description, partners: &Arc<Partners>, column: Column, offers: usize, reach: impl Fn(&Side, usize, u32, &mut Vec<Entry>) + Sync) -> Self {
+    fn new(
+        description: &Description,
+        partners: &Arc<Partners>,
+        column: Column,
+        offers: usize,
+        reach: impl Fn(&Side, usize, u32, &mut Vec<Entry>) + Sync,
+    ) -> Self {
         let vectors = crate::describe::on_both_sides(|at| {
             let side = &description.sides[at];
             Rows::build_with(side.len(), Vec::new, |reached, node, row| {
@@ -55,11 +63,17 @@ impl Neighbours {
                 }
                 merge_terms(reached, f32::max);
                 if reached.len() > MAX_NEIGHBOURS {
-                    reached.iter_mut().for_each(|(other, weight)| *weight *= 1.0 + 1e-3 / side.edges[*other].len() as f32);
+                    reached
+                        .iter_mut()
+                        .for_each(|(other, weight)| *weight *= 1.0 + 1e-3 / side.edges[*other].len() as f32);
                     keep_best(reached, MAX_NEIGHBOURS);
                 }
                 for &(other, weight) in reached.iter() {
-                    row.extend(partners.of_node[at][other].iter().map(|&link| (link, weight * partners.links[link as usize].1)));
+                    row.extend(
+                        partners.of_node[at][other]
+                            .iter()
+                            .map(|&link| (link, weight * partners.links[link as usize].1)),
+                    );
                 }
             })
         });
@@ -74,7 +88,9 @@ impl Signal for Neighbours {
 
     fn scorer<'a>(&'a self, _: &'a Description) -> Scorer<'a> {
         let mut scratch = self.space.scratch();
-        Box::new(move |left, rights, scores| self.space.score(&mut scratch, LEFT, left, rights.iter().copied().zip(scores)))
+        Box::new(move |left, rights, scores| {
+            self.space.score(&mut scratch, LEFT, left, rights.iter().copied().zip(scores))
+        })
     }
 
     fn propose(&self, _: &Description, scope: &Scope) -> Vec<Pair> {
@@ -85,9 +101,16 @@ impl Signal for Neighbours {
         let detail = |(link, share): Entry| {
             let sides = SIDES.map(|at| {
                 let (side, other) = (&description.sides[at], self.partners.links[link as usize].0[at]);
-                let step = |from: u32| side.edges[from].iter().find(|edge| edge.node == other).map(|edge| side.path_label(edge.path));
-                let bridges = side.edges[pair[at]].iter().filter(|edge| side.edges[edge.node].len() <= MAX_BRIDGE_DEGREE);
-                let bridged = || bridges.clone().find_map(|edge| step(edge.node).map(|last| format!("{}/{last}", side.path_label(edge.path))));
+                let step = |from: u32| {
+                    side.edges[from].iter().find(|edge| edge.node == other).map(|edge| side.path_label(edge.path))
+                };
+                let bridges =
+                    side.edges[pair[at]].iter().filter(|edge| side.edges[edge.node].len() <= MAX_BRIDGE_DEGREE);
+                let bridged = || {
+                    bridges
+                        .clone()
+                        .find_map(|edge| step(edge.node).map(|last| format!("{}/{last}", side.path_label(edge.path))))
+                };
                 (step(pair[at]).or_else(bridged).unwrap_or_default(), side.label(other).into_owned())
             });
             Detail { sides, share }

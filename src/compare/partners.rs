@@ -18,7 +18,9 @@ pub(crate) struct Partners {
 impl Partners {
     pub fn new(description: &Description, found: impl Iterator<Item = (Pair, f32)>) -> Self {
         let links: Vec<(Pair, f32)> = description.identical.iter().map(|&pair| (pair, 1.0)).chain(found).collect();
-        let of_node = SIDES.map(|side| Rows::group(description.sides[side].len(), (0..).zip(&links).map(|(link, (pair, _))| (pair[side], link))));
+        let of_node = SIDES.map(|side| {
+            Rows::group(description.sides[side].len(), (0..).zip(&links).map(|(link, (pair, _))| (pair[side], link)))
+        });
         Self { links, of_node, identical: description.identical.len() }
     }
 
@@ -33,9 +35,12 @@ impl Partners {
 
     /// At most `count` sure links, evenly spread. An IRI that two different graphs describe is one.
     pub fn sure(&self, description: &Description, count: usize) -> Vec<Pair> {
-        let is_described = |pair: Pair| SIDES.into_iter().all(|side| !description.sides[side].facts[pair[side]].is_empty());
-        let identical = description.identical.iter().copied().filter(|&pair| !description.is_reflexive && is_described(pair));
-        let found = self.links[self.identical..].iter().filter(|&&(_, probability)| probability >= SURE).map(|&(pair, _)| pair);
+        let is_described =
+            |pair: Pair| SIDES.into_iter().all(|side| !description.sides[side].facts[pair[side]].is_empty());
+        let identical =
+            description.identical.iter().copied().filter(|&pair| !description.is_reflexive && is_described(pair));
+        let found =
+            self.links[self.identical..].iter().filter(|&&(_, probability)| probability >= SURE).map(|&(pair, _)| pair);
         let sure: Vec<Pair> = identical.take(found.clone().count().max(50)).chain(found).collect();
         sure.iter().copied().step_by(sure.len().div_ceil(count).max(1)).collect()
     }

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Partners;
-use crate::describe::{Description, LEFT, Pair, RIGHT, Role, SIDES};
 use crate::describe::value::Form;
+use crate::describe::{Description, LEFT, Pair, RIGHT, Role, SIDES};
 use crate::store::Rows;
 
 /// Of an entity's claims, only this many are read: the rarest.
@@ -49,7 +49,11 @@ impl Claims {
             let mut counts: FxHashMap<(u32, u32), u32> = FxHashMap::default();
             (0..side.len() as u32).flat_map(claims).for_each(|claim| *counts.entry(claim).or_default() += 1);
             Rows::build(side.len(), |node, row| {
-                row.extend(claims(node).map(|(key, path)| Claim { key, path, rarity: (counts[&(key, path)] as f32).sqrt().recip() }));
+                row.extend(claims(node).map(|(key, path)| Claim {
+                    key,
+                    path,
+                    rarity: (counts[&(key, path)] as f32).sqrt().recip(),
+                }));
                 if row.len() > MAX_CLAIMS {
                     row.sort_by(|a, b| b.rarity.total_cmp(&a.rarity));
                     row.truncate(MAX_CLAIMS);
@@ -57,7 +61,8 @@ impl Claims {
                 row.sort_unstable_by_key(|claim| (claim.key, claim.path));
             })
         });
-        let mut is_identifier: Vec<bool> = description.lexicon.forms.iter().map(|&form| form == Form::Identifier).collect();
+        let mut is_identifier: Vec<bool> =
+            description.lexicon.forms.iter().map(|&form| form == Form::Identifier).collect();
         let right = &description.sides[RIGHT];
         is_identifier.resize(is_identifier.len() + right.len(), false);
         for &[_, node] in &description.identical {
@@ -71,9 +76,16 @@ impl Claims {
     }
 
     /// The keys that a left claim has on the right, with their probabilities.
-    pub fn translate<'a>(&'a self, claim: &Claim, partners: &'a Partners) -> impl Iterator<Item = (u32, f32)> + use<'a> {
+    pub fn translate<'a>(
+        &'a self,
+        claim: &Claim,
+        partners: &'a Partners,
+    ) -> impl Iterator<Item = (u32, f32)> + use<'a> {
         let node = self.node(claim);
-        let linked = node.into_iter().flat_map(|node| partners.of(LEFT, node)).map(|(pair, probability)| (self.values + pair[RIGHT], probability));
+        let linked = node
+            .into_iter()
+            .flat_map(|node| partners.of(LEFT, node))
+            .map(|(pair, probability)| (self.values + pair[RIGHT], probability));
         node.is_none().then_some((claim.key, 1.0)).into_iter().chain(linked)
     }
 
@@ -87,7 +99,9 @@ impl Claims {
         let others = &self.of_node[RIGHT][right];
         self.of_node[LEFT][left].iter().flat_map(move |claim| {
             self.translate(claim, partners).filter(|&(_, probability)| probability > 0.5).flat_map(move |(key, _)| {
-                let equal = others[others.partition_point(|other| other.key < key)..].iter().take_while(move |other| other.key == key);
+                let equal = others[others.partition_point(|other| other.key < key)..]
+                    .iter()
+                    .take_while(move |other| other.key == key);
                 equal.map(move |other| [claim.path, other.path])
             })
         })
@@ -131,16 +145,23 @@ impl Schema {
             let mut filled: FxHashMap<u32, Vec<u64>> = rates.keys().map(|paths| (paths[side], Vec::new())).collect();
             filled.values_mut().for_each(|bits| bits.resize(links.len().div_ceil(64), 0));
             for (link, pair) in links.iter().enumerate() {
-                for claim in claims.of_node[side][pair[side]].iter().filter(|claim| claims.filling(side, claim, partners) > 0.5) {
+                for claim in
+                    claims.of_node[side][pair[side]].iter().filter(|claim| claims.filling(side, claim, partners) > 0.5)
+                {
                     filled.get_mut(&claim.path).into_iter().for_each(|bits| bits[link / 64] |= 1 << (link % 64));
                 }
             }
             filled
         });
         rates.par_iter_mut().for_each(|(paths, rate)| {
-            rate.filled = filled[LEFT][&paths[LEFT]].iter().zip(&filled[RIGHT][&paths[RIGHT]]).map(|(a, b)| (a & b).count_ones()).sum();
+            rate.filled = filled[LEFT][&paths[LEFT]]
+                .iter()
+                .zip(&filled[RIGHT][&paths[RIGHT]])
+                .map(|(a, b)| (a & b).count_ones())
+                .sum();
         });
-        let is_suspect = description.sides.each_ref().map(|side| side.paths.iter().map(|path| path.role == Role::Suspect).collect());
+        let is_suspect =
+            description.sides.each_ref().map(|side| side.paths.iter().map(|path| path.role == Role::Suspect).collect());
         let mut schema = Self { rates: FxHashMap::default(), links: links.len(), is_suspect };
         // No signal reads a suspect path before this admits it, so the links that bear it out were found without it.
         rates.retain(|&paths, rate| !schema.is_suspect(paths) || rate.smoothed() >= MIN_SUSPECT_RATE);

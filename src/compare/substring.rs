@@ -54,7 +54,11 @@ pub(crate) fn similarity(a: &str, b: &str, depth: usize) -> f32 {
     }
     let [a_digits, b_digits] = [&a, &b].map(|rest| rest.iter().filter(|byte| byte.is_ascii_digit()));
     let is_vetoed = a_digits.clone().next().is_some() && b_digits.clone().next().is_some() && a_digits.ne(b_digits);
-    if is_vetoed || common == 0 { 0.0 } else { f32::midpoint(common as f32 / a.len() as f32, common as f32 / b.len() as f32) }
+    if is_vetoed || common == 0 {
+        0.0
+    } else {
+        f32::midpoint(common as f32 / a.len() as f32, common as f32 / b.len() as f32)
+    }
 }
 
 #[cfg(test)]

@@ -77,8 +77,13 @@ impl Table {
                     scores.clear();
                     scores.resize(missing.len() * width, 0.0);
                     scorer(left, missing, scores);
-                    block.unused.iter().for_each(|&column| scores.iter_mut().skip(column).step_by(width).for_each(|score| *score = 0.0));
-                    places.iter().zip(scores.chunks(width)).for_each(|(place, scores)| row[place * width..][..width].copy_from_slice(scores));
+                    block.unused.iter().for_each(|&column| {
+                        scores.iter_mut().skip(column).step_by(width).for_each(|score| *score = 0.0)
+                    });
+                    places
+                        .iter()
+                        .zip(scores.chunks(width))
+                        .for_each(|(place, scores)| row[place * width..][..width].copy_from_slice(scores));
                 }
             });
         });

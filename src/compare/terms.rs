@@ -56,7 +56,9 @@ fn own_terms(description: &Description, of_value: &Rows<Entry>, reads: fn(Role) 
         let weights: Vec<f32> = side.paths.iter().map(Path::weight).collect();
         Rows::build(side.len(), |node, row| {
             for fact in side.facts[node].iter().filter(|fact| reads(side.role(fact.path))) {
-                row.extend(of_value[fact.value].iter().map(|&(term, weight)| (term, weight * weights[fact.path as usize])));
+                row.extend(
+                    of_value[fact.value].iter().map(|&(term, weight)| (term, weight * weights[fact.path as usize])),
+                );
             }
             merge_terms(row, f32::max);
         })
@@ -68,14 +70,20 @@ fn word_terms(description: &Description) -> (Rows<Entry>, usize) {
     let lexicon = &description.lexicon;
     let mut is_text = vec![false; lexicon.keys.len()];
     for side in &description.sides {
-        side.facts.items().iter().filter(|fact| side.role(fact.path).is_text()).for_each(|fact| is_text[fact.value as usize] = true);
+        side.facts
+            .items()
+            .iter()
+            .filter(|fact| side.role(fact.path).is_text())
+            .for_each(|fact| is_text[fact.value as usize] = true);
     }
     let mut pairs = Numbering(FxHashMap::default(), lexicon.spellings.len() as u32);
     let mut terms = Rows::default();
     for (words, is_text) in lexicon.words.iter().zip(is_text) {
         let weight = if is_text { (words.len() as f32).powf(-0.25) } else { 1.0 };
         let singles = words.iter().copied().filter(|_| is_text || words.len() == 1);
-        terms.push(singles.chain(words.windows(2).map(|pair| pairs.number([pair[0], pair[1]]))).map(|term| (term, weight)));
+        terms.push(
+            singles.chain(words.windows(2).map(|pair| pairs.number([pair[0], pair[1]]))).map(|term| (term, weight)),
+        );
     }
     (terms, pairs.end())
 }
@@ -83,7 +91,11 @@ fn word_terms(description: &Description) -> (Rows<Entry>, usize) {
 /// Spaces are left out, because graphs disagree on where words end.
 pub(super) fn trigrams(key: &str) -> impl Iterator<Item = u32> {
     let symbols = key.bytes().filter_map(|byte| char::from(byte).to_digit(36)).map(|digit| digit + 1).chain([0]);
-    symbols.scan(0, |window, symbol| Some(std::mem::replace(window, (*window * ALPHABET + symbol) % ALPHABET.pow(2)) * ALPHABET + symbol)).skip(1)
+    symbols
+        .scan(0, |window, symbol| {
+            Some(std::mem::replace(window, (*window * ALPHABET + symbol) % ALPHABET.pow(2)) * ALPHABET + symbol)
+        })
+        .skip(1)
 }
 
 /// Model and catalogue numbers, however they are split: runs of words with a number, joined.
@@ -117,7 +129,9 @@ fn code_terms(lexicon: &Lexicon) -> (Rows<Entry>, usize) {
 fn telling_edges(side: &Side) -> Rows<Entry> {
     Rows::build(side.len(), |node, row| {
         for edges in side.edges[node].chunk_by(|a, b| a.path == b.path) {
-            let weight = |other: u32| (edges.len() as f32).sqrt().recip() / (side.edges[other].len() as f32 / PLAIN_DEGREE).max(1.0);
+            let weight = |other: u32| {
+                (edges.len() as f32).sqrt().recip() / (side.edges[other].len() as f32 / PLAIN_DEGREE).max(1.0)
+            };
             row.extend(edges.iter().map(|edge| (edge.node, weight(edge.node))));
         }
         merge_terms(row, f32::max);
@@ -127,34 +141,59 @@ fn telling_edges(side: &Side) -> Rows<Entry> {
 
 fn context(side: &Side, own: &Rows<Entry>, terms: usize) -> Rows<Entry> {
     let edges = telling_edges(side);
-    Rows::build_with(side.len(), || vec![0.0_f32; terms], |sums, node, row| {
-        let mut add = |from: u32, scale: f32| {
-            for &(term, weight) in own[from].iter().take(MAX_CONTEXT_TERMS * 4) {
-                if sums[term as usize] == 0.0 {
-                    row.push((term, 0.0));
+    Rows::build_with(
+        side.len(),
+        || vec![0.0_f32; terms],
+        |sums, node, row| {
+            let mut add = |from: u32, scale: f32| {
+                for &(term, weight) in own[from].iter().take(MAX_CONTEXT_TERMS * 4) {
+                    if sums[term as usize] == 0.0 {
+                        row.push((term, 0.0));
+                    }
+                    sums[term as usize] += scale * weight;
                 }
-                sums[term as usize] += scale * weight;
+            };
+            add(node, 1.0);
+            for &(near, weight) in &edges[node] {
+                add(near, ONE_HOP * weight);
+                if side.edges[near].len() <= MAX_BRIDGE_DEGREE {
+                    edges[near]
+                        .iter()
+                        .filter(|far| far.0 != node)
+                        .for_each(|&(far, far_weight)| add(far, TWO_HOPS * weight * far_weight));
+                }
             }
-        };
-        add(node, 1.0);
-        for &(near, weight) in &edges[node] {
-            add(near, ONE_HOP * weight);
-            if side.edges[near].len() <= MAX_BRIDGE_DEGREE {
-                edges[near].iter().filter(|far| far.0 != node).for_each(|&(far, far_weight)| add(far, TWO_HOPS * weight * far_weight));
-            }
-        }
-        row.iter_mut().for_each(|(term, weight)| *weight = std::mem::take(&mut sums[*term as usize]).sqrt());
-        keep_best(row, MAX_CONTEXT_TERMS + own[node].len());
-    })
+            row.iter_mut().for_each(|(term, weight)| *weight = std::mem::take(&mut sums[*term as usize]).sqrt());
+            keep_best(row, MAX_CONTEXT_TERMS + own[node].len());
+        },
+    )
 }
 
 impl Terms {
-    fn new(description: &Description, column: Column, (of_value, terms): (Rows<Entry>, usize), reads: fn(Role) -> bool, Search { offers, slack }: Search) -> Self {
-        Self { column, space: Space::tf_idf(own_terms(description, &of_value, reads), terms, slack), offers, of_value, reads }
+    fn new(
+        description: &Description,
+        column: Column,
+        (of_value, terms): (Rows<Entry>, usize),
+        reads: fn(Role) -> bool,
+        Search { offers, slack }: Search,
+    ) -> Self {
+        Self {
+            column,
+            space: Space::tf_idf(own_terms(description, &of_value, reads), terms, slack),
+            offers,
+            of_value,
+            reads,
+        }
     }
 
     pub fn words(description: &Description) -> Self {
-        Self::new(description, Column::new("words", "", 4.0), word_terms(description), Role::is_text, Search { offers: 6, slack: 0.0 })
+        Self::new(
+            description,
+            Column::new("words", "", 4.0),
+            word_terms(description),
+            Role::is_text,
+            Search { offers: 6, slack: 0.0 },
+        )
     }
 
     pub fn spelling(description: &Description) -> Self {
@@ -163,25 +202,47 @@ impl Terms {
             let key = keys.get(value);
             row.extend(trigrams(if key.len() < MAX_SPELT_BYTES { key } else { "" }).map(|term| (term, 1.0)));
         });
-        Self::new(description, Column::new("spelling", "", 4.0), (of_value, ALPHABET.pow(3) as usize), Role::is_text, Search { offers: 4, slack: 0.0 })
+        Self::new(
+            description,
+            Column::new("spelling", "", 4.0),
+            (of_value, ALPHABET.pow(3) as usize),
+            Role::is_text,
+            Search { offers: 4, slack: 0.0 },
+        )
     }
 
     pub fn codes(description: &Description) -> Self {
-        Self::new(description, Column::new("codes", "", 1.0), code_terms(&description.lexicon), Role::is_text, Search { offers: 2, slack: 1.0 })
+        Self::new(
+            description,
+            Column::new("codes", "", 1.0),
+            code_terms(&description.lexicon),
+            Role::is_text,
+            Search { offers: 2, slack: 1.0 },
+        )
     }
 
     /// Whole values, with identifiers, classes and the other keys.
     pub fn values(description: &Description) -> Self {
         let count = description.lexicon.keys.len();
         let of_value = Rows::build(count, |value, row| row.push((value, 1.0)));
-        Self::new(description, Column::new("values", "", 2.0), (of_value, count), |role| role <= Role::Key, Search { offers: 3, slack: 0.5 })
+        Self::new(
+            description,
+            Column::new("values", "", 2.0),
+            (of_value, count),
+            |role| role <= Role::Key,
+            Search { offers: 3, slack: 0.5 },
+        )
     }
 
     /// The words of an entity, of its neighbours and of theirs.
     pub fn context(description: &Description) -> Self {
         let (of_value, terms) = word_terms(description);
         let own = own_terms(description, &of_value, |role| role <= Role::Key);
-        let space = Space::tf_idf(crate::describe::on_both_sides(|side| context(&description.sides[side], &own[side], terms)), terms, 0.0);
+        let space = Space::tf_idf(
+            crate::describe::on_both_sides(|side| context(&description.sides[side], &own[side], terms)),
+            terms,
+            0.0,
+        );
         Self { column: Column::new("context", "", 4.0), space, offers: 4, of_value, reads: |role| role <= Role::Key }
     }
 
@@ -189,17 +250,22 @@ impl Terms {
     fn holder<'a>(&self, side: &'a Side, node: u32, term: u32) -> Option<(String, &'a Fact)> {
         let within = |node: u32| {
             let facts = side.facts[node].iter().filter(|fact| (self.reads)(side.role(fact.path)));
-            let holders = facts.filter_map(|fact| Some((self.of_value[fact.value].iter().find(|entry| entry.0 == term)?.1, fact)));
+            let holders = facts
+                .filter_map(|fact| Some((self.of_value[fact.value].iter().find(|entry| entry.0 == term)?.1, fact)));
             holders.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, fact)| fact)
         };
         let near = || side.edges[node].iter().take(MAX_CONTEXT_EDGES * 4);
         let step = |path: u32| side.path_label(path) + "/";
         let far = || {
             near().filter(|edge| side.edges[edge.node].len() <= MAX_BRIDGE_DEGREE).find_map(|first| {
-                side.edges[first.node].iter().find_map(|second| within(second.node).map(|fact| (step(first.path) + &step(second.path), fact)))
+                side.edges[first.node]
+                    .iter()
+                    .find_map(|second| within(second.node).map(|fact| (step(first.path) + &step(second.path), fact)))
             })
         };
-        (within(node).map(|fact| (String::new(), fact))).or_else(|| near().find_map(|edge| within(edge.node).map(|fact| (step(edge.path), fact)))).or_else(far)
+        (within(node).map(|fact| (String::new(), fact)))
+            .or_else(|| near().find_map(|edge| within(edge.node).map(|fact| (step(edge.path), fact))))
+            .or_else(far)
     }
 }
 
@@ -210,7 +276,9 @@ impl Signal for Terms {
 
     fn scorer<'a>(&'a self, _: &'a Description) -> Scorer<'a> {
         let mut scratch = self.space.scratch();
-        Box::new(move |left, rights, scores| self.space.score(&mut scratch, LEFT, left, rights.iter().copied().zip(scores)))
+        Box::new(move |left, rights, scores| {
+            self.space.score(&mut scratch, LEFT, left, rights.iter().copied().zip(scores))
+        })
     }
 
     fn propose(&self, _: &Description, scope: &Scope) -> Vec<Pair> {
@@ -220,12 +288,17 @@ impl Signal for Terms {
     fn details(&self, description: &Description, pair: Pair, _: usize) -> Vec<Detail> {
         let mut shares: std::collections::BTreeMap<_, f32> = std::collections::BTreeMap::new();
         for (term, share) in self.space.shared(pair) {
-            *shares.entry(SIDES.map(|side| self.holder(&description.sides[side], pair[side], term))).or_default() += share;
+            *shares.entry(SIDES.map(|side| self.holder(&description.sides[side], pair[side], term))).or_default() +=
+                share;
         }
         let detail = |(holders, share): ([Option<(String, &Fact)>; 2], f32)| match holders {
             [Some(left), Some(right)] => {
                 let mut detail = Detail::of_facts(description, [left.1, right.1], share);
-                detail.sides.iter_mut().zip([left.0, right.0]).for_each(|((path, _), steps)| path.insert_str(0, &steps));
+                detail
+                    .sides
+                    .iter_mut()
+                    .zip([left.0, right.0])
+                    .for_each(|((path, _), steps)| path.insert_str(0, &steps));
                 detail
             }
             _ => Detail { share, ..Detail::default() },

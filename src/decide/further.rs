@@ -17,6 +17,10 @@ const MIN_SHARE: f32 = 0.02;
 const FURTHER_PER_STRONG: f32 = 4.0;
 /// In log-odds below a typical link.
 const SOMEWHAT_WEAKER: std::ops::Range<f32> = 1.0..4.0;
+/// Where the user says that there are further partners, at least this share of the links are taken to be strong ones.
+const FORCED_SHARE: f32 = 0.08;
+/// With no competition at all, nothing would tell links from chance pairs.
+const MAX_OPENNESS: f32 = 0.5;
 const TYPICAL_QUANTILE: f32 = 0.35;
 const MIN_TYPICAL: f32 = -1.0;
 
@@ -46,19 +50,31 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, other: &Self) {
-        let sums = [&mut self.links, &mut self.chance, &mut self.half_free, &mut self.both_free, &mut self.strong, &mut self.found, &mut self.expected];
+        let sums = [
+            &mut self.links,
+            &mut self.chance,
+            &mut self.half_free,
+            &mut self.both_free,
+            &mut self.strong,
+            &mut self.found,
+            &mut self.expected,
+        ];
         let expected = other.strong * (other.weak_free + 1.0) / (other.weak + 2.0);
-        sums.into_iter().zip([other.links, other.chance, other.half_free, other.both_free, other.strong, other.found, expected]).for_each(|(sum, part)| *sum += part);
+        sums.into_iter()
+            .zip([other.links, other.chance, other.half_free, other.both_free, other.strong, other.found, expected])
+            .for_each(|(sum, part)| *sum += part);
     }
 
     fn openness(&self, is_forced: bool) -> f32 {
         let surplus = self.found - self.expected;
         let deviations = surplus / (self.expected * (1.0 - self.expected / (self.strong + 1e-3)) + 0.25).sqrt();
         let excess = surplus / (self.strong - self.expected + 0.5);
-        let further = if is_forced { self.found + 1.0 } else { excess * self.strong };
+        let further = if is_forced { self.found.max(FORCED_SHARE * self.links) } else { excess * self.strong };
         let is_clear = deviations > MIN_DEVIATIONS && excess > MIN_EXCESS && further > MIN_SHARE * self.links;
-        let odds = FURTHER_PER_STRONG * further / (self.links + 1.0) * (self.both_free + 1.0).max(MIN_BASE_RATE * self.chance) / (self.half_free + 1.0);
-        if is_forced || is_clear { odds.min(1.0) } else { 0.0 }
+        let odds = FURTHER_PER_STRONG * further / (self.links + 1.0)
+            * (self.both_free + 1.0).max(MIN_BASE_RATE * self.chance)
+            / (self.half_free + 1.0);
+        if is_forced || is_clear { odds.min(MAX_OPENNESS) } else { 0.0 }
     }
 }
 
@@ -79,14 +95,22 @@ impl Further {
         let groups = contest.groups;
         let typical = typical_links(contest, decision);
         let mut linked = SIDES.map(|side| vec![0.0_f32; contest.description.sides[side].len()]);
-        let given = contest.given.links().into_iter().filter(|pair| contest.pairs.binary_search(pair).is_err()).map(|pair| (pair, 1.0));
-        for (pair, probability) in contest.pairs.iter().copied().zip(decision.probabilities.iter().copied()).chain(given) {
+        let given = contest
+            .given
+            .links()
+            .into_iter()
+            .filter(|pair| contest.pairs.binary_search(pair).is_err())
+            .map(|pair| (pair, 1.0));
+        for (pair, probability) in
+            contest.pairs.iter().copied().zip(decision.probabilities.iter().copied()).chain(given)
+        {
             SIDES.into_iter().for_each(|side| linked[side][pair[side] as usize] += probability);
         }
         let mut tallies = vec![[Tally::default(); 2]; groups.all.len()];
         for (index, &group) in groups.of_pair.iter().enumerate() {
             let (free, probability) = (decision.free[index], decision.probabilities[index]);
-            let others = SIDES.map(|side| (linked[side][contest.pairs[index][side] as usize] - probability).clamp(0.0, 1.0));
+            let others =
+                SIDES.map(|side| (linked[side][contest.pairs[index][side] as usize] - probability).clamp(0.0, 1.0));
             for (side, tally) in tallies[group as usize].iter_mut().enumerate() {
                 let (chance, taken) = (1.0 - probability, 1.0 - free[side]);
                 tally.links += probability;
@@ -107,8 +131,13 @@ impl Further {
         }
         for side in SIDES.into_iter().filter(|&side| self.several.is_none_or(|several| several[side])) {
             let mut of_class: FxHashMap<Kind, Tally> = FxHashMap::default();
-            groups.all.iter().zip(&tallies).for_each(|(group, tally)| of_class.entry(group.kinds[side]).or_default().add(&tally[side]));
-            self.openness[side] = of_class.into_iter().map(|(kind, tally)| (kind, tally.openness(self.several.is_some()))).collect();
+            groups
+                .all
+                .iter()
+                .zip(&tallies)
+                .for_each(|(group, tally)| of_class.entry(group.kinds[side]).or_default().add(&tally[side]));
+            self.openness[side] =
+                of_class.into_iter().map(|(kind, tally)| (kind, tally.openness(self.several.is_some()))).collect();
         }
     }
 }
@@ -122,7 +151,9 @@ fn typical_links(contest: &Contest<'_>, decision: &Decision) -> Vec<f32> {
     }
     let typical = |mut links: Vec<f32>| {
         links.sort_unstable_by(f32::total_cmp);
-        links.get((links.len() as f32 * TYPICAL_QUANTILE) as usize).map_or(f32::MAX, |&typical| typical.max(MIN_TYPICAL))
+        links
+            .get((links.len() as f32 * TYPICAL_QUANTILE) as usize)
+            .map_or(f32::MAX, |&typical| typical.max(MIN_TYPICAL))
     };
     links.into_iter().map(typical).collect()
 }

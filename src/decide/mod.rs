@@ -13,13 +13,16 @@ use serde::Deserialize;
 
 pub(crate) use self::caution::Caution;
 pub(crate) use self::further::Further;
-use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES};
+use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES, Side};
 use crate::learn::{Group, Groups, sigmoid};
 
 /// A base rate starts from this many pairs: free ones overall, and ones like the overall for a group.
 const PSEUDO_PAIRS: f64 = 10.0;
+const SMALL_GRAPH: f64 = 100.0;
 /// How much a pair that is clearly no link counts in a base rate.
 const CLEAR_PAIR: f32 = 0.005;
+/// A class pair with this share of both its classes' links is borne out.
+const FULL_STANDING: f32 = 0.1;
 const MIN_BASE_RATE: f32 = 0.002;
 
 /// How many partners an entity may have.
@@ -72,7 +75,8 @@ impl Given {
     }
 
     pub fn links(&self) -> Vec<Pair> {
-        let mut links: Vec<Pair> = self.verdicts.iter().filter(|(_, is_link)| **is_link).map(|(&pair, _)| pair).collect();
+        let mut links: Vec<Pair> =
+            self.verdicts.iter().filter(|(_, is_link)| **is_link).map(|(&pair, _)| pair).collect();
         links.sort_unstable();
         links
     }
@@ -122,9 +126,16 @@ impl Decider {
 
     pub fn decide(&self, contest: &Contest<'_>) -> Decision {
         let rates: Vec<f32> = contest.groups.all.iter().map(|&group| self.base_rate(group).ln()).collect();
-        let mut log_odds: Vec<f32> = contest.log_odds.iter().zip(&contest.groups.of_pair).map(|(log_odds, &group)| log_odds - rates[group as usize]).collect();
+        let mut log_odds: Vec<f32> = contest
+            .log_odds
+            .iter()
+            .zip(&contest.groups.of_pair)
+            .map(|(log_odds, &group)| log_odds - rates[group as usize])
+            .collect();
         contest.verdicts.iter().for_each(|&(index, _)| log_odds[index] = f32::NEG_INFINITY);
-        let openness = SIDES.map(|side| contest.description.sides[side].kinds.iter().map(|&kind| self.further.of_kind(side, kind)).collect());
+        let openness = SIDES.map(|side| {
+            contest.description.sides[side].kinds.iter().map(|&kind| self.further.of_kind(side, kind)).collect()
+        });
         let mut decision = propagation::propagate(contest.pairs, &log_odds, &openness, &contest.given.links());
         for &(index, is_link) in &contest.verdicts {
             decision.probabilities[index] = f32::from(is_link);
@@ -140,18 +151,55 @@ impl Decider {
         let groups = contest.groups;
         let openness: Vec<[f32; 2]> = groups.all.iter().map(|group| further.openness(group.kinds)).collect();
         let mut sums = vec![[0.0_f64; 2]; groups.all.len()];
-        for (((&group, &probability), &free), &log_odds) in groups.of_pair.iter().zip(&decision.probabilities).zip(&decision.free).zip(contest.log_odds) {
+        for (((&group, &probability), &free), &log_odds) in
+            groups.of_pair.iter().zip(&decision.probabilities).zip(&decision.free).zip(contest.log_odds)
+        {
             let ends = available(openness[group as usize], free);
             // Borderline pairs count most: it is against those that a link must stand out.
-            let chance = f64::from((1.0 - probability).powi(2) * (CLEAR_PAIR + (sigmoid(log_odds) * sigmoid(-log_odds)).sqrt()));
+            let chance =
+                f64::from((1.0 - probability).powi(2) * (CLEAR_PAIR + (sigmoid(log_odds) * sigmoid(-log_odds)).sqrt()));
             let [available, all] = &mut sums[group as usize];
             (*available, *all) = (*available + chance * f64::from(ends[LEFT] * ends[RIGHT]), *all + chance);
         }
-        let [available, all] = [0, 1].map(|at| sums.iter().map(|sum| sum[at]).sum::<f64>() + PSEUDO_PAIRS);
+        // The few entities that a small graph has left over need not be each other's partners.
+        let entities = contest.description.sides.iter().map(Side::len).min().unwrap_or(0) as f64;
+        let free_pairs = PSEUDO_PAIRS * SMALL_GRAPH / (SMALL_GRAPH + entities);
+        let [available, all] = [0, 1].map(|at| sums.iter().map(|sum| sum[at]).sum::<f64>() + free_pairs);
         let overall = available / all;
-        let rate = |[available, all]: [f64; 2]| (((available + PSEUDO_PAIRS * overall) / (all + PSEUDO_PAIRS)) as f32).max(MIN_BASE_RATE);
-        Self { base_rates: groups.all.iter().copied().zip(sums.iter().copied().map(rate)).collect(), overall_rate: rate([0.0; 2]), further }
+        let rate = |[available, all]: [f64; 2]| {
+            (((available + PSEUDO_PAIRS * overall) / (all + PSEUDO_PAIRS)) as f32).max(MIN_BASE_RATE)
+        };
+        // Where a class has its partners elsewhere, it is no surprise that its leftovers find free look-alikes here.
+        let base_rates =
+            sums.iter().zip(standing(contest, decision)).map(|(&sums, standing)| rate(sums).powf(standing));
+        Self { base_rates: groups.all.iter().copied().zip(base_rates).collect(), overall_rate: rate([0.0; 2]), further }
     }
+}
+
+/// For each group, how far the links bear its class pair out, from 0 to 1.
+fn standing(contest: &Contest<'_>, decision: &Decision) -> Vec<f32> {
+    let groups = contest.groups;
+    let mut links = vec![0.0; groups.all.len()];
+    groups
+        .of_pair
+        .iter()
+        .zip(&decision.probabilities)
+        .for_each(|(&group, probability)| links[group as usize] += probability);
+    // By class pair, and by each class alone.
+    let keys = |Group { kinds: [left, right], .. }: Group| {
+        [[Some(left), Some(right)], [Some(left), None], [None, Some(right)]]
+    };
+    let mut totals: FxHashMap<_, f32> = FxHashMap::default();
+    groups
+        .all
+        .iter()
+        .zip(links)
+        .for_each(|(&group, links)| keys(group).into_iter().for_each(|key| *totals.entry(key).or_insert(1.0) += links));
+    let standing = |&group: &Group| {
+        let [own, left, right] = keys(group).map(|key| totals[&key]);
+        (own / left.max(right) / FULL_STANDING).min(1.0)
+    };
+    groups.all.iter().map(standing).collect()
 }
 
 fn available(openness: [f32; 2], free: [f32; 2]) -> [f32; 2] {

@@ -38,7 +38,12 @@ pub(super) fn propagate(pairs: &[Pair], log_odds: &[f32], openness: &[Vec<f32>; 
     let contender = |(index, (&pair, &log_odds)): (usize, (&Pair, &f32))| {
         // Squeezed, not cut, so that the better of two very likely pairs still wins.
         let squeezed = if log_odds < KNEE { log_odds } else { KNEE + 10.0 * ((log_odds - KNEE) / 20.0).tanh() };
-        (log_odds > NEGLIGIBLE).then(|| f64::from(squeezed.exp())).map(|odds| Contender { index: index as u32, pair, odds, claims: [odds; 2] })
+        (log_odds > NEGLIGIBLE).then(|| f64::from(squeezed.exp())).map(|odds| Contender {
+            index: index as u32,
+            pair,
+            odds,
+            claims: [odds; 2],
+        })
     };
     let mut contenders: Vec<Contender> = pairs.iter().zip(log_odds).enumerate().filter_map(contender).collect();
     let mut demands = SIDES.map(|side| vec![0.0; openness[side].len()]);
@@ -58,7 +63,9 @@ pub(super) fn propagate(pairs: &[Pair], log_odds: &[f32], openness: &[Vec<f32>; 
     for iteration in 0..ITERATIONS {
         for side in SIDES {
             gather(side, &contenders, &mut demands[side]);
-            contenders.iter_mut().for_each(|contender| contender.claims[1 - side] = contender.odds * end(side, contender, &demands[side]).1);
+            contenders.iter_mut().for_each(|contender| {
+                contender.claims[1 - side] = contender.odds * end(side, contender, &demands[side]).1
+            });
         }
         if iteration == 1 || iteration == 4 {
             contenders.retain(|contender| contender.claims.iter().any(|&claim| claim > FAINT_CLAIM));
@@ -66,8 +73,13 @@ pub(super) fn propagate(pairs: &[Pair], log_odds: &[f32], openness: &[Vec<f32>; 
     }
     gather(LEFT, &contenders, &mut demands[LEFT]);
 
-    let unclaimed = demands.each_ref().map(|demands| demands.iter().map(|demand| (1.0 / (1.0 + demand)) as f32).collect::<Vec<_>>());
-    let mut decision = Decision { probabilities: vec![0.0; pairs.len()], free: pairs.iter().map(|pair| SIDES.map(|side| unclaimed[side][pair[side] as usize])).collect() };
+    let unclaimed = demands
+        .each_ref()
+        .map(|demands| demands.iter().map(|demand| (1.0 / (1.0 + demand)) as f32).collect::<Vec<_>>());
+    let mut decision = Decision {
+        probabilities: vec![0.0; pairs.len()],
+        free: pairs.iter().map(|pair| SIDES.map(|side| unclaimed[side][pair[side] as usize])).collect(),
+    };
     for contender in &contenders {
         let ends = SIDES.map(|side| end(side, contender, &demands[side]));
         // The two ends agree once the messages have settled. Until then the lesser keeps ties below one half.
@@ -86,17 +98,29 @@ mod tests {
     #[test]
     fn on_a_tree_it_equals_the_sum_over_all_sets_of_links() {
         let pairs: [Pair; 6] = [[0, 0], [0, 1], [1, 1], [2, 1], [2, 2], [0, 3]];
-        crate::testing::check((proptest::collection::vec(-3.0..6.0_f32, 6), [0.0..0.5_f32, 0.0..0.5]), |(log_odds, open)| {
-            let weight = |set: u32| {
-                let chosen = || (0..6).filter(move |index| set >> index & 1 == 1);
-                let further = |side: usize| (0..4).map(|node| chosen().filter(|&index| pairs[index][side] == node).count().saturating_sub(1) as i32).sum();
-                chosen().map(|index| log_odds[index]).sum::<f32>().exp() * open[0].powi(further(0)) * open[1].powi(further(1))
-            };
-            let decision = propagate(&pairs, &log_odds, &open.map(|open| vec![open; 4]), &[]);
-            for (index, probability) in decision.probabilities.into_iter().enumerate() {
-                let exact = (0..64).filter(|set| set >> index & 1 == 1).map(weight).sum::<f32>() / (0..64).map(weight).sum::<f32>();
-                assert!((probability - exact).abs() < 2e-3, "{probability} {exact}");
-            }
-        });
+        crate::testing::check(
+            (proptest::collection::vec(-3.0..6.0_f32, 6), [0.0..0.5_f32, 0.0..0.5]),
+            |(log_odds, open)| {
+                let weight = |set: u32| {
+                    let chosen = || (0..6).filter(move |index| set >> index & 1 == 1);
+                    let further = |side: usize| {
+                        (0..4)
+                            .map(|node| {
+                                chosen().filter(|&index| pairs[index][side] == node).count().saturating_sub(1) as i32
+                            })
+                            .sum()
+                    };
+                    chosen().map(|index| log_odds[index]).sum::<f32>().exp()
+                        * open[0].powi(further(0))
+                        * open[1].powi(further(1))
+                };
+                let decision = propagate(&pairs, &log_odds, &open.map(|open| vec![open; 4]), &[]);
+                for (index, probability) in decision.probabilities.into_iter().enumerate() {
+                    let exact = (0..64).filter(|set| set >> index & 1 == 1).map(weight).sum::<f32>()
+                        / (0..64).map(weight).sum::<f32>();
+                    assert!((probability - exact).abs() < 2e-3, "{probability} {exact}");
+                }
+            },
+        );
     }
 }

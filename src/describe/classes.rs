@@ -23,7 +23,8 @@ pub(crate) struct Classes {
 impl Classes {
     pub fn of(graph: &Graph) -> Self {
         let is_iri = |id: TermId| graph.iris().contains(&id);
-        let mut memberships: Vec<_> = graph.scan(RDF_TYPE).filter(|&(member, class)| is_iri(member) && is_iri(class)).collect();
+        let mut memberships: Vec<_> =
+            graph.scan(RDF_TYPE).filter(|&(member, class)| is_iri(member) && is_iri(class)).collect();
         let metaclasses: Vec<TermId> = METACLASSES.iter().filter_map(|iri| graph.find_iri(iri)).collect();
         let declared: FxHashSet<TermId> =
             memberships.iter().filter(|(_, class)| metaclasses.contains(class)).map(|&(member, _)| member).collect();
@@ -37,7 +38,9 @@ impl Classes {
         // Some graphs type every instance as a class, and give its real class as its superclass.
         for (&parent, below) in children.iter().filter(|(parent, _)| !has_parent.contains(parent)) {
             let leaves: Vec<TermId> = (below.iter().copied())
-                .filter(|child| declared.contains(child) && !children.contains_key(child) && !instantiated.contains(child))
+                .filter(|child| {
+                    declared.contains(child) && !children.contains_key(child) && !instantiated.contains(child)
+                })
                 .collect();
             if leaves.len() >= MIN_PUNNED_MEMBERS && leaves.len() * 10 >= below.len() * 9 {
                 memberships.extend(leaves.into_iter().map(|leaf| (leaf, parent)));
@@ -75,7 +78,8 @@ impl Classes {
             open.extend(self.children.get(&parent).into_iter().flatten().filter(|&&child| below.insert(child)));
         }
         let typed = self.memberships.iter().filter(|(_, class)| below.contains(class)).map(|&(member, _)| member);
-        let punned = below.iter().copied().filter(|&id| id != class && self.declared.contains(&id) && !self.is_class(id));
+        let punned =
+            below.iter().copied().filter(|&id| id != class && self.declared.contains(&id) && !self.is_class(id));
         typed.chain(punned).collect()
     }
 }

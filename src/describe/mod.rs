@@ -59,7 +59,9 @@ pub(crate) struct Request<'a> {
 
 impl Description {
     pub fn new(requests: [Request<'_>; 2], ignored: &[String], is_reflexive: bool) -> Result<Self> {
-        if let Some(name) = ignored.iter().find(|name| requests.iter().all(|request| request.graph.find_named(name).is_empty())) {
+        if let Some(name) =
+            ignored.iter().find(|name| requests.iter().all(|request| request.graph.find_named(name).is_empty()))
+        {
             return Err(crate::Error::Input(format!("--ignore-property: neither graph has the property {name}")));
         }
         let outline = |request: &Request<'_>| -> Result<_> {
@@ -94,7 +96,9 @@ impl Description {
             overlap.settled[side].iter().for_each(|&node| sides[side].is_candidate[node as usize] = false);
             sides[side].selected = selected.map(|ids| {
                 let mut selected = vec![false; sides[side].len()];
-                ids.into_iter().filter_map(|id| outlines[side].node(id)).for_each(|node| selected[node as usize] = true);
+                ids.into_iter()
+                    .filter_map(|id| outlines[side].node(id))
+                    .for_each(|node| selected[node as usize] = true);
                 selected
             });
         }

@@ -64,7 +64,8 @@ impl Outline {
     }
 
     pub fn is_flat(&self) -> bool {
-        self.statements.items().iter().filter(|&&(_, object)| self.node(object).is_some()).count() * 20 < self.nodes.len()
+        self.statements.items().iter().filter(|&&(_, object)| self.node(object).is_some()).count() * 20
+            < self.nodes.len()
     }
 
     /// Whether the graph says something about `node`, and does not only point to it.

@@ -21,9 +21,15 @@ pub(super) struct Overlap {
 }
 
 impl Overlap {
-    pub fn of(outlines: &[Outline; 2], readings: &[Reading; 2], lexicon: &mut LexiconBuilder, is_reflexive: bool) -> Self {
+    pub fn of(
+        outlines: &[Outline; 2],
+        readings: &[Reading; 2],
+        lexicon: &mut LexiconBuilder,
+        is_reflexive: bool,
+    ) -> Self {
         let none = || SIDES.map(|side| vec![NO_VALUE; outlines[side].nodes.len()]);
-        let mut overlap = Self { identical: Vec::new(), settled: Default::default(), iri_values: none(), code_values: none() };
+        let mut overlap =
+            Self { identical: Vec::new(), settled: Default::default(), iri_values: none(), code_values: none() };
         if is_reflexive {
             // Within one graph, two entities that point to the same node share that neighbour.
             overlap.identical = (0..outlines[LEFT].nodes.len() as u32).map(|node| [node, node]).collect();
@@ -49,7 +55,10 @@ impl Overlap {
             // Two described spellings of one identifier still need their link written.
             if same.is_some() || described != [true, true] {
                 overlap.identical.push(pair);
-                SIDES.into_iter().filter(|&side| !described[side] || described[1 - side]).for_each(|side| overlap.settled[side].push(pair[side]));
+                SIDES
+                    .into_iter()
+                    .filter(|&side| !described[side] || described[1 - side])
+                    .for_each(|side| overlap.settled[side].push(pair[side]));
             }
             if same.is_none() && described == [true, true] || described[LEFT] != described[RIGHT] {
                 let value = lexicon.intern(key, Form::Identifier);
@@ -68,11 +77,15 @@ impl Overlap {
 
         let codes = SIDES.map(|side| {
             let is_opaque = |node: u32| readings[side].iri_names[node as usize] == NO_VALUE;
-            let code = |node: u32| Some(local_name(outlines[side].iri(node))).filter(|local| is_opaque(node) && local.contains(|c: char| c.is_ascii_digit()));
+            let code = |node: u32| {
+                Some(local_name(outlines[side].iri(node)))
+                    .filter(|local| is_opaque(node) && local.contains(|c: char| c.is_ascii_digit()))
+            };
             node_keys(&outlines[side], |node| code(node).map(normalise).unwrap_or_default())
         });
         let left_codes: FxHashSet<&str> = codes[LEFT].iter().map(String::as_str).collect();
-        let common: FxHashSet<&str> = codes[RIGHT].iter().map(String::as_str).filter(|code| left_codes.contains(code)).collect();
+        let common: FxHashSet<&str> =
+            codes[RIGHT].iter().map(String::as_str).filter(|code| left_codes.contains(code)).collect();
         for side in SIDES {
             for (node, code) in codes[side].iter().enumerate().filter(|(_, code)| !code.is_empty()) {
                 if common.contains(code.as_str()) || literal_in(1 - side, code, lexicon).is_some() {

@@ -106,7 +106,9 @@ impl Path {
 
 /// The role of a path that holds these literal `values`, one entry for each use.
 pub(super) fn role(graph: &Graph, steps: &[TermId], values: &[u32], lexicon: &LexiconBuilder) -> Role {
-    let mostly = |test: &dyn Fn(Form) -> bool| values.iter().filter(|&&value| test(lexicon.form(value))).count() * 2 > values.len();
+    let mostly = |test: &dyn Fn(Form) -> bool| {
+        values.iter().filter(|&&value| test(lexicon.form(value))).count() * 2 > values.len()
+    };
     let hints: Vec<Option<Hint>> = steps.iter().map(|&step| hint(graph.text(step))).collect();
     if hints.contains(&Some(Hint::Provenance))
         || mostly(&|form| matches!(form, Form::Date { timed: true, .. }))
@@ -122,7 +124,11 @@ pub(super) fn role(graph: &Graph, steps: &[TermId], values: &[u32], lexicon: &Le
         (Some(Some(Hint::Alias)), _) => Role::Alias,
         (_, &[step]) => {
             let words = normalise(&readable(local_name(graph.text(step))));
-            if words.split(' ').any(|word| ["name", "label", "title"].contains(&word)) { Role::Name } else { Role::Text }
+            if words.split(' ').any(|word| ["name", "label", "title"].contains(&word)) {
+                Role::Name
+            } else {
+                Role::Text
+            }
         }
         _ => Role::Text,
     }
@@ -134,14 +140,21 @@ pub(super) fn habits(steps: usize, values: &[u32], lexicon: &LexiconBuilder) -> 
     let mut sorted = values.to_vec();
     sorted.sort_unstable();
     // There are too few days for a date to be anyone's own.
-    let unique = || sorted.chunk_by(|a, b| a == b).filter(|uses| uses.len() == 1 && !matches!(lexicon.form(uses[0]), Form::Date { timed: false, .. }));
+    let unique = || {
+        sorted
+            .chunk_by(|a, b| a == b)
+            .filter(|uses| uses.len() == 1 && !matches!(lexicon.form(uses[0]), Form::Date { timed: false, .. }))
+    };
     let like_a_name = |uses: &[u32]| {
         let key = lexicon.key(uses[0]);
         let letters: usize = key.split(' ').filter(|word| word.len() > 3 && !is_number(word)).map(str::len).sum();
         ((letters + 1) as f32 / NAME_BYTES.0).min(1.0) * (NAME_BYTES.1 / key.len() as f32).min(1.0)
     };
     let count = values.len().max(1) as f32;
-    Habits { uniqueness: unique().count() as f32 / count, naming: unique().map(like_a_name).fold(0.0, |sum, part| sum + part) / count / steps.max(1) as f32 }
+    Habits {
+        uniqueness: unique().count() as f32 / count,
+        naming: unique().map(like_a_name).fold(0.0, |sum, part| sum + part) / count / steps.max(1) as f32,
+    }
 }
 
 /// Whether most values are used once, and are one of a few patterns around a number from a dense run.
@@ -155,7 +168,9 @@ fn is_counter(values: &[u32], lexicon: &LexiconBuilder) -> bool {
         let key = lexicon.key(value);
         let end = key.trim_end_matches(|character: char| !character.is_ascii_digit()).len();
         let start = key[..end].trim_end_matches(|character: char| character.is_ascii_digit()).len();
-        if is_number(&key[start..]) && let Ok(number) = key[start..end].parse() {
+        if is_number(&key[start..])
+            && let Ok(number) = key[start..end].parse()
+        {
             runs.entry((&key[..start], &key[end..])).or_default().push(number);
         }
     }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lexicon::LexiconBuilder;
 use super::outline::Outline;
 use super::paths::{self, Habits, Role};
-use super::text::{normalise, readable, short_name};
+use super::text::{normalise_name, readable, short_name};
 use super::value::{self, DateOrder, Form};
 use crate::store::{Rows, TermId, iri};
 
@@ -50,18 +50,21 @@ impl Reading {
             .unzip();
         let abbreviates_names = by_path.iter().zip(&roles).any(|(literals, role)| {
             let sample = literals.iter().step_by(literals.len() / NAME_SAMPLE + 1);
-            let abbreviated = sample.clone().filter(|&&id| short_name(graph.text(id)).is_some_and(|name| name.abbreviated));
+            let abbreviated =
+                sample.clone().filter(|&&id| short_name(graph.text(id)).is_some_and(|name| name.abbreviated));
             *role <= Role::Text && abbreviated.count() * 5 > sample.count()
         });
 
         let opaque = opaque_namespaces(outline);
         let iri_names = intern_all(outline.nodes.len(), lexicon, |node| {
-            let named = outline.statements[node].iter().any(|&(path, object)| roles[path as usize] == Role::Name && is_filled(object));
+            let named = outline.statements[node]
+                .iter()
+                .any(|&(path, object)| roles[path as usize] == Role::Name && is_filled(object));
             let (namespace, local) = iri::split(outline.iri(node));
             if named || opaque.contains(namespace) || looks_generated(local) {
                 return None;
             }
-            Some((normalise(&readable(local)), Form::Text)).filter(|(key, _)| !key.is_empty())
+            Some((normalise_name(&readable(local)), Form::Text)).filter(|(key, _)| !key.is_empty())
         });
         Self { value_of, roles, habits, iri_names, abbreviates_names }
     }

@@ -26,7 +26,8 @@ impl Selection {
     pub(super) fn resolve(&self, graph: &Graph, classes: &Classes, side: &str) -> Result<Option<Vec<TermId>>> {
         let mut choices = Vec::new();
         if !self.classes.is_empty() {
-            let members: Result<Vec<_>> = self.classes.iter().map(|class| members(graph, classes, class, side)).collect();
+            let members: Result<Vec<_>> =
+                self.classes.iter().map(|class| members(graph, classes, class, side)).collect();
             choices.push(members?.concat());
         }
         if let Some(query) = &self.query {

@@ -88,7 +88,8 @@ impl Side {
         let mut table = PathTable { habits: reading.habits.clone(), ..PathTable::default() };
         let edges = edges(outline, &mut table);
         let (facts, is_candidate) = facts(outline, reading, shared, lexicon, &mut table);
-        let kinds = outline.nodes.iter().map(|&id| outline.classes.main(id).map_or(Kind::Untyped, Kind::Class)).collect();
+        let kinds =
+            outline.nodes.iter().map(|&id| outline.classes.main(id).map_or(Kind::Untyped, Kind::Class)).collect();
         Self {
             graph: outline.graph.clone(),
             nodes: outline.nodes.clone(),
@@ -189,23 +190,35 @@ fn edges(outline: &Outline, table: &mut PathTable) -> Rows<Edge> {
 }
 
 /// Also says which nodes are more than a value.
-fn facts(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mut LexiconBuilder, table: &mut PathTable) -> (Rows<Fact>, Vec<bool>) {
+fn facts(
+    outline: &Outline,
+    reading: &Reading,
+    shared: &Shared<'_>,
+    lexicon: &mut LexiconBuilder,
+    table: &mut PathTable,
+) -> (Rows<Fact>, Vec<bool>) {
     const OWN_IRI: u32 = 0;
     let graph = &outline.graph;
     let names = Rows::build(outline.nodes.len(), |node, names| {
-        let own = outline.statements[node].iter().filter(|&&(steps, object)| graph.is_literal(object) && reading.roles[steps as usize] == Role::Name);
+        let own = outline.statements[node]
+            .iter()
+            .filter(|&&(steps, object)| graph.is_literal(object) && reading.roles[steps as usize] == Role::Name);
         names.extend(own.map(|&(_, object)| (reading.value_of[object as usize], object)));
         names.push((reading.iri_names[node as usize], outline.nodes[node as usize]));
     });
     // One graph may give as a literal what the other gives as an entity: its name, or its IRI.
     let is_literal_there = |value: u32| shared.literal_there.get(value as usize) == Some(&true);
     let mut uses = vec![[0_usize; 2]; outline.paths.len()];
-    for (steps, neighbour) in outline.statements.items().iter().filter_map(|&(steps, object)| Some((steps, outline.node(object)?))) {
+    for (steps, neighbour) in
+        outline.statements.items().iter().filter_map(|&(steps, object)| Some((steps, outline.node(object)?)))
+    {
         uses[steps as usize][usize::from(names[neighbour].iter().any(|name| is_literal_there(name.0)))] += 1;
     }
     let is_textual: Vec<bool> = uses.into_iter().map(|[other, literal]| literal * 2 > other).collect();
     let mut is_entity = vec![true; outline.nodes.len()];
-    let is_bare = |node: u32| outline.statements[node].iter().all(|&(_, object)| !graph.is_literal(object) && outline.node(object).is_none());
+    let is_bare = |node: u32| {
+        outline.statements[node].iter().all(|&(_, object)| !graph.is_literal(object) && outline.node(object).is_none())
+    };
     let mut facts = Rows::default();
     let mut row = Vec::new();
     for (node, &id) in (0..).zip(&outline.nodes) {
@@ -228,7 +241,9 @@ fn facts(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mu
             if let Some(neighbour) = outline.node(object) {
                 let role = if is_textual[steps as usize] { Role::Text } else { Role::Key };
                 is_entity[neighbour as usize] &= !(role == Role::Text && shared.is_flat_there && is_bare(neighbour));
-                for &(value, term) in names[neighbour].iter().filter(|name| role == Role::Text || is_literal_there(name.0)) {
+                for &(value, term) in
+                    names[neighbour].iter().filter(|name| role == Role::Text || is_literal_there(name.0))
+                {
                     add(steps, View::NeighbourName, role, value, term);
                 }
                 add(steps, View::NeighbourName, Role::Key, shared.iri_values[neighbour as usize], object);
@@ -242,9 +257,17 @@ fn facts(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mu
             }
             match lexicon.form(value) {
                 Form::Date { parts: [year, ..], .. } => {
-                    add(steps, View::Year, Role::Key, lexicon.intern(&year.to_string(), Form::Number(year.into())), object);
+                    add(
+                        steps,
+                        View::Year,
+                        Role::Key,
+                        lexicon.intern(&year.to_string(), Form::Number(year.into())),
+                        object,
+                    );
                 }
-                Form::Text if shared.compare_initials => add(steps, View::Initials, Role::Key, initials(graph.text(object), lexicon), object),
+                Form::Text if shared.compare_initials => {
+                    add(steps, View::Initials, Role::Key, initials(graph.text(object), lexicon), object)
+                }
                 _ => {}
             }
         }

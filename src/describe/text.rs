@@ -26,6 +26,19 @@ pub(crate) fn normalise(text: &str) -> String {
     words.text
 }
 
+/// Like [`normalise`], with "Lovelace, Ada" turned into "ada lovelace".
+pub(crate) fn normalise_name(text: &str) -> String {
+    let is_part = |part: &str| {
+        part.starts_with(char::is_uppercase)
+            && part.split(' ').count() <= 3
+            && !part.contains(|character: char| ",(".contains(character) || character.is_ascii_digit())
+    };
+    match text.split_once(", ") {
+        Some((family, given)) if is_part(family) && is_part(given) => normalise(&format!("{given} {family}")),
+        _ => normalise(text),
+    }
+}
+
 /// One spelling for composed and decomposed accents, and single spaces.
 pub(crate) fn compose(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
@@ -66,7 +79,9 @@ impl Words {
 pub(crate) fn readable(local_name: &str) -> String {
     let name = unescape(local_name);
     // A wiki's namespace, as in `Category:Novels`, is no part of the name. `Alien:_Resurrection` has none.
-    let is_namespaced = |(space, rest): &(&str, &str)| space.chars().all(char::is_alphabetic) && rest.starts_with(char::is_alphanumeric);
+    let is_namespaced = |(space, rest): &(&str, &str)| {
+        space.chars().all(char::is_alphabetic) && rest.starts_with(char::is_alphanumeric)
+    };
     let name = name.split_once(':').filter(is_namespaced).map_or(&*name, |(_, rest)| rest);
     if name.contains('_') {
         return name.replace('_', " ").trim().to_owned();
@@ -116,7 +131,8 @@ pub(crate) fn short_name(text: &str) -> Option<ShortName> {
     let (given, family) = (normalise(given), normalise(family));
     let surname = family.rsplit(' ').next().filter(|surname| surname.len() > 1)?;
     let initial = given.get(..1)?;
-    (text.split_whitespace().count() <= MAX_WORDS).then(|| ShortName { key: format!("{surname} {initial}"), abbreviated })
+    (text.split_whitespace().count() <= MAX_WORDS)
+        .then(|| ShortName { key: format!("{surname} {initial}"), abbreviated })
 }
 
 #[cfg(test)]

@@ -1,13 +1,16 @@
 //! What a literal means: a date, a number, an identifier or text, under one key for all its spellings.
 
-use super::text::{is_number, normalise};
+use super::text::{is_number, normalise, normalise_name};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Form {
     Text,
     Number(f32),
     /// Year, month and day, with 0 for a part that is not given. `timed` says that a time of day follows.
-    Date { parts: [i16; 3], timed: bool },
+    Date {
+        parts: [i16; 3],
+        timed: bool,
+    },
     Identifier,
 }
 
@@ -23,7 +26,9 @@ impl Form {
 
     /// Whether both are dates that agree as far as both go.
     pub fn is_same_date(self, other: Self) -> bool {
-        self.date().zip(other.date()).is_some_and(|(a, b)| a.into_iter().zip(b).all(|(a, b)| a == b || a == 0 || b == 0))
+        self.date()
+            .zip(other.date())
+            .is_some_and(|(a, b)| a.into_iter().zip(b).all(|(a, b)| a == b || a == 0 || b == 0))
     }
 }
 
@@ -67,7 +72,7 @@ pub(crate) fn parse(text: &str, order: DateOrder) -> Option<(String, Form)> {
         return Some((key, Form::Identifier));
     }
     let placeholder = ["N/A", "n/a", "#N/A", "NULL", "null", "\\N", "NaN"].contains(&text);
-    Some((normalise(text), Form::Text)).filter(|(key, _)| !key.is_empty() && !placeholder)
+    Some((normalise_name(text), Form::Text)).filter(|(key, _)| !key.is_empty() && !placeholder)
 }
 
 /// A number's shortest decimal spelling. The digits stay text, so that long identifiers lose none.
@@ -79,14 +84,19 @@ fn number(text: &str) -> Option<String> {
     }
     if !text.bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte)) {
         let scientific = is_number(text) && text.contains('.');
-        return text.parse::<f64>().ok().filter(|value| scientific && *value < 1e30).map(|value| format!("{sign}{value}"));
+        return text
+            .parse::<f64>()
+            .ok()
+            .filter(|value| scientific && *value < 1e30)
+            .map(|value| format!("{sign}{value}"));
     }
-    let (whole, fraction, thousands) = match text.rfind(['.', ',']).map(|at| (&text[..at], &text[at..=at], &text[at + 1..])) {
-        Some((whole, ",", last)) if last.len() == 3 && !whole.contains('.') && whole != "0" => (text, "", ','),
-        Some((whole, ",", fraction)) => (whole, fraction, '.'),
-        Some((whole, _, fraction)) => (whole, fraction, ','),
-        None => (text, "", ','),
-    };
+    let (whole, fraction, thousands) =
+        match text.rfind(['.', ',']).map(|at| (&text[..at], &text[at..=at], &text[at + 1..])) {
+            Some((whole, ",", last)) if last.len() == 3 && !whole.contains('.') && whole != "0" => (text, "", ','),
+            Some((whole, ",", fraction)) => (whole, fraction, '.'),
+            Some((whole, _, fraction)) => (whole, fraction, ','),
+            None => (text, "", ','),
+        };
     let digits = whole.replace(thousands, "");
     if whole.split(thousands).skip(1).any(|group| group.len() != 3) || digits.contains(['.', ',']) {
         return None;
@@ -96,13 +106,16 @@ fn number(text: &str) -> Option<String> {
 }
 
 fn numeric_parts(text: &str) -> Option<Vec<&str>> {
-    let numeric = (6..=10).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit() || b"-/.".contains(&byte));
+    let numeric =
+        (6..=10).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit() || b"-/.".contains(&byte));
     numeric.then(|| text.split(['-', '/', '.']).collect())
 }
 
 fn year_last(text: &str) -> Option<[i16; 3]> {
     match numeric_parts(text)?[..] {
-        [first, second, year] if year.len() == 4 => Some([first.parse().ok()?, second.parse().ok()?, year.parse().ok()?]),
+        [first, second, year] if year.len() == 4 => {
+            Some([first.parse().ok()?, second.parse().ok()?, year.parse().ok()?])
+        }
         _ => None,
     }
 }
@@ -127,7 +140,9 @@ fn date(text: &str, order: DateOrder) -> Option<([i16; 3], &str)> {
     } else {
         match numeric_parts(day).as_deref() {
             Some(&[year, month]) if year.len() == 4 => [year.parse().ok()?, month.parse().ok()?, 0],
-            Some(&[year, month, day]) if year.len() == 4 => [year.parse().ok()?, month.parse().ok()?, day.parse().ok()?],
+            Some(&[year, month, day]) if year.len() == 4 => {
+                [year.parse().ok()?, month.parse().ok()?, day.parse().ok()?]
+            }
             _ => written_date(day)?,
         }
     };
@@ -197,13 +212,17 @@ pub(crate) fn identifier(text: &str) -> Option<String> {
     let address = address.trim_start_matches("www.").trim_end_matches('/');
     let curie = if let Some(term) = address.strip_prefix("purl.obolibrary.org/obo/") {
         term.replacen('_', ":", 1)
-    } else if let Some(term) = ["identifiers.org/", "bioregistry.io/", "n2t.net/"].iter().find_map(|host| address.strip_prefix(host)) {
+    } else if let Some(term) =
+        ["identifiers.org/", "bioregistry.io/", "n2t.net/"].iter().find_map(|host| address.strip_prefix(host))
+    {
         match term.split_once('/') {
             Some((prefix, local)) if !prefix.contains(':') && local.contains(':') => local.to_owned(),
             Some((prefix, local)) if !prefix.contains(':') => format!("{prefix}:{local}"),
             _ => term.to_owned(),
         }
-    } else if let Some((rest, prefix)) = PREFIXED.iter().find_map(|(host, prefix)| Some((address.strip_prefix(host)?, prefix))) {
+    } else if let Some((rest, prefix)) =
+        PREFIXED.iter().find_map(|(host, prefix)| Some((address.strip_prefix(host)?, prefix)))
+    {
         format!("{prefix}{rest}")
     } else {
         return Some(format!("//{address}"));

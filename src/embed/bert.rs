@@ -99,11 +99,21 @@ impl SentenceEncoder {
     /// If they are missing or damaged, or are no BERT model in 32-bit floats.
     pub fn load(folder: &Path, precision: Precision) -> Result<Self> {
         let [config_path, tokenizer_path, weights_path] = FILES.map(|file| folder.join(file));
-        let config: Config = serde_json::from_slice(&fs::read(&config_path).map_err(failed(&config_path))?).map_err(failed(&config_path))?;
+        let config: Config = serde_json::from_slice(&fs::read(&config_path).map_err(failed(&config_path))?)
+            .map_err(failed(&config_path))?;
         let (width, inner) = (config.hidden_size, config.intermediate_size);
-        let has_whole_heads = width > 0 && inner > 0 && width.is_multiple_of(config.num_attention_heads * LANES) && config.type_vocab_size > 0;
-        if config.model_type != "bert" || config.hidden_act != "gelu" || !has_whole_heads || config.max_position_embeddings < MAX_TOKENS {
-            return Err(failed(&config_path)("only BERT models with GELU run here. Serve others, and pass --model URL"));
+        let has_whole_heads = width > 0
+            && inner > 0
+            && width.is_multiple_of(config.num_attention_heads * LANES)
+            && config.type_vocab_size > 0;
+        if config.model_type != "bert"
+            || config.hidden_act != "gelu"
+            || !has_whole_heads
+            || config.max_position_embeddings < MAX_TOKENS
+        {
+            return Err(failed(&config_path)(
+                "only BERT models with GELU run here. Serve others, and pass --model URL",
+            ));
         }
         let file = File::open(&weights_path).map_err(failed(&weights_path))?;
         // SAFETY: model files are replaced by renaming, and never changed in place.
@@ -111,15 +121,24 @@ impl SentenceEncoder {
         let file = unsafe { Mmap::map(&file) }.map_err(failed(&weights_path))?;
         let tensors = SafeTensors::deserialize(&file).map_err(failed(&weights_path))?;
         let bytes = |name: &str, length: usize| {
-            let tensor = tensors.tensor(name).or_else(|_| tensors.tensor(&format!("bert.{name}"))).map_err(failed(&weights_path))?;
+            let tensor = tensors
+                .tensor(name)
+                .or_else(|_| tensors.tensor(&format!("bert.{name}")))
+                .map_err(failed(&weights_path))?;
             let fits = tensor.dtype() == Dtype::F32 && tensor.data().len() == 4 * length;
-            fits.then(|| tensor.data()).ok_or_else(|| failed(&weights_path)(format!("{name} is not {length} 32-bit floats")))
+            fits.then(|| tensor.data())
+                .ok_or_else(|| failed(&weights_path)(format!("{name} is not {length} 32-bit floats")))
         };
         let read = |names: &[String], part: &str, length: usize| -> Result<Vec<f32>> {
             let parts: Result<Vec<_>> = names.iter().map(|name| bytes(&format!("{name}.{part}"), length)).collect();
             Ok(parts?.into_iter().flat_map(floats).collect())
         };
-        let norm = |name: String| -> Result<Norm> { Ok(Norm { scale: read(std::slice::from_ref(&name), "weight", width)?, shift: read(&[name], "bias", width)? }) };
+        let norm = |name: String| -> Result<Norm> {
+            Ok(Norm {
+                scale: read(std::slice::from_ref(&name), "weight", width)?,
+                shift: read(&[name], "bias", width)?,
+            })
+        };
         let layer = |number: usize| -> Result<Layer> {
             let name = |part: &str| format!("encoder.layer.{number}.{part}");
             let linear = |parts: &[&str], outputs: usize, inputs: usize| -> Result<Linear> {
@@ -127,7 +146,11 @@ impl SentenceEncoder {
                 Ok(Linear::new(read(&names, "weight", outputs * inputs)?, read(&names, "bias", outputs)?, precision))
             };
             Ok(Layer {
-                attention_in: linear(&["attention.self.query", "attention.self.key", "attention.self.value"], width, width)?,
+                attention_in: linear(
+                    &["attention.self.query", "attention.self.key", "attention.self.value"],
+                    width,
+                    width,
+                )?,
                 attention_out: linear(&["attention.output.dense"], width, width)?,
                 attention_norm: norm(name("attention.output.LayerNorm"))?,
                 expand: linear(&["intermediate.dense"], inner, width)?,
@@ -135,13 +158,21 @@ impl SentenceEncoder {
                 output_norm: norm(name("output.LayerNorm"))?,
             })
         };
-        let (tokenizer, layers) = rayon::join(|| tokenizers::from_file(&tokenizer_path), || (0..config.num_hidden_layers).map(layer).collect::<Result<_>>());
-        let segment: Vec<f32> = floats(bytes("embeddings.token_type_embeddings.weight", config.type_vocab_size * width)?).take(width).collect();
+        let (tokenizer, layers) = rayon::join(
+            || tokenizers::from_file(&tokenizer_path),
+            || (0..config.num_hidden_layers).map(layer).collect::<Result<_>>(),
+        );
+        let segment: Vec<f32> =
+            floats(bytes("embeddings.token_type_embeddings.weight", config.type_vocab_size * width)?)
+                .take(width)
+                .collect();
         let positions = floats(bytes("embeddings.position_embeddings.weight", config.max_position_embeddings * width)?);
-        let pooling: Option<serde_json::Value> = fs::read(folder.join(POOLING_FILE)).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        let pooling: Option<serde_json::Value> =
+            fs::read(folder.join(POOLING_FILE)).ok().and_then(|json| serde_json::from_slice(&json).ok());
         Ok(Self {
             tokenizer: tokenizer.map_err(failed(&tokenizer_path))?,
-            words_start: bytes("embeddings.word_embeddings.weight", config.vocab_size * width)?.as_ptr().addr() - file.as_ptr().addr(),
+            words_start: bytes("embeddings.word_embeddings.weight", config.vocab_size * width)?.as_ptr().addr()
+                - file.as_ptr().addr(),
             positions: positions.zip(segment.iter().cycle()).map(|(position, segment)| position + segment).collect(),
             input_norm: norm("embeddings.LayerNorm".into())?,
             layers: layers?,
@@ -165,9 +196,13 @@ impl SentenceEncoder {
     /// If the tokenizer does not fit the model.
     pub fn tokens(&self, text: &str) -> Result<Vec<u32>> {
         let mut options = EncodeOptions::default();
-(options.padding, options.truncation) = (Override::Off, Override::Off);
-        let encodings = self.tokenizer.encode(text, &options).wait().map_err(|error| Error::Model(format!("the tokenizer failed: {error}")))?;
-        let mut tokens: Vec<u32> = encodings.iter().flat_map(|encoding| encoding.ids().iter().map(|&id| u32::from(id))).collect();
+        (options.padding, options.truncation) = (Override::Off, Override::Off);
+        let encodings = self
+            .tokenizer
+            .encode(text, &options)
+            .wait()
+            .map_err(|error| Error::Model(format!("the tokenizer failed: {error}")))?;
+        let mut tokens: Vec<u32> = encodings.iter().flat_map(|encoding| encoding.ids().iter().copied()).collect();
         if tokens.len() > MAX_TOKENS {
             tokens.drain(MAX_TOKENS - 1..tokens.len() - 1);
         }
@@ -207,7 +242,9 @@ impl WithSimd for Forward<'_> {
         let (mut state, mut update, mut wide) = (Vec::new(), Vec::new(), Vec::new());
         for text in texts {
             state.extend_from_slice(&encoder.positions[..text.len() * width]);
-            text.iter().for_each(|&token| update.extend(floats(&encoder.file[encoder.words_start + 4 * width * token as usize..][..4 * width])));
+            text.iter().for_each(|&token| {
+                update.extend(floats(&encoder.file[encoder.words_start + 4 * width * token as usize..][..4 * width]))
+            });
         }
         add_and_normalise(&mut state, &update, &encoder.input_norm, epsilon);
         let (mut projected, mut mixed) = (Vec::new(), vec![0.0; state.len()]);
@@ -215,7 +252,12 @@ impl WithSimd for Forward<'_> {
             layer.attention_in.apply(&state, &mut projected);
             let mut start = 0;
             for text in texts {
-                attend(&projected[3 * start..][..3 * text.len() * width], &mut mixed[start..][..text.len() * width], width, heads);
+                attend(
+                    &projected[3 * start..][..3 * text.len() * width],
+                    &mut mixed[start..][..text.len() * width],
+                    width,
+                    heads,
+                );
                 start += text.len() * width;
             }
             layer.attention_out.apply(&mixed, &mut update);
@@ -247,7 +289,8 @@ fn sum_over(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
             sums[lane] += term(a[lane], b[lane]);
         }
     }
-    let halves: [f32; 4] = std::array::from_fn(|lane| (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12]));
+    let halves: [f32; 4] =
+        std::array::from_fn(|lane| (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12]));
     (halves[0] + halves[2]) + (halves[1] + halves[3])
 }
 
@@ -300,7 +343,10 @@ fn attend(projected: &[f32], mixed: &mut [f32], width: usize, heads: usize) {
 #[inline(always)]
 fn gelu(x: f32) -> f32 {
     let z = x.abs() * std::f32::consts::FRAC_1_SQRT_2;
-    let base = 1.0 + z * (0.070_523_08 + z * (0.042_282_01 + z * (0.009_270_527 + z * (0.000_152_014_3 + z * (0.000_276_567_2 + z * 0.000_043_063_8)))));
+    let base = 1.0
+        + z * (0.070_523_08
+            + z * (0.042_282_01
+                + z * (0.009_270_527 + z * (0.000_152_014_3 + z * (0.000_276_567_2 + z * 0.000_043_063_8)))));
     let fourth = (base * base) * (base * base);
     let complement = 1.0 / ((fourth * fourth) * (fourth * fourth));
     0.5 * (x + x.abs() * (1.0 - complement))

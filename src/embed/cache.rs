@@ -28,7 +28,10 @@ fn key(text: &str) -> Key {
 
 /// The folder for one kind of cached data, readable by its owner alone. `None` if there can be none.
 pub(crate) fn folder(kind: &str, identity: &[u8]) -> Option<PathBuf> {
-    let root = std::env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from).or_else(dirs::cache_dir)?;
+    let root = std::env::var_os("XDG_CACHE_HOME")
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from)
+        .or_else(dirs::cache_dir)?;
     let folder = root.join("sameas").join(kind).join(hex(&Sha256::digest(identity)[..12]));
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
@@ -39,9 +42,15 @@ pub(crate) fn folder(kind: &str, identity: &[u8]) -> Option<PathBuf> {
 impl<'a> Cache<'a> {
     pub fn open(identity: &[u8], texts: &'a [String]) -> Self {
         let texts: Vec<(Key, &str)> = texts.iter().map(|text| (key(text), text.as_str())).collect();
-        let mut cache = Self { folder: folder("embeddings", identity), vectors: texts.iter().map(|&(key, _)| (key, Vec::new())).collect(), texts };
+        let mut cache = Self {
+            folder: folder("embeddings", identity),
+            vectors: texts.iter().map(|&(key, _)| (key, Vec::new())).collect(),
+            texts,
+        };
         for file in cache.folder.iter().flat_map(fs::read_dir).flatten().flatten().collect::<Vec<_>>() {
-            if let Ok(bytes) = fs::read(file.path()) && file.file_name() == *hex(&Sha256::digest(&bytes)) {
+            if let Ok(bytes) = fs::read(file.path())
+                && file.file_name() == *hex(&Sha256::digest(&bytes))
+            {
                 cache.take(&bytes);
             }
         }
@@ -50,7 +59,10 @@ impl<'a> Cache<'a> {
 
     fn take(&mut self, bytes: &[u8]) {
         let Some((width, records)) = bytes.split_first_chunk() else { return };
-        for (key, vector) in records.chunks_exact(size_of::<Key>() + u32::from_le_bytes(*width) as usize).filter_map(<[u8]>::split_first_chunk) {
+        for (key, vector) in records
+            .chunks_exact(size_of::<Key>() + u32::from_le_bytes(*width) as usize)
+            .filter_map(<[u8]>::split_first_chunk)
+        {
             self.vectors.get_mut::<Key>(key).into_iter().for_each(|wanted| *wanted = vector.to_vec());
         }
     }
@@ -61,7 +73,8 @@ impl<'a> Cache<'a> {
 
     /// The distinct texts that have no vector, in sorted order.
     pub fn missing(&self) -> Vec<&'a str> {
-        let mut missing: Vec<&str> = self.texts.iter().filter(|(key, _)| self.vectors[key].is_empty()).map(|&(_, text)| text).collect();
+        let mut missing: Vec<&str> =
+            self.texts.iter().filter(|(key, _)| self.vectors[key].is_empty()).map(|&(_, text)| text).collect();
         missing.sort_unstable();
         missing.dedup();
         missing
@@ -72,12 +85,15 @@ impl<'a> Cache<'a> {
         let mut bytes = (vectors.width as u32).to_le_bytes().to_vec();
         for (text, vector) in texts.iter().zip(vectors.values.chunks(vectors.width)) {
             let scale = 127.0 / vector.iter().fold(1e-12, |largest, value| value.abs().max(largest));
-            bytes.extend(key(text).into_iter().chain(vector.iter().map(|value| ((value * scale).round() as i8).cast_unsigned())));
+            bytes.extend(
+                key(text).into_iter().chain(vector.iter().map(|value| ((value * scale).round() as i8).cast_unsigned())),
+            );
         }
         self.take(&bytes);
         if let Some(folder) = &self.folder {
             // A cache that cannot be written only costs time.
-            let _ = Staged::new(&folder.join(hex(&Sha256::digest(&bytes))), |out| out.write_all(&bytes)).and_then(Staged::commit);
+            let _ = Staged::new(&folder.join(hex(&Sha256::digest(&bytes))), |out| out.write_all(&bytes))
+                .and_then(Staged::commit);
         }
     }
 

@@ -20,7 +20,10 @@ const DEFAULT_SHA_256: [&str; 3] = [
 ];
 
 pub(super) fn is_name(text: &str) -> bool {
-    let is_part = |part: &str| part.starts_with(|first: char| first.is_ascii_alphanumeric()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    let is_part = |part: &str| {
+        part.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    };
     text.split_once('/').is_some_and(|(owner, name)| is_part(owner) && is_part(name))
 }
 
@@ -40,13 +43,18 @@ pub(super) fn fetch(name: &str, progress: &dyn Progress) -> Result<PathBuf> {
     let root = cache_root().ok_or_else(|| fail(&"there is no cache folder. Set HF_HOME"))?;
     let repository = root.join(format!("models--{}", name.replace('/', "--")));
     let is_default = name == DEFAULT_MODEL;
-    let cached_revision = || fs::read_to_string(repository.join("refs/main")).map_or_else(|_| "main".into(), |revision| revision.trim().to_owned());
+    let cached_revision = || {
+        fs::read_to_string(repository.join("refs/main"))
+            .map_or_else(|_| "main".into(), |revision| revision.trim().to_owned())
+    };
     let revision = if is_default { DEFAULT_REVISION.into() } else { cached_revision() };
     let folder = repository.join("snapshots").join(&revision);
     let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
     let address = |file: &str| format!("{}/{name}/resolve/{revision}/{file}", endpoint.trim_end_matches('/'));
     for (file, checksum) in FILES.into_iter().zip(DEFAULT_SHA_256).filter(|(file, _)| !folder.join(file).is_file()) {
-        if variable("HF_HUB_OFFLINE").is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str())) {
+        if variable("HF_HUB_OFFLINE")
+            .is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str()))
+        {
             return Err(fail(&"it is not in the cache, and HF_HUB_OFFLINE is set"));
         }
         if !is_default && file == FILES[0] {
@@ -56,7 +64,8 @@ pub(super) fn fetch(name: &str, progress: &dyn Progress) -> Result<PathBuf> {
                 _ => {}
             }
         }
-        download(&address(file), &folder.join(file), is_default.then_some(checksum), progress).map_err(|error| fail(&format!("{file}: {error}")))?;
+        download(&address(file), &folder.join(file), is_default.then_some(checksum), progress)
+            .map_err(|error| fail(&format!("{file}: {error}")))?;
     }
     Ok(folder)
 }
@@ -68,7 +77,11 @@ fn download(address: &str, path: &Path, checksum: Option<&str>, progress: &dyn P
     }
     let response = request.call().map_err(io::Error::other)?;
     if !response.status().is_success() {
-        let kind = if [403, 404].contains(&response.status().as_u16()) { io::ErrorKind::NotFound } else { io::ErrorKind::Other };
+        let kind = if [403, 404].contains(&response.status().as_u16()) {
+            io::ErrorKind::NotFound
+        } else {
+            io::ErrorKind::Other
+        };
         return Err(io::Error::new(kind, format!("status {}", response.status())));
     }
     progress.begin("download the model", response.body().content_length());

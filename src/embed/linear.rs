@@ -15,7 +15,9 @@ pub(super) enum Linear {
 impl Linear {
     pub fn new(weights: Vec<f32>, bias: Vec<f32>, precision: Precision) -> Self {
         #[cfg(target_arch = "x86_64")]
-        if precision == Precision::Fastest && let Some(quantised) = super::quantised::Quantised::new(&weights, &bias) {
+        if precision == Precision::Fastest
+            && let Some(quantised) = super::quantised::Quantised::new(&weights, &bias)
+        {
             return Self::Bytes(quantised);
         }
         let _ = precision;
@@ -34,7 +36,14 @@ impl Linear {
                 (0..tokens).for_each(|_| output.extend_from_slice(bias));
                 let weights = MatRef::from_row_major_slice(weights, bias.len(), inputs);
                 let input = MatRef::from_row_major_slice(input, tokens, inputs);
-                matmul(MatMut::from_column_major_slice_mut(output, bias.len(), tokens), Accum::Add, weights, input.transpose(), 1.0, Par::Seq);
+                matmul(
+                    MatMut::from_column_major_slice_mut(output, bias.len(), tokens),
+                    Accum::Add,
+                    weights,
+                    input.transpose(),
+                    1.0,
+                    Par::Seq,
+                );
             }
         }
     }

@@ -76,7 +76,9 @@ impl EmbeddingModel {
     pub(crate) fn check(&self) -> Result<()> {
         match self {
             Self::Server { address, .. } => http::parse_address(address).map(drop),
-            Self::Hub(name) if !hub::is_name(name) => Err(Error::Usage(format!("{name} is not a model's name, as in owner/name"))),
+            Self::Hub(name) if !hub::is_name(name) => {
+                Err(Error::Usage(format!("{name} is not a model's name, as in owner/name")))
+            }
             Self::Folder(folder) => match bert::FILES.iter().find(|file| !folder.join(file).is_file()) {
                 Some(file) => Err(Error::Usage(format!(
                     "--model takes none, owner/name, a URL, or a folder with a model. There is no {}. To link without a model, pass --model none",
@@ -112,12 +114,18 @@ impl<'a> Encoder<'a> {
     }
 
     /// `identity` must change whenever the vectors would.
-    fn through_cache(&self, identity: &[u8], texts: &[String], mut compute: impl FnMut(&[&str]) -> Result<Vectors>) -> Result<Vectors> {
+    fn through_cache(
+        &self,
+        identity: &[u8],
+        texts: &[String],
+        mut compute: impl FnMut(&[&str]) -> Result<Vectors>,
+    ) -> Result<Vectors> {
         let mut cache = Cache::open(identity, texts);
         let missing = cache.missing();
         {
             let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
-            (counts.embedded, counts.cached) = (counts.embedded + missing.len(), counts.cached + cache.distinct() - missing.len());
+            (counts.embedded, counts.cached) =
+                (counts.embedded + missing.len(), counts.cached + cache.distinct() - missing.len());
         }
         self.progress.begin("embed", Some(missing.len() as u64));
         for texts in missing.chunks(TEXTS_PER_SAVE) {
@@ -131,16 +139,22 @@ impl Embedder for Encoder<'_> {
     fn embed(&self, texts: &[String]) -> Result<Vectors> {
         if let EmbeddingModel::Server { address, name, key } = self.model {
             let server = Server::openai(address, "embeddings", key.as_ref())?;
-            let ask = |texts: &[&str]| request(&server, name.as_deref(), texts).map_err(|error| Error::Model(error.to_string()));
+            let ask = |texts: &[&str]| {
+                request(&server, name.as_deref(), texts).map_err(|error| Error::Model(error.to_string()))
+            };
             // One address may serve another model tomorrow. Its vector for a fixed text tells them apart.
             let probe = ask(&["sameas"])?;
             let signs = probe.values.iter().map(|value| u8::from(*value > 0.0));
-            let identity: Vec<u8> = format!("{} {name:?}", http::public_address(address)).bytes().chain(signs).collect();
+            let identity: Vec<u8> =
+                format!("{} {name:?}", http::public_address(address)).bytes().chain(signs).collect();
             return self.through_cache(&identity, texts, |texts| {
                 let mut vectors = Vectors { width: probe.width, values: Vec::new() };
                 for texts in texts.chunks(TEXTS_PER_REQUEST) {
                     let part = Some(ask(texts)?).filter(|part| part.width == probe.width);
-                    vectors.values.extend(part.ok_or_else(|| Error::Model(server.error("its vectors differ in length").to_string()))?.values);
+                    vectors.values.extend(
+                        part.ok_or_else(|| Error::Model(server.error("its vectors differ in length").to_string()))?
+                            .values,
+                    );
                     self.progress.advance(texts.len() as u64);
                 }
                 Ok(vectors)
@@ -164,23 +178,32 @@ fn request(server: &Server, name: Option<&str>, texts: &[&str]) -> Result<Vector
         index: usize,
         embedding: Vec<f32>,
     }
-    let reply = match server.post_json(&serde_json::json!({ "model": name.unwrap_or("default"), "input": texts }).to_string()) {
+    let reply = match server
+        .post_json(&serde_json::json!({ "model": name.unwrap_or("default"), "input": texts }).to_string())
+    {
         // A server refuses more than its batch size.
         Err(failure) if failure.is_overload && texts.len() > 1 => {
             let (first, second) = texts.split_at(texts.len() / 2);
             let mut vectors = request(server, name, first)?;
             vectors.values.extend(request(server, name, second)?.values);
-            return Some(vectors).filter(|vectors| vectors.values.len() == vectors.width * texts.len()).ok_or_else(|| server.error("its vectors differ in length"));
+            return Some(vectors)
+                .filter(|vectors| vectors.values.len() == vectors.width * texts.len())
+                .ok_or_else(|| server.error("its vectors differ in length"));
         }
         reply => reply?,
     };
-    let mut items = Vec::<Item>::deserialize(&reply["data"]).map_err(|error| server.error(format!("the reply holds no embeddings ({error})")))?;
+    let mut items = Vec::<Item>::deserialize(&reply["data"])
+        .map_err(|error| server.error(format!("the reply holds no embeddings ({error})")))?;
     items.sort_by_key(|item| item.index);
     let width = items.first().map_or(0, |item| item.embedding.len());
     if items.iter().map(|item| item.index).ne(0..texts.len()) {
         return Err(server.error(format!("it did not give one vector for each of {} texts", texts.len())));
     }
-    if width == 0 || items.iter().any(|item| item.embedding.len() != width || !item.embedding.iter().all(|value| value.is_finite())) {
+    if width == 0
+        || items
+            .iter()
+            .any(|item| item.embedding.len() != width || !item.embedding.iter().all(|value| value.is_finite()))
+    {
         return Err(server.error("its vectors are empty, differ in length or are not finite"));
     }
     Ok(Vectors { width, values: items.into_iter().flat_map(|item| item.embedding).collect() })

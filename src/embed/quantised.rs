@@ -75,11 +75,11 @@ impl Quantised {
                 let sums = tile_product(inputs, weights);
                 for token in tile * TILE_TOKENS..tokens.min((tile + 1) * TILE_TOKENS) {
                     let (low, step) = ranges[token];
-                    for register in 0..TILE_REGISTERS {
-                        let at = panel * TILE_REGISTERS + register;
+                    for (at, sum) in (panel * TILE_REGISTERS..).zip(sums[token % TILE_TOKENS]) {
                         let shift = _mm256_fmadd_ps(cast(self.sums[at]), _mm256_set1_ps(low), cast(self.bias[at]));
                         let scale = _mm256_mul_ps(cast(self.scales[at]), _mm256_set1_ps(step));
-                        output[token * self.bias.len() + at] = cast(_mm256_fmadd_ps(_mm256_cvtepi32_ps(sums[token % TILE_TOKENS][register]), scale, shift));
+                        output[token * self.bias.len() + at] =
+                            cast(_mm256_fmadd_ps(_mm256_cvtepi32_ps(sum), scale, shift));
                     }
                 }
             }
@@ -102,7 +102,8 @@ fn tile_product(inputs: &[TileInputs], weights: &[[Registers; NARROW_STEPS]]) ->
                 }
             }
             for register in 0..TILE_REGISTERS {
-                sums[token][register] = _mm256_add_epi32(sums[token][register], _mm256_madd_epi16(narrow[register], _mm256_set1_epi16(1)));
+                sums[token][register] =
+                    _mm256_add_epi32(sums[token][register], _mm256_madd_epi16(narrow[register], _mm256_set1_epi16(1)));
             }
         }
     }

@@ -82,7 +82,9 @@ impl Mistake {
 
 pub(super) fn ranking(candidates: &[Link], reference: &Reference) -> Ranking {
     let mut ranked: BTreeMap<String, Vec<(f64, bool)>> = BTreeMap::new();
-    for (key, score) in candidates.iter().map(|link| (link.key(), link.confidence)).filter(|(key, _)| reference.counts(key)[0] > 0) {
+    for (key, score) in
+        candidates.iter().map(|link| (link.key(), link.confidence)).filter(|(key, _)| reference.counts(key)[0] > 0)
+    {
         let is_right = reference.links.contains(&key);
         ranked.entry(key.0).or_default().push((score, is_right));
     }
@@ -92,8 +94,14 @@ pub(super) fn ranking(candidates: &[Link], reference: &Reference) -> Ranking {
     };
     let ranks: Vec<usize> = ranked.into_values().filter_map(rank).collect();
     let sources = reference.partners[0].len();
-    let [hits_at_1, hits_at_5, hits_at_10] = [1, 5, 10].map(|k| share(ranks.iter().filter(|&&rank| rank <= k).count(), sources));
-    Ranking { hits_at_1, hits_at_5, hits_at_10, mrr: ranks.iter().fold(0.0, |sum, &rank| sum + share(1, rank)) / sources.max(1) as f64 }
+    let [hits_at_1, hits_at_5, hits_at_10] =
+        [1, 5, 10].map(|k| share(ranks.iter().filter(|&&rank| rank <= k).count(), sources));
+    Ranking {
+        hits_at_1,
+        hits_at_5,
+        hits_at_10,
+        mrr: ranks.iter().fold(0.0, |sum, &rank| sum + share(1, rank)) / sources.max(1) as f64,
+    }
 }
 
 /// `links` are sorted by confidence.
@@ -110,7 +118,8 @@ pub(super) fn calibration(links: &[Judged<'_>]) -> Vec<Band> {
 
 /// `links` are sorted by confidence, highest first.
 pub(super) fn curve(links: &[Judged<'_>], reference: usize) -> Vec<CurvePoint> {
-    let thresholds = [0.999, 0.99].into_iter().chain((0..CURVE_STEPS).rev().map(|step| f64::from(step) / f64::from(CURVE_STEPS)));
+    let thresholds =
+        [0.999, 0.99].into_iter().chain((0..CURVE_STEPS).rev().map(|step| f64::from(step) / f64::from(CURVE_STEPS)));
     let point = |threshold: f64| {
         let kept = &links[..links.partition_point(|link| link.1 >= threshold)];
         CurvePoint { threshold, scores: Scores::new(kept.iter().filter(|link| link.2).count(), kept.len(), reference) }
@@ -127,5 +136,8 @@ pub(super) fn breakdown(links: &[Judged<'_>], reference: &Reference, kind: impl 
         (*correct, *links) = (*correct + usize::from(is_right), *links + 1);
     }
     reference.links.iter().for_each(|key| counts.entry(kind(key)).or_default()[2] += 1);
-    counts.into_iter().map(|(name, [correct, links, reference])| Breakdown { name, scores: Scores::new(correct, links, reference) }).collect()
+    counts
+        .into_iter()
+        .map(|(name, [correct, links, reference])| Breakdown { name, scores: Scores::new(correct, links, reference) })
+        .collect()
 }

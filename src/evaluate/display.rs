@@ -32,7 +32,8 @@ impl Display for Evaluation {
         heading(out, "judged")?;
         row(out, &self.scores, self.judge)?;
         if self.either.precision - self.all.precision >= NOTABLE_GAP {
-            let (other, judge) = if self.judge == Judge::All { (&self.either, Judge::Either) } else { (&self.all, Judge::All) };
+            let (other, judge) =
+                if self.judge == Judge::All { (&self.either, Judge::Either) } else { (&self.all, Judge::All) };
             row(out, other, judge)?;
             writeln!(
                 out,
@@ -42,7 +43,11 @@ impl Display for Evaluation {
             )?;
         }
         if let Some(ranking) = &self.ranking {
-            writeln!(out, "\nHits@1 {:.3}  Hits@5 {:.3}  Hits@10 {:.3}  MRR {:.3}", ranking.hits_at_1, ranking.hits_at_5, ranking.hits_at_10, ranking.mrr)?;
+            writeln!(
+                out,
+                "\nHits@1 {:.3}  Hits@5 {:.3}  Hits@10 {:.3}  MRR {:.3}",
+                ranking.hits_at_1, ranking.hits_at_5, ranking.hits_at_10, ranking.mrr
+            )?;
         }
         if out.alternate() {
             self.details(out)?;
@@ -53,7 +58,10 @@ impl Display for Evaluation {
 
 impl Evaluation {
     fn details(&self, out: &mut Formatter<'_>) -> Result {
-        for (name, rows) in [("cardinality", &self.by_cardinality), ("class", &self.by_class)].into_iter().filter(|(_, rows)| !rows.is_empty()) {
+        for (name, rows) in [("cardinality", &self.by_cardinality), ("class", &self.by_class)]
+            .into_iter()
+            .filter(|(_, rows)| !rows.is_empty())
+        {
             writeln!(out)?;
             heading(out, name)?;
             rows.iter().try_for_each(|kind| row(out, &kind.scores, kind.name.escape_debug()))?;
@@ -62,7 +70,9 @@ impl Evaluation {
         heading(out, "from confidence")?;
         self.curve.iter().try_for_each(|point| row(out, &point.scores, point.threshold))?;
         writeln!(out, "\nCalibration error {:.3}\nprecision  confidence    links", self.calibration_error)?;
-        self.calibration.iter().try_for_each(|band| writeln!(out, "{:>9.3}{:>12.3}{:>9}", band.precision, band.confidence, band.links))?;
+        self.calibration
+            .iter()
+            .try_for_each(|band| writeln!(out, "{:>9.3}{:>12.3}{:>9}", band.precision, band.confidence, band.links))?;
         for (name, mistakes) in [("False", &self.false_links), ("Missed", &self.missed_links)] {
             writeln!(out, "\n{name} links: {}", mistakes.len())?;
             for mistake in mistakes {

@@ -48,7 +48,14 @@ pub struct Scores {
 
 impl Scores {
     fn new(correct: usize, links: usize, reference: usize) -> Self {
-        Self { precision: share(correct, links), recall: share(correct, reference), f1: share(2 * correct, links + reference), correct, links, reference }
+        Self {
+            precision: share(correct, links),
+            recall: share(correct, reference),
+            f1: share(2 * correct, links + reference),
+            correct,
+            links,
+            reference,
+        }
     }
 }
 
@@ -117,7 +124,10 @@ impl Reference {
     fn new(links: BTreeSet<Key>) -> Self {
         let mut partners: [BTreeMap<String, usize>; 2] = Default::default();
         for (source, target) in &links {
-            partners.iter_mut().zip([source, target]).for_each(|(counts, iri)| *counts.entry(iri.clone()).or_default() += 1);
+            partners
+                .iter_mut()
+                .zip([source, target])
+                .for_each(|(counts, iri)| *counts.entry(iri.clone()).or_default() += 1);
         }
         Self { links, partners }
     }
@@ -143,17 +153,30 @@ pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions
     let counts = |key: &Key| key.0 != key.1 && !uncounted.contains(key);
     let banned: BTreeSet<Key> = reference.bans.iter().map(Link::key).collect();
     let reference = Reference::new(reference.links.iter().map(Link::key).filter(counts).collect());
-    let found: BTreeMap<Key, f64> = links.links.iter().map(|link| (link.key(), link.confidence)).filter(|(key, _)| counts(key)).collect();
+    let found: BTreeMap<Key, f64> =
+        links.links.iter().map(|link| (link.key(), link.confidence)).filter(|(key, _)| counts(key)).collect();
     let judged = |judge: Judge| -> Vec<(&Key, f64, bool)> {
         let is_judged = |key: &Key| match (judge, reference.counts(key)) {
-            (Judge::All, _) | (Judge::Sources | Judge::Either, [(1..), _]) | (Judge::Targets | Judge::Either, [_, (1..)]) => true,
+            (Judge::All, _)
+            | (Judge::Sources | Judge::Either, [(1..), _])
+            | (Judge::Targets | Judge::Either, [_, (1..)]) => true,
             _ => banned.contains(key),
         };
-        found.iter().filter(|(key, _)| is_judged(key)).map(|(key, &confidence)| (key, confidence, reference.links.contains(key))).collect()
+        found
+            .iter()
+            .filter(|(key, _)| is_judged(key))
+            .map(|(key, &confidence)| (key, confidence, reference.links.contains(key)))
+            .collect()
     };
-    let scores = |judged: &[(&Key, f64, bool)]| Scores::new(judged.iter().filter(|link| link.2).count(), judged.len(), reference.links.len());
-    let described = options.graphs.map(|graphs| crate::pipeline::describe(graphs, &Settings::default(), &LinkSet::default(), false)).transpose()?;
-    let sides: Option<[&Side; 2]> = described.as_ref().map(|(description, orientation)| orientation.turn(description.sides.each_ref()));
+    let scores = |judged: &[(&Key, f64, bool)]| {
+        Scores::new(judged.iter().filter(|link| link.2).count(), judged.len(), reference.links.len())
+    };
+    let described = options
+        .graphs
+        .map(|graphs| crate::pipeline::describe(graphs, &Settings::default(), &LinkSet::default(), false))
+        .transpose()?;
+    let sides: Option<[&Side; 2]> =
+        described.as_ref().map(|(description, orientation)| orientation.turn(description.sides.each_ref()));
     let class = |key: &Key| {
         let class = sides.and_then(|[source, _]| source.kind_iri(source.kinds[source.find(&key.0)? as usize]));
         class.map_or("(no class)", iri::local_name).to_owned()
@@ -168,24 +191,43 @@ pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions
         either: scores(&judged(Judge::Either)),
         warnings: warnings(&found, &reference),
         ranking: options.candidates.map(|candidates| details::ranking(candidates, &reference)),
-        calibration_error: calibration.iter().map(|band| (band.confidence - band.precision).abs() * share(band.links, links.len())).sum::<f64>().abs(),
+        calibration_error: calibration
+            .iter()
+            .map(|band| (band.confidence - band.precision).abs() * share(band.links, links.len()))
+            .sum::<f64>()
+            .abs(),
         calibration,
         curve: details::curve(&links, reference.links.len()),
         by_cardinality: details::breakdown(&links, &reference, |key| reference.cardinality(key).to_owned()),
         by_class: if sides.is_some() { details::breakdown(&links, &reference, class) } else { Vec::new() },
-        false_links: links.iter().filter(|link| !link.2).map(|link| Mistake::new(link.0, Some(link.1), sides)).collect(),
-        missed_links: reference.links.iter().filter(|key| !found.contains_key(key)).map(|key| Mistake::new(key, None, sides)).collect(),
+        false_links: links
+            .iter()
+            .filter(|link| !link.2)
+            .map(|link| Mistake::new(link.0, Some(link.1), sides))
+            .collect(),
+        missed_links: reference
+            .links
+            .iter()
+            .filter(|key| !found.contains_key(key))
+            .map(|key| Mistake::new(key, None, sides))
+            .collect(),
     })
 }
 
 fn warnings(found: &BTreeMap<Key, f64>, reference: &Reference) -> Vec<String> {
     let (Some(link), Some(expected)) = (found.keys().next(), reference.links.first()) else {
-        return vec![format!("The {} no links between different IRIs.", if found.is_empty() { "first file has" } else { "reference has" })];
+        return vec![format!(
+            "The {} no links between different IRIs.",
+            if found.is_empty() { "first file has" } else { "reference has" }
+        )];
     };
     let right = found.keys().filter(|key| reference.links.contains(key)).count();
-    let turned = found.keys().filter(|(source, target)| reference.links.contains(&(target.clone(), source.clone()))).count();
+    let turned =
+        found.keys().filter(|(source, target)| reference.links.contains(&(target.clone(), source.clone()))).count();
     if turned > right {
-        return vec![format!("The sides look swapped: {turned} links are in the reference the other way round, and {right} as they are.")];
+        return vec![format!(
+            "The sides look swapped: {turned} links are in the reference the other way round, and {right} as they are."
+        )];
     }
     let sides = [("source", &link.0, &expected.0), ("target", &link.1, &expected.1)].into_iter().enumerate();
     let strange = sides.filter(|(side, _)| found.keys().all(|key| reference.counts(key)[*side] == 0));

@@ -85,11 +85,17 @@ impl GraphProfile {
         let shares = |names: &mut dyn Iterator<Item = &str>| {
             let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
             names.for_each(|name| *counts.entry(name).or_default() += 1);
-            let mut shares: Vec<(String, f64)> = counts.into_iter().map(|(name, part)| (name.to_owned(), share(part, count))).collect();
+            let mut shares: Vec<(String, f64)> =
+                counts.into_iter().map(|(name, part)| (name.to_owned(), share(part, count))).collect();
             shares.sort_by(|a, b| b.1.total_cmp(&a.1));
             shares
         };
-        let filled = |node: u32| side.graph.about(side.nodes[node as usize]).chunk_by(|a, b| a[1] == b[1]).map(|triples| side.graph.text(triples[0][1]));
+        let filled = |node: u32| {
+            side.graph
+                .about(side.nodes[node as usize])
+                .chunk_by(|a, b| a[1] == b[1])
+                .map(|triples| side.graph.text(triples[0][1]))
+        };
         let mut degrees = BTreeMap::new();
         entities(side).for_each(|node| *degrees.entry(side.edges[node].len()).or_default() += share(1, count));
         Self {
@@ -106,14 +112,22 @@ impl GraphProfile {
 ///
 /// # Errors
 /// If a setting is invalid, or the model cannot be had.
-pub fn profile(source: &Graph, target: &Graph, reference: Option<&LinkSet>, settings: &Settings, progress: &dyn Progress) -> Result<Profile> {
+pub fn profile(
+    source: &Graph,
+    target: &Graph,
+    reference: Option<&LinkSet>,
+    settings: &Settings,
+    progress: &dyn Progress,
+) -> Result<Profile> {
     settings.check()?;
     let (description, orientation) = crate::pipeline::describe([source, target], settings, &LinkSet::default(), false)?;
     let sides = orientation.turn(description.sides.each_ref());
     let [source, target] = sides.map(GraphProfile::of);
     let degrees: BTreeSet<&usize> = source.degrees.keys().chain(target.degrees.keys()).collect();
-    let shares = || degrees.iter().map(|degree| [&source, &target].map(|side| side.degrees.get(degree).copied().unwrap_or(0.0)));
-    let towards_mean = |own: f64, other: f64| if own > 0.0 { own * (own / own.midpoint(other)).ln() / 2.0 } else { 0.0 };
+    let shares =
+        || degrees.iter().map(|degree| [&source, &target].map(|side| side.degrees.get(degree).copied().unwrap_or(0.0)));
+    let towards_mean =
+        |own: f64, other: f64| if own > 0.0 { own * (own / own.midpoint(other)).ln() / 2.0 } else { 0.0 };
     let degree_divergence = shares().map(|[a, b]| towards_mean(a, b) + towards_mean(b, a)).sum::<f64>().abs();
     let encoder = Encoder::new(&settings.model, progress);
     Ok(Profile {
@@ -131,28 +145,55 @@ impl ReferenceProfile {
     fn of(sides: [&Side; 2], reference: &LinkSet, encoder: Option<&Encoder<'_>>) -> Result<Self> {
         let reference = Reference::new(reference.links.iter().map(Link::key).filter(|key| key.0 != key.1).collect());
         let links = &reference.links;
-        let pairs: Vec<[u32; 2]> = links.iter().filter_map(|(source, target)| Some([sides[0].find(source)?, sides[1].find(target)?])).collect();
+        let pairs: Vec<[u32; 2]> = links
+            .iter()
+            .filter_map(|(source, target)| Some([sides[0].find(source)?, sides[1].find(target)?]))
+            .collect();
         let mut cardinalities = BTreeMap::new();
         links.iter().for_each(|key| *cardinalities.entry(reference.cardinality(key)).or_default() += 1);
         let sample = pairs.iter().step_by(pairs.len().div_ceil(SAMPLE).max(1));
-        let (sample, texts): (Vec<&[u32; 2]>, Vec<[String; 2]>) = sample.map(|pair| (pair, SIDES.map(|side| verbalise(sides[side], pair[side])))).filter(|(_, texts)| texts.iter().all(|text| !text.is_empty())).unzip();
-        let mean = |values: &mut dyn Iterator<Item = f32>| (!sample.is_empty()).then(|| values.map(f64::from).sum::<f64>() / sample.len() as f64);
-        let vectors = encoder.filter(|_| !texts.is_empty()).map(|encoder| encoder.embed(texts.as_flattened())).transpose()?;
-        let labels = |pair: &[u32; 2]| SIDES.map(|side| text::normalise(&crate::explain::shortened(&sides[side].label(pair[side]), 500)));
-        let stated: BTreeSet<[&str; 2]> = sides.iter().flat_map(|side| side.graph.scan(iri::SAME_AS).map(|ids| <[_; 2]>::from(ids).map(|id| side.graph.text(id)))).collect();
-        let share_of_links = |test: &dyn Fn(&str, &str) -> bool| share(links.iter().filter(|(source, target)| test(source, target)).count(), links.len());
+        let (sample, texts): (Vec<&[u32; 2]>, Vec<[String; 2]>) = sample
+            .map(|pair| (pair, SIDES.map(|side| verbalise(sides[side], pair[side]))))
+            .filter(|(_, texts)| texts.iter().all(|text| !text.is_empty()))
+            .unzip();
+        let mean = |values: &mut dyn Iterator<Item = f32>| {
+            (!sample.is_empty()).then(|| values.map(f64::from).sum::<f64>() / sample.len() as f64)
+        };
+        let vectors =
+            encoder.filter(|_| !texts.is_empty()).map(|encoder| encoder.embed(texts.as_flattened())).transpose()?;
+        let labels = |pair: &[u32; 2]| {
+            SIDES.map(|side| text::normalise(&crate::explain::shortened(&sides[side].label(pair[side]), 500)))
+        };
+        let stated: BTreeSet<[&str; 2]> = sides
+            .iter()
+            .flat_map(|side| side.graph.scan(iri::SAME_AS).map(|ids| <[_; 2]>::from(ids).map(|id| side.graph.text(id))))
+            .collect();
+        let share_of_links = |test: &dyn Fn(&str, &str) -> bool| {
+            share(links.iter().filter(|(source, target)| test(source, target)).count(), links.len())
+        };
         Ok(Self {
             links: links.len(),
             links_outside_the_graphs: links.len() - pairs.len(),
             cardinalities,
             without_partner: SIDES.map(|side| {
                 let partnered: BTreeSet<u32> = pairs.iter().map(|pair| pair[side]).collect();
-                share(entities(sides[side]).filter(|node| !partnered.contains(node)).count(), entities(sides[side]).count())
+                share(
+                    entities(sides[side]).filter(|node| !partnered.contains(node)).count(),
+                    entities(sides[side]).count(),
+                )
             }),
-            levenshtein_similarity: mean(&mut sample.iter().map(|pair| labels(pair)).map(|[a, b]| edit_similarity(a.as_bytes(), b.as_bytes()))),
-            embedding_similarity: vectors.and_then(|vectors| mean(&mut (0..sample.len() as u32).map(|at| dot(vectors.row(2 * at), vectors.row(2 * at + 1))))),
-            answers_in_iris: share_of_links(&|source, target| text::unescape(local_name(source)).to_lowercase() == text::unescape(local_name(target)).to_lowercase()),
-            stated_in_graphs: share_of_links(&|source, target| stated.contains(&[source, target]) || stated.contains(&[target, source])),
+            levenshtein_similarity: mean(
+                &mut sample.iter().map(|pair| labels(pair)).map(|[a, b]| edit_similarity(a.as_bytes(), b.as_bytes())),
+            ),
+            embedding_similarity: vectors.and_then(|vectors| {
+                mean(&mut (0..sample.len() as u32).map(|at| dot(vectors.row(2 * at), vectors.row(2 * at + 1))))
+            }),
+            answers_in_iris: share_of_links(&|source, target| {
+                text::unescape(local_name(source)).to_lowercase() == text::unescape(local_name(target)).to_lowercase()
+            }),
+            stated_in_graphs: share_of_links(&|source, target| {
+                stated.contains(&[source, target]) || stated.contains(&[target, source])
+            }),
         })
     }
 }
@@ -160,7 +201,8 @@ impl ReferenceProfile {
 impl Profile {
     /// A self-contained page with plots.
     pub fn to_html(&self) -> String {
-        page::frame("sameas profile", include_str!("../../web/profile.js")).join(&(page::data("profile", self) + &page::data("figures", &self.figures())))
+        page::frame("sameas profile", include_str!("../../web/profile.js"))
+            .join(&(page::data("profile", self) + &page::data("figures", &self.figures())))
     }
 
     fn figures(&self) -> Vec<(String, String)> {
@@ -174,7 +216,8 @@ impl Profile {
             ("degrees: largest difference", percent(self.largest_degree_difference)),
         ];
         if let Some(reference) = &self.reference {
-            let cardinalities: Vec<String> = reference.cardinalities.iter().map(|(name, count)| format!("{} are {name}", grouped(*count))).collect();
+            let cardinalities: Vec<String> =
+                reference.cardinalities.iter().map(|(name, count)| format!("{} are {name}", grouped(*count))).collect();
             let measured = |mean: Option<f64>| mean.map_or_else(|| "not measured".into(), percent);
             figures.extend([
                 ("reference links", format!("{} ({})", grouped(reference.links), cardinalities.join(", "))),
@@ -194,11 +237,21 @@ impl fmt::Display for Profile {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.figures().into_iter().try_for_each(|(name, figure)| writeln!(out, "{name:36}{figure}"))?;
         for (side, graph) in [("Source", &self.source), ("Target", &self.target)] {
-            for (name, rows) in [("classes", &graph.classes), ("properties", &graph.properties)].into_iter().filter(|(_, rows)| !rows.is_empty()) {
+            for (name, rows) in [("classes", &graph.classes), ("properties", &graph.properties)]
+                .into_iter()
+                .filter(|(_, rows)| !rows.is_empty())
+            {
                 writeln!(out, "\n{side} {name}: {}, with their share of the entities", rows.len())?;
-                rows.iter().take(SHOWN_ROWS).try_for_each(|(iri, share)| writeln!(out, "{:>7.1}%  {iri}", share * 100.0))?;
+                rows.iter()
+                    .take(SHOWN_ROWS)
+                    .try_for_each(|(iri, share)| writeln!(out, "{:>7.1}%  {iri}", share * 100.0))?;
             }
-            let degrees: Vec<String> = graph.degrees.iter().take(SHOWN_ROWS).map(|(degree, share)| format!("{degree}: {:.1}%", share * 100.0)).collect();
+            let degrees: Vec<String> = graph
+                .degrees
+                .iter()
+                .take(SHOWN_ROWS)
+                .map(|(degree, share)| format!("{degree}: {:.1}%", share * 100.0))
+                .collect();
             writeln!(out, "\n{side} degrees: {}", degrees.join(", "))?;
         }
         Ok(())

@@ -41,13 +41,21 @@ pub struct CardValue {
     pub is_shared: bool,
 }
 
+/// For each side, a path and its values.
+type Paired = [Option<(u32, Vec<CardValue>)>; 2];
+
 /// A neighbour's label. One with no name, such as an event, is known by what it leads to.
 fn neighbour_text(side: &Side, from: u32, node: u32, is_wide: bool) -> String {
     let is_named = side.texts(node).next().is_some();
-    let facts = side.texts(node).skip(1).map(|fact| format!("{}: {}", side.path_label(fact.path), shortened(&side.written(fact), 80)));
+    let facts = side
+        .texts(node)
+        .skip(1)
+        .map(|fact| format!("{}: {}", side.path_label(fact.path), shortened(&side.written(fact), 80)));
     let onward = side.edges[node].iter().filter(|edge| edge.node != from && side.texts(edge.node).next().is_some());
-    let onward = onward.map(|edge| format!("{}: {}", side.path_label(edge.path), shortened(&side.label(edge.node), 80)));
-    let more: Vec<String> = facts.chain(onward).take(if is_wide { WIDER_FACTS } else { 2 * usize::from(!is_named) }).collect();
+    let onward =
+        onward.map(|edge| format!("{}: {}", side.path_label(edge.path), shortened(&side.label(edge.node), 80)));
+    let more: Vec<String> =
+        facts.chain(onward).take(if is_wide { WIDER_FACTS } else { 2 * usize::from(!is_named) }).collect();
     match (is_named, more.join("; ")) {
         (_, more) if more.is_empty() => side.label(node).into_owned(),
         (true, more) => format!("{} ({more})", side.label(node)),
@@ -58,37 +66,70 @@ fn neighbour_text(side: &Side, from: u32, node: u32, is_wide: bool) -> String {
 impl Linking {
     pub(crate) fn card(&self, pair: Pair, is_wide: bool) -> Card {
         let (matcher, sides) = (&self.matcher, &self.matcher.description.sides);
-        let is_linked = |pair: Pair| sides[LEFT].iri(pair[LEFT]) == sides[RIGHT].iri(pair[RIGHT]) || matcher.is_link(pair);
+        let is_linked =
+            |pair: Pair| sides[LEFT].iri(pair[LEFT]) == sides[RIGHT].iri(pair[RIGHT]) || matcher.is_link(pair);
         let mut unplaced = SIDES.map(|at| {
             let (side, node, other) = (&sides[at], pair[at], (&sides[1 - at], pair[1 - at]));
             let mut paths: BTreeMap<u32, Vec<CardValue>> = BTreeMap::new();
-            for fact in side.facts[node].iter().filter(|fact| matches!(side.paths[fact.path as usize].view, View::Value | View::IriName)) {
+            for fact in side.facts[node]
+                .iter()
+                .filter(|fact| matches!(side.paths[fact.path as usize].view, View::Value | View::IriName))
+            {
                 let is_shared = other.0.facts[other.1].iter().any(|other| other.value == fact.value);
-                let text = if side.graph.is_literal(fact.term) { side.written(fact) } else { crate::describe::text::readable(crate::store::iri::local_name(side.graph.text(fact.term))).into() };
-                paths.entry(fact.path).or_default().push(CardValue { text: shortened(&text, MAX_VALUE_CHARACTERS), is_shared });
+                let text = if side.graph.is_literal(fact.term) {
+                    side.written(fact)
+                } else {
+                    crate::describe::text::readable(crate::store::iri::local_name(side.graph.text(fact.term))).into()
+                };
+                paths
+                    .entry(fact.path)
+                    .or_default()
+                    .push(CardValue { text: shortened(&text, MAX_VALUE_CHARACTERS), is_shared });
             }
-            for edge in side.edges[node].chunk_by(|a, b| a.path == b.path).flat_map(|edges| edges.iter().take(4 * MAX_VALUES)) {
-                let is_shared = other.0.edges[other.1].iter().take(1000).any(|other| is_linked(crate::propose::pair(at, edge.node, other.node)));
-                paths.entry(edge.path).or_default().push(CardValue { text: shortened(&neighbour_text(side, node, edge.node, is_wide), MAX_VALUE_CHARACTERS), is_shared });
+            for edge in
+                side.edges[node].chunk_by(|a, b| a.path == b.path).flat_map(|edges| edges.iter().take(4 * MAX_VALUES))
+            {
+                let is_shared = other.0.edges[other.1]
+                    .iter()
+                    .take(1000)
+                    .any(|other| is_linked(crate::propose::pair(at, edge.node, other.node)));
+                paths.entry(edge.path).or_default().push(CardValue {
+                    text: shortened(&neighbour_text(side, node, edge.node, is_wide), MAX_VALUE_CHARACTERS),
+                    is_shared,
+                });
             }
             paths
         });
-        let exact = matcher.schema.iter().flat_map(|schema| &schema.rates).map(|(&paths, rate)| (paths, rate.smoothed()));
+        let exact =
+            matcher.schema.iter().flat_map(|schema| &schema.rates).map(|(&paths, rate)| (paths, rate.smoothed()));
         let namesakes = unplaced[LEFT].keys().flat_map(|&left| unplaced[RIGHT].keys().map(move |&right| [left, right]));
-        let namesakes = namesakes.filter(|paths| sides[LEFT].path_label(paths[LEFT]) == sides[RIGHT].path_label(paths[RIGHT]));
-        let mut paired: Vec<_> = exact.chain(matcher.fields.iter().map(|field| (field.paths, field.likeness))).filter(|pair| pair.1 > 0.15).chain(namesakes.map(|paths| (paths, 0.5))).collect();
+        let namesakes =
+            namesakes.filter(|paths| sides[LEFT].path_label(paths[LEFT]) == sides[RIGHT].path_label(paths[RIGHT]));
+        let mut paired: Vec<_> = exact
+            .chain(matcher.fields.iter().map(|field| (field.paths, field.likeness)))
+            .filter(|pair| pair.1 > 0.15)
+            .chain(namesakes.map(|paths| (paths, 0.5)))
+            .collect();
         paired.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        let mut rows: Vec<[Option<(u32, Vec<CardValue>)>; 2]> = Vec::new();
+        let mut rows: Vec<Paired> = Vec::new();
         for (paths, _) in paired {
             if SIDES.into_iter().all(|at| unplaced[at].contains_key(&paths[at])) {
                 rows.push(SIDES.map(|at| unplaced[at].remove_entry(&paths[at])));
             }
         }
         let [left, right] = unplaced;
-        rows.extend(left.into_iter().map(|own| [Some(own), None]).chain(right.into_iter().map(|own| [None, Some(own)])));
-        rows.sort_by_key(|row| (row.iter().any(Option::is_none), SIDES.into_iter().filter_map(|at| row[at].as_ref().map(|own| sides[at].role(own.0))).min()));
-        let row = |row: [Option<(u32, Vec<CardValue>)>; 2]| {
-            let properties = SIDES.map(|at| row[at].as_ref().map(|own| sides[at].path_label(own.0)).unwrap_or_default());
+        rows.extend(
+            left.into_iter().map(|own| [Some(own), None]).chain(right.into_iter().map(|own| [None, Some(own)])),
+        );
+        rows.sort_by_key(|row| {
+            (
+                row.iter().any(Option::is_none),
+                SIDES.into_iter().filter_map(|at| row[at].as_ref().map(|own| sides[at].role(own.0))).min(),
+            )
+        });
+        let row = |row: Paired| {
+            let properties =
+                SIDES.map(|at| row[at].as_ref().map(|own| sides[at].path_label(own.0)).unwrap_or_default());
             let values = row.map(|own| {
                 let mut values = own.unwrap_or_default().1;
                 values.sort_by_key(|value| !value.is_shared);

@@ -18,11 +18,17 @@ impl Display for Entity {
 
 impl Display for Explanation {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
-        writeln!(out, "source  {}\ntarget  {}\n\n{} Confidence {:.3}.\n", self.source, self.target, self.verdict, self.confidence)?;
+        writeln!(
+            out,
+            "source  {}\ntarget  {}\n\n{} Confidence {:.3}.\n",
+            self.source, self.target, self.verdict, self.confidence
+        )?;
         writeln!(out, "{:>+8.2}  any pair of these classes", self.start)?;
-        let shown = self.evidence.iter().take(MAX_ROWS).take_while(|evidence| evidence.weight.abs() >= MIN_WEIGHT).count();
+        let shown =
+            self.evidence.iter().take(MAX_ROWS).take_while(|evidence| evidence.weight.abs() >= MIN_WEIGHT).count();
         for evidence in &self.evidence[..shown] {
-            let [source, target] = [&evidence.source, &evidence.target].map(|(property, value)| format!("{property}: {}", shortened(value, MAX_VALUE_CHARACTERS)));
+            let [source, target] = [&evidence.source, &evidence.target]
+                .map(|(property, value)| format!("{property}: {}", shortened(value, MAX_VALUE_CHARACTERS)));
             let signals = evidence.signals.join(", ");
             if evidence.source.1.is_empty() && evidence.target.1.is_empty() {
                 writeln!(out, "{:>+8.2}  [{signals}]", evidence.weight)?;
@@ -31,16 +37,26 @@ impl Display for Explanation {
             }
         }
         if let rest @ [_, ..] = &self.evidence[shown..] {
-            writeln!(out, "{:>+8.2}  {} smaller things", rest.iter().map(|evidence| evidence.weight).sum::<f64>(), rest.len())?;
+            writeln!(
+                out,
+                "{:>+8.2}  {} smaller things",
+                rest.iter().map(|evidence| evidence.weight).sum::<f64>(),
+                rest.len()
+            )?;
         }
         writeln!(out, "{:>+8.2}  = log-odds from the evidence\n", self.log_odds)?;
-        writeln!(out, "{:>+8.2}  if neither has another partner\n{:>+8.2}  taken by rivals", self.if_free, self.rivals_take)?;
+        writeln!(
+            out,
+            "{:>+8.2}  if neither has another partner\n{:>+8.2}  taken by rivals",
+            self.if_free, self.rivals_take
+        )?;
         writeln!(out, "{:>+8.2}  = final log-odds", self.log_odds + self.if_free + self.rivals_take)?;
         if !self.rivals.is_empty() {
             writeln!(out, "\nNearest rivals\nlog-odds  confidence")?;
         }
         self.rivals.iter().try_for_each(|rival| {
-            let (side, entity) = if rival.source.iri == self.source.iri { ("target", &rival.target) } else { ("source", &rival.source) };
+            let (side, entity) =
+                if rival.source.iri == self.source.iri { ("target", &rival.target) } else { ("source", &rival.source) };
             writeln!(out, "{:>+8.2}{:>12.3}  {side} {entity}", rival.log_odds, rival.confidence)
         })
     }

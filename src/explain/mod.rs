@@ -92,15 +92,31 @@ impl Linking {
     pub fn explain(&self, iri: &str, other: Option<&str>) -> Result<Vec<Explanation>> {
         self.require_evidence()?;
         let (matcher, description) = (&self.matcher, &self.matcher.description);
-        if let Some(unknown) = [Some(iri), other].into_iter().flatten().find(|iri| description.sides.iter().all(|side| side.find(iri).is_none())) {
+        if let Some(unknown) = [Some(iri), other]
+            .into_iter()
+            .flatten()
+            .find(|iri| description.sides.iter().all(|side| side.find(iri).is_none()))
+        {
             let is_mentioned = description.sides.iter().any(|side| side.graph.find_iri(unknown).is_some());
-            let cause = if is_mentioned { "is a class, a property or a value of another entity, and gets no link" } else { "is in neither graph" };
+            let cause = if is_mentioned {
+                "is a class, a property or a value of another entity, and gets no link"
+            } else {
+                "is in neither graph"
+            };
             return Err(Error::Input(format!("{unknown} {cause}")));
         }
         let links = self.pairs();
         let pairs: Vec<Pair> = if let Some(other) = other {
-            let pair = self.orientation.find(description, iri, other).or_else(|| self.orientation.find(description, other, iri));
-            vec![pair.ok_or_else(|| Error::Input("both IRIs are in the same graph. To compare them, use that graph as source and target of `dedupe`".into()))?]
+            let pair = self
+                .orientation
+                .find(description, iri, other)
+                .or_else(|| self.orientation.find(description, other, iri));
+            vec![pair.ok_or_else(|| {
+                Error::Input(
+                    "both IRIs are in the same graph. To compare them, use that graph as source and target of `dedupe`"
+                        .into(),
+                )
+            })?]
         } else {
             let nodes = description.sides.each_ref().map(|side| side.find(iri));
             let touches = |pair: &Pair| SIDES.into_iter().any(|side| nodes[side] == Some(pair[side]));
@@ -109,7 +125,10 @@ impl Linking {
             let best = candidates.max_by(|&a, &b| matcher.log_odds[a].total_cmp(&matcher.log_odds[b]));
             if linked.is_empty() { best.map(|index| matcher.table.pairs[index]).into_iter().collect() } else { linked }
         };
-        let explain = |pair: Pair| Explanation { rivals: self.rivals(pair), ..self.weigh(pair, links.iter().any(|link| link.0 == pair)) };
+        let explain = |pair: Pair| Explanation {
+            rivals: self.rivals(pair),
+            ..self.weigh(pair, links.iter().any(|link| link.0 == pair))
+        };
         Ok(pairs.into_iter().map(explain).collect())
     }
 
@@ -134,18 +153,27 @@ impl Linking {
         let evidence = self.evidence(pair, index, weights);
         let log_odds = start + evidence.iter().map(|evidence| evidence.weight).sum::<f64>();
         let if_free = -f64::from(matcher.decider.base_rate(group).ln());
-        let available = matcher.decider.availability(group, index.map_or_else(|| matcher.unclaimed(pair), |index| matcher.decision.free[index]));
+        let available = matcher
+            .decider
+            .availability(group, index.map_or_else(|| matcher.unclaimed(pair), |index| matcher.decision.free[index]));
         let by_availability = available.iter().map(|available| f64::from(available.max(1e-20).ln())).sum::<f64>();
         // The decision's own figure, as far as an `f32` can hold its log-odds.
-        let decided = index.map(|index| f64::from(matcher.decision.probabilities[index])).filter(|probability| (1e-6..0.9999).contains(probability));
-        let rivals_take = decided.map_or(by_availability, |probability| (probability / (1.0 - probability)).ln() - log_odds - if_free);
+        let decided = index
+            .map(|index| f64::from(matcher.decision.probabilities[index]))
+            .filter(|probability| (1e-6..0.9999).contains(probability));
+        let rivals_take = decided
+            .map_or(by_availability, |probability| (probability / (1.0 - probability)).ln() - log_odds - if_free);
         let mut confidence = f64::from(matcher.confidence(pair, sigmoid((log_odds + if_free + rivals_take) as f32)));
         let broken = matcher.forbidden_by(pair);
-        let is_candidate = SIDES.into_iter().all(|side| matcher.description.sides[side].is_candidate[pair[side] as usize]);
+        let is_candidate =
+            SIDES.into_iter().all(|side| matcher.description.sides[side].is_candidate[pair[side] as usize]);
         let verdict = match (matcher.given.verdicts.get(&pair), broken) {
             (Some(&is_link), _) => {
                 confidence = f64::from(is_link);
-                format!("{}: a seed, a decision or the data itself says so.", if is_link { "Linked" } else { "Not linked" })
+                format!(
+                    "{}: a seed, a decision or the data itself says so.",
+                    if is_link { "Linked" } else { "Not linked" }
+                )
             }
             (None, Some(rule)) => format!("Not linked: they disagree in --must-match {rule}."),
             _ if is_linked => "Linked.".into(),
@@ -156,7 +184,19 @@ impl Linking {
             _ => "Not linked: the evidence is too weak.".into(),
         };
         let [source, target] = self.entities(pair);
-        Explanation { source, target, is_linked, verdict, confidence, start, evidence, log_odds, if_free, rivals_take, rivals: Vec::new() }
+        Explanation {
+            source,
+            target,
+            is_linked,
+            verdict,
+            confidence,
+            start,
+            evidence,
+            log_odds,
+            if_free,
+            rivals_take,
+            rivals: Vec::new(),
+        }
     }
 
     /// Splits each column's part of the log-odds among its details, and adds up the details that show the same values.
@@ -170,12 +210,17 @@ impl Linking {
                 || {
                     let mut values = vec![0.0; columns.len()];
                     signal.scorer(description)(pair[LEFT], &[pair[RIGHT]], &mut values);
-                    values.iter_mut().zip(columns).for_each(|(value, column)| *value *= f32::from(self.matcher.rules.uses(column.signal)));
+                    values
+                        .iter_mut()
+                        .zip(columns)
+                        .for_each(|(value, column)| *value *= f32::from(self.matcher.rules.uses(column.signal)));
                     values
                 },
                 <[f32]>::to_vec,
             );
-            for (at, (value, weight)) in values.into_iter().zip(&mut weights).enumerate().filter(|(_, (value, weight))| value * *weight != 0.0) {
+            for (at, (value, weight)) in
+                values.into_iter().zip(&mut weights).enumerate().filter(|(_, (value, weight))| value * *weight != 0.0)
+            {
                 let mut details = signal.details(description, pair, at);
                 details.retain(|detail| detail.share > 0.0);
                 if details.is_empty() {
@@ -203,9 +248,17 @@ impl Linking {
         let matcher = &self.matcher;
         let is_rival = |other: &Pair| *other != pair && (other[LEFT] == pair[LEFT] || other[RIGHT] == pair[RIGHT]);
         let found = (0..matcher.table.pairs.len()).filter(|&index| is_rival(&matcher.table.pairs[index]));
-        let found = found.map(|index| (matcher.table.pairs[index], f64::from(matcher.log_odds[index]), f64::from(matcher.decision.probabilities[index])));
-        let given = matcher.given.links().into_iter().filter(|other| is_rival(other) && matcher.table.find(*other).is_none());
-        let mut rivals: Vec<_> = given.map(|other| (other, self.weigh(other, true).log_odds, 1.0)).chain(found).collect();
+        let found = found.map(|index| {
+            (
+                matcher.table.pairs[index],
+                f64::from(matcher.log_odds[index]),
+                f64::from(matcher.decision.probabilities[index]),
+            )
+        });
+        let given =
+            matcher.given.links().into_iter().filter(|other| is_rival(other) && matcher.table.find(*other).is_none());
+        let mut rivals: Vec<_> =
+            given.map(|other| (other, self.weigh(other, true).log_odds, 1.0)).chain(found).collect();
         rivals.sort_by(|a, b| (b.2 > 0.5).cmp(&(a.2 > 0.5)).then(b.1.total_cmp(&a.1)));
         let rival = |(other, log_odds, confidence)| {
             let [source, target] = self.entities(other);

@@ -20,12 +20,28 @@ fn rounded(value: f64) -> f64 {
 impl Explanation {
     /// As `evidenceTable` in `web/dom.js` reads it. Arrays, because field names would double a large report.
     pub(crate) fn compact(&self) -> Value {
-        let (shown, rest) = self.evidence.split_at(self.evidence.iter().take(MAX_ROWS).take_while(|evidence| evidence.weight.abs() >= 0.05).count());
+        let (shown, rest) = self
+            .evidence
+            .split_at(self.evidence.iter().take(MAX_ROWS).take_while(|evidence| evidence.weight.abs() >= 0.05).count());
         let row = |evidence: &super::Evidence| {
-            let [source, target] = [&evidence.source.1, &evidence.target.1].map(|value| shortened(value, MAX_VALUE_CHARACTERS));
-            json!([rounded(evidence.weight), evidence.source.0, source, evidence.target.0, target, evidence.signals.join(", ")])
+            let [source, target] =
+                [&evidence.source.1, &evidence.target.1].map(|value| shortened(value, MAX_VALUE_CHARACTERS));
+            json!([
+                rounded(evidence.weight),
+                evidence.source.0,
+                source,
+                evidence.target.0,
+                target,
+                evidence.signals.join(", ")
+            ])
         };
-        let sums = [self.start, rest.iter().map(|evidence| evidence.weight).sum(), self.log_odds, self.if_free, self.rivals_take];
+        let sums = [
+            self.start,
+            rest.iter().map(|evidence| evidence.weight).sum(),
+            self.log_odds,
+            self.if_free,
+            self.rivals_take,
+        ];
         json!([self.verdict, sums.map(rounded), shown.iter().map(row).collect::<Vec<_>>()])
     }
 }
@@ -43,12 +59,26 @@ impl Linking {
         (summary.seconds, summary.texts_embedded, summary.texts_cached) = Default::default();
         let row = |&(pair, confidence): &(_, f32)| {
             let [source, target] = self.entities(pair);
-            let [source_label, target_label] = [&source.label, &target.label].map(|label| shortened(label, MAX_VALUE_CHARACTERS));
-            ((f64::from(confidence) * 1e4).round() / 1e4, source_label, source.iri, target_label, target.iri, source.class.unwrap_or_default())
+            let [source_label, target_label] =
+                [&source.label, &target.label].map(|label| shortened(label, MAX_VALUE_CHARACTERS));
+            (
+                (f64::from(confidence) * 1e4).round() / 1e4,
+                source_label,
+                source.iri,
+                target_label,
+                target.iri,
+                source.class.unwrap_or_default(),
+            )
         };
         let [head, tail] = page::frame("sameas report", include_str!("../../web/report.js"));
         out.write_all(head.as_bytes())?;
-        out.write_all(page::data("report", &json!({ "summary": summary, "settings": self.settings.to_string(), "block": LINKS_PER_BLOCK })).as_bytes())?;
+        out.write_all(
+            page::data(
+                "report",
+                &json!({ "summary": summary, "settings": self.settings.to_string(), "block": LINKS_PER_BLOCK }),
+            )
+            .as_bytes(),
+        )?;
         out.write_all(page::data("links", &links.par_iter().map(row).collect::<Vec<_>>()).as_bytes())?;
         for (block, links) in links.chunks(LINKS_PER_BLOCK).enumerate().filter(|_| self.require_evidence().is_ok()) {
             let evidence: Vec<Value> = links.par_iter().map(|&(pair, _)| self.weigh(pair, true).compact()).collect();

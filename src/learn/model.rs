@@ -72,7 +72,9 @@ impl Model {
     pub fn adopt(&mut self, table: &Table, trust: f32) {
         let columns: Vec<Column> = table.columns().cloned().collect();
         for weights in self.shared.iter_mut().chain(self.own.values_mut()) {
-            let carried = |column: &Column| self.columns.iter().position(|known| known == column).map_or(trust * column.prior, |at| weights[at]);
+            let carried = |column: &Column| {
+                self.columns.iter().position(|known| known == column).map_or(trust * column.prior, |at| weights[at])
+            };
             *weights = columns.iter().map(carried).chain(weights.last().copied()).collect();
         }
         self.columns = columns;
@@ -81,7 +83,8 @@ impl Model {
     /// Lets the pairs that the language model read start from what was learnt without it.
     pub fn fork_for_embeddings(&mut self) {
         self.shared[1] = self.shared[0].clone();
-        let forks: Vec<_> = self.own.iter().map(|(group, weights)| (Group { is_embedded: true, ..*group }, weights.clone())).collect();
+        let forks: Vec<_> =
+            self.own.iter().map(|(group, weights)| (Group { is_embedded: true, ..*group }, weights.clone())).collect();
         self.own.extend(forks);
     }
 
@@ -93,7 +96,10 @@ impl Model {
         let weights: Vec<&[f32]> = groups.all.iter().map(|&group| self.weights(group)).collect();
         let score = |(index, &group): (usize, &u32)| {
             let mut weights = weights[group as usize].iter();
-            let sum = table.row(index).map(|values| values.iter().zip(&mut weights).map(|(value, weight)| value * weight).sum::<f32>()).sum::<f32>();
+            let sum = table
+                .row(index)
+                .map(|values| values.iter().zip(&mut weights).map(|(value, weight)| value * weight).sum::<f32>())
+                .sum::<f32>();
             sum + weights.sum::<f32>()
         };
         groups.of_pair.par_iter().enumerate().with_min_len(4096).map(score).collect()
@@ -104,28 +110,56 @@ impl Model {
         let sample = draw(&table.pairs, log_odds, labels);
         let examples = |rows: &[(usize, f32)]| {
             let mut values = Vec::with_capacity(rows.len() * (self.columns.len() + 1));
-            rows.iter().for_each(|&(index, _)| table.row(index).chain([&[1.0][..]]).for_each(|part| values.extend_from_slice(part)));
-            Examples { rows: Vectors { width: self.columns.len() + 1, values }, labels: rows.iter().map(|&(index, count)| (labels[index].0, count)).collect() }
+            rows.iter().for_each(|&(index, _)| {
+                table.row(index).chain([&[1.0][..]]).for_each(|part| values.extend_from_slice(part))
+            });
+            Examples {
+                rows: Vectors { width: self.columns.len() + 1, values },
+                labels: rows.iter().map(|&(index, count)| (labels[index].0, count)).collect(),
+            }
         };
         let mean: Vec<f32> = self.columns.iter().map(|column| column.prior).chain([PRIOR_INTERCEPT]).collect();
-        let precisions = |weights: f32, intercept: f32| -> Vec<f32> { self.columns.iter().map(|column| weights + column.firmness).chain([intercept]).collect() };
+        let precisions = |weights: f32, intercept: f32| -> Vec<f32> {
+            self.columns.iter().map(|column| weights + column.firmness).chain([intercept]).collect()
+        };
         let mut by_group = vec![Vec::new(); groups.all.len()];
         sample.iter().for_each(|&row| by_group[groups.of_pair[row.0] as usize].push(row));
         let links = |rows: &[(usize, f32)]| rows.iter().map(|&(index, count)| labels[index].0 * count).sum::<f32>();
         for (is_embedded, shared) in [false, true].into_iter().zip(&mut self.shared) {
-            let rows: Vec<_> = sample.iter().copied().filter(|&(index, _)| groups.all[groups.of_pair[index] as usize].is_embedded == is_embedded).collect();
+            let rows: Vec<_> = sample
+                .iter()
+                .copied()
+                .filter(|&(index, _)| groups.all[groups.of_pair[index] as usize].is_embedded == is_embedded)
+                .collect();
             if !rows.is_empty() {
                 let precision = SHARED_PRECISION.0 + PRECISION_PER_LINK * links(&rows);
-                examples(&rows).fit(&Prior { mean: &mean, precision: &precisions(precision, SHARED_PRECISION.1) }, shared, steps);
+                examples(&rows).fit(
+                    &Prior { mean: &mean, precision: &precisions(precision, SHARED_PRECISION.1) },
+                    shared,
+                    steps,
+                );
             }
         }
-        let has_siblings = |group: &Group| groups.all.iter().any(|other| other != group && other.is_embedded == group.is_embedded);
-        let fitted = groups.all.par_iter().zip(&by_group).filter(|(group, rows)| rows.len() >= MIN_GROUP_ROWS && has_siblings(group)).map(|(&group, rows)| {
-            let mut weights = self.weights(group).to_vec();
-            let precision = OWN_PRECISION.0 + PRECISION_PER_LINK * links(rows);
-            examples(rows).fit(&Prior { mean: &self.shared[usize::from(group.is_embedded)], precision: &precisions(precision, OWN_PRECISION.1) }, &mut weights, steps);
-            (group, weights)
-        });
+        let has_siblings =
+            |group: &Group| groups.all.iter().any(|other| other != group && other.is_embedded == group.is_embedded);
+        let fitted = groups
+            .all
+            .par_iter()
+            .zip(&by_group)
+            .filter(|(group, rows)| rows.len() >= MIN_GROUP_ROWS && has_siblings(group))
+            .map(|(&group, rows)| {
+                let mut weights = self.weights(group).to_vec();
+                let precision = OWN_PRECISION.0 + PRECISION_PER_LINK * links(rows);
+                examples(rows).fit(
+                    &Prior {
+                        mean: &self.shared[usize::from(group.is_embedded)],
+                        precision: &precisions(precision, OWN_PRECISION.1),
+                    },
+                    &mut weights,
+                    steps,
+                );
+                (group, weights)
+            });
         self.own = fitted.collect();
     }
 }

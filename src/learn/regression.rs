@@ -39,7 +39,8 @@ impl Examples {
             let score = dot(row, weights);
             f64::from(count * (score.max(0.0) + (-score.abs()).exp().ln_1p() - label * score))
         });
-        let distance = (0..weights.len()).map(|at| prior.precision(at) * f64::from(weights[at] - prior.mean[at]).powi(2) / 2.0);
+        let distance =
+            (0..weights.len()).map(|at| prior.precision(at) * f64::from(weights[at] - prior.mean[at]).powi(2) / 2.0);
         data.sum::<f64>() + distance.sum::<f64>()
     }
 
@@ -76,11 +77,15 @@ impl Examples {
 /// The step that minimises the quadratic model and leaves no weight below zero, by coordinate descent.
 fn bounded_step(hessian: &Mat<f32>, gradient: &[f32], prior: &Prior<'_>, weights: &[f32]) -> Vec<f64> {
     let (width, intercept) = (weights.len(), weights.len() - 1);
-    let entry = |row: usize, column: usize| f64::from(hessian[(row, column)]) + if row == column { prior.precision(row) } else { 0.0 };
+    let entry = |row: usize, column: usize| {
+        f64::from(hessian[(row, column)]) + if row == column { prior.precision(row) } else { 0.0 }
+    };
     let slope = |at: usize| f64::from(gradient[at]) + prior.precision(at) * f64::from(weights[at] - prior.mean[at]);
     // The intercept is solved for exactly. That centres the columns, without which the descent would crawl.
     let pull = |at: usize| entry(at, intercept) / entry(intercept, intercept);
-    let curvature: Vec<Vec<f64>> = (0..intercept).map(|row| (0..intercept).map(|column| entry(row, column) - pull(row) * entry(intercept, column)).collect()).collect();
+    let curvature: Vec<Vec<f64>> = (0..intercept)
+        .map(|row| (0..intercept).map(|column| entry(row, column) - pull(row) * entry(intercept, column)).collect())
+        .collect();
     let mut slopes: Vec<f64> = (0..intercept).map(|at| slope(at) - pull(at) * slope(intercept)).collect();
     let mut step = vec![0.0; width];
     for _ in 0..SWEEPS {
@@ -95,7 +100,8 @@ fn bounded_step(hessian: &Mat<f32>, gradient: &[f32], prior: &Prior<'_>, weights
             break;
         }
     }
-    step[intercept] = -slope(intercept) / entry(intercept, intercept) - (0..intercept).map(|at| pull(at) * step[at]).sum::<f64>();
+    step[intercept] =
+        -slope(intercept) / entry(intercept, intercept) - (0..intercept).map(|at| pull(at) * step[at]).sum::<f64>();
     step
 }
 

@@ -41,16 +41,22 @@ pub(super) fn read(document: &Document, xml: &Xml) -> Result<Option<LinkSet>> {
                 }
             },
             Event::Text(text) if field == b"relation" || field == b"measure" => {
-                let text = text.unescape_with(|name| resolve(&xml.entities, name)).map_err(|error| fail(error.to_string()))?;
+                let text =
+                    text.unescape_with(|name| resolve(&xml.entities, name)).map_err(|error| fail(error.to_string()))?;
                 if field == b"relation" { &mut cell.relation } else { &mut cell.measure }.push_str(text.trim());
             }
             Event::End(element) if element.local_name().as_ref() == b"Cell" => {
                 let Some(set) = &mut set else { continue };
-                let Cell { entities: [Some(source), Some(target)], relation, measure } = std::mem::take(&mut cell) else {
+                let Cell { entities: [Some(source), Some(target)], relation, measure } = std::mem::take(&mut cell)
+                else {
                     return Err(fail("this Cell does not name two entities".into()));
                 };
                 // Some matchers write unbounded scores.
-                let confidence = measure.parse().ok().filter(|value: &f64| !value.is_nan()).map_or(1.0, |value| value.clamp(0.0, 1.0));
+                let confidence = measure
+                    .parse()
+                    .ok()
+                    .filter(|value: &f64| !value.is_nan())
+                    .map_or(1.0, |value| value.clamp(0.0, 1.0));
                 let link = Link { source, target, confidence, origin: Origin::Matcher };
                 set.add(if relation.is_empty() { "=" } else { &relation }, false, link);
             }
@@ -87,7 +93,11 @@ pub(super) fn write(links: &[Link], out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, r#"      <entity1 rdf:resource="{source}"/>"#)?;
         writeln!(out, r#"      <entity2 rdf:resource="{target}"/>"#)?;
         writeln!(out, "      <relation>=</relation>")?;
-        writeln!(out, r#"      <measure rdf:datatype="http://www.w3.org/2001/XMLSchema#float">{:.4}</measure>"#, link.confidence)?;
+        writeln!(
+            out,
+            r#"      <measure rdf:datatype="http://www.w3.org/2001/XMLSchema#float">{:.4}</measure>"#,
+            link.confidence
+        )?;
         writeln!(out, "    </Cell>\n  </map>")?;
     }
     writeln!(out, "</Alignment>\n</rdf:RDF>")

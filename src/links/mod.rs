@@ -92,7 +92,9 @@ impl LinkSet {
     /// Sorts, and keeps each pair once, at its highest confidence.
     pub(crate) fn tidy(&mut self) {
         for links in [&mut self.links, &mut self.bans, &mut self.unsure] {
-            links.sort_by(|a, b| (&a.source, &a.target).cmp(&(&b.source, &b.target)).then(b.confidence.total_cmp(&a.confidence)));
+            links.sort_by(|a, b| {
+                (&a.source, &a.target).cmp(&(&b.source, &b.target)).then(b.confidence.total_cmp(&a.confidence))
+            });
             links.dedup_by(|a, b| a.source == b.source && a.target == b.target);
         }
         if !self.bans.is_empty() {

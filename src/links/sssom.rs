@@ -59,17 +59,21 @@ impl Sheet {
         let is_header = |line: &&str| line.trim().is_empty() || line.trim_start_matches('"').starts_with('#');
         let header: Vec<&str> = text.split_inclusive('\n').take_while(is_header).collect();
         let body = "\n".repeat(header.len()) + &text[header.iter().map(|line| line.len()).sum()..];
-        let Some(table) = Table::find(&body, |columns| ["subject_id", "object_id"].iter().all(|name| columns.iter().any(|column| column == name))) else {
+        let Some(table) = Table::find(&body, |columns| {
+            ["subject_id", "object_id"].iter().all(|name| columns.iter().any(|column| column == name))
+        }) else {
             return Ok(None);
         };
         table.check_quotes(file)?;
         let yaml_line = |line: &&str| {
             let line = line.trim_end_matches(['\r', '\n', '\t', ',', ';']);
-            let unquoted = line.strip_prefix('"').and_then(|line| line.strip_suffix('"')).map(|line| line.replace("\"\"", "\""));
+            let unquoted =
+                line.strip_prefix('"').and_then(|line| line.strip_suffix('"')).map(|line| line.replace("\"\"", "\""));
             unquoted.as_deref().unwrap_or(line).replacen('#', "", 1) + "\n"
         };
         let yaml: String = header.iter().map(yaml_line).collect();
-        let header: Option<Header> = serde_saphyr::from_str(&yaml).map_err(|error| Error::syntax(file, (1, 1), format!("the SSSOM header is not YAML: {error}")))?;
+        let header: Option<Header> = serde_saphyr::from_str(&yaml)
+            .map_err(|error| Error::syntax(file, (1, 1), format!("the SSSOM header is not YAML: {error}")))?;
         Ok(Some(Self { prefixes: header.unwrap_or_default().curie_map.into_iter().chain(built_in()).collect(), table }))
     }
 }
@@ -110,10 +114,16 @@ fn curie(iri: &str, prefixes: &mut Prefixes) -> String {
     let folder = iri::split(iri).0;
     let host_end = iri.match_indices('/').nth(2).map_or(folder.len(), |(at, _)| at + 1);
     let namespace = if prefixes.len() < MAX_FOLDER_PREFIXES { folder } else { &iri[..host_end] };
-    let known = prefixes.iter().filter(|(_, known)| *known == folder || *known == namespace).max_by_key(|(_, known)| known.len());
+    let known = prefixes
+        .iter()
+        .filter(|(_, known)| *known == folder || *known == namespace)
+        .max_by_key(|(_, known)| known.len());
     let local = &iri[known.map_or(namespace.len(), |(_, known)| known.len())..];
     let name = known.map(|(name, _)| name.clone()).unwrap_or_else(|| {
-        let name = (prefixes.len() + 1 - BUILT_IN.len()..).map(|number| format!("ns{number}")).find(|name| !prefixes.contains_key(name)).unwrap_or_default();
+        let name = (prefixes.len() + 1 - BUILT_IN.len()..)
+            .map(|number| format!("ns{number}"))
+            .find(|name| !prefixes.contains_key(name))
+            .unwrap_or_default();
         prefixes.insert(name.clone(), namespace.to_owned());
         name
     });
@@ -121,13 +131,30 @@ fn curie(iri: &str, prefixes: &mut Prefixes) -> String {
 }
 
 /// In the order of [`COLUMNS`].
-pub(crate) fn row(link: &Link, is_same: bool, predicate: &str, [source_label, target_label]: [String; 2], prefixes: &mut Prefixes) -> [String; 9] {
+pub(crate) fn row(
+    link: &Link,
+    is_same: bool,
+    predicate: &str,
+    [source_label, target_label]: [String; 2],
+    prefixes: &mut Prefixes,
+) -> [String; 9] {
     let (source, target) = link.key();
-    let [source, predicate, target] = [source.as_str(), if is_same { predicate } else { iri::SAME_AS }, &target].map(|iri| curie(iri, prefixes));
+    let [source, predicate, target] =
+        [source.as_str(), if is_same { predicate } else { iri::SAME_AS }, &target].map(|iri| curie(iri, prefixes));
     let modifier = if is_same { "" } else { "Not" };
     let justification = if link.origin == Origin::Given { MANUAL } else { "semapv:CompositeMatching" };
     let comment = if link.origin == Origin::Model { MODEL_COMMENT } else { "" };
-    [source, source_label, predicate, modifier.into(), target, target_label, justification.into(), format!("{:.4}", link.confidence), comment.into()]
+    [
+        source,
+        source_label,
+        predicate,
+        modifier.into(),
+        target,
+        target_label,
+        justification.into(),
+        format!("{:.4}", link.confidence),
+        comment.into(),
+    ]
 }
 
 pub(crate) fn line<'a>(cells: impl Iterator<Item = &'a str>) -> String {
@@ -144,12 +171,18 @@ pub(crate) fn declaration(indent: &str, name: &str, namespace: &str) -> String {
 
 pub(crate) fn header(prefixes: &Prefixes, set_id: &str) -> String {
     let map: String = prefixes.iter().map(|(name, namespace)| declaration("#  ", name, namespace)).collect();
-    format!("#curie_map:\n{map}#license: https://w3id.org/sssom/license/unspecified\n#mapping_set_id: https://w3id.org/sssom/mappings/{set_id}\n#mapping_tool: sameas\n")
+    format!(
+        "#curie_map:\n{map}#license: https://w3id.org/sssom/license/unspecified\n#mapping_set_id: https://w3id.org/sssom/mappings/{set_id}\n#mapping_tool: sameas\n"
+    )
 }
 
 pub(super) fn write(writer: &LinkWriter<'_>, set: &LinkSet, out: &mut dyn Write) -> io::Result<()> {
     let mut prefixes = built_in();
     let rows = set.links.iter().map(|link| (link, true)).chain(set.bans.iter().map(|link| (link, false)));
-    let body: String = rows.map(|(link, is_same)| line(row(link, is_same, writer.predicate, writer.labels(link), &mut prefixes).iter().map(String::as_str))).collect();
+    let body: String = rows
+        .map(|(link, is_same)| {
+            line(row(link, is_same, writer.predicate, writer.labels(link), &mut prefixes).iter().map(String::as_str))
+        })
+        .collect();
     write!(out, "{}{}{body}", header(&prefixes, &crate::hex(&Sha256::digest(&body)[..16])), line(COLUMNS.into_iter()))
 }

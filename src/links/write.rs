@@ -34,11 +34,23 @@ impl LinkFormat {
     pub fn of(path: &Path) -> Result<Self> {
         use LinkFormat::*;
         let name = path.to_string_lossy().to_lowercase();
-        let known = [(".sssom.tsv", Sssom), (".ttl", Turtle), (".nt", NTriples), (".tsv", Tsv), (".csv", Csv), (".rdf", Alignment), (".xml", Alignment)];
+        let known = [
+            (".sssom.tsv", Sssom),
+            (".ttl", Turtle),
+            (".nt", NTriples),
+            (".tsv", Tsv),
+            (".csv", Csv),
+            (".rdf", Alignment),
+            (".xml", Alignment),
+        ];
         let format = known.into_iter().find_map(|(extension, format)| name.ends_with(extension).then_some(format));
-        format.ok_or_else(|| Error::Usage(format!("{}: links are written as .ttl, .nt, .tsv, .csv, .sssom.tsv or .rdf", path.display())))
+        format.ok_or_else(|| {
+            Error::Usage(format!("{}: links are written as .ttl, .nt, .tsv, .csv, .sssom.tsv or .rdf", path.display()))
+        })
     }
 }
+
+type Labeller<'a> = dyn Fn(&Link) -> [String; 2] + 'a;
 
 /// Writes links in one format.
 ///
@@ -55,7 +67,7 @@ pub struct LinkWriter<'a> {
     /// The IRI of the predicate, for RDF and SSSOM. The default is `owl:sameAs`.
     pub predicate: &'a str,
     /// What to call a link's source and target, for CSV and SSSOM.
-    pub labels: Option<&'a dyn Fn(&Link) -> [String; 2]>,
+    pub labels: Option<&'a Labeller<'a>>,
 }
 
 impl LinkWriter<'_> {
@@ -80,7 +92,13 @@ impl LinkWriter<'_> {
                 table.write_record(["source", "target", "confidence", "source_label", "target_label"])?;
                 for link in &set.links {
                     let ((source, target), [source_label, target_label]) = (link.key(), self.labels(link));
-                    table.write_record([source, target, format!("{:.4}", link.confidence), source_label, target_label])?;
+                    table.write_record([
+                        source,
+                        target,
+                        format!("{:.4}", link.confidence),
+                        source_label,
+                        target_label,
+                    ])?;
                 }
                 table.flush()
             }
@@ -90,7 +108,10 @@ impl LinkWriter<'_> {
                     writeln!(out, "@prefix owl: <http://www.w3.org/2002/07/owl#> .\n")?;
                     predicate = "owl:sameAs".into();
                 }
-                set.links.iter().map(Link::key).try_for_each(|(source, target)| writeln!(out, "<{source}> {predicate} <{target}> ."))
+                set.links
+                    .iter()
+                    .map(Link::key)
+                    .try_for_each(|(source, target)| writeln!(out, "<{source}> {predicate} <{target}> ."))
             }
         }
     }
@@ -110,7 +131,9 @@ impl LinkWriter<'_> {
             let link = link.borrow();
             // An IRI stays as its graph spells it, unless that would break the row or start a formula.
             let [source, target] = [&link.source, &link.target].map(|entity| {
-                let is_safe = entity.starts_with(|first: char| first.is_ascii_alphabetic()) && !entity.ends_with(char::is_whitespace) && !entity.contains(['\t', '\r', '\n']);
+                let is_safe = entity.starts_with(|first: char| first.is_ascii_alphabetic())
+                    && !entity.ends_with(char::is_whitespace)
+                    && !entity.contains(['\t', '\r', '\n']);
                 if is_safe { entity.into() } else { iri::repair(entity) }
             });
             match decimals {

@@ -16,7 +16,8 @@ use crate::{Error, Result};
 const STANDARD_INPUT: &str = "-";
 const BUFFER_BYTES: usize = 1 << 16;
 const COMPRESSIONS: [&str; 3] = ["gz", "bz2", "zst"];
-pub(super) const NOT_UTF_8: &str = "these bytes are not UTF-8. Name the file's encoding with --encoding, such as latin1";
+pub(super) const NOT_UTF_8: &str =
+    "these bytes are not UTF-8. Name the file's encoding with --encoding, such as latin1";
 
 /// The syntax of a file that holds a graph.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -88,7 +89,9 @@ pub(super) fn list(location: &str, input: &Input, skipped: &mut Vec<Skipped>) ->
     }
     let mut documents = Vec::new();
     let entries = walkdir::WalkDir::new(&path).follow_links(true).sort_by_file_name().into_iter();
-    for entry in entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")) {
+    for entry in
+        entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
+    {
         let entry = entry.map_err(|error| Error::io(location)(error.into()))?;
         let name = entry.path().display().to_string();
         if entry.file_type().is_dir() {
@@ -96,7 +99,9 @@ pub(super) fn list(location: &str, input: &Input, skipped: &mut Vec<Skipped>) ->
         }
         match syntax_of(entry.path()).or(input.syntax) {
             Some(syntax) => documents.push(Document::at(name, entry.into_path(), syntax, input)?),
-            None => skipped.push(Skipped { file: name, line: 0, reason: "not the extension of a graph or table".into() }),
+            None => {
+                skipped.push(Skipped { file: name, line: 0, reason: "not the extension of a graph or table".into() })
+            }
         }
     }
     if documents.is_empty() {
@@ -109,7 +114,12 @@ impl Document {
     pub fn new(location: &str, input: &Input) -> Result<Self> {
         let path = Input::path_of(location);
         if location == STANDARD_INPUT {
-            return Self::at("standard input".into(), path, input.syntax.unwrap_or(Syntax::Rdf(RdfFormat::Turtle)), input);
+            return Self::at(
+                "standard input".into(),
+                path,
+                input.syntax.unwrap_or(Syntax::Rdf(RdfFormat::Turtle)),
+                input,
+            );
         }
         path.metadata().map_err(Error::io(location))?;
         let syntax = input.syntax.or_else(|| syntax_of(&path)).ok_or_else(|| {
@@ -130,7 +140,11 @@ impl Document {
         let is_standard_input = self.path == Path::new(STANDARD_INPUT);
         if (is_standard_input || !self.path.is_file()) && self.piped.get().is_none() {
             let mut bytes = Vec::new();
-            if is_standard_input { io::stdin().read_to_end(&mut bytes) } else { File::open(&self.path)?.read_to_end(&mut bytes) }?;
+            if is_standard_input {
+                io::stdin().read_to_end(&mut bytes)
+            } else {
+                File::open(&self.path)?.read_to_end(&mut bytes)
+            }?;
             self.piped.get_or_init(|| bytes);
         }
         let raw: Box<dyn Read + Send> = match self.piped.get() {
@@ -171,7 +185,8 @@ impl Document {
     pub fn text_as(&self, encoding: Option<&'static Encoding>) -> Result<String> {
         let mut bytes = Vec::new();
         self.open_as(encoding)?.read_to_end(&mut bytes).map_err(|error| self.failed(error))?;
-        String::from_utf8(bytes).map_err(|error| self.error_at(error.as_bytes(), error.utf8_error().valid_up_to(), NOT_UTF_8))
+        String::from_utf8(bytes)
+            .map_err(|error| self.error_at(error.as_bytes(), error.utf8_error().valid_up_to(), NOT_UTF_8))
     }
 
     pub fn failed(&self, error: io::Error) -> Error {

@@ -16,7 +16,12 @@ use crate::store::GraphBuilder;
 const CHUNK_BYTES: u64 = 1 << 20;
 
 /// The document's triples, or `None` unless each line holds one statement with absolute IRIs.
-pub(super) fn read(document: &Document, format: RdfFormat, number: usize, graph: Option<&str>) -> Result<Option<GraphBuilder>> {
+pub(super) fn read(
+    document: &Document,
+    format: RdfFormat,
+    number: usize,
+    graph: Option<&str>,
+) -> Result<Option<GraphBuilder>> {
     let mut reader = document.open()?;
     let mut failure = None;
     let chunks = std::iter::from_fn(|| {
@@ -53,7 +58,10 @@ fn statement_lines(chunk: &[u8]) -> usize {
 /// A lenient parser also lets through relative IRIs, and an unclosed one that ends with the next.
 pub(super) fn has_whole_iris(quad: &Quad) -> bool {
     [quad.subject.as_ref().into(), quad.predicate.as_ref().into(), quad.object.as_ref()].iter().all(|term| match term {
-        TermRef::NamedNode(iri) => iri.as_str().bytes().any(|byte| byte == b':') && memchr::memchr2(b'<', b'\n', iri.as_str().as_bytes()).is_none(),
+        TermRef::NamedNode(iri) => {
+            iri.as_str().bytes().any(|byte| byte == b':')
+                && memchr::memchr2(b'<', b'\n', iri.as_str().as_bytes()).is_none()
+        }
         _ => true,
     })
 }

@@ -52,7 +52,10 @@ pub struct Secret(pub String);
 impl Secret {
     /// The `Authorization` header for HTTP Basic authentication.
     pub fn basic(user: &str, password: &str) -> Self {
-        Self(format!("Basic {}", base64::Engine::encode(&base64::prelude::BASE64_STANDARD, format!("{user}:{password}"))))
+        Self(format!(
+            "Basic {}",
+            base64::Engine::encode(&base64::prelude::BASE64_STANDARD, format!("{user}:{password}"))
+        ))
     }
 }
 
@@ -123,7 +126,9 @@ impl Input {
         }
         match self.endpoint()? {
             Some(address) => crate::http::parse_address(address).map(drop),
-            None => self.locations.iter().try_for_each(|location| document::list(location, self, &mut Vec::new()).map(drop)),
+            None => {
+                self.locations.iter().try_for_each(|location| document::list(location, self, &mut Vec::new()).map(drop))
+            }
         }
     }
 
@@ -192,7 +197,8 @@ impl Input {
     fn decoding(&self) -> Result<Option<&'static Encoding>> {
         let Some(name) = &self.encoding else { return Ok(None) };
         let encoding = Encoding::for_label_no_replacement(name.replace("latin-", "latin").as_bytes());
-        let unknown = || Error::Usage(format!("unknown encoding {name}. Examples: latin1, windows-1251, shift_jis, utf-16"));
+        let unknown =
+            || Error::Usage(format!("unknown encoding {name}. Examples: latin1, windows-1251, shift_jis, utf-16"));
         encoding.map(Some).ok_or_else(unknown)
     }
 }

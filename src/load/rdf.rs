@@ -74,7 +74,9 @@ pub(super) fn read(document: &Document, target: &mut Target<'_>) -> Result<()> {
 }
 
 pub(super) fn parser(format: RdfFormat, base: &str) -> Result<RdfParser> {
-    RdfParser::from_format(format).with_base_iri(base).map_err(|error| Error::Usage(format!("the base {base}: {error}")))
+    RdfParser::from_format(format)
+        .with_base_iri(base)
+        .map_err(|error| Error::Usage(format!("the base {base}: {error}")))
 }
 
 /// Whether the document follows its standard to the letter.
@@ -91,16 +93,19 @@ fn read_json_ld(document: &Document, format: RdfFormat, sink: &mut Sink<'_>) -> 
     xml::refuse_web_page(document, &text)?;
     // serde_json stops at `MAX_NESTING` levels, before the recursive JSON-LD algorithm can overflow the stack.
     if let Err(error) = serde_json::from_str::<serde_json::Value>(&text) {
-        let message = error.to_string().replace("recursion limit exceeded", &format!("nested past the limit of {MAX_NESTING} levels"));
+        let message = error
+            .to_string()
+            .replace("recursion limit exceeded", &format!("nested past the limit of {MAX_NESTING} levels"));
         let message = message.split(" at line ").next().unwrap_or_default();
         return Err(Error::syntax(&document.name, (error.line() as u64, error.column() as u64), message));
     }
     let remote = std::sync::Arc::new(std::sync::OnceLock::new());
     let asked = remote.clone();
-    let quads = parser(format, &document.base)?.lenient().for_reader(text.as_bytes()).with_document_loader(move |address| {
-        asked.get_or_init(|| address.to_owned());
-        Err("not fetched".into())
-    });
+    let quads =
+        parser(format, &document.base)?.lenient().for_reader(text.as_bytes()).with_document_loader(move |address| {
+            asked.get_or_init(|| address.to_owned());
+            Err("not fetched".into())
+        });
     for quad in quads {
         sink.insert(quad.map_err(|error| match (remote.get(), error) {
             (Some(address), _) => document.error_at(

@@ -76,7 +76,11 @@ impl Context {
         let opened = if self.block.is_empty() { 0 } else { memchr::memchr_iter(b'\n', &self.block).count() as u64 };
         let fault = |error: TurtleSyntaxError| {
             let (start, message) = (error.location().start, error.message());
-            (start.line.saturating_sub(opened), start.column, if message.contains("UTF-8") { NOT_UTF_8 } else { message }.to_owned())
+            (
+                start.line.saturating_sub(opened),
+                start.column,
+                if message.contains("UTF-8") { NOT_UTF_8 } else { message }.to_owned(),
+            )
         };
         let quads: Vec<Quad> = if self.is_n_quads {
             NQuadsParser::new().lenient().for_slice(statement).collect::<Result<_, _>>().map_err(fault)?
@@ -84,19 +88,27 @@ impl Context {
             let mut parser = TriGParser::new().lenient();
             parser = parser.clone().with_base_iri(&self.base).unwrap_or(parser);
             // Declared as text, because a namespace may be an invalid IRI too. Only those that occur are worth parsing.
-            let used = self.prefixes.iter().filter(|(name, _)| memchr::memmem::find(statement, format!("{name}:").as_bytes()).is_some() || !self.block.is_empty());
-            let mut text: Vec<u8> = used.flat_map(|(name, iri)| format!("@prefix {name}: <{iri}> . ").into_bytes()).collect();
+            let used = self.prefixes.iter().filter(|(name, _)| {
+                memchr::memmem::find(statement, format!("{name}:").as_bytes()).is_some() || !self.block.is_empty()
+            });
+            let mut text: Vec<u8> =
+                used.flat_map(|(name, iri)| format!("@prefix {name}: <{iri}> . ").into_bytes()).collect();
             let shift = String::from_utf8_lossy(&text).chars().count() as u64;
             text.extend([&self.block[..], statement, if closes_block { b"}" } else { b"" }].concat());
             let mut quads = parser.for_slice(&text);
-            let parsed = quads.by_ref().collect::<Result<_, _>>().map_err(fault).map_err(|(line, column, message)| {
-                (line, if line + opened == 0 { column.saturating_sub(shift) } else { column }, message)
-            })?;
+            let parsed =
+                quads.by_ref().collect::<Result<_, _>>().map_err(fault).map_err(|(line, column, message)| {
+                    (line, if line + opened == 0 { column.saturating_sub(shift) } else { column }, message)
+                })?;
             self.prefixes.extend(quads.prefixes().map(|(name, iri)| (name.to_owned(), iri.to_owned())));
             self.base = quads.base_iri().unwrap_or(&self.base).to_owned();
             parsed
         };
-        if quads.iter().all(has_whole_iris) { Ok(quads) } else { Err((0, 0, "an IRI is not closed, or not absolute".into())) }
+        if quads.iter().all(has_whole_iris) {
+            Ok(quads)
+        } else {
+            Err((0, 0, "an IRI is not closed, or not absolute".into()))
+        }
     }
 }
 
@@ -117,7 +129,11 @@ pub(super) fn read(document: &Document, format: RdfFormat, sink: &mut Sink<'_>, 
             return Err(Error::syntax(&document.name, (first_line + lines, 1), message));
         }
         if let Some(column) = scanner.scan(&statement[start..]) {
-            open_quote.get_or_insert((lines, column as u64, "a quote is not closed, or one inside the text is not escaped".to_owned()));
+            open_quote.get_or_insert((
+                lines,
+                column as u64,
+                "a quote is not closed, or one inside the text is not escaped".to_owned(),
+            ));
         }
         lines += 1;
         let depth = usize::from(!context.block.is_empty());
@@ -132,7 +148,9 @@ pub(super) fn read(document: &Document, format: RdfFormat, sink: &mut Sink<'_>, 
             b';' | b',' => false,
             b'.' | b'}' if scanner.braces <= depth => true,
             // A directive in SPARQL's style has no full stop.
-            b'<' if lines == 1 => [&b"prefix "[..], b"base "].iter().any(|word| statement.trim_ascii_start().to_ascii_lowercase().starts_with(word)),
+            b'<' if lines == 1 => [&b"prefix "[..], b"base "]
+                .iter()
+                .any(|word| statement.trim_ascii_start().to_ascii_lowercase().starts_with(word)),
             last => last == 0 || open_quote.is_some(),
         };
         if !is_complete {
@@ -142,7 +160,11 @@ pub(super) fn read(document: &Document, format: RdfFormat, sink: &mut Sink<'_>, 
         match open_quote.take().map_or_else(|| context.parse(&statement, closes_block), Err) {
             Ok(quads) => quads.into_iter().for_each(|quad| sink.insert(quad)),
             Err((line, column, message)) => {
-                target.tolerate(Error::syntax(&document.name, (first_line + line.min(lines - 1), column + 1), message))?;
+                target.tolerate(Error::syntax(
+                    &document.name,
+                    (first_line + line.min(lines - 1), column + 1),
+                    message,
+                ))?;
                 // A line that lost its full stop must not take the whole triple after it along.
                 let last_line = &statement[start..];
                 if start > 0 && last_line.starts_with(b"<") {

@@ -37,11 +37,15 @@ impl Table {
     /// The table under the first row that `is_header`, with the separator that makes it one.
     pub fn find(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Self> {
         let headers = SEPARATORS.into_iter().filter_map(|separator| {
-            let rows = records(text, separator).filter(|(_, row)| !row[0].starts_with('#') || row[0].len() == 1).take(MAX_ROWS_BEFORE_HEADER);
-            let mut rows = rows.map(|(line, row)| (line, row.iter().map(str::to_lowercase).collect::<Vec<_>>(), separator));
+            let rows = records(text, separator)
+                .filter(|(_, row)| !row[0].starts_with('#') || row[0].len() == 1)
+                .take(MAX_ROWS_BEFORE_HEADER);
+            let mut rows =
+                rows.map(|(line, row)| (line, row.iter().map(str::to_lowercase).collect::<Vec<_>>(), separator));
             rows.find(|(_, columns, _)| is_header(columns))
         });
-        let (line, columns, separator) = headers.min_by_key(|(line, columns, _)| (*line, std::cmp::Reverse(columns.len())))?;
+        let (line, columns, separator) =
+            headers.min_by_key(|(line, columns, _)| (*line, std::cmp::Reverse(columns.len())))?;
         Some(Self::below(text, separator, line, columns))
     }
 
@@ -77,7 +81,9 @@ pub(super) fn read_graph(document: &Document, target: &mut Target<'_>) -> Result
     xml::refuse_web_page(document, &text)?;
     let chosen = target.input.id_column.as_ref().map(|name| name.trim().to_lowercase());
     let names: Vec<&str> = chosen.as_deref().map_or(ID_COLUMNS.to_vec(), |name| vec![name]);
-    let table = Table::find(&text, |columns| columns.len() > 1 && columns.iter().any(|column| names.contains(&column.as_str())));
+    let table = Table::find(&text, |columns| {
+        columns.len() > 1 && columns.iter().any(|column| names.contains(&column.as_str()))
+    });
     let Some((id_column, table)) = table.and_then(|table| Some((table.column(&names)?, table))) else {
         let first = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
         return Err(Error::Input(format!(
@@ -106,9 +112,15 @@ pub(super) fn read_graph(document: &Document, target: &mut Target<'_>) -> Result
             continue;
         }
         let is_iri = id.contains("://") || id.starts_with("urn:");
-        let subject = if is_iri { id.replace(['\t', '\r', '\n'], " ") } else { format!("{namespace}{}", iri::escape(id)) };
+        let subject =
+            if is_iri { id.replace(['\t', '\r', '\n'], " ") } else { format!("{namespace}{}", iri::escape(id)) };
         // An id that is no IRI stays a value too: the other graph may cite it.
-        for (_, (cell, property)) in row.iter().zip(&properties).enumerate().filter(|&(at, (cell, _))| !cell.is_empty() && (at != id_column || !is_iri)) {
+        for (_, (cell, property)) in row
+            .iter()
+            .zip(&properties)
+            .enumerate()
+            .filter(|&(at, (cell, _))| !cell.is_empty() && (at != id_column || !is_iri))
+        {
             let [subject, property] = [&subject, property].map(|iri| NamedNodeRef::new_unchecked(iri).into());
             batch.insert_terms([subject, property, LiteralRef::new_simple_literal(cell).into()]);
         }

@@ -26,7 +26,11 @@ pub(crate) struct Xml {
 
 pub(super) fn refuse_web_page(document: &Document, start: &str) -> Result<()> {
     let start = start.trim_start().chars().take(20).collect::<String>().to_lowercase();
-    if ["<!doctype html", "<html>", "<html "].iter().any(|tag| start.starts_with(tag)) { Err(web_page(document)) } else { Ok(()) }
+    if ["<!doctype html", "<html>", "<html "].iter().any(|tag| start.starts_with(tag)) {
+        Err(web_page(document))
+    } else {
+        Ok(())
+    }
 }
 
 fn web_page(document: &Document) -> Error {
@@ -45,7 +49,8 @@ fn declared_encoding(document: &Document) -> Result<Option<&'static Encoding>> {
     reader.config_mut().trim_text(true);
     let Ok(Event::Decl(declaration)) = reader.read_event_into(&mut buffer) else { return Ok(None) };
     let Some(Ok(name)) = declaration.encoding() else { return Ok(None) };
-    let unknown = || Error::syntax(&document.name, (1, 1), "the declared encoding is unknown. Name one with --encoding");
+    let unknown =
+        || Error::syntax(&document.name, (1, 1), "the declared encoding is unknown. Name one with --encoding");
     // A declaration that can be read is not in UTF-16, unless a byte-order mark says so.
     Ok(Some(Encoding::for_label_no_replacement(&name).ok_or_else(unknown)?.output_encoding()))
 }
@@ -64,11 +69,16 @@ impl Xml {
             let event = reader.read_event().map_err(|error| fail(error.to_string()))?;
             let span = start..reader.buffer_position() as usize;
             match &event {
-                _ if span.len() > MAX_TERM_BYTES => return Err(fail(format!("a term is past the limit of {} MiB", MAX_TERM_BYTES >> 20))),
+                _ if span.len() > MAX_TERM_BYTES => {
+                    return Err(fail(format!("a term is past the limit of {} MiB", MAX_TERM_BYTES >> 20)));
+                }
                 Event::Decl(_) => patches.push((span.clone(), text[span].replace(|character| character != '\n', " "))),
-                Event::DocType(_) => patches.push((span.clone(), read_entities(&text[span], &mut entities).map_err(fail)?)),
+                Event::DocType(_) => {
+                    patches.push((span.clone(), read_entities(&text[span], &mut entities).map_err(fail)?))
+                }
                 Event::Start(element) | Event::Empty(element) => {
-                    let name = root.get_or_insert_with(|| String::from_utf8_lossy(element.local_name().as_ref()).into_owned());
+                    let name =
+                        root.get_or_insert_with(|| String::from_utf8_lossy(element.local_name().as_ref()).into_owned());
                     if name.eq_ignore_ascii_case("html") {
                         return Err(web_page(document));
                     }
@@ -95,11 +105,13 @@ fn read_entities(doctype: &str, entities: &mut FxHashMap<String, String>) -> Res
     let mut parts = doctype.split(DECLARATION);
     let mut patched = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        let quoted = part.find(['"', '\'']).and_then(|at| Some((&part[..at], part[at + 1..].split_once(&part[at..=at])?)));
+        let quoted =
+            part.find(['"', '\'']).and_then(|at| Some((&part[..at], part[at + 1..].split_once(&part[at..=at])?)));
         let Some((name, (value, rest))) = quoted.filter(|(name, _)| name.split_whitespace().count() == 1) else {
             return Err("only plain <!ENTITY name \"value\"> declarations are read".into());
         };
-        let expanded = quick_xml::escape::unescape_with(value, |name| resolve(entities, name)).map_err(|error| error.to_string())?;
+        let expanded = quick_xml::escape::unescape_with(value, |name| resolve(entities, name))
+            .map_err(|error| error.to_string())?;
         if expanded.len() > MAX_ENTITY_BYTES || value.len() > MAX_ENTITY_BYTES {
             return Err(format!("the entity {} is past the limit of {MAX_ENTITY_BYTES} bytes", name.trim()));
         }
@@ -116,12 +128,16 @@ pub(crate) fn resolve<'a>(entities: &'a FxHashMap<String, String>, name: &str) -
 pub(super) fn read_rdf(document: &Document, sink: &mut Sink<'_>) -> Result<()> {
     let Xml { text, root, .. } = Xml::read(document)?;
     if root == "Ontology" && text.contains("<Declaration") {
-        return Err(Error::Input(format!("{}: this is OWL/XML, which is not RDF. Save it as RDF/XML or Turtle", document.name)));
+        return Err(Error::Input(format!(
+            "{}: this is OWL/XML, which is not RDF. Save it as RDF/XML or Turtle",
+            document.name
+        )));
     }
     let parser = RdfXmlParser::new().lenient();
     let mut triples = parser.clone().with_base_iri(&document.base).unwrap_or(parser).for_slice(&text);
     while let Some(triple) = triples.next() {
-        let triple = triple.map_err(|error| document.error_at(text.as_bytes(), triples.buffer_position() as usize, error))?;
+        let triple =
+            triple.map_err(|error| document.error_at(text.as_bytes(), triples.buffer_position() as usize, error))?;
         sink.insert(triple.in_graph(GraphName::DefaultGraph));
     }
     Ok(())

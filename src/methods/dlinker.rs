@@ -27,22 +27,41 @@ impl Aligner for Dlinker {
     fn align(&self, description: &Description, _: Option<&dyn Embedder>, _: &dyn Progress) -> Result<Vec<Ranked>> {
         let (sides, keys) = (&description.sides, &description.lexicon.keys);
         let scope = Scope::of(description);
-        let mut pairs: Vec<Pair> = [Terms::words, Terms::spelling].into_iter().flat_map(|signal| signal(description).propose(description, &scope)).collect();
+        let mut pairs: Vec<Pair> = [Terms::words, Terms::spelling]
+            .into_iter()
+            .flat_map(|signal| signal(description).propose(description, &scope))
+            .collect();
         pairs.sort_unstable();
         pairs.dedup();
-        let names = sides.each_ref().map(|side| (0..side.paths.len() as u32).map(|path| normalise(&side.path_label(path))).collect::<Vec<_>>());
+        let names = sides
+            .each_ref()
+            .map(|side| (0..side.paths.len() as u32).map(|path| normalise(&side.path_label(path))).collect::<Vec<_>>());
         let mut uses: FxHashMap<u32, f32> = FxHashMap::default();
         sides.iter().flat_map(|side| side.facts.items()).for_each(|fact| *uses.entry(fact.value).or_default() += 1.0);
-        let values = |at: usize, node: u32| sides[at].texts(node).filter(move |fact| matches!(sides[at].paths[fact.path as usize].view, View::Value | View::IriName)).take(MAX_VALUES);
+        let values = |at: usize, node: u32| {
+            sides[at]
+                .texts(node)
+                .filter(move |fact| matches!(sides[at].paths[fact.path as usize].view, View::Value | View::IriName))
+                .take(MAX_VALUES)
+        };
         let compare = |pair: &Pair| {
             let [left, right] = SIDES.map(|side| values(side, pair[side]));
             let similarity = |own: &Fact| {
-                let paired = right.clone().filter(|other| substring::similarity(&names[LEFT][own.path as usize], &names[RIGHT][other.path as usize], DEPTH) >= MIN_SIMILARITY);
-                paired.map(|other| substring::similarity(keys.get(own.value), keys.get(other.value), DEPTH)).fold(0.0, f32::max)
+                let paired = right.clone().filter(|other| {
+                    substring::similarity(&names[LEFT][own.path as usize], &names[RIGHT][other.path as usize], DEPTH)
+                        >= MIN_SIMILARITY
+                });
+                paired
+                    .map(|other| substring::similarity(keys.get(own.value), keys.get(other.value), DEPTH))
+                    .fold(0.0, f32::max)
             };
-            let similarities: Vec<(f32, f32)> = left.map(|own| (similarity(own), uses[&own.value].sqrt().recip())).collect();
+            let similarities: Vec<(f32, f32)> =
+                left.map(|own| (similarity(own), uses[&own.value].sqrt().recip())).collect();
             let score = similarities.iter().map(|(similarity, rarity)| similarity.powi(4) * rarity).sum::<f32>();
-            ((*pair, score), similarities.iter().filter(|(similarity, _)| *similarity >= MIN_SIMILARITY).count() >= MIN_ALIKE_VALUES)
+            (
+                (*pair, score),
+                similarities.iter().filter(|(similarity, _)| *similarity >= MIN_SIMILARITY).count() >= MIN_ALIKE_VALUES,
+            )
         };
         let (scored, passes): (Vec<_>, Vec<bool>) = pairs.par_iter().map(compare).unzip();
         let mut ranking = mutual_best(description, &scored);

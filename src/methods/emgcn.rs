@@ -4,7 +4,9 @@
 //! Departures: the input is a multilingual model's vector of the name, not translated word vectors. The weights start
 //! as the identity. Attributes are compared as whole values, with no learnt dictionary. There is no refinement pass.
 
-use super::training::{Objective, add_weight_gradient, identity, matrix, product, propagate, through_normalising, train};
+use super::training::{
+    Objective, add_weight_gradient, identity, matrix, product, propagate, through_normalising, train,
+};
 use super::{Aligner, Ranked, chosen, mutual_best, nearest_pairs, neighbours, text_vectors};
 use crate::compare::meaning::Embedder;
 use crate::compare::{Signal, Terms};
@@ -34,7 +36,8 @@ impl Network {
     fn forward(&self, side: usize, parameters: &[f32]) -> Vec<[Vectors; 2]> {
         let mut layers: Vec<[Vectors; 2]> = Vec::new();
         for weights in parameters.chunks(parameters.len() / LAYERS) {
-            let gathered = propagate(&self.neighbours[side], layers.last().map_or(&self.inputs[side], |[_, output]| output));
+            let gathered =
+                propagate(&self.neighbours[side], layers.last().map_or(&self.inputs[side], |[_, output]| output));
             let mut output = product(&gathered, matrix(weights, gathered.width));
             output.values.iter_mut().for_each(|value| *value = value.tanh());
             layers.push([gathered, output]);
@@ -47,7 +50,9 @@ impl Network {
         let mut units = output.clone();
         let lengths = units.normalise_rows();
         let (mut loss, mut slopes) = (0.0, Vectors::zeros(units.len(), units.width));
-        for (node, neighbours) in (0..).zip(self.neighbours[side].iter()).filter(|(_, neighbours)| !neighbours.is_empty()) {
+        for (node, neighbours) in
+            (0..).zip(self.neighbours[side].iter()).filter(|(_, neighbours)| !neighbours.is_empty())
+        {
             let friend = (neighbours[random.usize(..neighbours.len())], -1.0);
             for (other, sign) in (0..STRANGERS).map(|_| (random.u32(..units.len() as u32), 1.0)).chain([friend]) {
                 let cosine = dot(units.row(node), units.row(other));
@@ -58,7 +63,9 @@ impl Network {
                 }
             }
         }
-        (0..).zip(lengths).for_each(|(node, length)| through_normalising(slopes.row_mut(node), units.row(node), length));
+        (0..)
+            .zip(lengths)
+            .for_each(|(node, length)| through_normalising(slopes.row_mut(node), units.row(node), length));
         (loss, slopes)
     }
 }
@@ -72,10 +79,15 @@ impl Objective for Network {
                 let (loss, mut slopes) = self.contrast(side, &output, &mut random);
                 total += loss;
                 from_above.take().into_iter().for_each(|above| add_scaled(&mut slopes.values, &above.values, 1.0));
-                slopes.values.iter_mut().zip(&output.values).for_each(|(slope, output)| *slope *= 1.0 - output * output);
+                slopes
+                    .values
+                    .iter_mut()
+                    .zip(&output.values)
+                    .for_each(|(slope, output)| *slope *= 1.0 - output * output);
                 add_weight_gradient(&mut gradient[layer * size..][..size], &gathered, &slopes);
                 let weights = matrix(&parameters[layer * size..][..size], slopes.width);
-                from_above = (layer > 0).then(|| propagate(&self.neighbours[side], &product(&slopes, weights.transpose())));
+                from_above =
+                    (layer > 0).then(|| propagate(&self.neighbours[side], &product(&slopes, weights.transpose())));
             }
         }
         total
@@ -83,7 +95,12 @@ impl Objective for Network {
 }
 
 impl Aligner for Emgcn {
-    fn align(&self, description: &Description, embedder: Option<&dyn Embedder>, progress: &dyn Progress) -> Result<Vec<Ranked>> {
+    fn align(
+        &self,
+        description: &Description,
+        embedder: Option<&dyn Embedder>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Ranked>> {
         let Some(inputs) = text_vectors(description, embedder)? else { return Ok(Vec::new()) };
         let width = inputs[LEFT].width;
         let network = Network { neighbours: description.sides.each_ref().map(neighbours), inputs };
@@ -91,12 +108,25 @@ impl Aligner for Emgcn {
         train(&network, &mut parameters, SCHEDULE, progress);
         // Side by side and scaled, so that one dot product is the weighted sum of the layers' cosines.
         let joined = SIDES.map(|side| {
-            let mut layers: Vec<Vectors> = [network.inputs[side].clone()].into_iter().chain(network.forward(side, &parameters).into_iter().map(|[_, output]| output)).collect();
+            let mut layers: Vec<Vectors> = [network.inputs[side].clone()]
+                .into_iter()
+                .chain(network.forward(side, &parameters).into_iter().map(|[_, output]| output))
+                .collect();
             layers.iter_mut().for_each(|layer| _ = layer.normalise_rows());
-            let row = |node: u32| layers.iter().zip(SHARES).flat_map(move |(layer, share)| layer.row(node).iter().map(move |value| value * share.sqrt()));
+            let row = |node: u32| {
+                layers
+                    .iter()
+                    .zip(SHARES)
+                    .flat_map(move |(layer, share)| layer.row(node).iter().map(move |value| value * share.sqrt()))
+            };
             Vectors { width: width * SHARES.len(), values: (0..layers[0].len() as u32).flat_map(row).collect() }
         });
-        let mut scored = nearest_pairs(joined.each_ref(), &description.sides.each_ref().map(chosen), description.is_reflexive, false);
+        let mut scored = nearest_pairs(
+            joined.each_ref(),
+            &description.sides.each_ref().map(chosen),
+            description.is_reflexive,
+            false,
+        );
         let attributes = Terms::values(description);
         let mut shared_values = attributes.scorer(description);
         for (pair, score) in &mut scored {

@@ -47,7 +47,12 @@ pub(crate) struct Ranked {
 }
 
 pub(crate) trait Aligner {
-    fn align(&self, description: &Description, embedder: Option<&dyn Embedder>, progress: &dyn Progress) -> Result<Vec<Ranked>>;
+    fn align(
+        &self,
+        description: &Description,
+        embedder: Option<&dyn Embedder>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Ranked>>;
 }
 
 impl Method {
@@ -63,7 +68,9 @@ impl Method {
 
     pub(crate) fn check(self, model: &EmbeddingModel) -> Result<()> {
         if matches!(self, Self::Emgcn | Self::Selfkg | Self::Muse) && matches!(model, EmbeddingModel::None) {
-            return Err(Error::Usage("this method starts from a language model's vectors, and cannot run with --model none".into()));
+            return Err(Error::Usage(
+                "this method starts from a language model's vectors, and cannot run with --model none".into(),
+            ));
         }
         Ok(())
     }
@@ -73,7 +80,9 @@ impl Method {
     /// # Errors
     /// For a published method.
     pub fn require_evidence(self) -> Result<()> {
-        self.aligner().map_or(Ok(()), |_| Err(Error::Usage("only the default method has evidence to explain or to review. Leave out --method".into())))
+        self.aligner().map_or(Ok(()), |_| {
+            Err(Error::Usage("only the default method has evidence to explain or to review. Leave out --method".into()))
+        })
     }
 }
 
@@ -85,14 +94,22 @@ fn chosen(side: &Side) -> Vec<u32> {
 /// The language model's vector for every node. It is zero for one with no text. `None` if a side has none at all.
 fn text_vectors(description: &Description, embedder: Option<&dyn Embedder>) -> Result<Option<[Vectors; 2]>> {
     if description.sides.iter().map(Side::len).sum::<usize>() > MAX_TRAINED_ENTITIES {
-        return Err(Error::Input(format!("this method takes at most {MAX_TRAINED_ENTITIES} entities. The default one has no such limit")));
+        return Err(Error::Input(format!(
+            "this method takes at most {MAX_TRAINED_ENTITIES} entities. The default one has no such limit"
+        )));
     }
     let Some(embedder) = embedder else { return Ok(None) };
-    let embedded = Embedded::both(description, description.sides.each_ref().map(|side| (0..side.len() as u32).collect()), embedder)?;
+    let embedded = Embedded::both(
+        description,
+        description.sides.each_ref().map(|side| (0..side.len() as u32).collect()),
+        embedder,
+    )?;
     Ok(embedded.iter().all(|side| !side.nodes.is_empty()).then(|| {
         SIDES.map(|side| {
             let mut vectors = Vectors::zeros(description.sides[side].len(), embedded[side].vectors.width);
-            (0..).zip(&embedded[side].nodes).for_each(|(row, &node)| vectors.row_mut(node).copy_from_slice(embedded[side].vectors.row(row)));
+            (0..)
+                .zip(&embedded[side].nodes)
+                .for_each(|(row, &node)| vectors.row_mut(node).copy_from_slice(embedded[side].vectors.row(row)));
             vectors
         })
     }))
@@ -110,11 +127,26 @@ fn neighbours(side: &Side) -> Rows<u32> {
 /// Each of `nodes`' nearest of the other side, by dot product. With `csls`, less half of each end's mean to its nearest.
 fn nearest_pairs(vectors: [&Vectors; 2], nodes: &[Vec<u32>; 2], is_reflexive: bool, csls: bool) -> Vec<(Pair, f32)> {
     let selected = SIDES.map(|side| vectors[side].select(nodes[side].iter().copied()));
-    let found = SIDES.map(|side| selected[side].nearest(&selected[1 - side], CANDIDATES, |row, other| !is_reflexive || row != other));
-    let hubness = found.each_ref().map(|found| found.par_iter().map(|best| best.iter().map(|other| other.1).sum::<f32>() / CANDIDATES as f32).collect::<Vec<_>>());
-    let rows = SIDES.into_iter().flat_map(|side| (0..).zip(&found[side]).flat_map(move |(row, best)| best.iter().map(move |&(other, score)| (pair(side, row, other), score))));
+    let found = SIDES.map(|side| {
+        selected[side].nearest(&selected[1 - side], CANDIDATES, |row, other| !is_reflexive || row != other)
+    });
+    let hubness = found.each_ref().map(|found| {
+        found
+            .par_iter()
+            .map(|best| best.iter().map(|other| other.1).sum::<f32>() / CANDIDATES as f32)
+            .collect::<Vec<_>>()
+    });
+    let rows = SIDES.into_iter().flat_map(|side| {
+        (0..)
+            .zip(&found[side])
+            .flat_map(move |(row, best)| best.iter().map(move |&(other, score)| (pair(side, row, other), score)))
+    });
     let scored = rows.filter(|&(_, score)| score != 0.0).map(|(rows, score)| {
-        let penalty = if csls { f32::midpoint(hubness[LEFT][rows[LEFT] as usize], hubness[RIGHT][rows[RIGHT] as usize]) } else { 0.0 };
+        let penalty = if csls {
+            f32::midpoint(hubness[LEFT][rows[LEFT] as usize], hubness[RIGHT][rows[RIGHT] as usize])
+        } else {
+            0.0
+        };
         (SIDES.map(|side| nodes[side][rows[side] as usize]), score - penalty)
     });
     let mut pairs: Vec<(Pair, f32)> = scored.collect();

@@ -25,7 +25,8 @@ pub(super) struct Muse;
 /// The discriminator's loss for calling all `inputs` by one `label`, and its slope for the inputs.
 /// Its parameters are the hidden layer's weights, then the output's.
 fn discriminate(parameters: &[f32], inputs: &Vectors, label: f32, gradient: &mut [f32]) -> (f32, Vectors) {
-    let ((hidden, output), (hidden_gradient, output_gradient)) = (parameters.split_at(inputs.width * HIDDEN), gradient.split_at_mut(inputs.width * HIDDEN));
+    let ((hidden, output), (hidden_gradient, output_gradient)) =
+        (parameters.split_at(inputs.width * HIDDEN), gradient.split_at_mut(inputs.width * HIDDEN));
     let (mut loss, mut layer) = (0.0, product(inputs, matrix(hidden, inputs.width)));
     for row in layer.values.chunks_mut(HIDDEN) {
         row.iter_mut().for_each(|value| *value = value.max(LEAK * *value));
@@ -33,7 +34,9 @@ fn discriminate(parameters: &[f32], inputs: &Vectors, label: f32, gradient: &mut
         let slope = sigmoid(score) - label;
         loss += score.max(0.0) + (-score.abs()).exp().ln_1p() - label * score;
         add_scaled(output_gradient, row, slope);
-        row.iter_mut().zip(output).for_each(|(value, weight)| *value = slope * weight * if *value > 0.0 { 1.0 } else { LEAK });
+        row.iter_mut()
+            .zip(output)
+            .for_each(|(value, weight)| *value = slope * weight * if *value > 0.0 { 1.0 } else { LEAK });
     }
     add_weight_gradient(hidden_gradient, inputs, &layer);
     (loss, product(&layer, matrix(hidden, inputs.width).transpose()))
@@ -44,7 +47,11 @@ struct Discriminator([Vectors; 2]);
 
 impl Objective for Discriminator {
     fn loss(&self, parameters: &[f32], _: u64, gradient: &mut [f32]) -> f32 {
-        self.0.iter().zip([SMOOTHING, 1.0 - SMOOTHING]).map(|(inputs, label)| discriminate(parameters, inputs, label, gradient).0).sum()
+        self.0
+            .iter()
+            .zip([SMOOTHING, 1.0 - SMOOTHING])
+            .map(|(inputs, label)| discriminate(parameters, inputs, label, gradient).0)
+            .sum()
     }
 }
 
@@ -57,7 +64,8 @@ struct Rotation<'a> {
 impl Objective for Rotation<'_> {
     fn loss(&self, parameters: &[f32], _: u64, gradient: &mut [f32]) -> f32 {
         let rotated = product(self.left, matrix(parameters, self.left.width));
-        let (loss, slopes) = discriminate(self.discriminator, &rotated, 1.0 - SMOOTHING, &mut vec![0.0; self.discriminator.len()]);
+        let (loss, slopes) =
+            discriminate(self.discriminator, &rotated, 1.0 - SMOOTHING, &mut vec![0.0; self.discriminator.len()]);
         add_weight_gradient(gradient, self.left, &slopes);
         loss
     }
@@ -77,7 +85,8 @@ fn play(vectors: &[Vectors; 2], progress: &dyn Progress) -> Vec<f32> {
     let mut random = fastrand::Rng::with_seed(0);
     progress.begin("rotate", Some(GAME_STEPS));
     for step in 1..=GAME_STEPS {
-        let [left, right] = vectors.each_ref().map(|side| side.select((0..BATCH).map(|_| random.u32(..side.len() as u32))));
+        let [left, right] =
+            vectors.each_ref().map(|side| side.select((0..BATCH).map(|_| random.u32(..side.len() as u32))));
         judging.step(&Discriminator([product(&left, matrix(&rotation, width)), right]), &mut discriminator);
         turning.step(&Rotation { left: &left, discriminator: &discriminator }, &mut rotation);
         if step % 100 == 0 {
@@ -89,23 +98,39 @@ fn play(vectors: &[Vectors; 2], progress: &dyn Progress) -> Vec<f32> {
 }
 
 impl Aligner for Muse {
-    fn align(&self, description: &Description, embedder: Option<&dyn Embedder>, progress: &dyn Progress) -> Result<Vec<Ranked>> {
+    fn align(
+        &self,
+        description: &Description,
+        embedder: Option<&dyn Embedder>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Ranked>> {
         let Some([left, right]) = text_vectors(description, embedder)? else { return Ok(Vec::new()) };
         let width = left.width;
         let vectors = [(LEFT, left), (RIGHT, right)].map(|(at, start)| {
             let side = &description.sides[at];
             let forward = side.edges.entries().filter(|(_, edge)| side.paths[edge.path as usize].view == View::Forward);
-            transe::embed(&forward.map(|(node, edge)| [node, edge.path, edge.node]).collect::<Vec<_>>(), start, TRANSE_SCHEDULE, progress)
+            transe::embed(
+                &forward.map(|(node, edge)| [node, edge.path, edge.node]).collect::<Vec<_>>(),
+                start,
+                TRANSE_SCHEDULE,
+                progress,
+            )
         });
         let nodes = description.sides.each_ref().map(chosen);
         let rank = |rotation: &[f32]| {
             let rotated = product(&vectors[LEFT], matrix(rotation, width));
-            mutual_best(description, &nearest_pairs([&rotated, &vectors[RIGHT]], &nodes, description.is_reflexive, true))
+            mutual_best(
+                description,
+                &nearest_pairs([&rotated, &vectors[RIGHT]], &nodes, description.is_reflexive, true),
+            )
         };
         let mut rotation = play(&vectors, progress);
         for _ in 0..REFINEMENTS {
             let ranking = rank(&rotation);
-            let [left, right] = SIDES.map(|side| vectors[side].select(ranking.iter().filter(|ranked| ranked.confidence > 0.5).map(|ranked| ranked.pair[side])));
+            let [left, right] = SIDES.map(|side| {
+                vectors[side]
+                    .select(ranking.iter().filter(|ranked| ranked.confidence > 0.5).map(|ranked| ranked.pair[side]))
+            });
             // The last rotation decides the directions that too few links span.
             add_weight_gradient(&mut rotation, &left, &right);
             rotation = nearest_rotation(&rotation, width);
@@ -121,7 +146,10 @@ mod tests {
 
     #[test]
     fn both_players_gradients_are_right() {
-        let (left, discriminator) = (random_vectors(3, 4, 1), random_vectors(5, HIDDEN, 4).values.iter().map(|weight| 8.0 * weight).collect::<Vec<_>>());
+        let (left, discriminator) = (
+            random_vectors(3, 4, 1),
+            random_vectors(5, HIDDEN, 4).values.iter().map(|weight| 8.0 * weight).collect::<Vec<_>>(),
+        );
         assert_gradient(&Rotation { left: &left, discriminator: &discriminator }, &identity(4, 1.0));
         assert_gradient(&Discriminator([left, random_vectors(3, 4, 2)]), &discriminator);
     }

@@ -67,7 +67,12 @@ impl Objective for Contrast {
 }
 
 impl Aligner for SelfKg {
-    fn align(&self, description: &Description, embedder: Option<&dyn Embedder>, progress: &dyn Progress) -> Result<Vec<Ranked>> {
+    fn align(
+        &self,
+        description: &Description,
+        embedder: Option<&dyn Embedder>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Ranked>> {
         let Some(vectors) = text_vectors(description, embedder)? else { return Ok(Vec::new()) };
         let width = vectors[0].width;
         let inputs = SIDES.map(|side| with_neighbours(&vectors[side], &neighbours(&description.sides[side])));
@@ -96,7 +101,15 @@ impl Aligner for SelfKg {
             progress.advance(1);
         }
         let encoded = inputs.each_ref().map(|inputs| encode(inputs, &parameters).0);
-        Ok(mutual_best(description, &nearest_pairs(encoded.each_ref(), &description.sides.each_ref().map(chosen), description.is_reflexive, false)))
+        Ok(mutual_best(
+            description,
+            &nearest_pairs(
+                encoded.each_ref(),
+                &description.sides.each_ref().map(chosen),
+                description.is_reflexive,
+                false,
+            ),
+        ))
     }
 }
 

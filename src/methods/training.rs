@@ -41,7 +41,12 @@ impl Adam {
     }
 }
 
-pub(crate) fn train(objective: &impl Objective, parameters: &mut [f32], (steps, rate): (u64, f32), progress: &dyn Progress) {
+pub(crate) fn train(
+    objective: &impl Objective,
+    parameters: &mut [f32],
+    (steps, rate): (u64, f32),
+    progress: &dyn Progress,
+) {
     progress.begin("train", Some(steps));
     let mut adam = Adam::new(parameters.len(), rate);
     for _ in 0..steps {
@@ -64,20 +69,37 @@ pub(crate) fn product(rows: &Vectors, weights: MatRef<'_, f32>) -> Vectors {
     let mut out = Vectors::zeros(rows.len(), weights.ncols());
     out.values.par_chunks_mut(BLOCK_ROWS * weights.ncols()).enumerate().for_each(|(block, out)| {
         let count = out.len() / weights.ncols();
-        matmul(MatMut::from_row_major_slice_mut(out, count, weights.ncols()), Accum::Replace, rows.matrix().subrows(block * BLOCK_ROWS, count), weights, 1.0, Par::Seq);
+        matmul(
+            MatMut::from_row_major_slice_mut(out, count, weights.ncols()),
+            Accum::Replace,
+            rows.matrix().subrows(block * BLOCK_ROWS, count),
+            weights,
+            1.0,
+            Par::Seq,
+        );
     });
     out
 }
 
 /// Adds to the gradient of the weights of a [`product`], given its `inputs` and the `slopes` of its outputs.
 pub(crate) fn add_weight_gradient(gradient: &mut [f32], inputs: &Vectors, slopes: &Vectors) {
-    matmul(MatMut::from_row_major_slice_mut(gradient, inputs.width, slopes.width), Accum::Add, inputs.matrix().transpose(), slopes.matrix(), 1.0, Par::Seq);
+    matmul(
+        MatMut::from_row_major_slice_mut(gradient, inputs.width, slopes.width),
+        Accum::Add,
+        inputs.matrix().transpose(),
+        slopes.matrix(),
+        1.0,
+        Par::Seq,
+    );
 }
 
 /// Turns the slope of a `unit` vector into that of the vector of this `length` that it was made from.
 pub(crate) fn through_normalising(slope: &mut [f32], unit: &[f32], length: f32) {
     let along = dot(slope, unit);
-    slope.iter_mut().zip(unit).for_each(|(slope, unit)| *slope = if length > 1e-9 { (*slope - along * unit) / length } else { 0.0 });
+    slope
+        .iter_mut()
+        .zip(unit)
+        .for_each(|(slope, unit)| *slope = if length > 1e-9 { (*slope - along * unit) / length } else { 0.0 });
 }
 
 /// One step of a graph convolution: the symmetrically normalised adjacency, with self-loops, times `vectors`.
@@ -86,7 +108,10 @@ pub(crate) fn propagate(neighbours: &Rows<u32>, vectors: &Vectors) -> Vectors {
     let mut out = Vectors::zeros(vectors.len(), vectors.width);
     out.par_rows_mut().for_each(|(node, sum)| {
         let node = node as u32;
-        neighbours[node].iter().chain([&node]).for_each(|&other| add_scaled(sum, vectors.row(other), scale(node) * scale(other)));
+        neighbours[node]
+            .iter()
+            .chain([&node])
+            .for_each(|&other| add_scaled(sum, vectors.row(other), scale(node) * scale(other)));
     });
     out
 }

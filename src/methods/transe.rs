@@ -24,11 +24,18 @@ impl Objective for TransE<'_> {
             let wrong = if random.bool() { [other, right[1], tail] } else { [head, right[1], other] };
             let errors = [right, wrong].map(|rows| {
                 let [head, relation, tail] = rows.map(|row| &parameters[span(row)]);
-                head.iter().zip(relation).zip(tail).map(|((head, relation), tail)| head + relation - tail).collect::<Vec<_>>()
+                head.iter()
+                    .zip(relation)
+                    .zip(tail)
+                    .map(|((head, relation), tail)| head + relation - tail)
+                    .collect::<Vec<_>>()
             });
             let loss = MARGIN + dot(&errors[0], &errors[0]) - dot(&errors[1], &errors[1]);
-            for ((rows, error), sign) in [right, wrong].into_iter().zip(&errors).zip([2.0, -2.0]).filter(|_| loss > 0.0) {
-                rows.into_iter().zip([sign, sign, -sign]).for_each(|(row, scale)| add_scaled(&mut gradient[span(row)], error, scale));
+            for ((rows, error), sign) in [right, wrong].into_iter().zip(&errors).zip([2.0, -2.0]).filter(|_| loss > 0.0)
+            {
+                rows.into_iter()
+                    .zip([sign, sign, -sign])
+                    .for_each(|(row, scale)| add_scaled(&mut gradient[span(row)], error, scale));
             }
             total += loss.max(0.0);
         }
@@ -37,7 +44,12 @@ impl Objective for TransE<'_> {
 }
 
 /// Trains from the `entities`' first vectors, for this many epochs at this rate, and gives their unit vectors.
-pub(crate) fn embed(triples: &[[u32; 3]], entities: Vectors, (epochs, rate): (u64, f32), progress: &dyn Progress) -> Vectors {
+pub(crate) fn embed(
+    triples: &[[u32; 3]],
+    entities: Vectors,
+    (epochs, rate): (u64, f32),
+    progress: &dyn Progress,
+) -> Vectors {
     let (count, Vectors { width, values: mut parameters }) = (entities.len(), entities);
     let relations = triples.iter().map(|triple| triple[1] as usize + 1).max().unwrap_or(0);
     parameters.resize((count + relations) * width, 0.0);

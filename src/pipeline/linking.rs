@@ -46,15 +46,29 @@ impl Linking {
     /// The ten best targets of each source, linked or not, best first. Their `confidence` only ranks them.
     pub fn candidates(&self) -> impl Iterator<Item = Link> {
         let matcher = &self.matcher;
-        let found = (0..matcher.table.pairs.len()).map(|index| (matcher.table.pairs[index], matcher.final_log_odds(index)));
+        let found =
+            (0..matcher.table.pairs.len()).map(|index| (matcher.table.pairs[index], matcher.final_log_odds(index)));
         // A pair that left the table ranks below those that stayed.
-        let mut retired: Vec<(Pair, f32)> = matcher.retired.iter().rev().filter(|(pair, _)| matcher.table.find(*pair).is_none()).map(|&(pair, log_odds)| (pair, log_odds.min(0.0) - RETIRED)).collect();
+        let mut retired: Vec<(Pair, f32)> = matcher
+            .retired
+            .iter()
+            .rev()
+            .filter(|(pair, _)| matcher.table.find(*pair).is_none())
+            .map(|&(pair, log_odds)| (pair, log_odds.min(0.0) - RETIRED))
+            .collect();
         retired.par_sort_by_key(|retired| retired.0);
         retired.dedup_by_key(|retired| retired.0);
         let found = found.chain(retired);
         let given = matcher.given.links().into_iter().map(|pair| (pair, f32::MAX));
-        let all: Vec<(Pair, f32)> = found.filter(|(pair, _)| !matcher.given.verdicts.contains_key(pair)).chain(given).filter(|&(pair, _)| self.is_wanted(pair)).collect();
-        let mut ranked = Rows::group(self.sides()[0].len(), all.iter().map(|&(pair, score)| (self.orientation.turn(pair)[0], (pair, score))));
+        let all: Vec<(Pair, f32)> = found
+            .filter(|(pair, _)| !matcher.given.verdicts.contains_key(pair))
+            .chain(given)
+            .filter(|&(pair, _)| self.is_wanted(pair))
+            .collect();
+        let mut ranked = Rows::group(
+            self.sides()[0].len(),
+            all.iter().map(|&(pair, score)| (self.orientation.turn(pair)[0], (pair, score))),
+        );
         ranked.shorten(|row| {
             row.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
             row.len().min(CANDIDATES_PER_SOURCE)
@@ -79,7 +93,8 @@ impl Linking {
     /// Whether the user asked for links of this pair's kind.
     pub(crate) fn is_wanted(&self, pair: Pair) -> bool {
         let sides = &self.matcher.description.sides;
-        SIDES.into_iter().all(|side| sides[side].is_selected(pair[side])) && sides[0].iri(pair[0]) != sides[1].iri(pair[1])
+        SIDES.into_iter().all(|side| sides[side].is_selected(pair[side]))
+            && sides[0].iri(pair[0]) != sides[1].iri(pair[1])
     }
 
     /// The links as pairs, with their confidences.
@@ -88,17 +103,22 @@ impl Linking {
         let threshold = if (0.5..TIE).contains(&minimum) { TIE } else { (minimum - 1e-7).max(0.0) };
         let mut links = self.matcher.links(threshold as f32);
         links.iter_mut().for_each(|(pair, probability)| *probability = self.matcher.confidence(*pair, *probability));
-        links.retain(|&(pair, confidence)| (self.is_wanted(pair) && confidence > threshold as f32) || self.matcher.given.verdicts.contains_key(&pair));
+        links.retain(|&(pair, confidence)| {
+            (self.is_wanted(pair) && confidence > threshold as f32) || self.matcher.given.verdicts.contains_key(&pair)
+        });
         if self.matcher.description.is_reflexive {
             let bans = self.matcher.given.verdicts.iter().filter(|(_, is_link)| !**is_link).map(|(&pair, _)| pair);
             links = crate::clusters::all_pairs(self.matcher.description.sides[0].len(), &links, bans);
         }
-        links.retain(|&(pair, _)| self.matcher.forbidden_by(pair).is_none() || self.matcher.given.verdicts.contains_key(&pair));
+        links.retain(|&(pair, _)| {
+            self.matcher.forbidden_by(pair).is_none() || self.matcher.given.verdicts.contains_key(&pair)
+        });
         links
     }
 
     pub(crate) fn link(&self, pair: Pair, confidence: f64) -> Link {
-        let [source, target] = self.orientation.turn(SIDES.map(|side| self.matcher.description.sides[side].iri(pair[side]).to_owned()));
+        let [source, target] =
+            self.orientation.turn(SIDES.map(|side| self.matcher.description.sides[side].iri(pair[side]).to_owned()));
         if !self.matcher.given.verdicts.contains_key(&pair) {
             return Link { source, target, confidence, origin: Origin::Matcher };
         }

@@ -6,16 +6,18 @@ use rayon::prelude::*;
 
 use super::clock::Clock;
 use super::rules::Rules;
+use crate::Result;
 use crate::compare::meaning::{Embedded, Embedder, Meaning};
 use crate::compare::schema::{Claims, Schema};
-use crate::compare::{Agreement, ClassPairs, Crowding, Field, Fields, Likeness, Names, Neighbours, Partners, Signal, Table, Terms};
+use crate::compare::{
+    Agreement, ClassPairs, Crowding, Field, Fields, Likeness, Names, Neighbours, Partners, Signal, Table, Terms,
+};
 use crate::decide::{Caution, Contest, Decider, Decision, Given};
 use crate::describe::{Description, Pair, SIDES};
 use crate::learn::{FirstLinks, Group, Groups, Label, Model, PRIOR_INTERCEPT};
 use crate::methods::Ranked;
 use crate::propose::Scope;
 use crate::store::Rows;
-use crate::{Result, knob};
 
 const MAX_ROUNDS: usize = 20;
 const ROUNDS_BEFORE_MODEL: usize = 2;
@@ -26,8 +28,8 @@ const MIN_EVIDENCE: f32 = 0.3;
 /// Each entity keeps this many candidates from one round to the next.
 const KEPT: usize = 4;
 const FITS_PER_ROUND: usize = 2;
-/// A given verdict counts as this many of the matcher's own.
-const VERDICT_WEIGHT: f32 = 1.0;
+/// A ban on a pair with higher log-odds is an exception. It binds, and says nothing of the other links.
+const EXCEPTION: f32 = 2.0;
 /// Beyond this size a reviewer would wait for the neighbours, and only the weights are learnt again.
 const MAX_REVISED_PAIRS: usize = 200_000;
 
@@ -139,7 +141,9 @@ impl Matcher {
     fn embed(&mut self, nodes: [Vec<u32>; 2], embedder: &dyn Embedder, clock: &Clock<'_>) -> Result<()> {
         clock.begin("embed");
         let embedded = Embedded::both(&self.description, nodes, embedder)?;
-        SIDES.into_iter().for_each(|side| embedded[side].nodes.iter().for_each(|&node| self.is_embedded[side][node as usize] = true));
+        SIDES.into_iter().for_each(|side| {
+            embedded[side].nodes.iter().for_each(|&node| self.is_embedded[side][node as usize] = true)
+        });
         clock.begin("propose");
         self.add(self.offer(Box::new(Meaning::new(&self.description, &self.scope, embedded))));
         self.model.fork_for_embeddings();
@@ -147,7 +151,10 @@ impl Matcher {
     }
 
     pub fn group(&self, pair: Pair) -> Group {
-        Group { kinds: self.description.kinds(pair), is_embedded: SIDES.into_iter().all(|side| self.is_embedded[side][pair[side] as usize]) }
+        Group {
+            kinds: self.description.kinds(pair),
+            is_embedded: SIDES.into_iter().all(|side| self.is_embedded[side][pair[side] as usize]),
+        }
     }
 
     /// Makes the offered pairs and the best of the earlier ones the candidates, and scores them.
@@ -155,7 +162,10 @@ impl Matcher {
     fn compare(&mut self, trust: f32, clock: &Clock<'_>) {
         clock.begin("compare");
         let offered = std::mem::take(&mut self.offered);
-        let (mut pairs, best): (Vec<Pair>, _) = rayon::join(|| offered.into_par_iter().filter(|&pair| self.rules.allow(&self.description, pair)).collect(), || self.best_pairs());
+        let (mut pairs, best): (Vec<Pair>, _) = rayon::join(
+            || offered.into_par_iter().filter(|&pair| self.rules.allow(&self.description, pair)).collect(),
+            || self.best_pairs(),
+        );
         pairs.extend(best);
         if self.description.is_reflexive {
             pairs.extend(pairs.clone().into_iter().map(|[left, right]| [right, left]));
@@ -163,7 +173,10 @@ impl Matcher {
         let earlier = self.table.rescore(&self.description, &pairs);
         self.decision = Decision::default();
         let is_retired = |(pair, _): &(Pair, f32)| self.table.find(*pair).is_none();
-        let (retired, groups): (Vec<_>, _) = rayon::join(|| earlier.into_iter().zip(self.log_odds.iter().copied()).filter(is_retired).collect(), || Groups::new(&self.table.pairs, |pair| self.group(pair)));
+        let (retired, groups): (Vec<_>, _) = rayon::join(
+            || earlier.into_iter().zip(self.log_odds.iter().copied()).filter(is_retired).collect(),
+            || Groups::new(&self.table.pairs, |pair| self.group(pair)),
+        );
         self.retired.extend(retired);
         self.groups = groups;
         self.model.adopt(&self.table, trust);
@@ -175,12 +188,17 @@ impl Matcher {
     fn best_pairs(&self) -> Vec<Pair> {
         let counts = self.scope.offers(KEPT).map(|count| count.max(1));
         let floors = |side: usize| -> Vec<f32> {
-            let mut scores = Rows::group(self.description.sides[side].len(), self.table.pairs.iter().map(|pair| pair[side]).zip(self.log_odds.iter().copied()));
+            let mut scores = Rows::group(
+                self.description.sides[side].len(),
+                self.table.pairs.iter().map(|pair| pair[side]).zip(self.log_odds.iter().copied()),
+            );
             scores.for_each_mut(|row| row.sort_unstable_by(|a, b| b.total_cmp(a)));
             scores.iter().map(|row| row.get(counts[side]).map_or(f32::MIN, |&floor| floor.min(0.0))).collect()
         };
         let floors = crate::describe::on_both_sides(floors);
-        let is_kept = |(pair, log_odds): &(&Pair, &f32)| SIDES.into_iter().any(|side| **log_odds >= floors[side][pair[side] as usize]);
+        let is_kept = |(pair, log_odds): &(&Pair, &f32)| {
+            SIDES.into_iter().any(|side| **log_odds >= floors[side][pair[side] as usize])
+        };
         self.table.pairs.iter().zip(&self.log_odds).filter(is_kept).map(|(&pair, _)| pair).collect()
     }
 
@@ -190,13 +208,22 @@ impl Matcher {
         self.table.remove(Crowding::NAME);
         self.refresh(self.links(0.9), false, clock);
         self.compare(1.0, clock);
-        let (crowding, first) = rayon::join(|| Crowding::new(&self.description, &self.table.pairs, &self.prior_scores()), || self.first_links());
+        let (crowding, first) = rayon::join(
+            || Crowding::new(&self.description, &self.table.pairs, &self.prior_scores()),
+            || self.first_links(),
+        );
         self.add(self.offer(Box::new(crowding)));
         self.refresh(first.sure(), true, clock);
         self.compare(1.0, clock);
         // Once more, now that the sure links have shown which differences are conflicts.
         let first = self.first_links();
-        let labels: Vec<Label> = self.table.pairs.par_iter().map(|&pair| first.label(pair)).collect();
+        let labels: Vec<Label> = self
+            .table
+            .pairs
+            .par_iter()
+            .zip(self.prior_scores())
+            .map(|(&pair, score)| first.label(&self.description, pair, score))
+            .collect();
         self.model.fit(&self.table, &self.groups, &self.log_odds, &labels, 12);
         self.log_odds = self.model.log_odds(&self.table, &self.groups);
         for _ in 0..2 {
@@ -211,7 +238,12 @@ impl Matcher {
     }
 
     fn first_links(&self) -> FirstLinks {
-        FirstLinks::find(&self.table.pairs, &self.prior_scores(), self.description.sides.each_ref().map(crate::describe::Side::len), &self.given.verdicts)
+        FirstLinks::find(
+            &self.table.pairs,
+            &self.prior_scores(),
+            self.description.sides.each_ref().map(crate::describe::Side::len),
+            &self.given.verdicts,
+        )
     }
 
     /// Renews the signals that depend on the links.
@@ -228,7 +260,12 @@ impl Matcher {
                     &|| Some(Box::new(ClassPairs::learn(description, &partners))),
                 ])
             },
-            || (Agreement::new(description, &self.claims, &partners), with_fields.then(|| Fields::learn(description, self.likeness.clone(), &partners))),
+            || {
+                (
+                    Agreement::new(description, &self.claims, &partners),
+                    with_fields.then(|| Fields::learn(description, self.likeness.clone(), &partners)),
+                )
+            },
         );
         self.schema = Some(agreement.schema.clone());
         self.add(offers.into_iter().chain(self.offer(Box::new(agreement))));
@@ -250,7 +287,8 @@ impl Matcher {
             self.rounds += 1;
             let after = self.links(0.5);
             let kept = after.iter().filter(|link| before.binary_search_by_key(&link.0, |link| link.0).is_ok()).count();
-            (round > 0 || self.rounds > ROUNDS_BEFORE_MODEL) && (before.len() + after.len() - 2 * kept) as f32 <= SETTLED * after.len() as f32
+            (round > 0 || self.rounds > ROUNDS_BEFORE_MODEL)
+                && (before.len() + after.len() - 2 * kept) as f32 <= SETTLED * after.len() as f32
         })
     }
 
@@ -258,11 +296,17 @@ impl Matcher {
     fn retrain(&mut self) {
         self.decide();
         for _ in 0..FITS_PER_ROUND {
-            let mut labels: Vec<Label> = self.decision.probabilities.iter().map(|&probability| (probability, 1.0)).collect();
+            let mut labels: Vec<Label> =
+                self.decision.probabilities.iter().map(|&probability| (probability, 1.0)).collect();
             let contest = self.contest();
-            contest.verdicts.iter().for_each(|&(index, _)| labels[index].1 = knob("VW", VERDICT_WEIGHT));
+            let exceptions =
+                contest.verdicts.iter().filter(|&&(index, is_link)| !is_link && self.log_odds[index] > EXCEPTION);
+            exceptions.for_each(|&(index, _)| labels[index].1 = 0.0);
             let mut model = self.model.clone();
-            (self.decider, ()) = rayon::join(|| self.decider.learnt(&contest, &self.decision), || model.fit(&self.table, &self.groups, &self.log_odds, &labels, 2));
+            (self.decider, ()) = rayon::join(
+                || self.decider.learnt(&contest, &self.decision),
+                || model.fit(&self.table, &self.groups, &self.log_odds, &labels, 2),
+            );
             (self.log_odds, self.model) = (model.log_odds(&self.table, &self.groups), model);
             self.decide();
         }
@@ -271,8 +315,20 @@ impl Matcher {
     }
 
     fn contest(&self) -> Contest<'_> {
-        let verdicts = self.given.verdicts.iter().filter_map(|(&pair, &is_link)| Some((self.table.find(pair)?, is_link))).collect();
-        Contest { description: &self.description, pairs: &self.table.pairs, groups: &self.groups, log_odds: &self.log_odds, given: &self.given, verdicts }
+        let verdicts = self
+            .given
+            .verdicts
+            .iter()
+            .filter_map(|(&pair, &is_link)| Some((self.table.find(pair)?, is_link)))
+            .collect();
+        Contest {
+            description: &self.description,
+            pairs: &self.table.pairs,
+            groups: &self.groups,
+            log_odds: &self.log_odds,
+            given: &self.given,
+            verdicts,
+        }
     }
 
     fn decide(&mut self) {
@@ -288,7 +344,8 @@ impl Matcher {
         (self.model, self.decider) = (checkpoint.model.clone(), checkpoint.decider.clone());
         if self.description.has_edges() && self.table.pairs.len() <= MAX_REVISED_PAIRS {
             let clock = Clock::new(&crate::Silent);
-            let undecided = checkpoint.links.iter().copied().filter(|(pair, _)| !self.given.verdicts.contains_key(pair));
+            let undecided =
+                checkpoint.links.iter().copied().filter(|(pair, _)| !self.given.verdicts.contains_key(pair));
             self.refresh(undecided.chain(self.links(1.0)).collect(), false, &clock);
             self.compare(0.0, &clock);
         } else {
@@ -301,13 +358,23 @@ impl Matcher {
     pub fn adopt(&mut self, mut ranking: Vec<Ranked>) {
         ranking.retain(|ranked| self.scope.admits(ranked.pair) && self.rules.allow(&self.description, ranked.pair));
         self.table.rescore(&self.description, &ranking.iter().map(|ranked| ranked.pair).collect::<Vec<_>>());
-        (self.log_odds, self.decision.probabilities) = ranking.iter().map(|ranked| (ranked.score, ranked.confidence)).unzip();
-        self.contest().verdicts.into_iter().for_each(|(index, is_link)| self.decision.probabilities[index] = f32::from(is_link));
+        (self.log_odds, self.decision.probabilities) =
+            ranking.iter().map(|ranked| (ranked.score, ranked.confidence)).unzip();
+        self.contest()
+            .verdicts
+            .into_iter()
+            .for_each(|(index, is_link)| self.decision.probabilities[index] = f32::from(is_link));
     }
 
     /// The given links, and those with more than this probability, in sorted order.
     pub fn links(&self, threshold: f32) -> Vec<(Pair, f32)> {
-        let found = self.table.pairs.iter().copied().zip(self.decision.probabilities.iter().copied()).filter(|link| link.1 > threshold);
+        let found = self
+            .table
+            .pairs
+            .iter()
+            .copied()
+            .zip(self.decision.probabilities.iter().copied())
+            .filter(|link| link.1 > threshold);
         let mut links: Vec<_> = self.given.links().into_iter().map(|pair| (pair, 1.0)).chain(found).collect();
         links.sort_by_key(|link| link.0);
         links.dedup_by_key(|link| link.0);
@@ -326,7 +393,11 @@ impl Matcher {
 
     /// The confidence that users see, for a pair with this probability.
     pub fn confidence(&self, pair: Pair, probability: f32) -> f32 {
-        if self.given.verdicts.contains_key(&pair) { probability } else { self.caution.confidence(self.description.kinds(pair), probability) }
+        if self.given.verdicts.contains_key(&pair) {
+            probability
+        } else {
+            self.caution.confidence(self.description.kinds(pair), probability)
+        }
     }
 
     /// The log-odds of a candidate after its rivals have had their say. They rank pairs whose probabilities round alike.
@@ -334,12 +405,15 @@ impl Matcher {
         let Some(&free) = self.decision.free.get(index) else { return self.log_odds[index] };
         let group = self.groups.all[self.groups.of_pair[index] as usize];
         let [left, right] = self.decider.availability(group, free);
-        (self.log_odds[index] - self.decider.base_rate(group).ln() + left.max(1e-20).ln() + right.max(1e-20).ln()).min(30.0 + self.log_odds[index] / 100.0)
+        (self.log_odds[index] - self.decider.base_rate(group).ln() + left.max(1e-20).ln() + right.max(1e-20).ln())
+            .min(30.0 + self.log_odds[index] / 100.0)
     }
 
     /// The probability that each end of a pair has no link.
     pub fn unclaimed(&self, pair: Pair) -> [f32; 2] {
         let links = self.links(0.0);
-        SIDES.map(|side| (1.0 - links.iter().filter(|link| link.0[side] == pair[side]).map(|link| link.1).sum::<f32>()).max(1e-6))
+        SIDES.map(|side| {
+            (1.0 - links.iter().filter(|link| link.0[side] == pair[side]).map(|link| link.1).sum::<f32>()).max(1e-6)
+        })
     }
 }

@@ -10,8 +10,8 @@ mod unresolved;
 
 pub use linking::Linking;
 pub use settings::{SIGNALS, Settings};
-pub(crate) use summary::{grouped, property_pairs};
 pub use summary::{ClassPair, PropertyPair, SideSummary, Summary};
+pub(crate) use summary::{grouped, property_pairs};
 
 use self::clock::Clock;
 use self::matcher::Matcher;
@@ -57,7 +57,12 @@ pub fn link(source: &Graph, target: &Graph, settings: &Settings) -> Result<Linki
 ///
 /// # Errors
 /// As for [`link`].
-pub fn link_with_progress(source: &Graph, target: &Graph, settings: &Settings, progress: &dyn Progress) -> Result<Linking> {
+pub fn link_with_progress(
+    source: &Graph,
+    target: &Graph,
+    settings: &Settings,
+    progress: &dyn Progress,
+) -> Result<Linking> {
     run([source, target], settings, false, progress)
 }
 
@@ -69,11 +74,17 @@ pub fn link_with_progress(source: &Graph, target: &Graph, settings: &Settings, p
 /// As for [`link`].
 pub fn dedupe(graph: &Graph, settings: &Settings, progress: &dyn Progress) -> Result<Linking> {
     // Clusters have any size, and both ends of a pair are in one graph.
-    let cardinality = if settings.cardinality == Cardinality::OneToOne { Cardinality::OneToOne } else { Cardinality::ManyToMany };
+    let cardinality =
+        if settings.cardinality == Cardinality::OneToOne { Cardinality::OneToOne } else { Cardinality::ManyToMany };
     run([graph, graph], &Settings { target: settings.source.clone(), cardinality, ..settings.clone() }, true, progress)
 }
 
-pub(crate) fn describe(graphs: [&Graph; 2], settings: &Settings, known: &LinkSet, is_reflexive: bool) -> Result<(Description, Orientation)> {
+pub(crate) fn describe(
+    graphs: [&Graph; 2],
+    settings: &Settings,
+    known: &LinkSet,
+    is_reflexive: bool,
+) -> Result<(Description, Orientation)> {
     let orientation = Orientation::of(graphs[0], graphs[1]);
     let named = || known.links.iter().flat_map(|link| [link.source.as_str(), &link.target]).collect();
     let requests = orientation.turn([

@@ -3,8 +3,8 @@
 use super::Orientation;
 use crate::decide::Given;
 use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES, Side, View};
-use crate::store::iri::{self, local_name};
 use crate::store::Rows;
+use crate::store::iri::{self, local_name};
 use crate::{Error, Graph, Link, LinkSet, Result, Settings};
 
 /// The values and the neighbours that each entity has on one property.
@@ -24,7 +24,10 @@ impl Rules {
     pub fn new(description: &Description, settings: &Settings, orientation: Orientation) -> Result<Self> {
         let must_match = settings.must_match.iter().map(|(source, target)| {
             let [left, right] = orientation.turn([(source, "source"), (target, "target")]);
-            Ok((format!("{source}={target}"), [Filled::of(&description.sides[LEFT], left)?, Filled::of(&description.sides[RIGHT], right)?]))
+            Ok((
+                format!("{source}={target}"),
+                [Filled::of(&description.sides[LEFT], left)?, Filled::of(&description.sides[RIGHT], right)?],
+            ))
         });
         Ok(Self {
             several: settings.cardinality.several().map(|several| orientation.turn(several)),
@@ -39,19 +42,29 @@ impl Rules {
 
     /// Before anything is linked, any two neighbours may yet be, unless both graphs use their IRIs.
     pub fn allow(&self, description: &Description, pair: Pair) -> bool {
-        let may_link = |neighbours: Pair| SIDES.into_iter().all(|side| description.sides[side].is_candidate[neighbours[side] as usize]);
+        let may_link = |neighbours: Pair| {
+            SIDES.into_iter().all(|side| description.sides[side].is_candidate[neighbours[side] as usize])
+        };
         self.broken_by(description, pair, may_link).is_none()
     }
 
     /// The first `--must-match` whose properties both entities fill, with nothing in common.
     pub fn broken_by(&self, description: &Description, pair: Pair, is_link: impl Fn(Pair) -> bool) -> Option<&str> {
         let is_broken = |filled: &[Filled; 2]| {
-            let [values, neighbours] = [SIDES.map(|side| &filled[side].values[pair[side]]), SIDES.map(|side| &filled[side].neighbours[pair[side]])];
+            let [values, neighbours] = [
+                SIDES.map(|side| &filled[side].values[pair[side]]),
+                SIDES.map(|side| &filled[side].neighbours[pair[side]]),
+            ];
             let is_filled = SIDES.into_iter().all(|side| values[side].len() + neighbours[side].len() > 0);
-            let any = |[left, right]: [&[u32]; 2], test: &dyn Fn(u32, u32) -> bool| left.iter().any(|&a| right.iter().any(|&b| test(a, b)));
+            let any = |[left, right]: [&[u32]; 2], test: &dyn Fn(u32, u32) -> bool| {
+                left.iter().any(|&a| right.iter().any(|&b| test(a, b)))
+            };
             is_filled
                 && !any(values, &|a, b| a == b || description.lexicon.form(a).is_same_date(description.lexicon.form(b)))
-                && !any(neighbours, &|a, b| description.identical.binary_search_by_key(&(b, a), |pair| (pair[RIGHT], pair[LEFT])).is_ok() || is_link([a, b]))
+                && !any(neighbours, &|a, b| {
+                    description.identical.binary_search_by_key(&(b, a), |pair| (pair[RIGHT], pair[LEFT])).is_ok()
+                        || is_link([a, b])
+                })
         };
         self.must_match.iter().find(|(_, filled)| is_broken(filled)).map(|(rule, _)| rule.as_str())
     }
@@ -62,23 +75,41 @@ impl Filled {
     fn of(side: &Side, (property, name): (&String, &str)) -> Result<Self> {
         let is_named = |path: &crate::describe::Path| {
             let steps: Vec<&str> = path.steps.iter().map(|&step| side.graph.text(step)).collect();
-            let is_meant = steps.first().is_some_and(|&first| first == property || local_name(first) == property) || path.label(&side.graph) == *property;
+            let is_meant = steps.first().is_some_and(|&first| first == property || local_name(first) == property)
+                || path.label(&side.graph) == *property;
             is_meant && matches!(path.view, View::Value | View::Forward | View::NeighbourName)
         };
         let named: Vec<bool> = side.paths.iter().map(is_named).collect();
         if !named.contains(&true) {
-            let mut known: Vec<String> = side.paths.iter().filter(|path| matches!(path.view, View::Value | View::Forward)).map(|path| path.label(&side.graph)).collect();
+            let mut known: Vec<String> = side
+                .paths
+                .iter()
+                .filter(|path| matches!(path.view, View::Value | View::Forward))
+                .map(|path| path.label(&side.graph))
+                .collect();
             known.sort_by_key(|known| (strsim::levenshtein(known, local_name(property)), known.clone()));
             known.dedup();
             known.truncate(10);
-            return Err(Error::Input(format!("--must-match: the {name} has no property {property}. It has: {}", known.join(", "))));
+            return Err(Error::Input(format!(
+                "--must-match: the {name} has no property {property}. It has: {}",
+                known.join(", ")
+            )));
         }
-        let neighbours = Rows::build(side.len(), |node, row| row.extend(side.edges[node].iter().filter(|edge| named[edge.path as usize]).map(|edge| edge.node)));
+        let neighbours = Rows::build(side.len(), |node, row| {
+            row.extend(side.edges[node].iter().filter(|edge| named[edge.path as usize]).map(|edge| edge.node))
+        });
         let values = Rows::build(side.len(), |node, row| {
             row.extend(side.facts[node].iter().filter(|fact| named[fact.path as usize]).map(|fact| fact.value));
             // Two graphs call one taxon by different IRIs, so a neighbour also stands for its names and identifiers.
             let names = neighbours[node].iter().flat_map(|&neighbour| side.facts[neighbour].iter());
-            row.extend(names.filter(|fact| side.role(fact.path) <= crate::describe::Role::Alias || side.paths[fact.path as usize].view == View::Iri).map(|fact| fact.value));
+            row.extend(
+                names
+                    .filter(|fact| {
+                        side.role(fact.path) <= crate::describe::Role::Alias
+                            || side.paths[fact.path as usize].view == View::Iri
+                    })
+                    .map(|fact| fact.value),
+            );
         });
         Ok(Self { values, neighbours })
     }
@@ -86,12 +117,17 @@ impl Filled {
 
 /// The seeds, with the `owl:sameAs` and `owl:differentFrom` that the graphs state between their own entities.
 pub(super) fn known_links(graphs: [&Graph; 2], seeds: &LinkSet) -> LinkSet {
-    let is_described = |side: usize, iri: &str| graphs[side].find_iri(iri).is_some_and(|id| !graphs[side].about(id).is_empty());
+    let is_described =
+        |side: usize, iri: &str| graphs[side].find_iri(iri).is_some_and(|id| !graphs[side].about(id).is_empty());
     let stated = |predicate: &str| -> Vec<Link> {
         let statements = SIDES.into_iter().flat_map(|side| {
             let graph = graphs[side];
-            let between_iris = graph.scan(predicate).filter(move |(subject, object)| subject != object && graph.iris().contains(subject) && graph.iris().contains(object));
-            let pairs = between_iris.flat_map(move |(subject, object)| [[subject, object], [object, subject]]).map(move |ids| ids.map(|id| graph.text(id)));
+            let between_iris = graph.scan(predicate).filter(move |(subject, object)| {
+                subject != object && graph.iris().contains(subject) && graph.iris().contains(object)
+            });
+            let pairs = between_iris
+                .flat_map(move |(subject, object)| [[subject, object], [object, subject]])
+                .map(move |ids| ids.map(|id| graph.text(id)));
             // An IRI that a graph only points to is not its entity.
             pairs.filter(move |[source, target]| is_described(0, source) && is_described(1, target))
         });
@@ -108,7 +144,8 @@ pub(super) fn known_links(graphs: [&Graph; 2], seeds: &LinkSet) -> LinkSet {
 /// `known` as pairs. Also gives the links whose entities are not both in the graphs.
 pub(super) fn given(description: &Description, orientation: Orientation, known: &LinkSet) -> (Given, Vec<Link>) {
     let (mut given, mut strays) = (Given::default(), Vec::new());
-    for (link, is_link) in known.links.iter().map(|link| (link, true)).chain(known.bans.iter().map(|ban| (ban, false))) {
+    for (link, is_link) in known.links.iter().map(|link| (link, true)).chain(known.bans.iter().map(|ban| (ban, false)))
+    {
         let find = |source: &str, target: &str| orientation.find(description, source, target);
         // Identity is symmetric, so a seed holds whichever way round it was written.
         match find(&link.source, &link.target).or_else(|| find(&link.target, &link.source)) {

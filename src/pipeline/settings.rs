@@ -4,7 +4,22 @@ use crate::{Cardinality, EmbeddingModel, Error, LinkSet, Method, Result, Selecti
 
 /// The signals that [`Settings::without`] can name.
 pub const SIGNALS: [&str; 16] = [
-    "words", "spelling", "codes", "values", "context", "names", "substring", "edits", "meaning", "neighbours", "two hops", "agreement", "conflict", "properties", "classes", "crowding",
+    "words",
+    "spelling",
+    "codes",
+    "values",
+    "context",
+    "names",
+    "substring",
+    "edits",
+    "meaning",
+    "neighbours",
+    "two hops",
+    "agreement",
+    "conflict",
+    "properties",
+    "classes",
+    "crowding",
 ];
 
 /// How to link.
@@ -78,9 +93,23 @@ impl std::fmt::Display for Settings {
             EmbeddingModel::Folder(_) | EmbeddingModel::Server { .. } => "the user's own",
         };
         let method = format!("{:?}", self.method).to_lowercase();
-        write!(out, "Method: {method}. Embedding model: {model}. Minimum confidence: {}. Seeds: {}.", self.min_confidence, self.seeds.links.len())?;
-        let must_match: Vec<String> = self.must_match.iter().map(|(source, target)| format!("{source}={target}")).collect();
-        let lists = [("Source classes", &self.source.classes), ("Target classes", &self.target.classes), ("Ignored", &self.ignored_properties), ("Must match", &must_match)];
-        lists.into_iter().filter(|(_, list)| !list.is_empty()).try_for_each(|(name, list)| write!(out, " {name}: {}.", list.join(", ")))
+        write!(
+            out,
+            "Method: {method}. Embedding model: {model}. Minimum confidence: {}. Seeds: {}.",
+            self.min_confidence,
+            self.seeds.links.len()
+        )?;
+        let must_match: Vec<String> =
+            self.must_match.iter().map(|(source, target)| format!("{source}={target}")).collect();
+        let lists = [
+            ("Source classes", &self.source.classes),
+            ("Target classes", &self.target.classes),
+            ("Ignored", &self.ignored_properties),
+            ("Must match", &must_match),
+        ];
+        lists
+            .into_iter()
+            .filter(|(_, list)| !list.is_empty())
+            .try_for_each(|(name, list)| write!(out, " {name}: {}.", list.join(", ")))
     }
 }

@@ -98,7 +98,11 @@ impl Linking {
             invalid_iris: side.graph.invalid_iris(),
         });
         let pairs = self.pairs();
-        let found: Vec<f64> = pairs.iter().filter(|(pair, _)| !matcher.given.verdicts.contains_key(pair)).map(|link| f64::from(link.1)).collect();
+        let found: Vec<f64> = pairs
+            .iter()
+            .filter(|(pair, _)| !matcher.given.verdicts.contains_key(pair))
+            .map(|link| f64::from(link.1))
+            .collect();
         let links = pairs.len() + self.strays.len();
         let mut summary = Summary {
             source,
@@ -108,12 +112,18 @@ impl Linking {
             links,
             seeds: links - found.len(),
             stray_seeds: self.strays.len(),
-            estimated_precision: (!found.is_empty() && matcher.schema.is_some()).then(|| found.iter().sum::<f64>() / found.len() as f64),
+            estimated_precision: (!found.is_empty() && matcher.schema.is_some())
+                .then(|| found.iter().sum::<f64>() / found.len() as f64),
             rounds: matcher.rounds,
             texts_embedded: self.texts.embedded,
             texts_cached: self.texts.cached,
             class_pairs: self.class_pairs(&pairs),
-            property_pairs: matcher.schema.iter().flat_map(|schema| property_pairs(&matcher.description, self.orientation, schema, &matcher.fields)).take(MAX_PROPERTY_PAIRS).collect(),
+            property_pairs: matcher
+                .schema
+                .iter()
+                .flat_map(|schema| property_pairs(&matcher.description, self.orientation, schema, &matcher.fields))
+                .take(MAX_PROPERTY_PAIRS)
+                .collect(),
             why_empty: None,
             seconds: self.seconds.clone(),
         };
@@ -130,8 +140,14 @@ impl Linking {
         let class_pair = |(kinds, ends): ([Kind; 2], [Vec<u32>; 2])| {
             let [source, target] = SIDES.map(|side| self.sides()[side].kind_iri(kinds[side]).map(str::to_owned));
             let links = ends[0].len();
-            let [several_targets, several_sources] = ends.map(|nodes| std::collections::BTreeSet::from_iter(nodes).len() < links);
-            ClassPair { source, target, links, cardinality: crate::evaluate::cardinality_name(several_sources, several_targets) }
+            let [several_targets, several_sources] =
+                ends.map(|nodes| std::collections::BTreeSet::from_iter(nodes).len() < links);
+            ClassPair {
+                source,
+                target,
+                links,
+                cardinality: crate::evaluate::cardinality_name(several_sources, several_targets),
+            }
         };
         let mut pairs: Vec<ClassPair> = by_kinds.into_iter().map(class_pair).collect();
         pairs.sort_by_key(|pair| std::cmp::Reverse(pair.links));
@@ -144,44 +160,81 @@ impl Linking {
             return format!("load: the {name} has no triples");
         }
         if let Some((name, _)) = sides.iter().find(|(_, side)| side.entities == 0) {
-            let cause = if summary.shared_iris > 0 { "its IRIs are in the other graph too, or none was chosen" } else { "none was chosen, or it has only blank nodes and vocabulary" };
+            let cause = if summary.shared_iris > 0 {
+                "its IRIs are in the other graph too, or none was chosen"
+            } else {
+                "none was chosen, or it has only blank nodes and vocabulary"
+            };
             return format!("describe: the {name} has no entity to link: {cause}");
         }
-        let wanted = self.matcher.table.pairs.iter().zip(&self.matcher.decision.probabilities).filter(|(pair, _)| self.is_wanted(**pair));
+        let wanted = self
+            .matcher
+            .table
+            .pairs
+            .iter()
+            .zip(&self.matcher.decision.probabilities)
+            .filter(|(pair, _)| self.is_wanted(**pair));
         match wanted.map(|(_, &probability)| probability).reduce(f32::max) {
-            None if !self.settings.must_match.is_empty() => "propose: no two entities share a word, a value or a neighbour and also pass --must-match".into(),
-            None => "propose: no two entities share a word, a value or a neighbour. Graphs with no text need --seeds".into(),
-            Some(best) => format!("decide: the best candidate has a confidence of {best:.2}, and a link needs over {}. `sameas explain` shows why", self.settings.min_confidence),
+            None if !self.settings.must_match.is_empty() => {
+                "propose: no two entities share a word, a value or a neighbour and also pass --must-match".into()
+            }
+            None => {
+                "propose: no two entities share a word, a value or a neighbour. Graphs with no text need --seeds".into()
+            }
+            Some(best) => format!(
+                "decide: the best candidate has a confidence of {best:.2}, and a link needs over {}. `sameas explain` shows why",
+                self.settings.min_confidence
+            ),
         }
     }
 }
 
 /// Those that most links bear out come first.
-pub(crate) fn property_pairs(description: &Description, orientation: Orientation, schema: &Schema, fields: &[Field]) -> Vec<PropertyPair> {
-        let sides = orientation.turn(description.sides.each_ref());
-        let exact = schema.rates.iter().map(|(&paths, rate)| (paths, (rate.agreed as f32 / rate.filled.max(1) as f32, rate.filled as f32 / schema.links as f32)));
-        let mut learnt: BTreeMap<[u32; 2], (f32, f32)> = exact.filter(|(_, (agreement, _))| *agreement >= 0.3).collect();
-        learnt.extend(fields.iter().map(|field| (field.paths, (field.likeness, field.coverage))));
-        // Where two dates are paired, so are their years.
+pub(crate) fn property_pairs(
+    description: &Description,
+    orientation: Orientation,
+    schema: &Schema,
+    fields: &[Field],
+) -> Vec<PropertyPair> {
+    let sides = orientation.turn(description.sides.each_ref());
+    let exact = schema.rates.iter().map(|(&paths, rate)| {
+        (paths, (rate.agreed as f32 / rate.filled.max(1) as f32, rate.filled as f32 / schema.links as f32))
+    });
+    let mut learnt: BTreeMap<[u32; 2], (f32, f32)> = exact.filter(|(_, (agreement, _))| *agreement >= 0.3).collect();
+    learnt.extend(fields.iter().map(|field| (field.paths, (field.likeness, field.coverage))));
+    // Where two dates are paired, so are their years.
     let steps = |paths: [&Path; 2]| paths.map(|path| path.steps.clone());
     let of = |paths: [u32; 2]| SIDES.map(|side| &sides[side].paths[orientation.turn(paths)[side] as usize]);
-    let by_value: Vec<_> = learnt.keys().map(|&paths| of(paths)).filter(|paths| paths.iter().all(|path| path.view == View::Value)).map(steps).collect();
+    let by_value: Vec<_> = learnt
+        .keys()
+        .map(|&paths| of(paths))
+        .filter(|paths| paths.iter().all(|path| path.view == View::Value))
+        .map(steps)
+        .collect();
     let is_dated = |paths: [&Path; 2]| by_value.contains(&steps(paths));
     let pairs = learnt.into_iter().filter_map(|(paths, (agreement, coverage))| {
-let paths = of(paths);
-            let iri = |side: usize| match (&paths[side].steps[..], paths[side].view) {
-                (&[step], View::Value | View::Forward) => Some(sides[side].graph.text(step).to_owned()),
-                _ => None,
-            };
-            let [source, target] = SIDES.map(|side| paths[side].label(&sides[side].graph));
-            // These only repeat a pair that is listed anyway.
-            let is_echo = paths.iter().all(|path| path.view == View::Backward) || (paths.iter().any(|path| path.view == View::Year) && is_dated(paths)) || paths.iter().all(|path| path.view == View::NeighbourName);
-            (!is_echo).then(|| PropertyPair { source, target, iris: iri(0).zip(iri(1)).map(Into::into), agreement: agreement.min(1.0), coverage })
-        });
-        let mut pairs: Vec<PropertyPair> = pairs.collect();
-        pairs.sort_by(|a, b| (b.agreement * b.coverage).total_cmp(&(a.agreement * a.coverage)));
-        pairs
-    }
+        let paths = of(paths);
+        let iri = |side: usize| match (&paths[side].steps[..], paths[side].view) {
+            (&[step], View::Value | View::Forward) => Some(sides[side].graph.text(step).to_owned()),
+            _ => None,
+        };
+        let [source, target] = SIDES.map(|side| paths[side].label(&sides[side].graph));
+        // These only repeat a pair that is listed anyway.
+        let is_echo = paths.iter().all(|path| path.view == View::Backward)
+            || (paths.iter().any(|path| path.view == View::Year) && is_dated(paths))
+            || paths.iter().all(|path| path.view == View::NeighbourName);
+        (!is_echo).then(|| PropertyPair {
+            source,
+            target,
+            iris: iri(0).zip(iri(1)).map(Into::into),
+            agreement: agreement.min(1.0),
+            coverage,
+        })
+    });
+    let mut pairs: Vec<PropertyPair> = pairs.collect();
+    pairs.sort_by(|a, b| (b.agreement * b.coverage).total_cmp(&(a.agreement * a.coverage)));
+    pairs
+}
 
 /// 1234567 as 1,234,567.
 pub(crate) fn grouped(number: usize) -> String {
@@ -195,20 +248,36 @@ impl fmt::Display for Summary {
         writeln!(out, "{:12}{:>12}{:>12}", "entities", grouped(self.source.entities), grouped(self.target.entities))?;
         writeln!(out, "{:12}{:>12}", "candidates", grouped(self.candidates))?;
         write!(out, "{:12}{:>12}", "links", grouped(self.links))?;
-        self.estimated_precision.iter().try_for_each(|precision| write!(out, "   estimated precision {:.1}%", precision * 100.0))?;
+        self.estimated_precision
+            .iter()
+            .try_for_each(|precision| write!(out, "   estimated precision {:.1}%", precision * 100.0))?;
         writeln!(out)?;
         if !self.class_pairs.is_empty() {
             writeln!(out, "\nLinks by class")?;
         }
         for pair in self.class_pairs.iter().take(SHOWN_ROWS) {
-            let [source, target] = [&pair.source, &pair.target].map(|class| class.as_deref().map_or("(no class)", local_name));
-            writeln!(out, "{:>9}  {}  {} = {}", grouped(pair.links), pair.cardinality, source.escape_debug(), target.escape_debug())?;
+            let [source, target] =
+                [&pair.source, &pair.target].map(|class| class.as_deref().map_or("(no class)", local_name));
+            writeln!(
+                out,
+                "{:>9}  {}  {} = {}",
+                grouped(pair.links),
+                pair.cardinality,
+                source.escape_debug(),
+                target.escape_debug()
+            )?;
         }
         if !self.property_pairs.is_empty() {
             writeln!(out, "\nProperties that say the same, and how far they agree")?;
         }
         for pair in self.property_pairs.iter().take(SHOWN_ROWS) {
-            writeln!(out, "{:>8.0}%  {} = {}", pair.agreement * 100.0, pair.source.escape_debug(), pair.target.escape_debug())?;
+            writeln!(
+                out,
+                "{:>8.0}%  {} = {}",
+                pair.agreement * 100.0,
+                pair.source.escape_debug(),
+                pair.target.escape_debug()
+            )?;
         }
         writeln!(out)?;
         let notes = [
@@ -218,8 +287,13 @@ impl fmt::Display for Summary {
             (self.source.invalid_iris + self.target.invalid_iris, "Invalid IRIs, which RDF output percent-encodes"),
             (self.texts_cached, "Texts whose vectors were in the cache"),
         ];
-        notes.into_iter().filter(|note| note.0 > 0).try_for_each(|(count, note)| writeln!(out, "{note}: {}", grouped(count)))?;
+        notes
+            .into_iter()
+            .filter(|note| note.0 > 0)
+            .try_for_each(|(count, note)| writeln!(out, "{note}: {}", grouped(count)))?;
         writeln!(out, "Texts that the language model read: {}", grouped(self.texts_embedded))?;
-        self.why_empty.iter().try_for_each(|why| writeln!(out, "No links. The first stage that came up empty was {why}."))
+        self.why_empty
+            .iter()
+            .try_for_each(|why| writeln!(out, "No links. The first stage that came up empty was {why}."))
     }
 }

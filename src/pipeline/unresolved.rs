@@ -30,7 +30,10 @@ fn foreign_share(description: &Description, side: usize, nodes: &[u32]) -> f32 {
     for fact in there.facts.items().iter().filter(|fact| there.role(fact.path).is_text()) {
         lexicon.words[fact.value].iter().for_each(|&word| is_known[word as usize] = true);
     }
-    let words = nodes.iter().filter_map(|&node| description.sides[side].label_fact(node)).flat_map(|name| &lexicon.words[name.value]);
+    let words = nodes
+        .iter()
+        .filter_map(|&node| description.sides[side].label_fact(node))
+        .flat_map(|name| &lexicon.words[name.value]);
     let words = words.filter(|&&word| !is_number(lexicon.spellings.get(word)));
     words.clone().filter(|&&word| !is_known[word as usize]).count() as f32 / words.count().max(1) as f32
 }
@@ -46,14 +49,23 @@ pub(super) fn worth_embedding(matcher: &Matcher) -> Option<Reading> {
         sides[side].candidates().filter(has_text).collect::<Vec<_>>()
     });
     let fewest = open[LEFT].len().min(open[RIGHT].len());
-    let is_foreign = || SIDES.into_iter().map(|side| foreign_share(description, side, &open[side])).sum::<f32>() / 2.0 >= MIN_FOREIGN_SHARE;
+    let is_foreign = || {
+        SIDES.into_iter().map(|side| foreign_share(description, side, &open[side])).sum::<f32>() / 2.0
+            >= MIN_FOREIGN_SHARE
+    };
     if fewest == 0 || (open[LEFT].len() + open[RIGHT].len() > FEW_OPEN && !is_foreign()) {
         return None;
     }
     let is_mostly_open = links.len() < MOSTLY_OPEN * fewest;
     let nodes = SIDES.map(|side| {
         let mut best = vec![f32::MIN; sides[side].len()];
-        for (pair, &log_odds) in matcher.table.pairs.iter().zip(&matcher.log_odds).filter(|(pair, _)| is_open[1 - side][pair[1 - side] as usize]) {
+        for (pair, &log_odds) in matcher
+            .table
+            .pairs
+            .iter()
+            .zip(&matcher.log_odds)
+            .filter(|(pair, _)| is_open[1 - side][pair[1 - side] as usize])
+        {
             best[pair[side] as usize] = best[pair[side] as usize].max(log_odds);
         }
         let mut nodes = open[side].clone();

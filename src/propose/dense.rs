@@ -83,7 +83,12 @@ impl Vectors {
     }
 
     /// For each of these vectors, the `count` of `targets` with the largest dot products that `admits` allows, best first.
-    pub fn nearest(&self, targets: &Self, count: usize, admits: impl Fn(u32, u32) -> bool + Sync) -> Vec<Vec<(u32, f32)>> {
+    pub fn nearest(
+        &self,
+        targets: &Self,
+        count: usize,
+        admits: impl Fn(u32, u32) -> bool + Sync,
+    ) -> Vec<Vec<(u32, f32)>> {
         let tiles = (0..self.len()).into_par_iter().step_by(QUERY_TILE).flat_map_iter(|first| {
             let queries = self.matrix().subrows(first, QUERY_TILE.min(self.len() - first));
             let mut best = vec![(f32::MIN, Vec::new()); queries.nrows()];
@@ -118,10 +123,14 @@ mod tests {
     #[test]
     fn the_tiled_search_equals_brute_force() {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut vectors = |count: usize| Vectors { width: 20, values: (0..count * 20).map(|_| random.f32() - 0.5).collect() };
+        let mut vectors =
+            |count: usize| Vectors { width: 20, values: (0..count * 20).map(|_| random.f32() - 0.5).collect() };
         let (queries, targets) = (vectors(300), vectors(1100));
         for (query, found) in (0..).zip(queries.nearest(&targets, 4, |_, target| target % 5 != 0)) {
-            let mut all: Vec<_> = (0..1100).filter(|target| target % 5 != 0).map(|target| (target, dot(queries.row(query), targets.row(target)))).collect();
+            let mut all: Vec<_> = (0..1100)
+                .filter(|target| target % 5 != 0)
+                .map(|target| (target, dot(queries.row(query), targets.row(target))))
+                .collect();
             all.sort_unstable_by(by_score);
             assert_eq!(found.len(), 4);
             assert!(found.iter().zip(all).all(|(found, best)| (found.1 - best.1).abs() < 1e-5));

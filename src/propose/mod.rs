@@ -23,7 +23,8 @@ impl Scope {
     pub fn of(description: &Description) -> Self {
         let is_split = description.sides.iter().all(|side| side.selected.is_some());
         let parts = description.sides.each_ref().map(|side| {
-            let part = |node: u32| u8::from(side.is_candidate[node as usize]) << u8::from(is_split && side.is_selected(node));
+            let part =
+                |node: u32| u8::from(side.is_candidate[node as usize]) << u8::from(is_split && side.is_selected(node));
             (0..side.len() as u32).map(part).collect()
         });
         Self::new(parts, description.is_reflexive)

@@ -42,7 +42,10 @@ impl Space {
         let nodes = (vectors[LEFT].len() + vectors[RIGHT].len()) as f32;
         let idf = |[left, right]: [u32; 2]| (nodes / (left + right).max(1) as f32).ln_1p();
         // The sign says whether both sides have the term.
-        let weights: Vec<f32> = counts.into_iter().map(|count| idf(count) * if count.contains(&0) { -ONE_SIDED_WEIGHT } else { 1.0 }).collect();
+        let weights: Vec<f32> = counts
+            .into_iter()
+            .map(|count| idf(count) * if count.contains(&0) { -ONE_SIDED_WEIGHT } else { 1.0 })
+            .collect();
         let slack = slack * idf([1, 1]).powi(2);
         for side in &mut vectors {
             side.shorten(|row| {
@@ -66,7 +69,13 @@ impl Space {
     }
 
     /// Sets the score of each of `others` to its cosine with `node`.
-    pub fn score<'a>(&self, scratch: &mut [f32], side: usize, node: u32, others: impl Iterator<Item = (u32, &'a mut f32)>) {
+    pub fn score<'a>(
+        &self,
+        scratch: &mut [f32],
+        side: usize,
+        node: u32,
+        others: impl Iterator<Item = (u32, &'a mut f32)>,
+    ) {
         let own = &self.vectors[side][node];
         own.iter().for_each(|&(term, weight)| scratch[term as usize] = weight);
         for (other, score) in others {
@@ -78,7 +87,8 @@ impl Space {
     /// What each term adds to a pair's cosine.
     pub fn shared(&self, [left, right]: Pair) -> Vec<Entry> {
         let others = &self.vectors[RIGHT][right];
-        let product = |&(term, weight): &Entry| others.iter().find(|other| other.0 == term).map(|other| (term, weight * other.1));
+        let product =
+            |&(term, weight): &Entry| others.iter().find(|other| other.0 == term).map(|other| (term, weight * other.1));
         self.vectors[LEFT][left].iter().filter_map(product).collect()
     }
 
@@ -87,7 +97,8 @@ impl Space {
         let offers = scope.offers(count);
         let proposed = crate::describe::on_both_sides(|side| {
             let budget = (POSTINGS_BUDGET * scope.ratio(side).clamp(1.0, MAX_BUDGET_FACTOR)) as usize;
-            let nearest = if offers[side] > 0 { self.nearest(scope, side, offers[side], budget) } else { Rows::default() };
+            let nearest =
+                if offers[side] > 0 { self.nearest(scope, side, offers[side], budget) } else { Rows::default() };
             nearest.entries().map(|(node, other)| pair(side, node, other)).collect::<Vec<_>>()
         });
         proposed.concat()
@@ -109,7 +120,9 @@ impl Space {
                 return;
             }
             terms.clear();
-            terms.extend(self.vectors[side][node].iter().map(|&(term, weight)| (index[term].len() as u32, term, weight)));
+            terms.extend(
+                self.vectors[side][node].iter().map(|&(term, weight)| (index[term].len() as u32, term, weight)),
+            );
             terms.sort_unstable_by_key(|&(length, term, _)| u64::from(length) << 32 | u64::from(term));
             let (mut read, mut found) = (0, 0);
             for &(length, term, weight) in terms.iter() {
@@ -151,7 +164,14 @@ mod tests {
 
     fn space(sides: [Vec<Vec<Entry>>; 2], terms: usize) -> (Space, Scope) {
         let scope = Scope::new(sides.each_ref().map(|rows| vec![1; rows.len()]), false);
-        (Space::tf_idf(sides.map(|rows| Rows::build(rows.len(), |node, row| row.extend(&rows[node as usize]))), terms, 0.0), scope)
+        (
+            Space::tf_idf(
+                sides.map(|rows| Rows::build(rows.len(), |node, row| row.extend(&rows[node as usize]))),
+                terms,
+                0.0,
+            ),
+            scope,
+        )
     }
 
     fn cosine(space: &Space, pair: Pair) -> f32 {
@@ -169,14 +189,20 @@ mod tests {
                     scores.sort_by(|a, b| b.total_cmp(a));
                     scores.iter().take(3).sum::<f32>()
                 };
-                assert!((best(&mut found.iter().copied()) - best(&mut (0..space.vectors[RIGHT].len() as u32))).abs() < 1e-5);
+                assert!(
+                    (best(&mut found.iter().copied()) - best(&mut (0..space.vectors[RIGHT].len() as u32))).abs() < 1e-5
+                );
             }
         });
     }
 
     #[test]
     fn past_the_budget_rare_terms_still_find_the_partner() {
-        let rows = || (0..3000).map(|node| vec![(0, 1.0), (1 + node % 7, 1.0), (10 + node % 50, 1.0), (100 + node / 50, 1.0)]).collect();
+        let rows = || {
+            (0..3000)
+                .map(|node| vec![(0, 1.0), (1 + node % 7, 1.0), (10 + node % 50, 1.0), (100 + node / 50, 1.0)])
+                .collect()
+        };
         let (space, scope) = space([rows(), rows()], 200);
         assert!(space.nearest(&scope, LEFT, 1, 150).entries().all(|(left, right)| left == right));
     }

@@ -88,7 +88,10 @@ impl std::fmt::Display for Consultation {
         let same = self.verdicts.iter().filter(|verdict| verdict.reply.same).count();
         let Self { doubtful, budget, calls, cached, failed, undecided, .. } = self;
         let different = self.verdicts.len() - same;
-        write!(out, "Chat model, on {doubtful} doubtful pairs with a budget of {budget}: {same} same, {different} different, {undecided} undecided ")?;
+        write!(
+            out,
+            "Chat model, on {doubtful} doubtful pairs with a budget of {budget}: {same} same, {different} different, {undecided} undecided "
+        )?;
         write!(out, "({calls} calls, {failed} failed, {cached} answers from the cache)")
     }
 }
@@ -109,11 +112,16 @@ impl LanguageModel {
                 let values: Vec<&str> = row.values[side].iter().map(|value| value.text.as_str()).collect();
                 json!({ "property": row.properties[side], "values": values })
             });
-            let fitting: Vec<Value> = rows.filter(|row| room.checked_sub(row.to_string().len()).map(|left| room = left).is_some()).collect();
+            let fitting: Vec<Value> =
+                rows.filter(|row| room.checked_sub(row.to_string().len()).map(|left| room = left).is_some()).collect();
             json!({ "class": card.entities[side].class, "label": shortened(&card.entities[side].label, 300), "properties": fitting })
         };
         // A chat template's special tokens start with these, and must not be read as such.
-        let records = json!({ "first": record(0), "second": record(1) }).to_string().replace('<', "\\u003c").replace("[INST", "\\u005bINST").replace("[/", "\\u005b/");
+        let records = json!({ "first": record(0), "second": record(1) })
+            .to_string()
+            .replace('<', "\\u003c")
+            .replace("[INST", "\\u005bINST")
+            .replace("[/", "\\u005b/");
         let messages = json!([{ "role": "system", "content": INSTRUCTIONS }, { "role": "user", "content": records }]);
         // Written out, because servers make the model answer in the order of the fields: the verdict comes after the thought.
         let sentence = r#"{"type":"string","maxLength":300}"#;
@@ -121,7 +129,9 @@ impl LanguageModel {
             r#"{{"type":"object","properties":{{"names":{sentence},"attributes":{sentence},"neighbours":{sentence},"rethink":{sentence},"same":{{"type":"boolean"}},"confidence":{{"type":"number"}},"reason":{sentence}}},"required":["names","attributes","neighbours","rethink","same","confidence","reason"],"additionalProperties":false}}"#
         );
         let model = json!(self.name.as_deref().unwrap_or("default"));
-        format!(r#"{{"model":{model},"temperature":0,"max_tokens":700,"messages":{messages},"response_format":{{"type":"json_schema","json_schema":{{"name":"verdict","schema":{schema}}}}}}}"#)
+        format!(
+            r#"{{"model":{model},"temperature":0,"max_tokens":700,"messages":{messages},"response_format":{{"type":"json_schema","json_schema":{{"name":"verdict","schema":{schema}}}}}}}"#
+        )
     }
 }
 
@@ -153,7 +163,8 @@ impl Referee<'_> {
         let outcome = self.call(&request);
         let (reply, _) = self.note(outcome)?;
         // A cache that cannot be written only costs time.
-        let _ = file.map(|file| Staged::new(&file, |out| Ok(serde_json::to_writer(out, &reply)?)).and_then(Staged::commit));
+        let _ =
+            file.map(|file| Staged::new(&file, |out| Ok(serde_json::to_writer(out, &reply)?)).and_then(Staged::commit));
         Some(reply)
     }
 
@@ -167,26 +178,37 @@ impl Referee<'_> {
     fn test(&mut self, linking: &Linking, progress: &dyn Progress) -> Result<()> {
         let mut sure = linking.matcher.links(SURE);
         sure.retain(|&(pair, _)| linking.is_wanted(pair));
-        let links: Vec<Pair> = sure.iter().step_by((sure.len() / TEST_PAIRS).max(1)).take(TEST_PAIRS).map(|link| link.0).collect();
+        let links: Vec<Pair> =
+            sure.iter().step_by((sure.len() / TEST_PAIRS).max(1)).take(TEST_PAIRS).map(|link| link.0).collect();
         let crossed = links.iter().zip(links.iter().cycle().skip(1)).map(|(own, next)| [own[0], next[1]]);
         let non_links: Vec<Pair> = crossed.filter(|pair| linking.weigh(*pair, false).confidence < 0.05).collect();
         if non_links.len() < MIN_TEST_PAIRS {
-            return Err(Error::Input("there are too few sure links to test the chat model on. Link without --llm".into()));
+            return Err(Error::Input(
+                "there are too few sure links to test the chat model on. Link without --llm".into(),
+            ));
         }
         let (mut wrong, mut served, count) = (0, Value::Null, links.len() + non_links.len());
         progress.begin("test the chat model", Some(count as u64));
-        for (pair, is_same) in links.into_iter().map(|pair| (pair, true)).chain(non_links.into_iter().map(|pair| (pair, false))) {
+        for (pair, is_same) in
+            links.into_iter().map(|pair| (pair, true)).chain(non_links.into_iter().map(|pair| (pair, false)))
+        {
             let outcome = self.call(&self.model.request(&linking.card(pair, false)));
             let reply = self.note(outcome).map(|(reply, model)| (served = model, reply).1);
             wrong += usize::from(reply.is_none_or(|reply| reply.same != is_same));
             progress.advance(1);
             if wrong > count / (2 * TEST_PAIRS) {
                 let cause = self.last_failure.take().map(|error| format!(" ({error})")).unwrap_or_default();
-                let message = format!("refused: the model did not tell sure links from sure non-links in {wrong} of {} tries{cause}", self.record.calls);
+                let message = format!(
+                    "refused: the model did not tell sure links from sure non-links in {wrong} of {} tries{cause}",
+                    self.record.calls
+                );
                 return Err(self.server.error(message + ". Use a stronger one, or link without --llm"));
             }
         }
-        self.cache = crate::embed::cache::folder("verdicts", format!("{} {served}", http::public_address(&self.model.address)).as_bytes());
+        self.cache = crate::embed::cache::folder(
+            "verdicts",
+            format!("{} {served}", http::public_address(&self.model.address)).as_bytes(),
+        );
         Ok(())
     }
 }
@@ -215,7 +237,11 @@ impl Linking {
         let checkpoint = self.matcher.checkpoint();
         let mut verdicts = Vec::new();
         for &pair in asked {
-            let mut reply = if referee.failures_in_a_row < MAX_FAILURES_IN_A_ROW { referee.ask(&self.card(pair, false)) } else { None };
+            let mut reply = if referee.failures_in_a_row < MAX_FAILURES_IN_A_ROW {
+                referee.ask(&self.card(pair, false))
+            } else {
+                None
+            };
             if reply.as_ref().is_some_and(|reply| reply.confidence < MIN_CONFIDENCE) {
                 reply = referee.ask(&self.card(pair, true));
             }

@@ -26,15 +26,22 @@ impl Linking {
         let matcher = &self.matcher;
         let pairs = matcher.table.pairs.iter().copied().zip(matcher.decision.probabilities.iter().copied());
         let is_mirror = |pair: Pair| matcher.description.is_reflexive && pair[0] > pair[1];
-        let is_open = |&(pair, probability): &(Pair, f32)| probability >= MIN_ASKED && self.is_wanted(pair) && !is_mirror(pair) && !matcher.given.verdicts.contains_key(&pair);
+        let is_open = |&(pair, probability): &(Pair, f32)| {
+            probability >= MIN_ASKED
+                && self.is_wanted(pair)
+                && !is_mirror(pair)
+                && !matcher.given.verdicts.contains_key(&pair)
+        };
         let mut open: Vec<_> = pairs.filter(is_open).collect();
-        let aim = crate::knob("AIM", 0.5);
-        open.sort_by(|a, b| (a.1 - aim).abs().total_cmp(&(b.1 - aim).abs()));
+        open.sort_by(|a, b| (a.1 - 0.5).abs().total_cmp(&(b.1 - 0.5).abs()));
         open
     }
 
     fn doubtful_pairs(&self) -> impl Iterator<Item = Pair> + use<> {
-        self.open_pairs().into_iter().filter(|(_, probability)| (DOUBT..1.0 - DOUBT).contains(probability)).map(|(pair, _)| pair)
+        self.open_pairs()
+            .into_iter()
+            .filter(|(_, probability)| (DOUBT..1.0 - DOUBT).contains(probability))
+            .map(|(pair, _)| pair)
     }
 
     /// Records a verdict, or with `None` takes it back. The matcher must then be revised.
@@ -44,7 +51,9 @@ impl Linking {
             links.retain(|known| known.source != link.source || known.target != link.target);
         }
         self.matcher.given.set(pair, verdict, self.matcher.description.is_reflexive);
-        verdict.into_iter().for_each(|is_same| if is_same { &mut self.known.links } else { &mut self.known.bans }.push(link.clone()));
+        verdict
+            .into_iter()
+            .for_each(|is_same| if is_same { &mut self.known.links } else { &mut self.known.bans }.push(link.clone()));
         self.known.tidy();
         link
     }
@@ -78,7 +87,11 @@ impl Review {
     /// If it is no SSSOM file that decisions can be added to.
     pub fn earlier_decisions(file: &Path) -> Result<LinkSet> {
         DecisionFile::open(file)?;
-        if file.metadata().is_ok_and(|metadata| metadata.len() > 0) { LinkSet::read(&file.to_string_lossy()) } else { Ok(LinkSet::default()) }
+        if file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+            LinkSet::read(&file.to_string_lossy())
+        } else {
+            Ok(LinkSet::default())
+        }
     }
 
     /// Decisions are added to the SSSOM `file`. What it holds already stays as it is.
@@ -87,7 +100,13 @@ impl Review {
     /// If it is no SSSOM file that decisions can be added to, or a published method made the links.
     pub fn new(linking: Linking, file: &Path) -> Result<Self> {
         linking.require_evidence()?;
-        Ok(Self { checkpoint: linking.matcher.checkpoint(), linking, file: DecisionFile::open(file)?, history: Vec::new(), again: None })
+        Ok(Self {
+            checkpoint: linking.matcher.checkpoint(),
+            linking,
+            file: DecisionFile::open(file)?,
+            history: Vec::new(),
+            again: None,
+        })
     }
 
     /// The links, as the decisions so far leave them.
@@ -100,7 +119,11 @@ impl Review {
         let is_new = |pair: &Pair| self.history.iter().all(|(answered, _)| answered != pair);
         let pair = self.again.or_else(|| self.linking.open_pairs().into_iter().map(|(pair, _)| pair).find(is_new))?;
         let explanation = self.linking.weigh(pair, false);
-        Some(Question { card: self.linking.card(pair, false), confidence: explanation.confidence, evidence: explanation.compact() })
+        Some(Question {
+            card: self.linking.card(pair, false),
+            confidence: explanation.confidence,
+            evidence: explanation.compact(),
+        })
     }
 
     /// Says whether two entities are the same, or with `None` skips them.
@@ -109,8 +132,13 @@ impl Review {
     /// If the pair is unknown or decided already, or the file cannot be saved. Then nothing changes.
     pub fn answer(&mut self, source: &str, target: &str, is_same: Option<bool>) -> Result<()> {
         let matcher = &self.linking.matcher;
-        let pair = self.linking.orientation.find(&matcher.description, source, target).filter(|pair| !matcher.given.verdicts.contains_key(pair));
-        let pair = pair.ok_or_else(|| Error::Input("this pair is unknown, or was decided already. Reload the page".into()))?;
+        let pair = self
+            .linking
+            .orientation
+            .find(&matcher.description, source, target)
+            .filter(|pair| !matcher.given.verdicts.contains_key(pair));
+        let pair =
+            pair.ok_or_else(|| Error::Input("this pair is unknown, or was decided already. Reload the page".into()))?;
         if let Some(is_same) = is_same {
             let link = Link::given(source, target);
             self.file.add(&link, is_same, self.linking.labels(&link))?;
@@ -155,6 +183,7 @@ impl Review {
 /// 128 bits from the operating system, in hexadecimal.
 fn random_token() -> Result<String> {
     let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(|error| Error::Input(format!("the system gives no random numbers: {error}")))?;
+    getrandom::fill(&mut bytes)
+        .map_err(|error| Error::Input(format!("the system gives no random numbers: {error}")))?;
     Ok(crate::hex(&bytes))
 }

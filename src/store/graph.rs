@@ -160,7 +160,11 @@ impl Graph {
     /// The IRI `name`, or the IRIs whose last part it is.
     pub(crate) fn find_named(&self, name: &str) -> Vec<TermId> {
         let by_last_part = || self.iris().filter(|&id| iri::local_name(self.text(id)) == name).collect();
-        if name.contains("://") { self.find(NamedNodeRef::new_unchecked(name).into()).into_iter().collect() } else { self.find_iri(name).map_or_else(by_last_part, |id| vec![id]) }
+        if name.contains("://") {
+            self.find(NamedNodeRef::new_unchecked(name).into()).into_iter().collect()
+        } else {
+            self.find_iri(name).map_or_else(by_last_part, |id| vec![id])
+        }
     }
 
     fn repaired(&self) -> &[(String, TermId)] {

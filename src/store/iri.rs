@@ -34,7 +34,11 @@ pub(crate) fn repair(iri: &str) -> Cow<'_, str> {
         let allowed = match character {
             '%' => iri.as_bytes().get(at + 1..at + 3).is_some_and(|hex| hex.iter().all(u8::is_ascii_hexdigit)),
             '#' => !std::mem::replace(&mut in_fragment, true),
-            _ => character.is_ascii_alphanumeric() || "-._~:/?@!$&'()*+,;=".contains(character) || character.is_alphabetic(),
+            _ => {
+                character.is_ascii_alphanumeric()
+                    || "-._~:/?@!$&'()*+,;=".contains(character)
+                    || character.is_alphabetic()
+            }
         };
         if allowed {
             repaired.push(character);

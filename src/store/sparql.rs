@@ -67,7 +67,10 @@ impl Query {
                 .with_prefix(name, namespace)
                 .map_err(|error| Error::Usage(format!("the prefix {name}: is not an IRI: {error}")))?;
         }
-        parser.parse_query(text).map(Self).map_err(|error| Error::Usage(format!("the query is not valid SPARQL: {error}")))
+        parser
+            .parse_query(text)
+            .map(Self)
+            .map_err(|error| Error::Usage(format!("the query is not valid SPARQL: {error}")))
     }
 
     /// Whether this is a SELECT query.

@@ -5,15 +5,17 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::harness::{EXAMPLE, LIBRARY, Lab, NOTICE, pairs};
+use crate::harness::{EXAMPLE, LIBRARY, Lab, NOTICE, pairs, table, truth};
 use crate::mock::{self, Mock};
-use crate::world::{Person, iri};
+use crate::world::Person;
 
 /// Sixty clear links, and ten sources that each have two namesakes in the target.
 fn with_namesakes() -> Lab {
     let lab = Lab::new();
     lab.people("a", 0..70, |_, person| format!(":name {:?}", person.name));
-    lab.people("b", (0..70).chain(1060..1070), |number, _| format!(":label {:?} ; :note \"{}\"", Person::new(number % 1000).name, if number < 1000 { "x" } else { "y" }));
+    lab.people("b", (0..70).chain(1060..1070), |number, _| {
+        format!(":label {:?} ; :note \"{}\"", Person::new(number % 1000).name, if number < 1000 { "x" } else { "y" })
+    });
     lab
 }
 
@@ -23,20 +25,38 @@ const NAMESAKES: &str = "a.ttl b.ttl --model none --cardinality 1:1";
 fn weights_add_up_for_any_pair_and_match_the_links() {
     let lab = Lab::new();
     lab.ok(&format!("link {EXAMPLE} --model none -o links.tsv"));
-    for (iris, is_linked) in [(format!("{LIBRARY}b250"), true), (format!("{NOTICE}a7b0 {LIBRARY}p52"), false), (format!("{LIBRARY}b456 {NOTICE}a91c"), false)] {
+    for (iris, is_linked) in [
+        (format!("{LIBRARY}b250"), true),
+        (format!("{NOTICE}a7b0 {LIBRARY}p52"), false),
+        (format!("{LIBRARY}b456 {NOTICE}a91c"), false),
+    ] {
         let explanation = &lab.json(&format!("explain {EXAMPLE} {iris} --model none"))[0];
         let number = |value: &Value| value.as_f64().unwrap();
-        let weights: f64 = explanation["evidence"].as_array().unwrap().iter().map(|evidence| number(&evidence["weight"])).sum();
+        let weights: f64 =
+            explanation["evidence"].as_array().unwrap().iter().map(|evidence| number(&evidence["weight"])).sum();
         assert!((number(&explanation["start"]) + weights - number(&explanation["log_odds"])).abs() < 1e-9);
-        let row = format!("{}\t{}\t{:.4}", explanation["source"]["iri"].as_str().unwrap(), explanation["target"]["iri"].as_str().unwrap(), number(&explanation["confidence"]));
-        assert_eq!((explanation["is_linked"] == true, lab.read("links.tsv").contains(&row)), (is_linked, is_linked), "{row}");
+        let row = format!(
+            "{}\t{}\t{:.4}",
+            explanation["source"]["iri"].as_str().unwrap(),
+            explanation["target"]["iri"].as_str().unwrap(),
+            number(&explanation["confidence"])
+        );
+        assert_eq!(
+            (explanation["is_linked"] == true, lab.read("links.tsv").contains(&row)),
+            (is_linked, is_linked),
+            "{row}"
+        );
     }
     // A pair's explanation gives the log-odds that the matcher ranked it by as a rival.
     let rival = lab.json(&format!("explain {EXAMPLE} {LIBRARY}p52 --model none"))[0]["rivals"][0].clone();
-    let own = &lab.json(&format!("explain {EXAMPLE} {} {} --model none", rival["source"]["iri"], rival["target"]["iri"]))[0];
+    let own =
+        &lab.json(&format!("explain {EXAMPLE} {} {} --model none", rival["source"]["iri"], rival["target"]["iri"]))[0];
     assert!((own["log_odds"].as_f64().unwrap() - rival["log_odds"].as_f64().unwrap()).abs() < 1e-3);
     let text = lab.ok(&format!("explain {EXAMPLE} {LIBRARY}p52 {NOTICE}a7b0 --model none")).out;
-    assert!(text.contains("birthDate: 1802-07-24") && text.contains("27 juillet 1824") && text.contains("conflict"), "{text}");
+    assert!(
+        text.contains("birthDate: 1802-07-24") && text.contains("27 juillet 1824") && text.contains("conflict"),
+        "{text}"
+    );
     lab.fails(&format!("explain {EXAMPLE} urn:nobody --model none"), 1, &["in neither graph"]);
 }
 
@@ -48,8 +68,14 @@ struct Sitting {
 
 impl Sitting {
     fn start(lab: &Lab) -> Self {
-        let mut process = lab.shell(&format!("exec sameas review {NAMESAKES} --decisions d.sssom.tsv")).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let url = url::Url::parse(&BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap()).unwrap();
+        let mut process = lab
+            .shell(&format!("exec sameas review {NAMESAKES} --decisions d.sssom.tsv"))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let url =
+            url::Url::parse(&BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap()).unwrap();
         Self { process, host: url.authority().to_owned(), path: url.path().to_owned() }
     }
 
@@ -62,13 +88,21 @@ impl Sitting {
     }
 
     fn pair(&self) -> (String, String) {
-        let state: Value = serde_json::from_str(&self.request(&format!("GET {}state", self.path), &format!("Host: {}\r\n", self.host), "").1).unwrap();
+        let state: Value = serde_json::from_str(
+            &self.request(&format!("GET {}state", self.path), &format!("Host: {}\r\n", self.host), "").1,
+        )
+        .unwrap();
         [0, 1].map(|side| state["question"]["card"]["entities"][side]["iri"].as_str().unwrap().to_owned()).into()
     }
 
     fn post(&self, action: &str, headers: &str) -> u16 {
         let (source, target) = self.pair();
-        self.request(&format!("POST {}decide", self.path), headers, &json!({ "action": action, "source": source, "target": target }).to_string()).0
+        self.request(
+            &format!("POST {}decide", self.path),
+            headers,
+            &json!({ "action": action, "source": source, "target": target }).to_string(),
+        )
+        .0
     }
 
     fn decide(&self, action: &str) -> (String, String) {
@@ -118,14 +152,23 @@ fn other_sites_can_neither_read_nor_decide() {
     assert!(!lab.path("d.sssom.tsv").exists());
 }
 
-/// Passes the test by comparing labels. For the namesakes, `doubtful` gets the note and the number of the call.
-fn chat(doubtful: fn(&str, usize) -> String) -> Mock {
+/// Passes the test by comparing labels. For the namesakes, `doubtful` gets the note.
+fn chat(doubtful: fn(&str) -> String) -> Mock {
     Mock::start(move |number, asked| {
         let request: Value = serde_json::from_str(&asked.body).unwrap();
         let records: Value = serde_json::from_str(request["messages"][1]["content"].as_str().unwrap()).unwrap();
         let is_doubtful = (60..70).any(|number| records["first"]["label"] == Person::new(number).name);
-        let note = records["second"]["properties"].as_array().unwrap().iter().find(|row| row["property"] == "note").unwrap()["values"][0].as_str().unwrap();
-        let content = if is_doubtful && number >= 8 { doubtful(note, number) } else { verdict(records["first"]["label"] == records["second"]["label"], 1.0) };
+        let is_namesake = records["first"]["label"] == records["second"]["label"];
+        let note = records["second"]["properties"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|row| row["property"] == "note")
+            .unwrap()["values"][0]
+            .as_str()
+            .unwrap();
+        let content =
+            if is_doubtful && is_namesake && number >= 8 { doubtful(note) } else { verdict(is_namesake, 1.0) };
         mock::ok(json!({ "model": "mock", "choices": [{ "message": { "content": content } }] }))
     })
 }
@@ -136,18 +179,18 @@ fn verdict(same: bool, confidence: f64) -> String {
 
 #[test]
 fn confident_verdicts_count_are_the_models_and_are_cached() {
-    let (lab, server) = (with_namesakes(), chat(|note, _| verdict(note == "x", 0.9)));
+    let (lab, server) = (with_namesakes(), chat(|note| verdict(note == "x", 0.9)));
     let link = format!("link {NAMESAKES} --llm {} -o links.sssom.tsv", server.address);
-    assert_eq!(lab.json(&link)["llm"]["verdicts"].as_array().unwrap().len(), 20);
+    let asked = lab.json(&link)["llm"]["verdicts"].as_array().unwrap().len();
     let links = lab.read("links.sssom.tsv");
-    assert_eq!((links.matches("0.9000\tverdict of a language model").count(), links.matches("\tNot\t").count(), server.count()), (20, 10, 28));
-    assert!(lab.triples("links.sssom.tsv").contains(&format!("<{}>\t<http://www.w3.org/2002/07/owl#sameAs>\t<{}>", iri("a", 65), iri("b", 65))));
-    assert_eq!((lab.json(&link)["llm"]["cached"].clone(), lab.read("links.sssom.tsv")), (json!(20), links));
+    assert_eq!((links.matches("\tverdict of a language model").count(), server.count()), (asked, 8 + asked));
+    assert_eq!(lab.write("truth.tsv", table(&truth(0..70))).json("eval links.sssom.tsv truth.tsv")["f1"], 1.0);
+    assert_eq!((lab.json(&link)["llm"]["cached"].clone(), lab.read("links.sssom.tsv")), (json!(asked), links));
 }
 
 #[test]
 fn unsure_and_invalid_replies_leave_a_pair_undecided_within_the_budget() {
-    let replies: [fn(&str, usize) -> String; 3] = [|_, _| verdict(true, 0.79), |_, _| verdict(true, 7.0), |_, _| "yes".into()];
+    let replies: [fn(&str) -> String; 3] = [|_| verdict(true, 0.79), |_| verdict(true, 7.0), |_| "yes".into()];
     for reply in replies {
         let (lab, server) = (with_namesakes(), chat(reply));
         let summary = lab.json(&format!("link {NAMESAKES} --llm {} --llm-budget 3 -o links.tsv", server.address));

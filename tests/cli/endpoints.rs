@@ -14,8 +14,14 @@ fn endpoint(lab: &Lab, cap: usize, fault: impl Fn(usize, Answer) -> Answer + Sen
     store.load_from_slice(RdfFormat::Turtle, &lab.read("library.ttl")).unwrap();
     Mock::start(move |number, asked| {
         let query = url::form_urlencoded::parse(asked.body.as_bytes()).next().unwrap().1;
-        let Ok(QueryResults::Solutions(solutions)) = SparqlEvaluator::new().parse_query(&query).unwrap().on_store(&store).execute() else { panic!("{query}") };
-        let mut writer = QueryResultsSerializer::from_format(QueryResultsFormat::Json).serialize_solutions_to_writer(Vec::new(), solutions.variables().to_vec()).unwrap();
+        let Ok(QueryResults::Solutions(solutions)) =
+            SparqlEvaluator::new().parse_query(&query).unwrap().on_store(&store).execute()
+        else {
+            panic!("{query}")
+        };
+        let mut writer = QueryResultsSerializer::from_format(QueryResultsFormat::Json)
+            .serialize_solutions_to_writer(Vec::new(), solutions.variables().to_vec())
+            .unwrap();
         solutions.take(cap).for_each(|solution| writer.serialize(&solution.unwrap()).unwrap());
         fault(number, mock::ok(String::from_utf8(writer.finish().unwrap()).unwrap()))
     })
@@ -31,21 +37,38 @@ fn silent_caps_and_passing_faults_do_not_change_the_links() {
         11 => (status, vec![("X-SQL-State", "S1TAT".into())], br#"{"results": {"bindings": []}}"#.to_vec()),
         _ => (status, headers, body),
     });
-    assert_eq!(lab.link(&format!("'{}/sparql?query=ASK%7B%7D&format=html' bibliotheque.ttl --source-save saved.ttl", flaky.address)), lab.link(EXAMPLE));
+    assert_eq!(
+        lab.link(&format!(
+            "'{}/sparql?query=ASK%7B%7D&format=html' bibliotheque.ttl --source-save saved.ttl",
+            flaky.address
+        )),
+        lab.link(EXAMPLE)
+    );
     assert_eq!(lab.triples("saved.ttl").len(), lab.triples("library.ttl").len());
-    assert!(flaky.requests.lock().unwrap().iter().all(|asked| asked.url == "/sparql" && asked.headers.contains("user-agent: sameas/")));
+    assert!(
+        flaky
+            .requests
+            .lock()
+            .unwrap()
+            .iter()
+            .all(|asked| asked.url == "/sparql" && asked.headers.contains("user-agent: sameas/"))
+    );
 }
 
 #[test]
 fn lasting_faults_stop_the_run() {
     let lab = Lab::new();
-    let faults: [(fn(usize, Answer) -> Answer, &str); 6] = [
+    type Fault = fn(usize, Answer) -> Answer;
+    let faults: [(Fault, &str); 6] = [
         (|_, _| (500, Vec::new(), b"down".to_vec()), "status 500"),
         (|_, _| mock::ok("<!DOCTYPE html><form>"), "web page"),
         (|_, (_, headers, body)| (206, headers, body), "partial answer"),
         (|_, _| (429, vec![("Retry-After", "86400".into())], Vec::new()), "try again in 86400 s"),
         (|_, _| (301, vec![("Location", "/elsewhere".into())], Vec::new()), "redirects to"),
-        (|number, answer| if number == 0 { answer } else { mock::ok(r#"{"results": {"bindings": []}}"#) }, "counts 30 entities, and lists 0"),
+        (
+            |number, answer| if number == 0 { answer } else { mock::ok(r#"{"results": {"bindings": []}}"#) },
+            "counts 30 entities, and lists 0",
+        ),
     ];
     for (fault, message) in faults {
         let server = endpoint(&lab, usize::MAX, fault);
@@ -59,11 +82,15 @@ fn credentials_reach_their_own_endpoint_and_nothing_else() {
     let mut lab = Lab::new();
     lab.variables = vec![("SAMEAS_SOURCE_TOKEN", "sesame".into())];
     let [source, target] = [0, 1].map(|_| endpoint(&lab, usize::MAX, |_, answer| answer));
-    let outcome = lab.ok(&format!("link '{}?key=sesame' {} --model none --void void.ttl --report report.html", source.address, target.address));
+    let outcome = lab.ok(&format!(
+        "link '{}?key=sesame' {} --model none --void void.ttl --report report.html",
+        source.address, target.address
+    ));
     assert!(source.requests.lock().unwrap().iter().all(|asked| asked.headers.contains("authorization: bearer sesame")));
     assert!(target.requests.lock().unwrap().iter().all(|asked| !asked.headers.contains("authorization")));
     let echo = Mock::start(|_, asked| (401, Vec::new(), asked.headers.clone().into_bytes()));
-    let refusals = [&echo.address, &echo.address.replace("//", "//me:sesame@")].map(|address| lab.run(&format!("sameas link {address} library.ttl")).err);
+    let refusals = [&echo.address, &echo.address.replace("//", "//me:sesame@")]
+        .map(|address| lab.run(&format!("sameas link {address} library.ttl")).err);
     for text in [outcome.out, outcome.err, lab.read("void.ttl"), lab.read("report.html")].into_iter().chain(refusals) {
         assert!(!text.is_empty() && !text.contains("sesame"), "{text}");
     }

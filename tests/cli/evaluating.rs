@@ -38,7 +38,10 @@ fn details_cover_ranks_calibration_and_kinds() {
     assert_near(&details["ranking"]["mrr"], 0.5);
     assert_near(&details["calibration_error"], (0.05 + 0.15 + 0.65 + 0.62 + 0.55) / 5.0);
     assert_near(&details["curve"][1]["recall"], 0.5);
-    assert_eq!([&details["by_cardinality"][1]["name"], &details["by_cardinality"][1]["reference"]], [&json!("1:n"), &json!(2)]);
+    assert_eq!(
+        [&details["by_cardinality"][1]["name"], &details["by_cardinality"][1]["reference"]],
+        [&json!("1:n"), &json!(2)]
+    );
     assert_eq!([&details["false_links"][0]["target"], &details["missed_links"][0]["target"]], ["b:9", "b:3"]);
 }
 
@@ -54,7 +57,12 @@ fn mistakes_get_labels_and_classes_from_the_graphs() {
 fn swapped_sides_and_strange_namespaces_are_pointed_out() {
     let lab = lab();
     assert!(lab.write("swapped.tsv", "b:1\ta:1\n").ok("eval swapped.tsv reference.tsv").out.contains("swapped"));
-    assert!(lab.write("strange.tsv", "x:1\tb:1\n").ok("eval strange.tsv reference.tsv").out.contains("No source IRI of the reference occurs"));
+    assert!(
+        lab.write("strange.tsv", "x:1\tb:1\n")
+            .ok("eval strange.tsv reference.tsv")
+            .out
+            .contains("No source IRI of the reference occurs")
+    );
     lab.fails("eval library.ttl reference.tsv", 1, &["not a file of links"]);
 }
 
@@ -62,7 +70,10 @@ fn swapped_sides_and_strange_namespaces_are_pointed_out() {
 fn profile_measures_shape_and_leaks() {
     let lab = Lab::new();
     let owl = "<http://www.w3.org/2002/07/owl#sameAs>";
-    lab.write("a.nt", format!("<a:x> <p:p> <a:y> .\n<a:x> <p:name> \"kitten\" .\n<a:z> <p:p> <a:y> .\n<a:y> {owl} <b:w> .\n"));
+    lab.write(
+        "a.nt",
+        format!("<a:x> <p:p> <a:y> .\n<a:x> <p:name> \"kitten\" .\n<a:z> <p:p> <a:y> .\n<a:y> {owl} <b:w> .\n"),
+    );
     lab.write("b.nt", "<b:x> <q:q> <b:w> .\n<b:x> <q:name> \"mitten\" .\n").write("both.tsv", "a:x\tb:x\na:y\tb:w\n");
     let profile = lab.json("profile a.nt b.nt --reference both.tsv --model none --report profile.html");
     // Degrees 1, 1, 1, 3 against 1, 1.

@@ -27,8 +27,7 @@ pub struct Outcome {
 
 impl Lab {
     pub fn new() -> Self {
-        let mut lab = Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() };
-        lab.folder.disable_cleanup(std::env::var_os("KEEP").is_some());
+        let lab = Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() };
         for name in ["library.ttl", "bibliotheque.ttl", "reference.tsv"] {
             std::fs::copy(format!("{}/examples/{name}", env!("CARGO_MANIFEST_DIR")), lab.path(name)).unwrap();
         }
@@ -52,9 +51,14 @@ impl Lab {
     /// `line` is shell syntax, and may pipe and redirect.
     pub fn shell(&self, line: &str) -> Command {
         let binary = PathBuf::from(env!("CARGO_BIN_EXE_sameas"));
-        let search_path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap_or_default());
+        let search_path =
+            format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap_or_default());
         let mut command = Command::new("sh");
-        command.args(["-c", line]).current_dir(self.path("")).env("PATH", search_path).env("XDG_CACHE_HOME", self.path("cache"));
+        command
+            .args(["-c", line])
+            .current_dir(self.path(""))
+            .env("PATH", search_path)
+            .env("XDG_CACHE_HOME", self.path("cache"));
         command.env("no_proxy", "127.0.0.1").envs(self.variables.clone());
         command
     }
@@ -94,14 +98,25 @@ impl Lab {
     /// Every triple of these graphs, as sorted lines.
     #[track_caller]
     pub fn triples(&self, arguments: &str) -> Vec<String> {
-        self.ok(&format!("query {arguments} 'SELECT ?s ?p ?o {{ ?s ?p ?o }}'")).out.lines().skip(1).map(str::to_owned).collect()
+        self.ok(&format!("query {arguments} 'SELECT ?s ?p ?o {{ ?s ?p ?o }}'"))
+            .out
+            .lines()
+            .skip(1)
+            .map(str::to_owned)
+            .collect()
     }
 
     /// Writes `<side>.ttl`, with a person for each number. `facts` gives their properties and objects in Turtle.
-    pub fn people(&self, side: &str, numbers: impl IntoIterator<Item = usize>, facts: impl Fn(usize, Person) -> String) -> &Self {
+    pub fn people(
+        &self,
+        side: &str,
+        numbers: impl IntoIterator<Item = usize>,
+        facts: impl Fn(usize, Person) -> String,
+    ) -> &Self {
         let mut text = format!("@prefix : <http://example.org/{side}#> .\n");
         for number in numbers {
-            writeln!(text, "<{}> {TYPE} :Person ; {} .", iri(side, number), facts(number, Person::new(number))).unwrap();
+            writeln!(text, "<{}> {TYPE} :Person ; {} .", iri(side, number), facts(number, Person::new(number)))
+                .unwrap();
         }
         self.write(&format!("{side}.ttl"), text)
     }
@@ -115,7 +130,12 @@ impl Lab {
 
 /// The first two columns of a TSV file.
 pub fn pairs(table: &str) -> Links {
-    table.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()).map(|row| (row[0].to_owned(), row[1].to_owned())).collect()
+    table
+        .lines()
+        .skip(1)
+        .map(|line| line.split('\t').collect::<Vec<_>>())
+        .map(|row| (row[0].to_owned(), row[1].to_owned()))
+        .collect()
 }
 
 pub fn table(links: &Links) -> String {

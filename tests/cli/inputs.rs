@@ -5,7 +5,8 @@ use std::io::Write;
 use crate::harness::{EXAMPLE, Lab, assert_f1};
 use crate::world::{Person, iri};
 
-const CLEAN: &str = "<http://e.org/a> <http://e.org/p> \"Dvořák é\" .\n<http://e.org/b> <http://e.org/p> <http://e.org/a> .\n";
+const CLEAN: &str =
+    "<http://e.org/a> <http://e.org/p> \"Dvořák é\" .\n<http://e.org/b> <http://e.org/p> <http://e.org/a> .\n";
 const RDF: &str = r#"<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="http://e.org/">
 <rdf:Description rdf:about="http://e.org/a"><e:p>Dvo&#345;ák é</e:p></rdf:Description>
 <rdf:Description rdf:about="http://e.org/b"><e:p rdf:resource="http://e.org/a"/></rdf:Description>
@@ -60,19 +61,36 @@ fn every_spelling_of_a_file_gives_the_clean_graph() {
 #[test]
 fn broken_files_are_refused_with_their_place_and_cause() {
     let lab = Lab::new();
-    let bomb: String = (0..9).map(|at| format!("<!ENTITY e{} \"{}\">", at + 1, format!("&e{at};").repeat(10))).collect();
+    let bomb: String =
+        (0..9).map(|at| format!("<!ENTITY e{} \"{}\">", at + 1, format!("&e{at};").repeat(10))).collect();
     let files: Vec<(&str, Vec<u8>, &str)> = vec![
-        ("open.nt", format!("{CLEAN}<urn:a> <urn:p> \"open .\n<urn:b> <urn:p> shut\" .\n").into(), "open.nt:3:17: a quote is not closed"),
+        (
+            "open.nt",
+            format!("{CLEAN}<urn:a> <urn:p> \"open .\n<urn:b> <urn:p> shut\" .\n").into(),
+            "open.nt:3:17: a quote is not closed",
+        ),
         ("inner.ttl", format!("{CLEAN}<urn:a> <urn:p> 1 ;\n  <urn:q> \"say \"hi\" now\" .").into(), "inner.ttl:4:"),
         ("prefix.ttl", "@prefix a: <urn:a:> .\n\na:x a:y b:z .".into(), "prefix.ttl:3:9:"),
-        ("latin.ttl", latin_1("<urn:a> <urn:p> 1 .\n<urn:a> <urn:p> \"é\" ."), "latin.ttl:2:18: these bytes are not UTF-8. Name the file's encoding with --encoding"),
+        (
+            "latin.ttl",
+            latin_1("<urn:a> <urn:p> 1 .\n<urn:a> <urn:p> \"é\" ."),
+            "latin.ttl:2:18: these bytes are not UTF-8. Name the file's encoding with --encoding",
+        ),
         ("cut.rdf", RDF.replace("</rdf:RDF>", "").into(), "cut.rdf:4:1: the file is cut off"),
         ("bad.rdf", RDF.replace("<e:p rdf", "<x:p rdf").into(), "bad.rdf:3:"),
-        ("page.rdf", "<?xml version=\"1.0\"?><html xmlns=\"http://www.w3.org/1999/xhtml\"><body/></html>".into(), "web page"),
+        (
+            "page.rdf",
+            "<?xml version=\"1.0\"?><html xmlns=\"http://www.w3.org/1999/xhtml\"><body/></html>".into(),
+            "web page",
+        ),
         ("page.ttl", "<!DOCTYPE html><title>404</title>".into(), "web page"),
         ("cut.nt.gz", gzip(CLEAN)[..60].to_vec(), "cut off or damaged"),
         ("cut.ttl.zst", zstd::encode_all(CLEAN.as_bytes(), 1).unwrap()[..50].to_vec(), "cut off or damaged"),
-        ("remote.jsonld", "{\n\"@context\": \"http://example.invalid/context\", \"name\": \"x\"}".into(), "remote.jsonld:2:14: the context http://example.invalid/context"),
+        (
+            "remote.jsonld",
+            "{\n\"@context\": \"http://example.invalid/context\", \"name\": \"x\"}".into(),
+            "remote.jsonld:2:14: the context http://example.invalid/context",
+        ),
         ("deep.jsonld", "[".repeat(100_000).into(), "limit of 128"),
         ("deep.rdf", "<a>".repeat(100_000).into(), "limit of 128"),
         ("bomb.rdf", format!("<!DOCTYPE r [<!ENTITY e0 \"x\">{bomb}]>{RDF}").into(), "limit of 1024"),
@@ -93,11 +111,24 @@ fn lenient_reading_skips_only_what_is_broken_and_lists_it() {
     let lab = Lab::new();
     let expected = lab.write("clean.nt", CLEAN).triples("clean.nt");
     let (first, second) = CLEAN.split_once('\n').unwrap();
-    for broken in ["<urn:x> <urn:p> \"open .", "<urn:x> <urn:p> \"a \"b\" c\" .", "<urn:x> <urn:p> <urn:o>", "<urn:x <urn:p> <urn:o> .", "<urn:x> <urn:p> \"cut"] {
-        for (name, text) in [("a.nt", format!("{first}\n{broken}\n{second}")), ("a.nq", format!("{first}\n{broken}\n{second}")), ("a.trig", format!("<urn:g> {{\n{first}\n{broken}\n{second}}}"))] {
+    for broken in [
+        "<urn:x> <urn:p> \"open .",
+        "<urn:x> <urn:p> \"a \"b\" c\" .",
+        "<urn:x> <urn:p> <urn:o>",
+        "<urn:x <urn:p> <urn:o> .",
+        "<urn:x> <urn:p> \"cut",
+    ] {
+        for (name, text) in [
+            ("a.nt", format!("{first}\n{broken}\n{second}")),
+            ("a.nq", format!("{first}\n{broken}\n{second}")),
+            ("a.trig", format!("<urn:g> {{\n{first}\n{broken}\n{second}}}")),
+        ] {
             assert_eq!(lab.write(name, text).triples(&format!("{name} --lenient")), expected, "{name} {broken}");
             let notes = lab.ok(&format!("query {name} --lenient {ALL}")).err;
-            assert!(notes.contains(&format!("skipped {name}:")) && notes.contains(&format!("Skipped in {name}: 1")), "{notes}");
+            assert!(
+                notes.contains(&format!("skipped {name}:")) && notes.contains(&format!("Skipped in {name}: 1")),
+                "{notes}"
+            );
         }
     }
 }
@@ -105,8 +136,16 @@ fn lenient_reading_skips_only_what_is_broken_and_lists_it() {
 #[test]
 fn invalid_iris_are_linked_counted_and_written_validly() {
     let lab = Lab::new();
-    lab.write("odd.ttl", lab.read("library.ttl").replace(":p31", "<http://e.org/a b#c#d%>").replace("\"Victor Hugo\"", "\"Victor Hugo\"@zh-classical"));
-    assert_eq!(lab.json("link odd.ttl bibliotheque.ttl --model none -o links.nt --source-save saved.nt")["source"]["invalid_iris"], 1);
+    lab.write(
+        "odd.ttl",
+        lab.read("library.ttl")
+            .replace(":p31", "<http://e.org/a b#c#d%>")
+            .replace("\"Victor Hugo\"", "\"Victor Hugo\"@zh-classical"),
+    );
+    assert_eq!(
+        lab.json("link odd.ttl bibliotheque.ttl --model none -o links.nt --source-save saved.nt")["source"]["invalid_iris"],
+        1
+    );
     assert!(lab.read("links.nt").contains("<http://e.org/a%20b#c%23d%25>"));
     for name in ["links.nt", "saved.nt"] {
         assert!(oxttl::NTriplesParser::new().for_slice(&lab.read(name)).all(|triple| triple.is_ok()));
@@ -119,9 +158,15 @@ fn invalid_iris_are_linked_counted_and_written_validly() {
 fn relative_iris_of_two_files_stay_apart_and_accents_match_however_composed() {
     let lab = Lab::new();
     lab.write("a.ttl", "<#1> <urn:name> \"Zoé Bérénice Müller\" . <#2> <urn:name> \"Ansel Adams\" .");
-    lab.write("b.nt", "<#2> <urn:name> \"Zoe\u{301} Be\u{301}re\u{301}nice Mu\u{308}ller\" .\n<#1> <urn:name> \"Tina Modotti\" .");
+    lab.write(
+        "b.nt",
+        "<#2> <urn:name> \"Zoe\u{301} Be\u{301}re\u{301}nice Mu\u{308}ller\" .\n<#1> <urn:name> \"Tina Modotti\" .",
+    );
     let links = Vec::from_iter(lab.link("a.ttl b.nt"));
-    assert!(matches!(&links[..], [(a, b)] if a.starts_with("file:///") && a.ends_with("/a.ttl#1") && b.ends_with("/b.nt#2")), "{links:?}");
+    assert!(
+        matches!(&links[..], [(a, b)] if a.starts_with("file:///") && a.ends_with("/a.ttl#1") && b.ends_with("/b.nt#2")),
+        "{links:?}"
+    );
 }
 
 #[test]
@@ -129,10 +174,24 @@ fn a_side_can_be_files_a_folder_a_pipe_a_url_or_a_named_graph() {
     let lab = Lab::new();
     let (expected, text) = (lab.link(EXAMPLE), lab.read("library.ttl"));
     let ((prefixes, _), (people, books)) = (text.split_once(":p31").unwrap(), text.split_once(":b410").unwrap());
-    lab.write("parts/people.ttl", people).write("parts/more/books.ttl", format!("{prefixes}:b410{books}")).write("parts/notes.md", "notes");
-    lab.write("named.trig", format!("{prefixes} <urn:g> {{ {} }} <urn:h> {{ :x schema:name \"Gustave Flaubert\" }}", &text[prefixes.len()..]));
+    lab.write("parts/people.ttl", people)
+        .write("parts/more/books.ttl", format!("{prefixes}:b410{books}"))
+        .write("parts/notes.md", "notes");
+    lab.write(
+        "named.trig",
+        format!(
+            "{prefixes} <urn:g> {{ {} }} <urn:h> {{ :x schema:name \"Gustave Flaubert\" }}",
+            &text[prefixes.len()..]
+        ),
+    );
     let url = url::Url::from_file_path(lab.path("library.ttl")).unwrap();
-    for source in ["parts", "parts/people.ttl --source-also parts/more", "- < library.ttl", url.as_str(), "named.trig --source-graph urn:g"] {
+    for source in [
+        "parts",
+        "parts/people.ttl --source-also parts/more",
+        "- < library.ttl",
+        url.as_str(),
+        "named.trig --source-graph urn:g",
+    ] {
         assert_eq!(lab.link(&format!("{source} bibliotheque.ttl")), expected, "{source}");
     }
     assert!(lab.ok("link parts bibliotheque.ttl --model none").err.contains("skipped parts/notes.md"));
@@ -143,11 +202,29 @@ fn a_side_can_be_files_a_folder_a_pipe_a_url_or_a_named_graph() {
 fn a_table_links_the_same_however_it_was_saved() {
     let lab = Lab::new();
     lab.people("b", 0..80, |_, person| format!(":label {:?} ; :year {}", person.name, person.born[0]));
-    let rows = |separator: &str| -> String { (0..50).map(|number| [format!("r{number}"), format!("\"{}\"", Person::new(number).inverted_name()), Person::new(number).born[0].to_string()].join(separator) + "\n").collect() };
+    let rows = |separator: &str| -> String {
+        (0..50)
+            .map(|number| {
+                [
+                    format!("r{number}"),
+                    format!("\"{}\"", Person::new(number).inverted_name()),
+                    Person::new(number).born[0].to_string(),
+                ]
+                .join(separator)
+                    + "\n"
+            })
+            .collect()
+    };
     let link = |name: &str, text: Vec<u8>| lab.write(name, text).link(&format!("{name} b.ttl --source-base urn:row:"));
     let expected = link("clean.csv", format!("id,name,born\n{}", rows(",")).into());
     assert_f1(&expected, &(0..50).map(|number| (format!("urn:row:r{number}"), iri("b", number))).collect(), 0.99);
-    assert_eq!(link("excel.CSV", format!("\u{feff}Our people;;\n;;\nID;Name; BORN \n{};;\n", rows(";")).replace('\n', "\r\n").into()), expected);
+    assert_eq!(
+        link(
+            "excel.CSV",
+            format!("\u{feff}Our people;;\n;;\nID;Name; BORN \n{};;\n", rows(";")).replace('\n', "\r\n").into()
+        ),
+        expected
+    );
     assert_eq!(link("tabs.csv", utf_16(&format!("Id\tname\tborn\n\n{}", rows("\t")))), expected);
 }
 
@@ -158,13 +235,17 @@ fn damaged_files_never_cause_a_panic() {
     for name in ["l.tsv", "l.csv", "l.rdf", "l.sssom.tsv", "l.ttl"] {
         lab.ok(&format!("link {EXAMPLE} --model none -o {name}"));
     }
-    lab.write("g.rdf", format!("<!DOCTYPE r [<!ENTITY e 'x'>]>{RDF}")).write("g.csv", "id,a\n1,\"x\"\n2,y\n").write("g.nt", CLEAN).write("g.trig", format!("PREFIX a: <urn:>\na:g {{\n{CLEAN}a:b a:c '''x\ny''' .\n}}"));
+    lab.write("g.rdf", format!("<!DOCTYPE r [<!ENTITY e 'x'>]>{RDF}"))
+        .write("g.csv", "id,a\n1,\"x\"\n2,y\n")
+        .write("g.nt", CLEAN)
+        .write("g.trig", format!("PREFIX a: <urn:>\na:g {{\n{CLEAN}a:b a:c '''x\ny''' .\n}}"));
     let mut random = fastrand::Rng::with_seed(5);
     for name in ["l.tsv", "l.csv", "l.rdf", "l.sssom.tsv", "l.ttl", "g.rdf", "g.csv", "g.nt", "g.trig", "library.ttl"] {
         let original = std::fs::read(lab.path(name)).unwrap();
         let input = sameas::Input { lenient: true, ..sameas::Input::new(lab.path(name).to_string_lossy()) };
         let outcomes = (0..150).map(|_| {
-            let mut bytes = original[..if random.bool() { random.usize(1..original.len()) } else { original.len() }].to_vec();
+            let mut bytes =
+                original[..if random.bool() { random.usize(1..original.len()) } else { original.len() }].to_vec();
             for _ in 0..3 {
                 let at = random.usize(..bytes.len());
                 bytes[at] = *random.choice(b"\"'<>{}#\\\n\t,;:&\xc3\0 .").unwrap();

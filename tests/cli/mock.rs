@@ -28,7 +28,11 @@ impl Mock {
         std::thread::spawn(move || {
             for (number, mut request) in server.incoming_requests().enumerate() {
                 let headers = request.headers().iter().map(|header| header.to_string().to_lowercase() + "\n").collect();
-                let asked = Asked { url: request.url().to_owned(), headers, body: std::io::read_to_string(request.as_reader()).unwrap() };
+                let asked = Asked {
+                    url: request.url().to_owned(),
+                    headers,
+                    body: std::io::read_to_string(request.as_reader()).unwrap(),
+                };
                 let (status, headers, body) = answer(number, &asked);
                 requests.lock().unwrap().push(asked);
                 let mut response = tiny_http::Response::from_data(body).with_status_code(status);

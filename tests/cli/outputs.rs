@@ -17,19 +17,35 @@ fn every_format_is_read_back_by_eval_seeds_and_query() {
     }
     assert_eq!(lab.ok(&format!("link {EXAMPLE} --model none")).out, lab.read("links.ttl"));
     assert!(lab.ok(&format!("link {EXAMPLE} --model none --format alignment")).out.starts_with("<?xml"));
-    assert!(lab.ok(&format!("link {EXAMPLE} --model none --format ntriples --predicate skos:exactMatch")).out.contains("core#exactMatch"));
+    assert!(
+        lab.ok(&format!("link {EXAMPLE} --model none --format ntriples --predicate skos:exactMatch"))
+            .out
+            .contains("core#exactMatch")
+    );
 }
 
 #[test]
 fn a_negative_row_is_a_ban_and_never_a_link() {
     let lab = Lab::new();
-    let header = format!("#curie_map:\n#  a: {LIBRARY}\n#  b: {NOTICE}\nsubject_id\tpredicate_id\tpredicate_modifier\tobject_id\n");
+    let header = format!(
+        "#curie_map:\n#  a: {LIBRARY}\n#  b: {NOTICE}\nsubject_id\tpredicate_id\tpredicate_modifier\tobject_id\n"
+    );
     lab.write("no.sssom.tsv", header + "a:p31\towl:sameAs\tNot\tb:a5f2\na:p89\tskos:exactMatch\t\tsssom:NoTermFound\na:p44\tskos:broadMatch\t\tb:a8a4\n");
-    let cell = |relation: &str| format!("<map><Cell><entity1 rdf:resource='{LIBRARY}p31'/><entity2 rdf:resource='{NOTICE}a5f2'/><relation> {relation} </relation></Cell></map>");
-    lab.write("no.rdf", format!("<rdf:RDF xmlns:rdf='urn:r' xmlns='urn:any'><Alignment>{}</Alignment></rdf:RDF>", cell("!=")));
+    let cell = |relation: &str| {
+        format!(
+            "<map><Cell><entity1 rdf:resource='{LIBRARY}p31'/><entity2 rdf:resource='{NOTICE}a5f2'/><relation> {relation} </relation></Cell></map>"
+        )
+    };
+    lab.write(
+        "no.rdf",
+        format!("<rdf:RDF xmlns:rdf='urn:r' xmlns='urn:any'><Alignment>{}</Alignment></rdf:RDF>", cell("!=")),
+    );
     for name in ["no.sssom.tsv", "no.rdf"] {
         let found = lab.link(&format!("{EXAMPLE} --seeds {name}"));
-        assert!(found.len() > 15 && !found.iter().any(|link| ["p31", "p89"].iter().any(|end| link.0.ends_with(end))), "{name}: {found:?}");
+        assert!(
+            found.len() > 15 && !found.iter().any(|link| ["p31", "p89"].iter().any(|end| link.0.ends_with(end))),
+            "{name}: {found:?}"
+        );
         assert!(lab.triples(name).iter().all(|triple| triple.contains("differentFrom")), "{name}");
     }
 }
@@ -42,7 +58,9 @@ fn candidates_are_ranked_and_at_most_ten_a_source() {
     let text = lab.read("candidates.tsv");
     let rows: Vec<Vec<&str>> = text.lines().skip(1).map(|line| line.split('\t').collect()).collect();
     for ranked in rows.chunk_by(|a, b| a[0] == b[0]) {
-        assert!(ranked.len() <= 10 && ranked.iter().map(|row| row[2].parse::<f64>().unwrap()).is_sorted_by(|a, b| a >= b));
+        assert!(
+            ranked.len() <= 10 && ranked.iter().map(|row| row[2].parse::<f64>().unwrap()).is_sorted_by(|a, b| a >= b)
+        );
     }
     assert!(pairs(&text).is_superset(&expected));
 }
@@ -82,7 +100,9 @@ fn options_and_paths_are_checked_before_loading() {
         ("--method emgcn --model none", "language model"),
         ("--llm localhost", "http://"),
     ];
-    cases.into_iter().for_each(|(flags, message)| lab.fails(&format!("link broken.ttl library.ttl {flags}"), 2, &[message]));
+    cases
+        .into_iter()
+        .for_each(|(flags, message)| lab.fails(&format!("link broken.ttl library.ttl {flags}"), 2, &[message]));
     lab.fails("link broken.ttl absent.ttl", 1, &["absent.ttl"]);
 }
 
@@ -92,7 +112,8 @@ fn a_kill_or_a_failing_disk_in_mid_write_leaves_the_earlier_output_whole() {
     lab.write("links.ttl", "earlier");
     // Past the size limit the system kills the process, or with that signal ignored fails the write.
     for (trap, is_killed) in [("", true), ("trap '' XFSZ;", false)] {
-        let outcome = lab.run(&format!("{trap} ulimit -c 0; ulimit -f 1; exec sameas link {EXAMPLE} --model none -o links.ttl"));
+        let outcome =
+            lab.run(&format!("{trap} ulimit -c 0; ulimit -f 1; exec sameas link {EXAMPLE} --model none -o links.ttl"));
         assert_eq!(outcome.status, (!is_killed).then_some(1), "{}", outcome.err);
         assert_eq!(lab.read("links.ttl"), "earlier");
     }
@@ -125,13 +146,18 @@ fn a_job_file_holds_the_settings_of_link() {
     assert!(lab.write("jobs/job.toml", format!("\u{feff}{job}")).ok("run jobs/job.toml").err.contains(" 127\n"));
     let sources: Vec<String> = pairs(&lab.read("jobs/links.tsv")).into_iter().map(|link| link.0).collect();
     assert_eq!(sources, ["p12", "p76"].map(|id| format!("{LIBRARY}{id}")));
-    lab.write("typo.toml", job.replace("lenient", "leniant")).fails("run typo.toml", 2, &["typo.toml:7: unknown key leniant. Did you mean lenient?"]);
+    lab.write("typo.toml", job.replace("lenient", "leniant")).fails(
+        "run typo.toml",
+        2,
+        &["typo.toml:7: unknown key leniant. Did you mean lenient?"],
+    );
 }
 
 #[test]
 fn diff_lists_gained_and_lost_links() {
     let lab = Lab::new();
-    lab.write("old.tsv", "urn:a\turn:1\nurn:b\turn:2\n").write("new.csv", "Source;Target;Confidence\nurn:b;urn:2;0,9\nurn:c;urn:3;1\n");
+    lab.write("old.tsv", "urn:a\turn:1\nurn:b\turn:2\n")
+        .write("new.csv", "Source;Target;Confidence\nurn:b;urn:2;0,9\nurn:c;urn:3;1\n");
     assert_eq!(lab.ok("diff old.tsv new.csv").out, "+\turn:c\turn:3\n-\turn:a\turn:1\n");
 }
 
@@ -139,5 +165,7 @@ fn diff_lists_gained_and_lost_links() {
 fn help_has_examples_and_completions_have_the_flags() {
     let lab = Lab::new();
     assert!(lab.ok("link --help").out.contains("Examples:"));
-    ["bash", "zsh", "fish"].iter().for_each(|shell| assert!(lab.ok(&format!("completions {shell}")).out.contains("source-class")));
+    ["bash", "zsh", "fish"]
+        .iter()
+        .for_each(|shell| assert!(lab.ok(&format!("completions {shell}")).out.contains("source-class")));
 }

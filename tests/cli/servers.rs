@@ -27,7 +27,9 @@ fn free_port() -> u16 {
 fn start(lab: &Lab, command: &str, port: u16, path: &str) -> Server {
     let process = lab.shell(&format!("exec {command}")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let server = Server { process, address: format!("http://127.0.0.1:{port}{path}") };
-    let is_up = |_| TcpStream::connect(("127.0.0.1", port)).inspect_err(|_| std::thread::sleep(Duration::from_millis(200))).is_ok();
+    let is_up = |_| {
+        TcpStream::connect(("127.0.0.1", port)).inspect_err(|_| std::thread::sleep(Duration::from_millis(200))).is_ok()
+    };
     assert!((0..600).any(is_up), "{command} did not start");
     server
 }
@@ -53,7 +55,12 @@ fn virtuoso(lab: &Lab, file: &str) -> Server {
     );
     lab.write("virtuoso.ini", settings);
     let server = start(lab, "virtuoso-t +foreground +configfile virtuoso.ini", port, "/sparql");
-    succeeds(lab, &format!("isql-vt 127.0.0.1:{sql_port} dba dba \"exec=DB.DBA.TTLP(file_to_string_output('{file}'), '', '{GRAPH}');\""));
+    succeeds(
+        lab,
+        &format!(
+            "isql-vt 127.0.0.1:{sql_port} dba dba \"exec=DB.DBA.TTLP(file_to_string_output('{file}'), '', '{GRAPH}');\""
+        ),
+    );
     server
 }
 
@@ -62,13 +69,19 @@ fn a_generated_graph_comes_whole(serve: fn(&Lab, &str) -> Server) {
     let lab = Lab::new();
     lab.world(2400);
     let hub: String = (0..2500).map(|number| format!("<urn:hub> <urn:has> \"item {number}\" .\n")).collect();
-    let nested = format!("<{}> <urn:p> [ <urn:q> [ <urn:r> ( \"é\"@fr 2 3 ) ] ] .\n<urn:é:中> <urn:p> \"a\\\"b\" .\n", iri("a", 1));
+    let nested = format!(
+        "<{}> <urn:p> [ <urn:q> [ <urn:r> ( \"é\"@fr 2 3 ) ] ] .\n<urn:é:中> <urn:p> \"a\\\"b\" .\n",
+        iri("a", 1)
+    );
     lab.write("served.ttl", lab.read("source.nt") + &hub + &nested);
     let server = serve(&lab, "served.ttl");
     let through = |flags: &str| lab.link(&format!("{} target.nt --source-graph {GRAPH} {flags}", server.address));
     assert_eq!(through("--source-save saved.nt"), lab.link("served.ttl target.nt"));
     assert_eq!(lab.triples("saved.nt").len(), lab.triples("served.ttl").len());
-    for selection in ["--source-class Person", "--source-select 'SELECT ?who { ?who <http://example.org/a#born> ?date FILTER(STRSTARTS(?date, \"19\")) }'"] {
+    for selection in [
+        "--source-class Person",
+        "--source-select 'SELECT ?who { ?who <http://example.org/a#born> ?date FILTER(STRSTARTS(?date, \"19\")) }'",
+    ] {
         crate::harness::assert_f1(&through(selection), &lab.link(&format!("served.ttl target.nt {selection}")), 0.995);
     }
 }
@@ -82,7 +95,8 @@ fn a_real_pair_links_as_from_files(serve: fn(&Lab, &str) -> Server, folder: &str
     });
     let [source, target] = labs.each_ref().map(|lab| serve(lab, "served.ttl"));
     let expected = labs[0].link(&format!("{folder}/source.ttl {folder}/target.ttl"));
-    let found = labs[0].link(&format!("{} {} --source-graph {GRAPH} --target-graph {GRAPH}", source.address, target.address));
+    let found =
+        labs[0].link(&format!("{} {} --source-graph {GRAPH} --target-graph {GRAPH}", source.address, target.address));
     crate::harness::assert_f1(&found, &expected, 0.995);
 }
 
@@ -107,7 +121,13 @@ fn through_virtuoso_with_a_row_cap() {
 #[ignore = "needs sssom and rdflib"]
 fn independent_checkers_accept_what_we_write() {
     let lab = Lab::new();
-    lab.write("library.ttl", lab.read("library.ttl").replace(":p31", "<http://e.org/a b#c#d%>").replace(":p07", "<http://e.org/Verne,_Jules_(é)>").replace("\"Emma\"", "\"Emma\"@zh-classical"));
+    lab.write(
+        "library.ttl",
+        lab.read("library.ttl")
+            .replace(":p31", "<http://e.org/a b#c#d%>")
+            .replace(":p07", "<http://e.org/Verne,_Jules_(é)>")
+            .replace("\"Emma\"", "\"Emma\"@zh-classical"),
+    );
     lab.write("ban.tsv", "source\ttarget\trelation\nurn:x:1\turn:y:2\t!=\n");
     for name in ["links.sssom.tsv", "links.ttl", "links.nt", "links.rdf"] {
         lab.ok(&format!("link {EXAMPLE} --model none --seeds ban.tsv --void void.ttl -o {name}"));

@@ -5,7 +5,11 @@ use crate::harness::Lab;
 #[test]
 fn the_tutorial_works_as_written() {
     let lab = Lab::new();
-    let blocks = include_str!("../../docs/tutorial.md").split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
+    let blocks = include_str!("../../docs/tutorial.md")
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| block.split_once('\n').unwrap());
     let (mut printed, mut compared) = (String::new(), 0);
     for (language, text) in blocks {
         if language == "sh" {

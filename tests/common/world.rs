@@ -69,7 +69,8 @@ pub fn write_pair(folder: &Path, people: usize) -> io::Result<[PathBuf; 2]> {
         let first = if side == "a" { 0 } else { people / 3 };
         let numbers = first..first + 2 * people / 3;
         for number in numbers.clone() {
-            let (Person { mut name, born: [year, month, day], town, motto }, subject) = (Person::new(number), iri(side, number));
+            let (Person { mut name, born: [year, month, day], town, motto }, subject) =
+                (Person::new(number), iri(side, number));
             let random = &mut fastrand::Rng::with_seed(!(number as u64));
             let friend = iri(side, (number + random.usize(1..50)).min(numbers.end - 1));
             let club = hub(side, random.usize(..10) * random.usize(..10));
@@ -82,7 +83,9 @@ pub fn write_pair(folder: &Path, people: usize) -> io::Result<[PathBuf; 2]> {
                 (["p1", "p2", "p3", "p4", "p5", "p6", "p7"], format!("{day}.{month}.{year}"))
             };
             let texts = [name, born, town, motto, "Ruritania".into()].map(|text| format!("\"{text}\""));
-            for (property, object) in properties.into_iter().zip(texts.into_iter().chain([friend, club].map(|iri| format!("<{iri}>")))) {
+            for (property, object) in
+                properties.into_iter().zip(texts.into_iter().chain([friend, club].map(|iri| format!("<{iri}>"))))
+            {
                 writeln!(out, "<{subject}> <http://example.org/{side}#{property}> {object} .")?;
             }
             writeln!(out, "<{subject}> {TYPE} <http://example.org/{side}#Person> .")?;

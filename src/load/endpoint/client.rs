@@ -37,7 +37,9 @@ impl Binding {
         match (&self.language, &self.datatype) {
             _ if self.is_iri() => NamedNode::new_unchecked(&self.value).into(),
             _ if self.is_blank() => BlankNode::new_unchecked(&self.value).into(),
-            (Some(language), _) if !language.is_empty() => Literal::new_language_tagged_literal_unchecked(&self.value, language.to_lowercase()).into(),
+            (Some(language), _) if !language.is_empty() => {
+                Literal::new_language_tagged_literal_unchecked(&self.value, language.to_lowercase()).into()
+            }
             (_, Some(datatype)) => Literal::new_typed_literal(&self.value, NamedNode::new_unchecked(datatype)).into(),
             _ => Literal::new_simple_literal(&self.value).into(),
         }
@@ -63,13 +65,20 @@ pub(super) struct Client {
 impl Client {
     pub fn new(address: &str, input: &Input) -> Result<Self> {
         let mut url = http::parse_address(address)?;
-        let kept: Vec<_> = url.query_pairs().into_owned().filter(|(name, value)| !value.is_empty() && !DROPPED_PARAMETERS.contains(&name.as_str())).collect();
+        let kept: Vec<_> = url
+            .query_pairs()
+            .into_owned()
+            .filter(|(name, value)| !value.is_empty() && !DROPPED_PARAMETERS.contains(&name.as_str()))
+            .collect();
         url.set_query(None);
         url.set_fragment(None);
         if !kept.is_empty() {
             url.query_pairs_mut().extend_pairs(kept);
         }
-        Ok(Self { server: Server::new(url, input.authorization.clone()), dataset: input.graph.iter().map(|name| format!("FROM <{name}>")).collect() })
+        Ok(Self {
+            server: Server::new(url, input.authorization.clone()),
+            dataset: input.graph.iter().map(|name| format!("FROM <{name}>")).collect(),
+        })
     }
 
     /// Asking for less may work.
@@ -86,17 +95,29 @@ impl Client {
             return Err(self.overload("it ran out of time and gave a partial answer"));
         }
         if reply.body.trim_ascii_start().starts_with(b"<") {
-            let is_page = reply.header("Content-Type").is_some_and(|kind| kind.contains("html")) || !reply.body.starts_with(b"<?xml");
-            let message = if is_page { "it answers with a web page. Give the endpoint's address, not that of its query form" } else { "it answers in XML, and JSON results are needed" };
+            let is_page = reply.header("Content-Type").is_some_and(|kind| kind.contains("html"))
+                || !reply.body.starts_with(b"<?xml");
+            let message = if is_page {
+                "it answers with a web page. Give the endpoint's address, not that of its query form"
+            } else {
+                "it answers in XML, and JSON results are needed"
+            };
             return Err(Failure { is_overload: false, error: self.server.error(message) });
         }
-        let answer: Answer = serde_json::from_slice(&reply.body).map_err(|error| self.overload(format!("its answer is broken or cut off ({error})")))?;
+        let answer: Answer = serde_json::from_slice(&reply.body)
+            .map_err(|error| self.overload(format!("its answer is broken or cut off ({error})")))?;
         Ok(answer.results.bindings)
     }
 
     /// How many distinct rows of these `variables` the pattern has.
     pub fn count(&self, variables: &str, pattern: &str) -> Result<usize, Failure> {
-        let rows = self.select("(COUNT(*) AS ?count)", &format!("{{ SELECT DISTINCT {variables} WHERE {{ {pattern} }} }}"), "")?;
-        rows.first().and_then(|row| row.get("count")?.value.parse().ok()).ok_or_else(|| self.overload("it does not count its rows"))
+        let rows = self.select(
+            "(COUNT(*) AS ?count)",
+            &format!("{{ SELECT DISTINCT {variables} WHERE {{ {pattern} }} }}"),
+            "",
+        )?;
+        rows.first()
+            .and_then(|row| row.get("count")?.value.parse().ok())
+            .ok_or_else(|| self.overload("it does not count its rows"))
     }
 }

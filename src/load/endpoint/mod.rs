@@ -38,7 +38,15 @@ struct Fetcher<'a> {
 
 pub(super) fn fetch(address: &str, input: &Input, selection: &Selection, progress: &dyn Progress) -> Result<Loaded> {
     let client = Client::new(address, input)?;
-    let mut fetcher = Fetcher { client, progress, builder: GraphBuilder::default(), described: BTreeSet::new(), mentioned: BTreeSet::new(), batch_size: MAX_BATCH / 4, blank_depth: 1 };
+    let mut fetcher = Fetcher {
+        client,
+        progress,
+        builder: GraphBuilder::default(),
+        described: BTreeSet::new(),
+        mentioned: BTreeSet::new(),
+        batch_size: MAX_BATCH / 4,
+        blank_depth: 1,
+    };
     let chosen = fetcher.choose(selection)?;
     let mut next = match &chosen {
         Some(chosen) => chosen.clone(),
@@ -47,7 +55,10 @@ pub(super) fn fetch(address: &str, input: &Input, selection: &Selection, progres
     for hop in 0..=if chosen.is_some() { NEIGHBOUR_HOPS } else { 0 } {
         fetcher.describe_all(&next)?;
         if hop == 0 && chosen.is_some() {
-            for batch in Vec::from_iter(&next).chunk_by(|a, b| iri::is_valid(a) == iri::is_valid(b)).flat_map(|run| run.chunks(MAX_BATCH)) {
+            for batch in Vec::from_iter(&next)
+                .chunk_by(|a, b| iri::is_valid(a) == iri::is_valid(b))
+                .flat_map(|run| run.chunks(MAX_BATCH))
+            {
                 let owners = fetcher.list("?s", &format!("{} ?s ?p ?e .", among("?e", batch)))?;
                 fetcher.mentioned.extend(owners);
             }
@@ -61,7 +72,10 @@ pub(super) fn fetch(address: &str, input: &Input, selection: &Selection, progres
 /// Binds `variable` to these IRIs. An invalid one cannot be written as an IRI, and goes in as text.
 fn among(variable: &str, iris: &[&String]) -> String {
     if iris.iter().all(|iri| iri::is_valid(iri)) {
-        return format!("VALUES {variable} {{ <{}> }}", iris.iter().map(|iri| iri.as_str()).collect::<Vec<_>>().join("> <"));
+        return format!(
+            "VALUES {variable} {{ <{}> }}",
+            iris.iter().map(|iri| iri.as_str()).collect::<Vec<_>>().join("> <")
+        );
     }
     let texts: Vec<String> = iris.iter().map(|iri| LiteralRef::new_simple_literal(iri).to_string()).collect();
     format!("FILTER(STR({variable}) IN ({}))", texts.join(", "))
@@ -70,17 +84,24 @@ fn among(variable: &str, iris: &[&String]) -> String {
 impl Fetcher<'_> {
     /// The entities of the selection, or `None` for all.
     fn choose(&self, selection: &Selection) -> Result<Option<BTreeSet<String>>> {
-        let mut choices: Vec<BTreeSet<String>> = selection.entities.iter().map(|iris| iris.iter().cloned().collect()).collect();
+        let mut choices: Vec<BTreeSet<String>> =
+            selection.entities.iter().map(|iris| iris.iter().cloned().collect()).collect();
         if !selection.classes.is_empty() {
             let members: Result<Vec<_>> = selection.classes.iter().map(|class| self.members(class)).collect();
             choices.push(members?.into_iter().flatten().collect());
         }
-        if let Some(spargebra::Query::Select { pattern, dataset, .. }) = selection.query.as_ref().map(crate::Query::algebra) {
+        if let Some(spargebra::Query::Select { pattern, dataset, .. }) =
+            selection.query.as_ref().map(crate::Query::algebra)
+        {
             if dataset.is_some() {
-                return Err(Error::Usage("name an endpoint's graph with --source-graph or --target-graph, not with FROM".into()));
+                return Err(Error::Usage(
+                    "name an endpoint's graph with --source-graph or --target-graph, not with FROM".into(),
+                ));
             }
             let mut first = None;
-            GraphPattern::on_in_scope_variable(pattern, |variable| _ = first.get_or_insert_with(|| variable.to_string()));
+            GraphPattern::on_in_scope_variable(pattern, |variable| {
+                _ = first.get_or_insert_with(|| variable.to_string())
+            });
             let query = spargebra::Query::Select { pattern: pattern.clone(), dataset: None, base_iri: None };
             choices.push(self.list(&first.unwrap_or_else(|| "?s".into()), &format!("{{ {query} }}"))?);
         }
@@ -90,7 +111,11 @@ impl Fetcher<'_> {
     /// The members of a class and of its subclasses. These are found level by level, as servers differ on `*` paths.
     fn members(&self, class: &str) -> Result<BTreeSet<String>> {
         let in_use = || self.list("?class", &format!("?s <{RDF_TYPE}> ?class ."));
-        let mut level: BTreeSet<String> = if iri::is_valid(class) { [class.to_owned()].into() } else { in_use()?.into_iter().filter(|known| iri::local_name(known) == class).collect() };
+        let mut level: BTreeSet<String> = if iri::is_valid(class) {
+            [class.to_owned()].into()
+        } else {
+            in_use()?.into_iter().filter(|known| iri::local_name(known) == class).collect()
+        };
         let (mut seen, mut members) = (level.clone(), BTreeSet::new());
         while !level.is_empty() {
             let mut next = BTreeSet::new();
@@ -98,14 +123,23 @@ impl Fetcher<'_> {
                 let of_class = |rest: &str| self.list("?s", &format!("{} {rest}", among("?class", batch)));
                 members.extend(of_class(&format!("?s <{RDF_TYPE}> ?class ."))?);
                 // As in a file, a declared subclass with no instances is a member itself.
-                members.extend(of_class(&format!("?s <{SUBCLASS_OF}> ?class ; a ?meta . FILTER NOT EXISTS {{ ?instance a ?s }}"))?);
-                next.extend(of_class(&format!("?s <{SUBCLASS_OF}> ?class ."))?.into_iter().filter(|below| seen.insert(below.clone())));
+                members.extend(of_class(&format!(
+                    "?s <{SUBCLASS_OF}> ?class ; a ?meta . FILTER NOT EXISTS {{ ?instance a ?s }}"
+                ))?);
+                next.extend(
+                    of_class(&format!("?s <{SUBCLASS_OF}> ?class ."))?
+                        .into_iter()
+                        .filter(|below| seen.insert(below.clone())),
+                );
             }
             level = next;
         }
         if members.is_empty() {
             let classes: Vec<String> = in_use()?.into_iter().take(100).collect();
-            return Err(Error::Input(format!("the endpoint has no entity of the class {class}. Its classes include:\n  {}", classes.join("\n  "))));
+            return Err(Error::Input(format!(
+                "the endpoint has no entity of the class {class}. Its classes include:\n  {}",
+                classes.join("\n  ")
+            )));
         }
         Ok(members)
     }
@@ -116,9 +150,16 @@ impl Fetcher<'_> {
         let count = self.client.count(variable, &pattern)?;
         let (mut iris, mut after) = (BTreeSet::new(), String::new());
         while iris.len() < count {
-            let rows = self.client.select(&format!("DISTINCT {variable}"), &format!("{pattern} {after}"), &format!("ORDER BY STR({variable}) LIMIT {PAGE_ROWS}"))?;
+            let rows = self.client.select(
+                &format!("DISTINCT {variable}"),
+                &format!("{pattern} {after}"),
+                &format!("ORDER BY STR({variable}) LIMIT {PAGE_ROWS}"),
+            )?;
             let page: Vec<String> = rows.into_iter().filter_map(|row| Some(row.into_values().next()?.value)).collect();
-            after = page.last().map(|last| format!("FILTER(STR({variable}) > {})", LiteralRef::new_simple_literal(last))).unwrap_or_default();
+            after = page
+                .last()
+                .map(|last| format!("FILTER(STR({variable}) > {})", LiteralRef::new_simple_literal(last)))
+                .unwrap_or_default();
             let known = iris.len();
             iris.extend(page);
             if iris.len() == known {
@@ -155,8 +196,11 @@ impl Fetcher<'_> {
 
     fn describe_in_parts(&mut self, entity: &[&String], hash: &str) -> Result<()> {
         for hash in (0..16).map(|digit| format!("{hash}{digit:x}")) {
-            match self.describe(entity, &format!("FILTER(!isBlank(?o) && STRSTARTS(MD5(STR(?o)), \"{hash}\"))"), false) {
-                Err(Failure { is_overload: true, .. }) if hash.len() < MAX_HASH_DIGITS => self.describe_in_parts(entity, &hash)?,
+            match self.describe(entity, &format!("FILTER(!isBlank(?o) && STRSTARTS(MD5(STR(?o)), \"{hash}\"))"), false)
+            {
+                Err(Failure { is_overload: true, .. }) if hash.len() < MAX_HASH_DIGITS => {
+                    self.describe_in_parts(entity, &hash)?
+                }
                 outcome => outcome?,
             }
         }
@@ -169,18 +213,28 @@ impl Fetcher<'_> {
             let mut pattern = format!("{{ {} ?s ?p ?o . {filter} }}", among("?s", entities));
             for depth in (1..=self.blank_depth).filter(|_| with_blanks) {
                 let node = |at: usize| if at == depth { "?s".to_owned() } else { format!("?n{at}") };
-                let steps: Vec<String> = (1..=depth).map(|at| format!("{} ?p{at} {1} . FILTER(isBlank({1}))", node(at - 1), node(at))).collect();
+                let steps: Vec<String> = (1..=depth)
+                    .map(|at| format!("{} ?p{at} {1} . FILTER(isBlank({1}))", node(at - 1), node(at)))
+                    .collect();
                 pattern.extend([" UNION { ", &among("?n0", entities), " ", &steps.join(" "), " ?s ?p ?o }"]);
             }
             let count = self.client.count("?s ?p ?o", &pattern)?;
             let rows = if count == 0 { Vec::new() } else { self.client.select("DISTINCT ?s ?p ?o", &pattern, "")? };
-            if rows.len() < count || rows.iter().any(|row| ["s", "p", "o"].iter().any(|name| !row.contains_key(*name))) {
+            if rows.len() < count || rows.iter().any(|row| ["s", "p", "o"].iter().any(|name| !row.contains_key(*name)))
+            {
                 return Err(self.client.overload(format!("it counts {count} triples, and gives {}", rows.len())));
             }
             match blank_depth(&rows) {
                 depth if depth <= self.blank_depth => break rows,
                 _ if self.blank_depth < MAX_BLANK_DEPTH => self.blank_depth += 1 + self.blank_depth / 4,
-                _ => return Err(Failure { is_overload: false, error: Error::Remote(format!("the endpoint's blank nodes nest past the limit of {MAX_BLANK_DEPTH} levels. Link a dump instead")) }),
+                _ => {
+                    return Err(Failure {
+                        is_overload: false,
+                        error: Error::Remote(format!(
+                            "the endpoint's blank nodes nest past the limit of {MAX_BLANK_DEPTH} levels. Link a dump instead"
+                        )),
+                    });
+                }
             }
         };
         let mut batch = Batch::new(self.builder.next_document());
@@ -198,7 +252,10 @@ fn blank_depth(rows: &[Row]) -> usize {
     let mut reached: BTreeSet<&String> = BTreeSet::new();
     let deeper = |_: &usize| {
         let rows = rows.iter().filter(|row| row["o"].is_blank() && !reached.contains(&row["o"].value));
-        let next: Vec<&String> = rows.filter(|row| row["s"].is_iri() || reached.contains(&row["s"].value)).map(|row| &row["o"].value).collect();
+        let next: Vec<&String> = rows
+            .filter(|row| row["s"].is_iri() || reached.contains(&row["s"].value))
+            .map(|row| &row["o"].value)
+            .collect();
         reached.extend(&next);
         !next.is_empty()
     };
