@@ -71,6 +71,18 @@ impl Claims {
         Self { of_node, values, is_identifier }
     }
 
+    pub fn share_identifiers(&self) -> bool {
+        let identifiers = |side: usize| {
+            self.of_node[side]
+                .items()
+                .iter()
+                .map(|claim| claim.key)
+                .filter(|&key| key < self.values && self.is_identifier[key as usize])
+        };
+        let left: rustc_hash::FxHashSet<u32> = identifiers(LEFT).collect();
+        identifiers(RIGHT).any(|key| left.contains(&key))
+    }
+
     pub fn node(&self, claim: &Claim) -> Option<u32> {
         claim.key.checked_sub(self.values)
     }

@@ -1,5 +1,6 @@
 //! SSSOM/TSV: a table of CURIEs under a YAML header.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use sha2::{Digest, Sha256};
@@ -19,8 +20,6 @@ const BUILT_IN: [(&str, &str); 6] = [
     ("skos", "http://www.w3.org/2004/02/skos/core#"),
     ("sssom", "https://w3id.org/sssom/"),
 ];
-/// Past this many prefixes, a new one stands for a whole host. Some graphs give each entity a folder of its own.
-const MAX_FOLDER_PREFIXES: usize = 64;
 const NO_TERM: &str = "https://w3id.org/sssom/NoTermFound";
 const MANUAL: &str = "semapv:ManualMappingCuration";
 const MODEL_COMMENT: &str = "verdict of a language model";
@@ -109,25 +108,29 @@ pub(super) fn read(file: &str, text: &str) -> Result<Option<LinkSet>> {
     Ok(Some(set))
 }
 
-/// Adds a prefix if none fits.
-fn curie(iri: &str, prefixes: &mut Prefixes) -> String {
-    let folder = iri::split(iri).0;
-    let host_end = iri.match_indices('/').nth(2).map_or(folder.len(), |(at, _)| at + 1);
-    let namespace = if prefixes.len() < MAX_FOLDER_PREFIXES { folder } else { &iri[..host_end] };
-    let known = prefixes
-        .iter()
-        .filter(|(_, known)| *known == folder || *known == namespace)
-        .max_by_key(|(_, known)| known.len());
-    let local = &iri[known.map_or(namespace.len(), |(_, known)| known.len())..];
-    let name = known.map(|(name, _)| name.clone()).unwrap_or_else(|| {
-        let name = (prefixes.len() + 1 - BUILT_IN.len()..)
-            .map(|number| format!("ns{number}"))
-            .find(|name| !prefixes.contains_key(name))
-            .unwrap_or_default();
-        prefixes.insert(name.clone(), namespace.to_owned());
-        name
-    });
-    format!("{name}:{local}")
+/// Makes CURIEs, and declares the prefixes that they need.
+pub(crate) struct Curies {
+    pub prefixes: Prefixes,
+    names: BTreeMap<String, String>,
+}
+
+impl Curies {
+    pub fn new(prefixes: Prefixes) -> Self {
+        Self { names: prefixes.iter().map(|(name, namespace)| (namespace.clone(), name.clone())).collect(), prefixes }
+    }
+
+    /// A CURIE's local part takes fewer characters than an IRI does, so the namespace keeps the others.
+    fn of(&mut self, iri: &str) -> String {
+        let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-.,()%'~!*+;=@&$".contains(character);
+        let (namespace, local) = iri.split_at(iri.trim_end_matches(is_plain).len());
+        let name = self.names.entry(namespace.to_owned()).or_insert_with(|| {
+            let mut unused = (self.prefixes.len() + 1 - BUILT_IN.len()..).map(|number| format!("ns{number}"));
+            let name = unused.find(|name| !self.prefixes.contains_key(name)).unwrap_or_default();
+            self.prefixes.insert(name.clone(), namespace.to_owned());
+            name
+        });
+        format!("{name}:{local}")
+    }
 }
 
 /// In the order of [`COLUMNS`].
@@ -136,11 +139,11 @@ pub(crate) fn row(
     is_same: bool,
     predicate: &str,
     [source_label, target_label]: [String; 2],
-    prefixes: &mut Prefixes,
+    curies: &mut Curies,
 ) -> [String; 9] {
     let (source, target) = link.key();
     let [source, predicate, target] =
-        [source.as_str(), if is_same { predicate } else { iri::SAME_AS }, &target].map(|iri| curie(iri, prefixes));
+        [source.as_str(), if is_same { predicate } else { iri::SAME_AS }, &target].map(|iri| curies.of(iri));
     let modifier = if is_same { "" } else { "Not" };
     let justification = if link.origin == Origin::Given { MANUAL } else { "semapv:CompositeMatching" };
     let comment = if link.origin == Origin::Model { MODEL_COMMENT } else { "" };
@@ -177,12 +180,17 @@ pub(crate) fn header(prefixes: &Prefixes, set_id: &str) -> String {
 }
 
 pub(super) fn write(writer: &LinkWriter<'_>, set: &LinkSet, out: &mut dyn Write) -> io::Result<()> {
-    let mut prefixes = built_in();
+    let mut curies = Curies::new(built_in());
     let rows = set.links.iter().map(|link| (link, true)).chain(set.bans.iter().map(|link| (link, false)));
     let body: String = rows
         .map(|(link, is_same)| {
-            line(row(link, is_same, writer.predicate, writer.labels(link), &mut prefixes).iter().map(String::as_str))
+            line(row(link, is_same, writer.predicate, writer.labels(link), &mut curies).iter().map(String::as_str))
         })
         .collect();
-    write!(out, "{}{}{body}", header(&prefixes, &crate::hex(&Sha256::digest(&body)[..16])), line(COLUMNS.into_iter()))
+    write!(
+        out,
+        "{}{}{body}",
+        header(&curies.prefixes, &crate::hex(&Sha256::digest(&body)[..16])),
+        line(COLUMNS.into_iter())
+    )
 }

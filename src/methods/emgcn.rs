@@ -2,7 +2,8 @@
 //! neighbours together and push strangers apart. Every layer's embedding counts in the score, and so do attributes.
 //!
 //! Departures: the input is a multilingual model's vector of the name, not translated word vectors. The weights start
-//! as the identity. Attributes are compared as whole values, with no learnt dictionary. There is no refinement pass.
+//! as the identity. Attributes are compared as whole values, with no learnt dictionary. CSLS takes the place of
+//! the refinement pass.
 
 use super::training::{
     Objective, add_weight_gradient, identity, matrix, product, propagate, through_normalising, train,
@@ -17,12 +18,12 @@ use crate::{Progress, Result};
 
 const LAYERS: usize = 2;
 /// The share of the input and of each layer in the score.
-const SHARES: [f32; LAYERS + 1] = [0.4, 0.4, 0.2];
+const SHARES: [f32; LAYERS + 1] = [0.3, 0.35, 0.35];
 const ATTRIBUTE_SHARE: f32 = 0.25;
 /// Strangers are pushed apart down to this cosine.
 const MARGIN: f32 = 0.1;
 const STRANGERS: usize = 3;
-const SCHEDULE: (u64, f32) = (15, 2e-4);
+const SCHEDULE: (u64, f32) = (8, 3e-4);
 
 pub(super) struct Emgcn;
 
@@ -121,12 +122,8 @@ impl Aligner for Emgcn {
             };
             Vectors { width: width * SHARES.len(), values: (0..layers[0].len() as u32).flat_map(row).collect() }
         });
-        let mut scored = nearest_pairs(
-            joined.each_ref(),
-            &description.sides.each_ref().map(chosen),
-            description.is_reflexive,
-            false,
-        );
+        let mut scored =
+            nearest_pairs(joined.each_ref(), &description.sides.each_ref().map(chosen), description.is_reflexive, true);
         let attributes = Terms::values(description);
         let mut shared_values = attributes.scorer(description);
         for (pair, score) in &mut scored {

@@ -268,7 +268,9 @@ impl Matcher {
             },
         );
         self.schema = Some(agreement.schema.clone());
-        self.add(offers.into_iter().chain(self.offer(Box::new(agreement))));
+        // With no links yet, agreement has only shared identifiers to go on.
+        let has_basis = with_fields || !partners.links.is_empty() || self.claims.share_identifiers();
+        self.add(offers.into_iter().chain(has_basis.then(|| self.offer(Box::new(agreement))).flatten()));
         if let Some(fields) = fields.filter(|fields| !fields.fields.is_empty()) {
             let earlier = std::mem::replace(&mut self.fields, fields.fields.clone());
             if fields.fields.iter().map(|field| field.paths).ne(earlier.iter().map(|field| field.paths)) {

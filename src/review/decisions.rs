@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::links::sssom::{self, COLUMNS, Sheet};
+use crate::links::sssom::{self, COLUMNS, Curies, Sheet};
 use crate::store::iri::SAME_AS;
 use crate::{Error, Link, Result, Staged};
 
@@ -64,16 +64,12 @@ impl DecisionFile {
     }
 
     pub fn add(&mut self, link: &Link, is_same: bool, labels: [String; 2]) -> Result<()> {
-        let (Sheet { mut prefixes, table }, map_start, indent) = self.layout()?;
-        let known = prefixes.clone();
-        let cells = sssom::row(
-            link,
-            is_same,
-            SAME_AS,
-            labels.map(|label| crate::links::spreadsheet_text(&label)),
-            &mut prefixes,
-        );
-        let declared: String = prefixes
+        let (Sheet { prefixes: known, table }, map_start, indent) = self.layout()?;
+        let mut curies = Curies::new(known.clone());
+        let cells =
+            sssom::row(link, is_same, SAME_AS, labels.map(|label| crate::links::spreadsheet_text(&label)), &mut curies);
+        let declared: String = curies
+            .prefixes
             .iter()
             .filter(|(name, _)| !known.contains_key(*name))
             .map(|(name, namespace)| sssom::declaration(indent, name, namespace))
