@@ -14,7 +14,7 @@ import { barChart, el, embedded, evidenceTable, grouped, lastPart, percent, sect
  */
 
 const PAGE = 50;
-const SHOWN_PAIRS = 8;
+const SHOWN_PAIRS = 6;
 const { summary, settings, block } = /** @type {{summary: Summary, settings: string, block: number}} */ (
   embedded("report")
 );
@@ -46,8 +46,10 @@ function histogram() {
   return barChart(labels, [counts], grouped);
 }
 
-/** @type {(headings: string[], rows: string[][]) => HTMLElement} */
-function foldedTable(headings, rows) {
+/** @type {(headings: string[], names: string[][]) => HTMLElement} */
+function foldedTable(headings, names) {
+  // Long names can then wrap between their words.
+  const rows = names.map((row) => row.map((name) => name.replaceAll("_", " ")));
   const rest = rows.slice(SHOWN_PAIRS);
   const folded = rest.length > 0 ? [el("details", el("summary.faint", `${rest.length} more`), table(headings, rest))] : [];
   return el("div", table(headings, rows.slice(0, SHOWN_PAIRS)), ...folded);
@@ -118,12 +120,9 @@ document.body.append(
   summary.why_empty ? section("No links", `The first stage that came up empty was ${summary.why_empty}.`) : "",
   el(
     "div.grid",
-    el(
-      "div",
-      section("Links by confidence", histogram()),
-      section("Links by class", foldedTable(["source", "target", "#partners", "#links"], classRows)),
-    ),
+    section("Links by confidence", histogram()),
     section("Properties that say the same", foldedTable(["source", "target", "#agree"], propertyRows)),
   ),
+  section("Links by class", foldedTable(["source", "target", "#partners", "#links"], classRows)),
   linkList(),
 );

@@ -170,7 +170,15 @@ impl Side {
 
     /// What to call a node when showing it to a person.
     pub fn label(&self, node: u32) -> Cow<'_, str> {
-        self.label_fact(node).map_or_else(|| iri::local_name(self.iri(node)).into(), |fact| self.written(fact))
+        let local = iri::local_name(self.iri(node));
+        match (self.label_fact(node), self.kind_iri(self.kinds[node as usize])) {
+            (Some(fact), _) => self.written(fact),
+            // A hash says nothing to a reader, so its class stands before its start.
+            (None, Some(class)) if local.len() > 16 => {
+                format!("{} {local:.8}…", readable(iri::local_name(class))).into()
+            }
+            (None, _) => local.into(),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Entity, shortened};
 use crate::Linking;
-use crate::describe::{LEFT, Pair, RIGHT, SIDES, Side, View};
+use crate::describe::{LEFT, Pair, RIGHT, Role, SIDES, Side, View};
 
 const MAX_ROWS: usize = 30;
 const MAX_VALUES: usize = 8;
@@ -19,7 +19,7 @@ const WIDER_FACTS: usize = 6;
 pub struct Card {
     /// The source and the target.
     pub entities: [Entity; 2],
-    /// Rows with both sides filled come first.
+    /// Names come first, then the rows that both sides fill.
     pub rows: Vec<CardRow>,
 }
 
@@ -46,7 +46,8 @@ type Paired = [Option<(u32, Vec<CardValue>)>; 2];
 
 /// A neighbour's label. One with no name, such as an event, is known by what it leads to.
 fn neighbour_text(side: &Side, from: u32, node: u32, is_wide: bool) -> String {
-    let is_named = side.texts(node).next().is_some();
+    // What else points to a hub says nothing of this entity.
+    let is_named = side.texts(node).next().is_some() || side.edges[node].len() > 2 * MAX_VALUES;
     let facts = side
         .texts(node)
         .skip(1)
@@ -122,10 +123,8 @@ impl Linking {
             left.into_iter().map(|own| [Some(own), None]).chain(right.into_iter().map(|own| [None, Some(own)])),
         );
         rows.sort_by_key(|row| {
-            (
-                row.iter().any(Option::is_none),
-                SIDES.into_iter().filter_map(|at| row[at].as_ref().map(|own| sides[at].role(own.0))).min(),
-            )
+            let role = SIDES.into_iter().filter_map(|at| row[at].as_ref().map(|own| sides[at].role(own.0))).min();
+            (role > Some(Role::Alias), row.iter().any(Option::is_none), role)
         });
         let row = |row: Paired| {
             let properties =

@@ -71,8 +71,13 @@ impl Sheet {
             unquoted.as_deref().unwrap_or(line).replacen('#', "", 1) + "\n"
         };
         let yaml: String = header.iter().map(yaml_line).collect();
-        let header: Option<Header> = serde_saphyr::from_str(&yaml)
-            .map_err(|error| Error::syntax(file, (1, 1), format!("the SSSOM header is not YAML: {error}")))?;
+        let header: Option<Header> = serde_saphyr::from_str(&yaml).map_err(|error| {
+            Error::syntax(
+                file,
+                (1, 1),
+                format!("the SSSOM header is not YAML: {}", error.to_string().lines().next().unwrap_or_default()),
+            )
+        })?;
         Ok(Some(Self { prefixes: header.unwrap_or_default().curie_map.into_iter().chain(built_in()).collect(), table }))
     }
 }

@@ -185,6 +185,10 @@ impl Document {
     pub fn text_as(&self, encoding: Option<&'static Encoding>) -> Result<String> {
         let mut bytes = Vec::new();
         self.open_as(encoding)?.read_to_end(&mut bytes).map_err(|error| self.failed(error))?;
+        // Spreadsheets on a Mac may end lines with a bare carriage return.
+        if !bytes.contains(&b'\n') {
+            bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
         String::from_utf8(bytes)
             .map_err(|error| self.error_at(error.as_bytes(), error.utf8_error().valid_up_to(), NOT_UTF_8))
     }

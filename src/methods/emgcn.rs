@@ -123,7 +123,7 @@ impl Aligner for Emgcn {
             Vectors { width: width * SHARES.len(), values: (0..layers[0].len() as u32).flat_map(row).collect() }
         });
         let mut scored =
-            nearest_pairs(joined.each_ref(), &description.sides.each_ref().map(chosen), description.is_reflexive, true);
+            nearest_pairs(joined.each_ref(), &description.sides.each_ref().map(chosen), description.is_reflexive);
         let attributes = Terms::values(description);
         let mut shared_values = attributes.scorer(description);
         for (pair, score) in &mut scored {

@@ -124,8 +124,8 @@ fn neighbours(side: &Side) -> Rows<u32> {
     })
 }
 
-/// Each of `nodes`' nearest of the other side, by dot product. With `csls`, less half of each end's mean to its nearest.
-fn nearest_pairs(vectors: [&Vectors; 2], nodes: &[Vec<u32>; 2], is_reflexive: bool, csls: bool) -> Vec<(Pair, f32)> {
+/// Each of `nodes`' nearest of the other side, by dot product. CSLS takes off half of each end's mean to its nearest.
+fn nearest_pairs(vectors: [&Vectors; 2], nodes: &[Vec<u32>; 2], is_reflexive: bool) -> Vec<(Pair, f32)> {
     let selected = SIDES.map(|side| vectors[side].select(nodes[side].iter().copied()));
     let found = SIDES.map(|side| {
         selected[side].nearest(&selected[1 - side], CANDIDATES, |row, other| !is_reflexive || row != other)
@@ -142,11 +142,7 @@ fn nearest_pairs(vectors: [&Vectors; 2], nodes: &[Vec<u32>; 2], is_reflexive: bo
             .flat_map(move |(row, best)| best.iter().map(move |&(other, score)| (pair(side, row, other), score)))
     });
     let scored = rows.filter(|&(_, score)| score != 0.0).map(|(rows, score)| {
-        let penalty = if csls {
-            f32::midpoint(hubness[LEFT][rows[LEFT] as usize], hubness[RIGHT][rows[RIGHT] as usize])
-        } else {
-            0.0
-        };
+        let penalty = f32::midpoint(hubness[LEFT][rows[LEFT] as usize], hubness[RIGHT][rows[RIGHT] as usize]);
         (SIDES.map(|side| nodes[side][rows[side] as usize]), score - penalty)
     });
     let mut pairs: Vec<(Pair, f32)> = scored.collect();

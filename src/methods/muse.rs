@@ -119,10 +119,7 @@ impl Aligner for Muse {
         let nodes = description.sides.each_ref().map(chosen);
         let rank = |rotation: &[f32]| {
             let rotated = product(&vectors[LEFT], matrix(rotation, width));
-            mutual_best(
-                description,
-                &nearest_pairs([&rotated, &vectors[RIGHT]], &nodes, description.is_reflexive, true),
-            )
+            mutual_best(description, &nearest_pairs([&rotated, &vectors[RIGHT]], &nodes, description.is_reflexive))
         };
         let mut rotation = play(&vectors, progress);
         for _ in 0..REFINEMENTS {

@@ -1,8 +1,9 @@
 //! `SelfKG` (Liu et al. 2022): a language model's vectors and one neighbour layer, trained with no links at all by
 //! pushing each entity away from a queue of others from its own graph, which a slowly moving copy has encoded.
 //!
-//! Departures: the model is that of `--model`, not `LaBSE`, unless that is named. Neighbours are averaged, with no
-//! attention. The layer is linear and starts as the entity plus its neighbours. Training takes a fixed few steps.
+//! Departures: the model is that of `--model`, not `LaBSE`, unless that is named. In place of attention, a neighbour
+//! counts less the more edges it has. The layer is linear, and starts as the entity plus its neighbours. Training takes
+//! a fixed few steps, and CSLS reranks the ten nearest.
 
 use std::collections::VecDeque;
 
@@ -19,17 +20,19 @@ const MOMENTUM: f32 = 0.99;
 const BATCH: usize = 128;
 const QUEUED_BATCHES: usize = 32;
 const SCHEDULE: (u64, f32) = (600, 1e-4);
-const NEIGHBOUR_SHARE: f32 = 0.8;
+const NEIGHBOUR_SHARE: f32 = 0.9;
 
 pub(super) struct SelfKg;
 
 /// Each node's own vector, then the mean direction of its neighbours'.
 fn with_neighbours(vectors: &Vectors, neighbours: &Rows<u32>) -> Vectors {
     let mut joined = Vectors::zeros(vectors.len(), 2 * vectors.width);
-    for (node, neighbours) in (0..).zip(neighbours.iter()) {
+    for (node, own_neighbours) in (0..).zip(neighbours.iter()) {
         let (own, around) = joined.row_mut(node).split_at_mut(vectors.width);
         own.copy_from_slice(vectors.row(node));
-        neighbours.iter().for_each(|&other| add_scaled(around, vectors.row(other), 1.0));
+        own_neighbours
+            .iter()
+            .for_each(|&other| add_scaled(around, vectors.row(other), (neighbours[other].len() as f32).sqrt().recip()));
         normalise(around);
     }
     joined
@@ -103,12 +106,7 @@ impl Aligner for SelfKg {
         let encoded = inputs.each_ref().map(|inputs| encode(inputs, &parameters).0);
         Ok(mutual_best(
             description,
-            &nearest_pairs(
-                encoded.each_ref(),
-                &description.sides.each_ref().map(chosen),
-                description.is_reflexive,
-                false,
-            ),
+            &nearest_pairs(encoded.each_ref(), &description.sides.each_ref().map(chosen), description.is_reflexive),
         ))
     }
 }

@@ -225,6 +225,7 @@ fn a_table_links_the_same_however_it_was_saved() {
         ),
         expected
     );
+    assert_eq!(link("mac.csv", format!("id,name,born\n{}", rows(",")).replace('\n', "\r").into()), expected);
     assert_eq!(link("tabs.csv", utf_16(&format!("Id\tname\tborn\n\n{}", rows("\t")))), expected);
 }
 
