@@ -28,8 +28,8 @@ pub(crate) use partners::Partners;
 pub(crate) use table::Table;
 pub(crate) use terms::Terms;
 
-use crate::describe::{Description, Fact, Pair};
-use crate::propose::Scope;
+use crate::describe::{Description, Fact, LEFT, Pair};
+use crate::propose::{Scope, Space};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Column {
@@ -51,6 +51,11 @@ impl Column {
 
 /// Fills in the columns of one left node's pairs with these right nodes, pair after pair. They start at 0.
 pub(crate) type Scorer<'a> = Box<dyn FnMut(u32, &[u32], &mut [f32]) + Send + 'a>;
+
+fn cosine_scorer(space: &Space) -> Scorer<'_> {
+    let mut scratch = space.scratch();
+    Box::new(move |left, rights, scores| space.score(&mut scratch, LEFT, left, rights.iter().copied().zip(scores)))
+}
 
 pub(crate) trait Signal: Send + Sync {
     fn columns(&self) -> Vec<Column>;

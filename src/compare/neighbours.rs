@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Column, Detail, Partners, Scorer, Signal};
-use crate::describe::{Description, LEFT, Pair, SIDES, Side};
+use crate::describe::{Description, Pair, SIDES, Side};
 use crate::propose::{Entry, Scope, Space, keep_best, merge_terms};
 use crate::store::Rows;
 
@@ -87,10 +87,7 @@ impl Signal for Neighbours {
     }
 
     fn scorer<'a>(&'a self, _: &'a Description) -> Scorer<'a> {
-        let mut scratch = self.space.scratch();
-        Box::new(move |left, rights, scores| {
-            self.space.score(&mut scratch, LEFT, left, rights.iter().copied().zip(scores))
-        })
+        super::cosine_scorer(&self.space)
     }
 
     fn propose(&self, _: &Description, scope: &Scope) -> Vec<Pair> {

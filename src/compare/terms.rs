@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Column, Detail, Scorer, Signal};
 use crate::describe::text::is_number;
 use crate::describe::value::Form;
-use crate::describe::{Description, Fact, LEFT, Lexicon, Pair, Path, Role, SIDES, Side};
+use crate::describe::{Description, Fact, Lexicon, Pair, Path, Role, SIDES, Side};
 use crate::propose::{Entry, Scope, Space, keep_best, merge_terms};
 use crate::store::Rows;
 
@@ -275,10 +275,7 @@ impl Signal for Terms {
     }
 
     fn scorer<'a>(&'a self, _: &'a Description) -> Scorer<'a> {
-        let mut scratch = self.space.scratch();
-        Box::new(move |left, rights, scores| {
-            self.space.score(&mut scratch, LEFT, left, rights.iter().copied().zip(scores))
-        })
+        super::cosine_scorer(&self.space)
     }
 
     fn propose(&self, _: &Description, scope: &Scope) -> Vec<Pair> {

@@ -17,8 +17,6 @@ const MIN_SHARE: f32 = 0.02;
 const FURTHER_PER_STRONG: f32 = 4.0;
 /// In log-odds below a typical link.
 const SOMEWHAT_WEAKER: std::ops::Range<f32> = 1.0..4.0;
-/// Where the user says that there are further partners, at least this share of the links are taken to be strong ones.
-const FORCED_SHARE: f32 = 0.08;
 /// With no competition at all, nothing would tell links from chance pairs.
 const MAX_OPENNESS: f32 = 0.5;
 const TYPICAL_QUANTILE: f32 = 0.35;
@@ -69,7 +67,7 @@ impl Tally {
         let surplus = self.found - self.expected;
         let deviations = surplus / (self.expected * (1.0 - self.expected / (self.strong + 1e-3)) + 0.25).sqrt();
         let excess = surplus / (self.strong - self.expected + 0.5);
-        let further = if is_forced { self.found.max(FORCED_SHARE * self.links) } else { excess * self.strong };
+        let further = if is_forced { self.found + 1.0 } else { excess * self.strong };
         let is_clear = deviations > MIN_DEVIATIONS && excess > MIN_EXCESS && further > MIN_SHARE * self.links;
         let odds = FURTHER_PER_STRONG * further / (self.links + 1.0)
             * (self.both_free + 1.0).max(MIN_BASE_RATE * self.chance)

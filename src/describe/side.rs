@@ -118,6 +118,15 @@ impl Side {
         (0..self.len() as u32).filter(|&node| self.is_candidate[node as usize])
     }
 
+    /// Each node's distinct neighbours.
+    pub fn neighbours(&self) -> Rows<u32> {
+        Rows::build(self.len(), |node, row| {
+            row.extend(self.edges[node].iter().map(|edge| edge.node));
+            row.sort_unstable();
+            row.dedup();
+        })
+    }
+
     pub fn is_selected(&self, node: u32) -> bool {
         self.selected.as_ref().is_none_or(|selected| selected[node as usize])
     }

@@ -50,7 +50,7 @@ pub struct GraphProfile {
     pub classes: Vec<(String, f64)>,
     /// Each property with the share of the entities that fill it, largest first.
     pub properties: Vec<(String, f64)>,
-    /// For each degree, the share of the entities with that many edges to and from others.
+    /// For each degree, the share of the entities with that many distinct neighbours.
     pub degrees: BTreeMap<usize, f64>,
 }
 
@@ -97,7 +97,8 @@ impl GraphProfile {
                 .map(|triples| side.graph.text(triples[0][1]))
         };
         let mut degrees = BTreeMap::new();
-        entities(side).for_each(|node| *degrees.entry(side.edges[node].len()).or_default() += share(1, count));
+        let neighbours = side.neighbours();
+        entities(side).for_each(|node| *degrees.entry(neighbours[node].len()).or_default() += share(1, count));
         Self {
             triples: side.graph.len(),
             entities: count,
@@ -211,8 +212,8 @@ impl Profile {
             ("triples", format!("{} and {}", grouped(self.source.triples), grouped(self.target.triples))),
             ("entities", format!("{} and {}", grouped(self.source.entities), grouped(self.target.entities))),
             ("size similarity", percent(self.size_similarity)),
-            ("degrees: Jensen-Shannon divergence", percent(self.degree_divergence)),
-            ("degrees: Jensen-Shannon distance", percent(self.degree_distance)),
+            ("degrees: Jensen-Shannon divergence", format!("{:.5}", self.degree_divergence)),
+            ("degrees: Jensen-Shannon distance", format!("{:.5}", self.degree_distance)),
             ("degrees: largest difference", percent(self.largest_degree_difference)),
         ];
         if let Some(reference) = &self.reference {

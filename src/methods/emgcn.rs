@@ -8,10 +8,10 @@
 use super::training::{
     Objective, add_weight_gradient, identity, matrix, product, propagate, through_normalising, train,
 };
-use super::{Aligner, Ranked, chosen, mutual_best, nearest_pairs, neighbours, text_vectors};
+use super::{Aligner, Ranked, chosen, mutual_best, nearest_pairs, text_vectors};
 use crate::compare::meaning::Embedder;
 use crate::compare::{Signal, Terms};
-use crate::describe::{Description, LEFT, RIGHT, SIDES};
+use crate::describe::{Description, LEFT, RIGHT, SIDES, Side};
 use crate::propose::dense::{Vectors, add_scaled, dot};
 use crate::store::Rows;
 use crate::{Progress, Result};
@@ -104,7 +104,7 @@ impl Aligner for Emgcn {
     ) -> Result<Vec<Ranked>> {
         let Some(inputs) = text_vectors(description, embedder)? else { return Ok(Vec::new()) };
         let width = inputs[LEFT].width;
-        let network = Network { neighbours: description.sides.each_ref().map(neighbours), inputs };
+        let network = Network { neighbours: description.sides.each_ref().map(Side::neighbours), inputs };
         let mut parameters = identity(width, 1.0).repeat(LAYERS);
         train(&network, &mut parameters, SCHEDULE, progress);
         // Side by side and scaled, so that one dot product is the weighted sum of the layers' cosines.

@@ -15,7 +15,6 @@ use crate::compare::meaning::{Embedded, Embedder};
 use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES, Side};
 use crate::propose::dense::Vectors;
 use crate::propose::pair;
-use crate::store::Rows;
 use crate::{EmbeddingModel, Error, Progress, Result};
 
 /// The trained methods hold dense vectors for every entity and compare all with all.
@@ -113,15 +112,6 @@ fn text_vectors(description: &Description, embedder: Option<&dyn Embedder>) -> R
             vectors
         })
     }))
-}
-
-/// Each node's distinct neighbours.
-fn neighbours(side: &Side) -> Rows<u32> {
-    Rows::build(side.len(), |node, row| {
-        row.extend(side.edges[node].iter().map(|edge| edge.node));
-        row.sort_unstable();
-        row.dedup();
-    })
 }
 
 /// Each of `nodes`' nearest of the other side, by dot product. CSLS takes off half of each end's mean to its nearest.

@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 
 use super::training::{Adam, Objective, add_weight_gradient, identity, matrix, product, through_normalising};
-use super::{Aligner, Ranked, chosen, mutual_best, nearest_pairs, neighbours, text_vectors};
+use super::{Aligner, Ranked, chosen, mutual_best, nearest_pairs, text_vectors};
 use crate::compare::meaning::Embedder;
 use crate::describe::{Description, SIDES};
 use crate::propose::dense::{Vectors, add_scaled, normalise};
@@ -78,7 +78,7 @@ impl Aligner for SelfKg {
     ) -> Result<Vec<Ranked>> {
         let Some(vectors) = text_vectors(description, embedder)? else { return Ok(Vec::new()) };
         let width = vectors[0].width;
-        let inputs = SIDES.map(|side| with_neighbours(&vectors[side], &neighbours(&description.sides[side])));
+        let inputs = SIDES.map(|side| with_neighbours(&vectors[side], &description.sides[side].neighbours()));
         let mut parameters = [identity(width, 1.0), identity(width, NEIGHBOUR_SHARE)].concat();
         let (mut slow, mut adam) = (parameters.clone(), Adam::new(parameters.len(), SCHEDULE.1));
         let mut random = fastrand::Rng::with_seed(0);
