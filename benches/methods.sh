@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints the table of docs/methods.md: every method on each pair, extended and limited.
-# A pair is a folder with source.*, target.* and reference.tsv.
+# A pair is a folder with source.*, target.* and reference.tsv. METHODS picks some of the methods.
 set -euo pipefail
 if (($# < 2)); then
     echo "usage: $0 SAMEAS PAIR..." >&2
@@ -23,7 +23,7 @@ cell() {
 echo "| pair | method | extended | limited | wall s, extended |"
 echo "|---|---|---|---|---|"
 for pair in "$@"; do
-    for method in sameas dlinker emgcn selfkg muse; do
+    for method in ${METHODS:-sameas dlinker emgcn selfkg muse}; do
         SECONDS=0
         extended=$(cell "$pair" --method "$method")
         seconds=$SECONDS

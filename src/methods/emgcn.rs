@@ -2,8 +2,8 @@
 //! neighbours together and push strangers apart. Every layer's embedding counts in the score, and so do attributes.
 //!
 //! Departures: the input is a multilingual model's vector of the name, not translated word vectors. The weights start
-//! as the identity. Attributes are compared as whole values, with no learnt dictionary. CSLS takes the place of
-//! the refinement pass.
+//! as the identity. Attributes are compared as whole values, with no learnt dictionary. CSLS reranks the ten nearest.
+//! The refinement is one pass, which credits a pair with the stable pairs among its neighbours and does not retrain.
 
 use super::training::{
     Objective, add_weight_gradient, identity, matrix, product, propagate, through_normalising, train,
@@ -11,7 +11,7 @@ use super::training::{
 use super::{Aligner, Ranked, chosen, mutual_best, nearest_pairs, text_vectors};
 use crate::compare::meaning::Embedder;
 use crate::compare::{Signal, Terms};
-use crate::describe::{Description, LEFT, RIGHT, SIDES, Side};
+use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES, Side};
 use crate::propose::dense::{Vectors, add_scaled, dot};
 use crate::store::Rows;
 use crate::{Progress, Result};
@@ -20,6 +20,7 @@ const LAYERS: usize = 2;
 /// The share of the input and of each layer in the score.
 const SHARES: [f32; LAYERS + 1] = [0.3, 0.35, 0.35];
 const ATTRIBUTE_SHARE: f32 = 0.25;
+const REFINEMENT_SHARE: f32 = 0.3;
 /// Strangers are pushed apart down to this cosine.
 const MARGIN: f32 = 0.1;
 const STRANGERS: usize = 3;
@@ -44,6 +45,22 @@ impl Network {
             layers.push([gathered, output]);
         }
         layers
+    }
+
+    /// Adds to each pair's score the cosine of its neighbours, taking the links of `ranking` as stable.
+    fn refine(&self, ranking: &[Ranked], scored: &mut [(Pair, f32)]) {
+        let mut partners = vec![None; self.neighbours[LEFT].len()];
+        for stable in ranking.iter().filter(|ranked| ranked.confidence > 0.5) {
+            partners[stable.pair[LEFT] as usize] = Some(stable.pair[RIGHT]);
+        }
+        for (pair, score) in scored {
+            let [left, right] = SIDES.map(|side| &self.neighbours[side][pair[side]]);
+            let shared = left
+                .iter()
+                .filter_map(|&node| partners[node as usize])
+                .filter(|partner| right.binary_search(partner).is_ok());
+            *score += REFINEMENT_SHARE * shared.count() as f32 / ((left.len() * right.len()).max(1) as f32).sqrt();
+        }
     }
 
     /// One layer's loss, and its slope for the layer's output.
@@ -131,6 +148,7 @@ impl Aligner for Emgcn {
             shared_values(pair[LEFT], &[pair[RIGHT]], &mut shared);
             *score += ATTRIBUTE_SHARE * shared[0];
         }
+        network.refine(&mutual_best(description, &scored), &mut scored);
         Ok(mutual_best(description, &scored))
     }
 }
