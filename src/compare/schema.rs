@@ -19,6 +19,9 @@ const UNKNOWN_IDENTIFIER_RATE: f32 = 0.6;
 /// Row numbers and timestamps count only where they agree on this share of the links.
 const MIN_SUSPECT_RATE: f32 = 0.8;
 
+/// Within one graph, a path is known to mean itself. It starts as if it had agreed in this many links.
+const OWN_PATH_LINKS: u32 = 20;
+
 /// A fact or an edge.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Claim {
@@ -172,6 +175,13 @@ impl Schema {
                 .map(|(a, b)| (a & b).count_ones())
                 .sum();
         });
+        if description.is_reflexive {
+            let side = &description.sides[LEFT];
+            for path in (0..side.paths.len() as u32).filter(|&path| side.role(path).is_text()) {
+                let rate = rates.entry([path, path]).or_default();
+                (rate.agreed, rate.filled) = (rate.agreed + OWN_PATH_LINKS, rate.filled + OWN_PATH_LINKS);
+            }
+        }
         let is_suspect =
             description.sides.each_ref().map(|side| side.paths.iter().map(|path| path.role == Role::Suspect).collect());
         let mut schema = Self { rates: FxHashMap::default(), links: links.len(), is_suspect };

@@ -17,6 +17,8 @@ const MIN_SHARE: f32 = 0.02;
 const FURTHER_PER_STRONG: f32 = 4.0;
 /// In log-odds below a typical link.
 const SOMEWHAT_WEAKER: std::ops::Range<f32> = 1.0..4.0;
+/// Where further partners are known to exist, this share of the links is added to those that were seen.
+const FORCED_SHARE: f32 = 0.025;
 /// With no competition at all, nothing would tell links from chance pairs.
 const MAX_OPENNESS: f32 = 0.5;
 const TYPICAL_QUANTILE: f32 = 0.35;
@@ -67,7 +69,7 @@ impl Tally {
         let surplus = self.found - self.expected;
         let deviations = surplus / (self.expected * (1.0 - self.expected / (self.strong + 1e-3)) + 0.25).sqrt();
         let excess = surplus / (self.strong - self.expected + 0.5);
-        let further = if is_forced { self.found + 1.0 } else { excess * self.strong };
+        let further = if is_forced { self.found + 1.0 + FORCED_SHARE * self.links } else { excess * self.strong };
         let is_clear = deviations > MIN_DEVIATIONS && excess > MIN_EXCESS && further > MIN_SHARE * self.links;
         let odds = FURTHER_PER_STRONG * further / (self.links + 1.0)
             * (self.both_free + 1.0).max(MIN_BASE_RATE * self.chance)

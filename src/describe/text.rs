@@ -148,6 +148,12 @@ mod tests {
     }
 
     #[test]
+    fn an_inverted_name_is_turned_round() {
+        assert_eq!(normalise_name("Brontë, Emily J."), "emily j bronte");
+        assert_eq!(normalise_name("Sonata, op. 2"), "sonata op 2");
+    }
+
+    #[test]
     fn forms_of_a_personal_name_share_a_key() {
         for name in ["Lovelace, A.", "Lovelace AK", "A. K. Lovelace", "Ada King Lovelace", "LOVELACE, Ada"] {
             assert_eq!(short_name(name).unwrap().key, "lovelace a", "{name}");

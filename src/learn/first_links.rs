@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Label;
-use crate::describe::{Description, Pair, SIDES};
+use crate::describe::{Description, Pair, SIDES, Side};
 
 /// Links are sure down to where chance explains this share of them.
 const MAX_CHANCE: f32 = 0.05;
@@ -16,6 +16,9 @@ const CLOSE_RIVAL: f32 = 0.7;
 /// The least evidence, in log-odds by the prior weights, for a sure and for a likely link. It keeps unrelated graphs apart.
 const MIN_SURE_SCORE: f32 = 4.0;
 const MIN_LIKELY_SCORE: f32 = 3.0;
+
+/// Within one graph siblings always look alike, so a first link needs more.
+const MIN_DUPLICATE_SCORE: f32 = 11.0;
 
 pub(crate) struct FirstLinks {
     labels: FxHashMap<Pair, f32>,
@@ -46,7 +49,9 @@ fn standing_out(pairs: &[Pair], scores: &[f32], sizes: [usize; 2]) -> Vec<(f32, 
 
 impl FirstLinks {
     /// `given` verdicts come first.
-    pub fn find(pairs: &[Pair], scores: &[f32], sizes: [usize; 2], given: &FxHashMap<Pair, bool>) -> Self {
+    pub fn find(description: &Description, pairs: &[Pair], scores: &[f32], given: &FxHashMap<Pair, bool>) -> Self {
+        let sizes = description.sides.each_ref().map(Side::len);
+        let floor = if description.is_reflexive { MIN_DUPLICATE_SCORE } else { MIN_LIKELY_SCORE };
         let ranked = standing_out(pairs, scores, sizes);
         // With the mutual best pairs gone, what stands out is chance.
         let mut rest = scores.to_vec();
@@ -59,8 +64,7 @@ impl FirstLinks {
 
         let mut first = Self { labels: FxHashMap::default(), taken_at: sizes.map(|size| vec![None; size]) };
         given.iter().for_each(|(&pair, &is_link)| first.insert(pair, f32::from(is_link), f32::MAX));
-        for (rank, &(_, index)) in ranked.iter().enumerate().filter(|(_, ranked)| scores[ranked.1] >= MIN_LIKELY_SCORE)
-        {
+        for (rank, &(_, index)) in ranked.iter().enumerate().filter(|(_, ranked)| scores[ranked.1] >= floor) {
             if !given.contains_key(&pairs[index]) && first.ends(pairs[index]) == [None; 2] {
                 first.insert(
                     pairs[index],

@@ -5,7 +5,7 @@ mod model;
 pub(crate) mod regression;
 
 pub(crate) use first_links::FirstLinks;
-pub(crate) use model::{Group, Groups, Label, Model, PRIOR_INTERCEPT};
+pub(crate) use model::{Group, Groups, Label, Model};
 
 pub(crate) fn sigmoid(log_odds: f32) -> f32 {
     1.0 / (1.0 + (-log_odds).exp())

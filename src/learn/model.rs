@@ -10,7 +10,9 @@ use crate::describe::{Kind, Pair};
 use crate::propose::dense::Vectors;
 
 /// The log-odds of a pair with no evidence, before anything is learnt.
-pub(crate) const PRIOR_INTERCEPT: f32 = -9.0;
+const PRIOR_INTERCEPT: f32 = -9.0;
+/// Within one graph, siblings share a vocabulary, neighbours and many values, and duplicates are rare.
+const DUPLICATE_INTERCEPT: f32 = -13.0;
 /// How firmly the weights and the intercept are held: the shared ones to the prior, a group's own to the shared.
 const SHARED_PRECISION: (f32, f32) = (0.5, 0.05);
 const OWN_PRECISION: (f32, f32) = (1.0, 0.3);
@@ -57,6 +59,7 @@ pub(crate) type Label = (f32, f32);
 /// Each set of weights ends with its intercept.
 #[derive(Clone)]
 pub(crate) struct Model {
+    pub prior_intercept: f32,
     columns: Vec<Column>,
     /// Without and with the language model.
     shared: [Vec<f32>; 2],
@@ -64,8 +67,14 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    pub fn new() -> Self {
-        Self { columns: Vec::new(), shared: [0, 1].map(|_| vec![PRIOR_INTERCEPT]), own: FxHashMap::default() }
+    pub fn new(is_reflexive: bool) -> Self {
+        let prior_intercept = if is_reflexive { DUPLICATE_INTERCEPT } else { PRIOR_INTERCEPT };
+        Self {
+            prior_intercept,
+            columns: Vec::new(),
+            shared: [0, 1].map(|_| vec![prior_intercept]),
+            own: FxHashMap::default(),
+        }
     }
 
     /// Follows a change in the table's columns. A new column starts at `trust` times its prior.
@@ -118,7 +127,7 @@ impl Model {
                 labels: rows.iter().map(|&(index, count)| (labels[index].0, count)).collect(),
             }
         };
-        let mean: Vec<f32> = self.columns.iter().map(|column| column.prior).chain([PRIOR_INTERCEPT]).collect();
+        let mean: Vec<f32> = self.columns.iter().map(|column| column.prior).chain([self.prior_intercept]).collect();
         let precisions = |weights: f32, intercept: f32| -> Vec<f32> {
             self.columns.iter().map(|column| weights + column.firmness).chain([intercept]).collect()
         };

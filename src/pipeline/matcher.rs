@@ -14,7 +14,7 @@ use crate::compare::{
 };
 use crate::decide::{Caution, Contest, Decider, Decision, Given};
 use crate::describe::{Description, Pair, SIDES};
-use crate::learn::{FirstLinks, Group, Groups, Label, Model, PRIOR_INTERCEPT};
+use crate::learn::{FirstLinks, Group, Groups, Label, Model};
 use crate::methods::Ranked;
 use crate::propose::Scope;
 use crate::store::Rows;
@@ -72,7 +72,7 @@ impl Matcher {
         let (claims, likeness) = rayon::join(|| Claims::new(&description), || Likeness::new(&description.lexicon));
         Self {
             table: Table::default(),
-            model: Model::new(),
+            model: Model::new(description.is_reflexive),
             decider: Decider::new(rules.several),
             groups: Groups::default(),
             log_odds: Vec::new(),
@@ -204,7 +204,8 @@ impl Matcher {
 
     /// Finds the first links by the prior weights, and learns from them and their rivals.
     fn start(&mut self, clock: &Clock<'_>) {
-        (self.model, self.decider, self.rounds) = (Model::new(), Decider::new(self.rules.several), 0);
+        (self.model, self.decider, self.rounds) =
+            (Model::new(self.description.is_reflexive), Decider::new(self.rules.several), 0);
         self.table.remove(Crowding::NAME);
         self.refresh(self.links(0.9), false, clock);
         self.compare(1.0, clock);
@@ -234,16 +235,11 @@ impl Matcher {
     }
 
     fn prior_scores(&self) -> Vec<f32> {
-        self.log_odds.iter().map(|log_odds| log_odds - PRIOR_INTERCEPT).collect()
+        self.log_odds.iter().map(|log_odds| log_odds - self.model.prior_intercept).collect()
     }
 
     fn first_links(&self) -> FirstLinks {
-        FirstLinks::find(
-            &self.table.pairs,
-            &self.prior_scores(),
-            self.description.sides.each_ref().map(crate::describe::Side::len),
-            &self.given.verdicts,
-        )
+        FirstLinks::find(&self.description, &self.table.pairs, &self.prior_scores(), &self.given.verdicts)
     }
 
     /// Renews the signals that depend on the links.

@@ -198,7 +198,7 @@ pub(crate) fn property_pairs(
 ) -> Vec<PropertyPair> {
     let sides = orientation.turn(description.sides.each_ref());
     let exact = schema.rates.iter().map(|(&paths, rate)| {
-        (paths, (rate.agreed as f32 / rate.filled.max(1) as f32, rate.filled as f32 / schema.links as f32))
+        (paths, (rate.agreed as f32 / rate.filled.max(1) as f32, (rate.filled as f32 / schema.links as f32).min(1.0)))
     });
     let mut learnt: BTreeMap<[u32; 2], (f32, f32)> = exact.filter(|(_, (agreement, _))| *agreement >= 0.3).collect();
     learnt.extend(fields.iter().map(|field| (field.paths, (field.likeness, field.coverage))));

@@ -13,8 +13,8 @@ use crate::{Error, Result};
 
 /// The parser recurses once for each open bracket.
 const MAX_QUERY_NESTING: usize = 64;
-/// The engine recurses once for each pattern or operator in a chain, so length bounds its depth.
-const MAX_QUERY_BYTES: usize = 1 << 20;
+/// The engine recurses once for each pattern or operator in a chain, and takes quadratic time on it, so length is bounded.
+const MAX_QUERY_BYTES: usize = 1 << 16;
 
 /// Prefix names and the namespaces that they stand for.
 pub type Prefixes = BTreeMap<String, String>;

@@ -132,6 +132,13 @@ fn dedupe_writes_every_pair_of_each_cluster_once() {
 }
 
 #[test]
+fn dedupe_leaves_siblings_alone() {
+    let found = pairs(&Lab::new().ok("dedupe bibliotheque.ttl --model none --format tsv").out);
+
+    assert!(found.is_empty(), "{found:?}");
+}
+
+#[test]
 fn recommendations_cross_the_links_and_give_their_reason() {
     let lab = Lab::new();
     let names = |side: &str, names: &[&str]| {
