@@ -45,8 +45,16 @@ pub(crate) fn parse_address(address: &str) -> Result<Url> {
     Ok(url)
 }
 
+fn is_loopback(address: &str) -> bool {
+    Url::parse(address).is_ok_and(|url| match url.host() {
+        Some(url::Host::Ipv4(ip)) => ip.is_loopback() || ip.is_unspecified(),
+        Some(url::Host::Ipv6(ip)) => ip.is_loopback(),
+        host => host == Some(url::Host::Domain("localhost")),
+    })
+}
+
 /// With `redirects` at 0, what is sent goes to the named address only.
-pub(crate) fn agent(redirects: u32, body_timeout: Duration) -> Agent {
+pub(crate) fn agent(address: &str, redirects: u32, body_timeout: Duration) -> Agent {
     // The post-quantum provider needs more than a C compiler to build.
     #[allow(deprecated)]
     let provider = rustls::crypto::ring::default_provider();
@@ -55,6 +63,8 @@ pub(crate) fn agent(redirects: u32, body_timeout: Duration) -> Agent {
         .unversioned_rustls_crypto_provider(Arc::new(provider));
     let config = Agent::config_builder()
         .tls_config(tls.build())
+        // What is meant for this machine must not leave it through a proxy.
+        .proxy(ureq::Proxy::try_from_env().filter(|_| !is_loopback(address)))
         .user_agent(USER_AGENT)
         .http_status_as_error(false)
         .max_redirects(redirects)
@@ -98,7 +108,7 @@ impl From<Failure> for Error {
 
 impl Server {
     pub fn new(url: Url, authorization: Option<Secret>) -> Self {
-        Self { agent: agent(0, Duration::from_mins(10)), url, authorization }
+        Self { agent: agent(url.as_str(), 0, Duration::from_mins(10)), url, authorization }
     }
 
     /// An OpenAI-compatible server's `operation`, from its base address with or without `/v1`, or the full one.

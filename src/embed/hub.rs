@@ -71,7 +71,8 @@ pub(super) fn fetch(name: &str, progress: &dyn Progress) -> Result<PathBuf> {
 }
 
 fn download(address: &str, path: &Path, checksum: Option<&str>, progress: &dyn Progress) -> io::Result<()> {
-    let mut request = http::agent(5, Duration::from_hours(6)).get(address).header("Accept-Encoding", "identity");
+    let mut request =
+        http::agent(address, 5, Duration::from_hours(6)).get(address).header("Accept-Encoding", "identity");
     if let Some(token) = variable("HF_TOKEN") {
         request = request.header("Authorization", format!("Bearer {token}"));
     }

@@ -95,3 +95,12 @@ fn credentials_reach_their_own_endpoint_and_nothing_else() {
         assert!(!text.is_empty() && !text.contains("sesame"), "{text}");
     }
 }
+
+#[test]
+fn a_server_on_this_machine_is_not_reached_through_a_proxy() {
+    let (mut lab, proxy) = (Lab::new(), Mock::start(|_, _| (502, Vec::new(), Vec::new())));
+    lab.variables =
+        vec![("ALL_PROXY", proxy.address.clone()), ("NO_PROXY", String::new()), ("no_proxy", String::new())];
+    let server = endpoint(&lab, usize::MAX, |_, answer| answer);
+    assert_eq!((lab.link(&format!("{} bibliotheque.ttl", server.address)), proxy.count()), (lab.link(EXAMPLE), 0));
+}

@@ -59,7 +59,7 @@ impl Lab {
             .current_dir(self.path(""))
             .env("PATH", search_path)
             .env("XDG_CACHE_HOME", self.path("cache"));
-        command.env("no_proxy", "127.0.0.1").envs(self.variables.clone());
+        command.envs(self.variables.clone());
         command
     }
 
