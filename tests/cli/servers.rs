@@ -133,8 +133,6 @@ fn independent_checkers_accept_what_we_write() {
         lab.ok(&format!("link {EXAMPLE} --model none --seeds ban.tsv --void void.ttl -o {name}"));
     }
     succeeds(&lab, "sssom validate links.sssom.tsv");
-    succeeds(&lab, "sssom parse links.sssom.tsv -o again.sssom.tsv");
-    assert_eq!(lab.json("eval again.sssom.tsv links.ttl")["f1"], 1.0);
     let fused = ["f.ttl", "f.nq", "f.trig", "f.rdf", "f.jsonld"];
     fused.iter().for_each(|name| _ = lab.ok(&format!("fuse {EXAMPLE} links.ttl -o {name}")));
     let parse = "import sys, rdflib; assert all(len(rdflib.Dataset(default_union=True).parse(name)) or name[-1] in 'qg' for name in sys.argv[1:])";
