@@ -1,12 +1,12 @@
 //! The one error type of the library.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io;
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a job stopped. Each message names the cause and, where there is one, the fix.
+/// Why a job stopped. Each message names the cause, and [`Error::remedy`] the way out where a setting gives one.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -33,15 +33,85 @@ pub enum Error {
         /// What is wrong there.
         message: String,
     },
+    /// A setting names a property that the data lacks.
+    #[error("{}", unknown_property(*.side, .name, .nearest))]
+    UnknownProperty {
+        /// What the property was named for.
+        setting: PropertySetting,
+        /// "source" or "target", or `None` where either graph would do.
+        side: Option<&'static str>,
+        /// As the user gave it.
+        name: String,
+        /// The most alike of the properties that exist.
+        nearest: Vec<String>,
+    },
     /// The data is well formed but cannot serve the job.
     #[error("{0}")]
     Input(String),
     /// The embedding model cannot be had or used.
-    #[error("{0}\nTo link without a model, pass --model none.")]
+    #[error("{0}")]
     Model(String),
     /// A server failed, or its answer cannot be trusted.
     #[error("{0}")]
     Remote(String),
+    /// Another of these errors, which a change of settings avoids.
+    #[error("{cause}")]
+    Avoidable {
+        /// What went wrong.
+        cause: Box<Error>,
+        /// What to change.
+        remedy: Remedy,
+    },
+}
+
+/// A setting that names a property.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PropertySetting {
+    /// A property to leave out.
+    Ignored,
+    /// A property that must match.
+    MustMatch,
+    /// The property between a work and its author.
+    Authorship,
+}
+
+/// The change of settings that avoids an error. A program words it in its own terms.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Remedy {
+    /// Name the file's encoding.
+    NameEncoding,
+    /// Name the file's syntax.
+    NameSyntax,
+    /// Name the column that identifies a table's rows.
+    NameIdColumn,
+    /// Name the graph in the input, not in the query.
+    NameGraph,
+    /// Name the property between a work and its author.
+    NameAuthorship,
+    /// Read the file as seeds, and keep new decisions in another.
+    UseAsSeeds,
+    /// Link with an embedding model.
+    UseModel,
+    /// Run the model on a server, and give its address.
+    ServeModel,
+    /// Link without an embedding model.
+    NoModel,
+    /// Link without a chat model.
+    NoChatModel,
+    /// Link with the default method.
+    DefaultMethod,
+}
+
+/// The message for bytes that are not UTF-8.
+pub(crate) const NOT_UTF_8: &str = "these bytes are not UTF-8";
+
+fn unknown_property(side: Option<&str>, name: &str, nearest: &[String]) -> impl Display {
+    fmt::from_fn(move |out| match side {
+        Some(side) => write!(out, "the {side} has no property {name}. It has: {}", nearest.join(", ")),
+        None => write!(out, "neither graph has the property {name}"),
+    })
 }
 
 impl Error {
@@ -50,7 +120,33 @@ impl Error {
         move |source| Self::Io { file: file.to_string(), source }
     }
 
+    /// The error itself, without its remedy.
+    pub fn cause(&self) -> &Self {
+        if let Self::Avoidable { cause, .. } = self { cause.cause() } else { self }
+    }
+
+    /// The change of settings that avoids it, if there is one.
+    pub fn remedy(&self) -> Option<Remedy> {
+        match self {
+            Self::Avoidable { remedy, .. } => Some(*remedy),
+            Self::Model(_) => Some(Remedy::NoModel),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn avoided_by(self, remedy: Remedy) -> Self {
+        Self::Avoidable { cause: Box::new(self), remedy }
+    }
+
     pub(crate) fn syntax(file: impl Display, (line, column): (u64, u64), message: impl Display) -> Self {
-        Self::Syntax { file: file.to_string(), line, column, message: message.to_string() }
+        let message = message.to_string();
+        let is_undecodable = message == NOT_UTF_8;
+        let error = Self::Syntax { file: file.to_string(), line, column, message };
+        if is_undecodable { error.avoided_by(Remedy::NameEncoding) } else { error }
+    }
+
+    /// For a setting that either graph could satisfy.
+    pub(crate) fn unknown_property(setting: PropertySetting, name: &str) -> Self {
+        Self::UnknownProperty { setting, side: None, name: name.to_owned(), nearest: Vec::new() }
     }
 }

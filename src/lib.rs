@@ -1,42 +1,51 @@
 #![doc = include_str!("../docs/library.md")]
 
 pub mod apply;
-mod clusters;
-mod compare;
-mod decide;
-mod describe;
+mod best;
 mod embed;
 mod error;
 pub mod evaluate;
 mod explain;
 mod http;
-mod learn;
+mod index;
 mod links;
 mod load;
+mod matcher;
 mod methods;
 mod output;
 mod pipeline;
 mod progress;
-mod propose;
+mod resolve;
 mod review;
+mod score;
+mod search;
+mod secret;
 mod store;
 #[cfg(test)]
 mod testing;
+mod value;
+mod vectors;
 
-pub use decide::Cardinality;
-pub use describe::Selection;
-pub use embed::{EmbeddingModel, Precision, SentenceEncoder};
-pub use error::{Error, Result};
+pub use embed::EmbeddingModel;
+#[cfg(feature = "encoder")]
+pub use embed::{Precision, SentenceEncoder};
+pub use error::{Error, PropertySetting, Remedy, Result};
 pub use explain::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Rival};
+pub use index::Selection;
 pub use links::{Difference, Link, LinkFormat, LinkSet, LinkWriter, Origin, Provenance};
-pub use load::{Input, Loaded, Secret, Skipped, Syntax, read_text};
+pub use load::{Input, Loaded, Skipped, Syntax, read_text};
 pub use methods::Method;
 pub use output::Staged;
 pub use pipeline::{
-    ClassPair, Linking, PropertyPair, SIGNALS, Settings, SideSummary, Summary, dedupe, link, link_with_progress,
+    ClassPair, Linking, PropertyPair, Settings, SideSummary, Summary, dedupe, link, link_with_progress,
 };
 pub use progress::{Progress, Silent};
-pub use review::{Consultation, LanguageModel, Question, Reply, Review, ReviewServer, Verdict};
+pub use resolve::Cardinality;
+#[cfg(feature = "review-server")]
+pub use review::ReviewServer;
+pub use review::{Consultation, LanguageModel, Question, Reply, Review, Verdict};
+pub use score::signal::SIGNALS;
+pub use secret::Secret;
 pub use store::Graph;
 pub use store::sparql::{Prefixes, Query, expand_iri};
 pub use {oxigraph, oxrdf};

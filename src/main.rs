@@ -13,8 +13,8 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {}", cli::terminal::printable(&error.to_string()));
-            ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+            let _ = writeln!(std::io::stderr(), "error: {}", cli::terminal::printable(&cli::wording::message(&error)));
+            ExitCode::from(if matches!(error.cause(), Error::Usage(_)) { 2 } else { 1 })
         }
     }
 }

@@ -2,7 +2,7 @@
 
 /** @typedef {Node | string} Child */
 /** @typedef {[weight: number, sourceProperty: string, source: string, targetProperty: string, target: string, signals: string]} EvidenceRow */
-/** @typedef {[verdict: string, sums: [start: number, rest: number, logOdds: number, ifFree: number, rivals: number], rows: EvidenceRow[]]} Evidence */
+/** @typedef {[verdict: string, sums: [start: number, logOdds: number, rivals: number, twins: number], rows: EvidenceRow[]]} Evidence */
 
 /**
  * @param {string} name a tag, then its classes behind full stops
@@ -89,7 +89,7 @@ export function barChart(labels, series, format) {
  * @param {Evidence} evidence
  * @returns {HTMLElement}
  */
-export function evidenceTable([, [start, rest, logOdds, ifFree, rivals], rows]) {
+export function evidenceTable([, [start, logOdds, rivals, twins], rows]) {
   /** @type {(value: number) => HTMLElement} */
   const weight = (value) =>
     el(value < 0 ? "td.number.against" : "td.number.for", `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`);
@@ -99,24 +99,23 @@ export function evidenceTable([, [start, rest, logOdds, ifFree, rivals], rows]) 
     cell.setAttribute("colspan", "3");
     return el(name, weight(value), cell);
   };
-  const shown = rows.map(([value, sourceProperty, source, targetProperty, target, signals]) =>
+  const shown = rows.map(([value, sourceProperty, source, targetProperty, target, level]) =>
     source || target
       ? el(
           "tr",
           weight(value),
           el("td", el("small", sourceProperty), source),
           el("td", el("small", targetProperty), target),
-          el("td", el("small", signals)),
+          el("td", el("small", level)),
         )
-      : note(value, signals === "crowding" ? "how many look-alikes they have" : signals),
+      : note(value, level),
   );
   return el(
     "table",
     note(start, "any pair of these classes"),
     ...shown,
-    ...(rest === 0 ? [] : [note(rest, "smaller things")]),
     note(logOdds, "log-odds from the evidence", "tr.sum"),
-    note(ifFree, "if neither has another partner"),
     note(rivals, "taken by rivals"),
+    note(twins, "for the chance of a twin"),
   );
 }

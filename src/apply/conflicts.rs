@@ -1,17 +1,15 @@
 //! Where the graphs disagree about a merged entity.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use oxrdf::TermRef;
 use serde::Serialize;
 
 use super::fuse::Identities;
-use crate::compare::schema::{Claims, Schema};
-use crate::compare::{Fields, Likeness, Partners};
-use crate::describe::SIDES;
-use crate::describe::value::{self, DateOrder};
+use crate::index::SIDES;
+use crate::pipeline::properties;
 use crate::store::iri::local_name;
+use crate::value::{self, DateOrder};
 use crate::{Graph, LinkSet, Result, Settings};
 
 /// Two properties say the same if they agree this far in the linked entities.
@@ -34,10 +32,7 @@ pub(super) fn property_pairs(graphs: [&Graph; 2], links: &LinkSet) -> Result<Vec
     let mut pairs: Vec<_> =
         links.links.iter().filter_map(|link| orientation.find(&description, &link.source, &link.target)).collect();
     pairs.sort_unstable();
-    let partners = Partners::new(&description, pairs.into_iter().map(|pair| (pair, 1.0)));
-    let schema = Schema::learn(&description, &Claims::new(&description), &partners);
-    let fields = Fields::learn(&description, Arc::new(Likeness::new(&description.lexicon)), &partners).fields;
-    let learnt = crate::pipeline::property_pairs(&description, orientation, &schema, &fields)
+    let learnt = properties::property_pairs(&description, orientation, &properties::path_pairs(&description, &pairs))
         .into_iter()
         .filter(|pair| pair.agreement >= MIN_AGREEMENT);
     let [source, target] = graphs.map(|graph| {

@@ -8,7 +8,7 @@ use oxrdf::{NamedNodeRef, TermRef};
 use serde::Serialize;
 
 use super::conflicts::{self, Conflict};
-use crate::clusters::{Clusters, Joined};
+use crate::resolve::clusters::{Clusters, Joined};
 use crate::store::write::write_quads;
 use crate::store::{Batch, GraphBuilder, iri};
 use crate::{Graph, Link, LinkSet, Result};

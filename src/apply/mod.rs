@@ -4,6 +4,7 @@ mod conflicts;
 mod fuse;
 mod network;
 mod recommend;
+mod regression;
 mod scorers;
 
 pub use conflicts::Conflict;

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::fuse::Identities;
-use crate::describe::hints::{Hint, hint};
-use crate::describe::value::Form;
-use crate::describe::{Path, Role, SIDES, Side, View};
-use crate::propose::{Entry, Space, merge_terms};
+use crate::index::hints::{Hint, hint};
+use crate::index::{Path, Role, SIDES, Side, View};
+use crate::search::{Entry, Space, merge_terms};
 use crate::store::Rows;
 use crate::store::iri::local_name;
-use crate::{Error, Graph, LinkSet, Result, Settings};
+use crate::value::Form;
+use crate::{Error, Graph, LinkSet, PropertySetting, Remedy, Result, Settings};
 
 /// A work counts half as much after this many years.
 const HALF_LIFE: f32 = 2.5;
@@ -59,7 +59,7 @@ impl Literature {
             .iter()
             .find(|name| graphs.iter().all(|graph| graph.find_named(name.trim_start_matches('^')).is_empty()))
         {
-            return Err(Error::Input(format!("--authorship: neither graph has the property {name}")));
+            return Err(Error::unknown_property(PropertySetting::Authorship, name));
         }
         let (description, orientation) = crate::pipeline::describe(graphs, &Settings::default(), links, false)?;
         let (sides, lexicon, identities) =
@@ -89,7 +89,7 @@ impl Literature {
                             || local_name(side.graph.text(step)).to_lowercase().contains("year")
                     });
                     match lexicon.form(fact.value) {
-                        Form::Text if side.role(fact.path) <= Role::Text => {
+                        Form::Text(_) if side.role(fact.path) <= Role::Text => {
                             work.words.extend(&lexicon.words[fact.value])
                         }
                         form if is_date => work.year = work.year.or(form.date().map(|[year, ..]| year)),
@@ -100,8 +100,9 @@ impl Literature {
             if authors.is_empty() {
                 let name = ["source", "target"][at];
                 return Err(Error::Input(format!(
-                    "the {name} has no authorship between IRIs in a vocabulary that is known. Name its property with --authorship"
-                )));
+                    "the {name} has no authorship between IRIs in a vocabulary that is known"
+                ))
+                .avoided_by(Remedy::NameAuthorship));
             }
             for (number, author) in authors {
                 let person: &mut Person = &mut people[number as usize];

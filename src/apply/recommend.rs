@@ -6,11 +6,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::network::{Literature, Network};
+use super::regression::{Examples, Prior};
 use super::scorers::{self, ADAMIC_ADAR, FEATURES, PRIOR, Scorer};
-use crate::learn::regression::{Examples, Prior};
-use crate::propose::dense::{Vectors, dot};
-use crate::propose::{Entry, Scope, by_score, keep_best};
+use crate::best::{by_score, keep_best};
+use crate::search::{Entry, Scope};
 use crate::store::{Pool, Rows};
+use crate::vectors::{Vectors, dot};
 use crate::{Error, Graph, LinkSet, Result};
 
 const SUGGESTIONS: usize = 10;

@@ -1,12 +1,13 @@
 //! How likely two people are to write together.
 
 use super::network::{Literature, Network};
-use crate::describe::LEFT;
+use crate::best::keep_best;
+use crate::index::LEFT;
 use crate::methods::training::{propagate, random_vectors};
 use crate::methods::transe;
-use crate::propose::dense::{Vectors, add_scaled};
-use crate::propose::{Entry, keep_best, merge_terms};
+use crate::search::{Entry, merge_terms};
 use crate::store::Rows;
+use crate::vectors::{Vectors, add_scaled};
 
 /// A walk goes on from this many people at each step.
 const FRONTIER: usize = 60;
@@ -15,7 +16,8 @@ const TRANSE_SCHEDULE: (u64, f32) = (150, 0.02);
 const GNN_LAYERS: usize = 4;
 
 /// How suggestions are ranked.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, strum::EnumIter, strum::EnumMessage, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Scorer {
     /// Shared collaborators, topics and track record, weighed by what predicted the graphs' own last years
     #[default]

@@ -113,7 +113,7 @@ pub struct RecommendCommand {
     #[arg(short, long, value_name = "FILE.tsv", help_heading = None)]
     output: Option<PathBuf>,
     /// How suggestions are ranked
-    #[arg(long, value_enum, default_value_t, help_heading = None)]
+    #[arg(long, value_parser = super::wording::choice::<Scorer>(), default_value = "blend", help_heading = None)]
     scorer: Scorer,
     /// A further property from a work to its author, or with ^ before it from an author to their work
     #[arg(long, value_name = "IRI", help_heading = None)]

@@ -20,7 +20,7 @@ pub struct EvalCommand {
     /// The right links: an OAEI Alignment, RDF, SSSOM, or a table
     reference: String,
     /// Which links to judge. Use `either` for a partial reference
-    #[arg(long, value_enum, default_value = "all")]
+    #[arg(long, value_parser = super::wording::choice::<Judge>(), default_value = "all")]
     judge: Judge,
     /// The file from `link --candidates`, for Hits@k and MRR
     #[arg(long, value_name = "FILE.tsv")]
@@ -57,13 +57,14 @@ impl EvalCommand {
             graphs: graphs.first_chunk().map(<[Graph; 2]>::each_ref),
         };
         let evaluation = evaluate(&links, &reference, options)?;
+        let hint = if evaluation.reference_may_be_partial() { "--judge either leaves those links out.\n" } else { "" };
         if self.json {
             evaluation.warnings.iter().for_each(terminal::note);
         }
         terminal::report(
             self.json,
             &evaluation,
-            if self.details { format!("{evaluation:#}") } else { evaluation.to_string() },
+            if self.details { format!("{evaluation:#}{hint}") } else { format!("{evaluation}{hint}") },
         )
     }
 }

@@ -40,7 +40,7 @@ struct Outputs {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The format of the links, whatever the extension
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = super::wording::choice::<LinkFormat>())]
     format: Option<LinkFormat>,
     /// The predicate of the links
     #[arg(long, value_name = "IRI", default_value = "owl:sameAs")]

@@ -7,6 +7,7 @@ mod job;
 mod link;
 mod options;
 pub mod terminal;
+pub mod wording;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use sameas::{Error, Result};

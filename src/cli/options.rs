@@ -10,6 +10,7 @@ use sameas::{
 };
 
 use super::terminal::Bar;
+use super::wording::choice;
 
 const LISTED_SKIPS: usize = 1000;
 
@@ -134,13 +135,13 @@ pub struct Matching {
     #[arg(long, value_name = "P=Q", value_parser = assignment)]
     must_match: Vec<(String, String)>,
     /// How many partners an entity may have
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = choice::<Cardinality>(), default_value = "auto")]
     cardinality: Cardinality,
     /// Keep the links whose confidence is above this
     #[arg(long, value_name = "P", default_value_t = 0.5)]
     min_confidence: f64,
     /// Run a published aligner in place of ours
-    #[arg(long, value_enum, value_name = "NAME", default_value_t)]
+    #[arg(long, value_parser = choice::<Method>(), value_name = "NAME", default_value = "sameas")]
     method: Method,
     /// Link only the entities that this link file names, as in a benchmark's limited setting
     #[arg(long, value_name = "FILE")]

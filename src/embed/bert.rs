@@ -10,12 +10,11 @@ use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use tokenizers::{EncodeOptions, Override, Tokenizer};
 
+use super::hub::{FILES, POOLING_FILE};
 use super::linear::Linear;
-use crate::propose::dense::Vectors;
+use crate::vectors::Vectors;
 use crate::{Error, Progress, Result, Silent};
 
-pub(super) const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
-pub(super) const POOLING_FILE: &str = "1_Pooling/config.json";
 /// Only the start of a longer text is read.
 const MAX_TOKENS: usize = 48;
 /// Texts are packed into batches of about this many tokens, with no padding.
@@ -111,9 +110,9 @@ impl SentenceEncoder {
             || !has_whole_heads
             || config.max_position_embeddings < MAX_TOKENS
         {
-            return Err(failed(&config_path)(
-                "only BERT models with GELU run here. Serve others, and pass --model URL",
-            ));
+            return Err(
+                failed(&config_path)("only BERT models with GELU run here").avoided_by(crate::Remedy::ServeModel)
+            );
         }
         let file = File::open(&weights_path).map_err(failed(&weights_path))?;
         // SAFETY: model files are replaced by renaming, and never changed in place.

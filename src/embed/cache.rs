@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
-use crate::propose::dense::{Vectors, normalise};
+use crate::vectors::{Vectors, normalise};
 use crate::{Staged, hex};
 
 type Key = [u8; 16];

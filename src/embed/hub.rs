@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use super::bert::{FILES, POOLING_FILE};
 use crate::{Error, Progress, Result, Staged, hex, http};
 
+pub(super) const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
+pub(super) const POOLING_FILE: &str = "1_Pooling/config.json";
 pub(super) const DEFAULT_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 const DEFAULT_REVISION: &str = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42";
 /// In the order of [`FILES`].

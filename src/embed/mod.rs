@@ -1,30 +1,34 @@
 //! How does a text become a vector? By a BERT model run here, or by a server, and through a cache either way.
 
+#[cfg(feature = "encoder")]
 mod bert;
 pub(crate) mod cache;
 mod hub;
+#[cfg(feature = "encoder")]
 mod linear;
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(feature = "encoder", target_arch = "x86_64"))]
 mod quantised;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+#[cfg(feature = "encoder")]
 pub use bert::{Precision, SentenceEncoder};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use self::cache::Cache;
-use crate::compare::meaning::Embedder;
 use crate::http::{self, Server};
-use crate::propose::dense::Vectors;
-use crate::{Error, Progress, Result, Secret};
+use crate::vectors::Embedder;
+use crate::vectors::Vectors;
+use crate::{Error, Progress, Remedy, Result, Secret};
 
 /// Vectors are saved after this many texts, so that a killed run keeps most of its work.
 const TEXTS_PER_SAVE: usize = 4096;
 const TEXTS_PER_REQUEST: usize = 64;
 
 /// The model that compares meaning.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum EmbeddingModel {
     /// Do without one.
     None,
@@ -38,7 +42,8 @@ pub enum EmbeddingModel {
         address: String,
         /// The model to ask for, where it has several.
         name: Option<String>,
-        /// Its API key.
+        /// Its API key, which is never serialised.
+        #[serde(skip)]
         key: Option<Secret>,
     },
 }
@@ -79,11 +84,12 @@ impl EmbeddingModel {
             Self::Hub(name) if !hub::is_name(name) => {
                 Err(Error::Usage(format!("{name} is not a model's name, as in owner/name")))
             }
-            Self::Folder(folder) => match bert::FILES.iter().find(|file| !folder.join(file).is_file()) {
+            Self::Folder(folder) => match hub::FILES.iter().find(|file| !folder.join(file).is_file()) {
                 Some(file) => Err(Error::Usage(format!(
-                    "--model takes none, owner/name, a URL, or a folder with a model. There is no {}. To link without a model, pass --model none",
+                    "a model is none, owner/name, a URL, or a folder with its files. There is no {}",
                     folder.join(file).display()
-                ))),
+                ))
+                .avoided_by(Remedy::NoModel)),
                 None => Ok(()),
             },
             Self::None | Self::Hub(_) => Ok(()),
@@ -160,6 +166,18 @@ impl Embedder for Encoder<'_> {
                 Ok(vectors)
             });
         }
+        self.embed_here(texts)
+    }
+}
+
+impl Encoder<'_> {
+    #[cfg(not(feature = "encoder"))]
+    fn embed_here(&self, _: &[String]) -> Result<Vectors> {
+        Err(Error::Model("this build lacks the cargo feature `encoder`".into()).avoided_by(Remedy::ServeModel))
+    }
+
+    #[cfg(feature = "encoder")]
+    fn embed_here(&self, texts: &[String]) -> Result<Vectors> {
         let folder = self.model.folder(self.progress)?;
         let mut loaded = None;
         self.through_cache(&bert::identity(&folder)?, texts, |texts| {

@@ -31,14 +31,14 @@ impl Display for Evaluation {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
         heading(out, "judged")?;
         row(out, &self.scores, self.judge)?;
-        if self.either.precision - self.all.precision >= NOTABLE_GAP {
+        if self.reference_may_be_partial() {
             let (other, judge) =
                 if self.judge == Judge::All { (&self.either, Judge::Either) } else { (&self.all, Judge::All) };
             row(out, other, judge)?;
             writeln!(
                 out,
                 "\n{} links join entities that the reference never mentions. If it is complete, they are wrong.\n\
-                 If it covers only some classes or entities, they may be right: use --judge either.",
+                 If it covers only some classes or entities, they may be right.",
                 self.all.links - self.either.links
             )?;
         }
@@ -83,5 +83,12 @@ impl Evaluation {
             }
         }
         Ok(())
+    }
+}
+
+impl Evaluation {
+    /// Whether the precision is notably higher among the links that have an end in the reference.
+    pub fn reference_may_be_partial(&self) -> bool {
+        self.either.precision - self.all.precision >= NOTABLE_GAP
     }
 }

@@ -10,12 +10,15 @@ pub use details::{Band, Breakdown, CurvePoint, Mistake, Ranking};
 pub use profile::{GraphProfile, Profile, ReferenceProfile, profile};
 use serde::Serialize;
 
-use crate::describe::Side;
+use crate::index::Side;
 use crate::store::iri;
 use crate::{Graph, Link, LinkSet, Result, Settings};
 
 /// Which links are judged. A partial reference says nothing of the entities that it does not mention.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum, Serialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, strum::EnumIter, strum::EnumMessage, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Judge {
     /// Every link
@@ -61,10 +64,6 @@ impl Scores {
 
 fn share(part: usize, whole: usize) -> f64 {
     part as f64 / whole.max(1) as f64
-}
-
-pub(crate) fn cardinality_name(several_sources: bool, several_targets: bool) -> &'static str {
-    [["1:1", "1:n"], ["n:1", "n:m"]][usize::from(several_sources)][usize::from(several_targets)]
 }
 
 /// What an evaluation can draw on besides the links and the reference.
@@ -139,7 +138,7 @@ impl Reference {
     fn cardinality(&self, key: &Key) -> &'static str {
         match self.counts(key) {
             [0, 0] => "no partner",
-            [targets, sources] => cardinality_name(sources > 1, targets > 1),
+            [targets, sources] => crate::resolve::cardinality_name(sources > 1, targets > 1),
         }
     }
 }

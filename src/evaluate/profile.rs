@@ -6,14 +6,16 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Reference, share};
-use crate::compare::likeness::edit_similarity;
-use crate::compare::meaning::{Embedder, verbalise};
-use crate::describe::{SIDES, Side, text};
 use crate::embed::Encoder;
 use crate::explain::page;
+use crate::index::{SIDES, Side};
 use crate::pipeline::grouped;
-use crate::propose::dense::dot;
+use crate::score::meaning::verbalise;
+use crate::score::spelling::edit_similarity;
 use crate::store::iri::{self, local_name};
+use crate::value::text;
+use crate::vectors::Embedder;
+use crate::vectors::dot;
 use crate::{Graph, Link, LinkSet, Progress, Result, Settings};
 
 /// The similarity of linked entities is measured on at most this many links.
@@ -154,7 +156,7 @@ impl ReferenceProfile {
         links.iter().for_each(|key| *cardinalities.entry(reference.cardinality(key)).or_default() += 1);
         let sample = pairs.iter().step_by(pairs.len().div_ceil(SAMPLE).max(1));
         let (sample, texts): (Vec<&[u32; 2]>, Vec<[String; 2]>) = sample
-            .map(|pair| (pair, SIDES.map(|side| verbalise(sides[side], pair[side]))))
+            .map(|pair| (pair, SIDES.map(|side| verbalise(sides[side], pair[side], false))))
             .filter(|(_, texts)| texts.iter().all(|text| !text.is_empty()))
             .unzip();
         let mean = |values: &mut dyn Iterator<Item = f32>| {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Entity, shortened};
 use crate::Linking;
-use crate::describe::{LEFT, Pair, RIGHT, Role, SIDES, Side, View};
+use crate::index::{LEFT, Pair, RIGHT, Role, SIDES, Side, View};
 
 const MAX_ROWS: usize = 30;
 const MAX_VALUES: usize = 8;
@@ -66,9 +66,8 @@ fn neighbour_text(side: &Side, from: u32, node: u32, is_wide: bool) -> String {
 
 impl Linking {
     pub(crate) fn card(&self, pair: Pair, is_wide: bool) -> Card {
-        let (matcher, sides) = (&self.matcher, &self.matcher.description.sides);
-        let is_linked =
-            |pair: Pair| sides[LEFT].iri(pair[LEFT]) == sides[RIGHT].iri(pair[RIGHT]) || matcher.is_link(pair);
+        let sides = &self.job.description.sides;
+        let is_linked = |pair: Pair| sides[LEFT].iri(pair[LEFT]) == sides[RIGHT].iri(pair[RIGHT]) || self.is_link(pair);
         let mut unplaced = SIDES.map(|at| {
             let (side, node, other) = (&sides[at], pair[at], (&sides[1 - at], pair[1 - at]));
             let mut paths: BTreeMap<u32, Vec<CardValue>> = BTreeMap::new();
@@ -80,7 +79,7 @@ impl Linking {
                 let text = if side.graph.is_literal(fact.term) {
                     side.written(fact)
                 } else {
-                    crate::describe::text::readable(crate::store::iri::local_name(side.graph.text(fact.term))).into()
+                    crate::value::text::readable(crate::store::iri::local_name(side.graph.text(fact.term))).into()
                 };
                 paths
                     .entry(fact.path)
@@ -93,7 +92,7 @@ impl Linking {
                 let is_shared = other.0.edges[other.1]
                     .iter()
                     .take(1000)
-                    .any(|other| is_linked(crate::propose::pair(at, edge.node, other.node)));
+                    .any(|other| is_linked(crate::index::pair(at, edge.node, other.node)));
                 paths.entry(edge.path).or_default().push(CardValue {
                     text: shortened(&neighbour_text(side, node, edge.node, is_wide), MAX_VALUE_CHARACTERS),
                     is_shared,
@@ -101,14 +100,13 @@ impl Linking {
             }
             paths
         });
-        let exact =
-            matcher.schema.iter().flat_map(|schema| &schema.rates).map(|(&paths, rate)| (paths, rate.smoothed()));
         let namesakes = unplaced[LEFT].keys().flat_map(|&left| unplaced[RIGHT].keys().map(move |&right| [left, right]));
         let namesakes =
             namesakes.filter(|paths| sides[LEFT].path_label(paths[LEFT]) == sides[RIGHT].path_label(paths[RIGHT]));
-        let mut paired: Vec<_> = exact
-            .chain(matcher.fields.iter().map(|field| (field.paths, field.likeness)))
-            .filter(|pair| pair.1 > 0.15)
+        let mut paired: Vec<_> = self
+            .path_pairs()
+            .iter()
+            .map(|pair| (pair.paths, pair.agreement))
             .chain(namesakes.map(|paths| (paths, 0.5)))
             .collect();
         paired.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));

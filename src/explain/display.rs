@@ -4,10 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use super::{Entity, Explanation, shortened};
 
-const MAX_ROWS: usize = 16;
 const MAX_VALUE_CHARACTERS: usize = 70;
-/// Evidence that weighs less is summed in one row.
-const MIN_WEIGHT: f64 = 0.05;
 
 impl Display for Entity {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
@@ -24,33 +21,20 @@ impl Display for Explanation {
             self.source, self.target, self.verdict, self.confidence
         )?;
         writeln!(out, "{:>+8.2}  any pair of these classes", self.start)?;
-        let shown =
-            self.evidence.iter().take(MAX_ROWS).take_while(|evidence| evidence.weight.abs() >= MIN_WEIGHT).count();
-        for evidence in &self.evidence[..shown] {
+        for evidence in &self.evidence {
             let [source, target] = [&evidence.source, &evidence.target]
                 .map(|(property, value)| format!("{property}: {}", shortened(value, MAX_VALUE_CHARACTERS)));
-            let signals = evidence.signals.join(", ");
+            let signals = format!("{}: {}", evidence.signals.join(", "), evidence.level);
             if evidence.source.1.is_empty() && evidence.target.1.is_empty() {
                 writeln!(out, "{:>+8.2}  [{signals}]", evidence.weight)?;
             } else {
                 writeln!(out, "{:>+8.2}  {source}\n{:10}{target}  [{signals}]", evidence.weight, "")?;
             }
         }
-        if let rest @ [_, ..] = &self.evidence[shown..] {
-            writeln!(
-                out,
-                "{:>+8.2}  {} smaller things",
-                rest.iter().map(|evidence| evidence.weight).sum::<f64>(),
-                rest.len()
-            )?;
-        }
-        writeln!(out, "{:>+8.2}  = log-odds from the evidence\n", self.log_odds)?;
-        writeln!(
-            out,
-            "{:>+8.2}  if neither has another partner\n{:>+8.2}  taken by rivals",
-            self.if_free, self.rivals_take
-        )?;
-        writeln!(out, "{:>+8.2}  = final log-odds", self.log_odds + self.if_free + self.rivals_take)?;
+        writeln!(out, "{:>+8.2}  = log-odds from the evidence", self.log_odds)?;
+        writeln!(out, "{:>+8.2}  taken by rivals", self.rivals_take)?;
+        writeln!(out, "{:>+8.2}  for the chance of a twin", self.twins_take)?;
+        writeln!(out, "{:>+8.2}  = final log-odds", self.log_odds + self.rivals_take + self.twins_take)?;
         if !self.rivals.is_empty() {
             writeln!(out, "\nNearest rivals\nlog-odds  confidence")?;
         }

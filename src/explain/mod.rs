@@ -5,18 +5,23 @@ mod display;
 pub(crate) mod page;
 mod report;
 
-use std::collections::BTreeMap;
-
 pub use card::{Card, CardRow, CardValue};
 use serde::Serialize;
 
-use crate::compare::Detail;
-use crate::describe::{LEFT, Pair, RIGHT, SIDES};
-use crate::learn::sigmoid;
+use crate::index::{LEFT, Pair, RIGHT, SIDES};
+use crate::matcher::{Outcome, Weights};
+use crate::pipeline::rounds::Learner;
+use crate::score::signal::Signal;
 use crate::store::iri::local_name;
 use crate::{Error, Linking, Result};
 
 const MAX_RIVALS: usize = 5;
+/// Beyond this, a probability is 1 in an `f64`.
+const MAX_LOG_ODDS: f64 = 30.0;
+
+fn logit(probability: f64) -> f64 {
+    (probability / (1.0 - probability)).ln()
+}
 
 /// An entity, for a person to recognise.
 #[derive(Debug, Clone, Serialize)]
@@ -36,6 +41,8 @@ pub struct Evidence {
     pub source: (String, String),
     /// The target's property and value.
     pub target: (String, String),
+    /// How the two compare, in words.
+    pub level: String,
     /// What it adds to the log-odds.
     pub weight: f64,
     /// The signals that saw it.
@@ -68,17 +75,16 @@ pub struct Explanation {
     pub verdict: String,
     /// The probability of a link. For a pair that no signal proposed, what it would have had.
     pub confidence: f64,
-    /// The log-odds of a pair of these classes with no evidence.
+    /// The log-odds of two entities of these classes with no evidence and no other partner.
     pub start: f64,
     /// Strongest first.
     pub evidence: Vec<Evidence>,
     /// The start plus the weights of the evidence.
     pub log_odds: f64,
-    /// What a pair gains if both its ends are free, because those of most chance pairs are taken.
-    pub if_free: f64,
-    /// What the rivals take from that. With the two above, it adds up to the final log-odds. The confidence is their
-    /// probability, less a discount for how doubtful the links of these classes are.
+    /// What other candidates for the two entities take from that.
     pub rivals_take: f64,
+    /// What the chance of a twin takes: an entity that passes for the partner. The rest is the log-odds of the confidence.
+    pub twins_take: f64,
     /// The nearest rivals.
     pub rivals: Vec<Rival>,
 }
@@ -90,8 +96,7 @@ impl Linking {
     /// # Errors
     /// If an IRI is no entity, or a published method made the links.
     pub fn explain(&self, iri: &str, other: Option<&str>) -> Result<Vec<Explanation>> {
-        self.require_evidence()?;
-        let (matcher, description) = (&self.matcher, &self.matcher.description);
+        let (learner, description, ranking) = (self.learner()?, &self.job.description, &self.ranking);
         if let Some(unknown) = [Some(iri), other]
             .into_iter()
             .flatten()
@@ -121,66 +126,72 @@ impl Linking {
             let nodes = description.sides.each_ref().map(|side| side.find(iri));
             let touches = |pair: &Pair| SIDES.into_iter().any(|side| nodes[side] == Some(pair[side]));
             let linked: Vec<Pair> = links.iter().map(|link| link.0).filter(touches).collect();
-            let candidates = (0..matcher.table.pairs.len()).filter(|&index| touches(&matcher.table.pairs[index]));
-            let best = candidates.max_by(|&a, &b| matcher.log_odds[a].total_cmp(&matcher.log_odds[b]));
-            if linked.is_empty() { best.map(|index| matcher.table.pairs[index]).into_iter().collect() } else { linked }
+            let candidates = ranking.candidates.pairs.iter().zip(&ranking.resolution.log_odds);
+            let candidates =
+                candidates.filter_map(|(pair, log_odds)| Some((self.job.with_copies(pair).find(touches)?, log_odds)));
+            let best = candidates.max_by(|a, b| a.1.total_cmp(b.1));
+            if linked.is_empty() { best.map(|best| best.0).into_iter().collect() } else { linked }
         };
         let explain = |pair: Pair| Explanation {
-            rivals: self.rivals(pair),
-            ..self.weigh(pair, links.iter().any(|link| link.0 == pair))
+            rivals: self.rivals(self.job.originals(pair)),
+            ..self.weigh(learner, pair, links.iter().any(|link| link.0 == pair))
         };
         Ok(pairs.into_iter().map(explain).collect())
     }
 
-    pub(crate) fn require_evidence(&self) -> Result<()> {
-        self.settings.method.require_evidence()
-    }
-
     pub(crate) fn entities(&self, pair: Pair) -> [Entity; 2] {
         self.orientation.turn(SIDES.map(|at| {
-            let (side, node) = (&self.matcher.description.sides[at], pair[at]);
+            let (side, node) = (&self.job.description.sides[at], pair[at]);
             let class = side.kind_iri(side.kinds[node as usize]).map(|class| local_name(class).to_owned());
             Entity { iri: side.iri(node).to_owned(), label: side.label(node).into_owned(), class }
         }))
     }
 
     /// The explanation without the rivals, which take a pass over all candidates to find.
-    pub(crate) fn weigh(&self, pair: Pair, is_linked: bool) -> Explanation {
-        let matcher = &self.matcher;
-        let (index, group) = (matcher.table.find(pair), matcher.group(pair));
-        let weights = matcher.model.weights(group);
-        let start = f64::from(weights[weights.len() - 1]);
-        let evidence = self.evidence(pair, index, weights);
+    pub(crate) fn weigh(&self, learner: &Learner, pair: Pair, is_linked: bool) -> Explanation {
+        let (job, resolution) = (&self.job, &self.ranking.resolution);
+        let originals = job.originals(pair);
+        let index = self.ranking.candidates.find(originals);
+        let outcomes = index.map_or_else(
+            || learner.scorer.compare(&job.description, originals),
+            |index| self.ranking.candidates.outcomes_of(index).to_vec(),
+        );
+        let weights = learner.matcher.weights(job.class_pair(pair), &outcomes);
+        let (start, evidence) = (f64::from(weights.prior), self.evidence(learner, originals, &outcomes, &weights));
         let log_odds = start + evidence.iter().map(|evidence| evidence.weight).sum::<f64>();
-        let if_free = -f64::from(matcher.decider.base_rate(group).ln());
-        let available = matcher
-            .decider
-            .availability(group, index.map_or_else(|| matcher.unclaimed(pair), |index| matcher.decision.free[index]));
-        let by_availability = available.iter().map(|available| f64::from(available.max(1e-20).ln())).sum::<f64>();
-        // The decision's own figure, as far as an `f32` can hold its log-odds.
-        let decided = index
-            .map(|index| f64::from(matcher.decision.probabilities[index]))
+        let free = index.map_or_else(
+            || SIDES.map(|side| resolution.unlinked[side][originals[side] as usize]),
+            |index| resolution.free[index],
+        );
+        let available = SIDES.map(|side| {
+            free[side] + (1.0 - free[side]) * learner.matcher.further_partner(side, job.class_pair(pair)[side])
+        });
+        // The resolution's own figure, as far as an `f32` can hold its log-odds.
+        let resolved = index
+            .map(|index| resolution.probabilities[index] / weights.is_no_twin)
             .filter(|probability| (1e-6..0.9999).contains(probability));
-        let rivals_take = decided
-            .map_or(by_availability, |probability| (probability / (1.0 - probability)).ln() - log_odds - if_free);
-        let mut confidence = f64::from(matcher.confidence(pair, sigmoid((log_odds + if_free + rivals_take) as f32)));
-        let broken = matcher.forbidden_by(pair);
-        let is_candidate =
-            SIDES.into_iter().all(|side| matcher.description.sides[side].is_candidate[pair[side] as usize]);
-        let verdict = match (matcher.given.verdicts.get(&pair), broken) {
-            (Some(&is_link), _) => {
-                confidence = f64::from(is_link);
-                format!(
-                    "{}: a seed, a decision or the data itself says so.",
-                    if is_link { "Linked" } else { "Not linked" }
-                )
-            }
-            (None, Some(rule)) => format!("Not linked: they disagree in --must-match {rule}."),
+        let rivals_take = resolved.map_or_else(
+            || available.iter().map(|available| f64::from(available.max(1e-20).ln())).sum(),
+            |probability| logit(probability.into()) - log_odds,
+        );
+        let contested = (log_odds + rivals_take).min(MAX_LOG_ODDS);
+        let probability = f64::from(weights.is_no_twin) / (1.0 + (-contested).exp());
+        let twins_take =
+            if probability > 0.0 { logit(probability).min(contested) - log_odds - rivals_take } else { 0.0 };
+        let confidence = job.verdict(pair).map_or(probability, f64::from);
+        let is_candidate = SIDES.into_iter().all(|side| job.description.sides[side].is_candidate[pair[side] as usize]);
+        let verdict = match (job.verdict(pair), self.forbidden_by(pair)) {
+            (Some(true), _) => "Linked: a seed, a decision or the data itself says so.".into(),
+            (Some(false), _) => "Not linked: a seed, a decision or the data itself says so.".into(),
+            (None, Some(rule)) => format!("Not linked: they disagree in {rule}, which must match."),
             _ if is_linked => "Linked.".into(),
             _ if !is_candidate => "Not linked: one of them is in both graphs already, or is only a value.".into(),
             _ if !self.is_wanted(pair) => "Not linked: one of them is outside the chosen classes.".into(),
             _ if index.is_none() => "Not linked: no signal put either among the other's best candidates.".into(),
-            _ if log_odds + if_free > 0.0 && rivals_take < -0.5 => "Not linked: a rival is as good or better.".into(),
+            _ if log_odds > 0.0 && rivals_take < -0.5 => "Not linked: a rival is as good or better.".into(),
+            _ if log_odds > 0.0 && weights.is_no_twin <= 0.5 => {
+                "Not linked: a conflict outweighs what they share.".into()
+            }
             _ => "Not linked: the evidence is too weak.".into(),
         };
         let [source, target] = self.entities(pair);
@@ -193,76 +204,64 @@ impl Linking {
             start,
             evidence,
             log_odds,
-            if_free,
             rivals_take,
+            twins_take,
             rivals: Vec::new(),
         }
     }
 
-    /// Splits each column's part of the log-odds among its details, and adds up the details that show the same values.
-    fn evidence(&self, pair: Pair, index: Option<usize>, weights: &[f32]) -> Vec<Evidence> {
-        let (table, description) = (&self.matcher.table, &self.matcher.description);
-        let mut stored = index.into_iter().flat_map(|index| table.row(index));
-        let mut weights = weights.iter();
-        let mut merged: BTreeMap<_, (f64, Vec<&'static str>)> = BTreeMap::new();
-        for (signal, columns) in table.signals() {
-            let values = stored.next().map_or_else(
-                || {
-                    let mut values = vec![0.0; columns.len()];
-                    signal.scorer(description)(pair[LEFT], &[pair[RIGHT]], &mut values);
-                    values
-                        .iter_mut()
-                        .zip(columns)
-                        .for_each(|(value, column)| *value *= f32::from(self.matcher.rules.uses(column.signal)));
-                    values
-                },
-                <[f32]>::to_vec,
-            );
-            for (at, (value, weight)) in
-                values.into_iter().zip(&mut weights).enumerate().filter(|(_, (value, weight))| value * *weight != 0.0)
-            {
-                let mut details = signal.details(description, pair, at);
-                details.retain(|detail| detail.share > 0.0);
-                if details.is_empty() {
-                    details.push(Detail { share: 1.0, ..Detail::default() });
-                }
-                let total: f64 = details.iter().map(|detail| f64::from(detail.share)).sum();
-                for Detail { sides, share } in details {
-                    let apart = if sides == <[(String, String); 2]>::default() { columns[at].signal } else { "" };
-                    let (sum, signals) = merged.entry((sides, apart)).or_default();
-                    *sum += f64::from(value * weight) * f64::from(share) / total;
-                    signals.extend(Some(columns[at].signal).filter(|name| !signals.contains(name)));
-                }
-            }
+    /// Each field's weight, and last what the less likely way to be different takes away.
+    fn evidence(&self, learner: &Learner, pair: Pair, outcomes: &[Outcome], weights: &Weights) -> Vec<Evidence> {
+        let description = &self.job.description;
+        let mut evidence = Vec::new();
+        for (field, (&outcome, &weight)) in
+            outcomes.iter().zip(&weights.fields).enumerate().filter(|(_, (outcome, _))| outcome.split().is_some())
+        {
+            let detail = learner.scorer.detail(description, pair, field, outcome);
+            let [source, target] = self.orientation.turn(detail.sides);
+            let signal = if detail.is_conflict { Signal::Conflict } else { detail.signal };
+            evidence.push(Evidence {
+                source,
+                target,
+                level: detail.level,
+                weight: weight.into(),
+                signals: vec![signal.name()],
+            });
         }
-        let evidence = merged.into_iter().map(|((sides, _), (weight, signals))| {
-            let [source, target] = self.orientation.turn(sides);
-            Evidence { source, target, weight, signals }
-        });
-        let mut evidence: Vec<Evidence> = evidence.collect();
         evidence.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
+        let (signal, level) = if weights.is_against_stranger {
+            ("look-alikes", "a look-alike could agree as well")
+        } else {
+            ("strangers", "a stranger could agree by chance")
+        };
+        evidence.push(Evidence {
+            source: Default::default(),
+            target: Default::default(),
+            level: level.into(),
+            weight: weights.rest.into(),
+            signals: vec![signal],
+        });
         evidence
     }
 
     fn rivals(&self, pair: Pair) -> Vec<Rival> {
-        let matcher = &self.matcher;
-        let is_rival = |other: &Pair| *other != pair && (other[LEFT] == pair[LEFT] || other[RIGHT] == pair[RIGHT]);
-        let found = (0..matcher.table.pairs.len()).filter(|&index| is_rival(&matcher.table.pairs[index]));
-        let found = found.map(|index| {
-            (
-                matcher.table.pairs[index],
-                f64::from(matcher.log_odds[index]),
-                f64::from(matcher.decision.probabilities[index]),
-            )
+        let (pairs, resolution) = (&self.ranking.candidates.pairs, &self.ranking.resolution);
+        let is_rival = |&index: &usize| {
+            pairs[index] != pair && (pairs[index][LEFT] == pair[LEFT] || pairs[index][RIGHT] == pair[RIGHT])
+        };
+        let mut rivals: Vec<usize> = (0..pairs.len()).filter(is_rival).collect();
+        let is_link = |index: usize| resolution.probabilities[index] > 0.5;
+        rivals.sort_by(|&a, &b| {
+            is_link(b).cmp(&is_link(a)).then(resolution.log_odds[b].total_cmp(&resolution.log_odds[a]))
         });
-        let given =
-            matcher.given.links().into_iter().filter(|other| is_rival(other) && matcher.table.find(*other).is_none());
-        let mut rivals: Vec<_> =
-            given.map(|other| (other, self.weigh(other, true).log_odds, 1.0)).chain(found).collect();
-        rivals.sort_by(|a, b| (b.2 > 0.5).cmp(&(a.2 > 0.5)).then(b.1.total_cmp(&a.1)));
-        let rival = |(other, log_odds, confidence)| {
-            let [source, target] = self.entities(other);
-            Rival { source, target, log_odds, confidence: f64::from(matcher.confidence(other, confidence as f32)) }
+        let rival = |index: usize| {
+            let [source, target] = self.entities(pairs[index]);
+            Rival {
+                source,
+                target,
+                log_odds: resolution.log_odds[index].into(),
+                confidence: resolution.probabilities[index].into(),
+            }
         };
         rivals.into_iter().take(MAX_RIVALS).map(rival).collect()
     }

@@ -10,7 +10,6 @@ use crate::Linking;
 
 /// The page parses the evidence only for the block that is opened.
 const LINKS_PER_BLOCK: usize = 500;
-const MAX_ROWS: usize = 8;
 const MAX_VALUE_CHARACTERS: usize = 100;
 
 fn rounded(value: f64) -> f64 {
@@ -20,29 +19,13 @@ fn rounded(value: f64) -> f64 {
 impl Explanation {
     /// As `evidenceTable` in `web/dom.js` reads it. Arrays, because field names would double a large report.
     pub(crate) fn compact(&self) -> Value {
-        let (shown, rest) = self
-            .evidence
-            .split_at(self.evidence.iter().take(MAX_ROWS).take_while(|evidence| evidence.weight.abs() >= 0.05).count());
         let row = |evidence: &super::Evidence| {
             let [source, target] =
                 [&evidence.source.1, &evidence.target.1].map(|value| shortened(value, MAX_VALUE_CHARACTERS));
-            json!([
-                rounded(evidence.weight),
-                evidence.source.0,
-                source,
-                evidence.target.0,
-                target,
-                evidence.signals.join(", ")
-            ])
+            json!([rounded(evidence.weight), evidence.source.0, source, evidence.target.0, target, evidence.level])
         };
-        let sums = [
-            self.start,
-            rest.iter().map(|evidence| evidence.weight).sum(),
-            self.log_odds,
-            self.if_free,
-            self.rivals_take,
-        ];
-        json!([self.verdict, sums.map(rounded), shown.iter().map(row).collect::<Vec<_>>()])
+        let sums = [self.start, self.log_odds, self.rivals_take, self.twins_take];
+        json!([self.verdict, sums.map(rounded), self.evidence.iter().map(row).collect::<Vec<_>>()])
     }
 }
 
@@ -80,8 +63,10 @@ impl Linking {
             .as_bytes(),
         )?;
         out.write_all(page::data("links", &links.par_iter().map(row).collect::<Vec<_>>()).as_bytes())?;
-        for (block, links) in links.chunks(LINKS_PER_BLOCK).enumerate().filter(|_| self.require_evidence().is_ok()) {
-            let evidence: Vec<Value> = links.par_iter().map(|&(pair, _)| self.weigh(pair, true).compact()).collect();
+        for (block, links) in links.chunks(LINKS_PER_BLOCK).enumerate() {
+            let Some(learner) = &self.learner else { break };
+            let evidence: Vec<Value> =
+                links.par_iter().map(|&(pair, _)| self.weigh(learner, pair, true).compact()).collect();
             out.write_all(page::data(&format!("evidence-{block}"), &evidence).as_bytes())?;
         }
         out.write_all(tail.as_bytes())

@@ -8,7 +8,7 @@ mod write;
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 pub use void::Provenance;
 pub(crate) use write::spreadsheet_text;
 pub use write::{LinkFormat, LinkWriter};
@@ -16,7 +16,7 @@ pub use write::{LinkFormat, LinkWriter};
 use crate::store::iri;
 
 /// A claim about two entities.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Link {
     /// An IRI of the source graph.
     pub source: String,
@@ -29,7 +29,7 @@ pub struct Link {
 }
 
 /// Who says that two entities are the same, or are not.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
     /// A matcher.
@@ -53,7 +53,8 @@ impl Link {
 }
 
 /// What a link file says.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct LinkSet {
     /// Pairs that are the same.
     pub links: Vec<Link>,

@@ -91,7 +91,7 @@ fn from_graph(graph: &Graph, file: &str) -> Result<LinkSet> {
         }
     }
     if set == LinkSet::default() && !graph.is_empty() {
-        // `--predicate` writes links with a predicate of the user's choice, and nothing else.
+        // Links may be written with a predicate of the user's choice, and nothing else.
         if others.len() != 1 || others.contains(iri::RDF_TYPE) || between_iris().count() != graph.len() {
             return Err(Error::Input(format!(
                 "{file}: this is a graph with no owl:sameAs or skos:exactMatch, not a file of links"

@@ -8,13 +8,15 @@ use crate::store::iri;
 use crate::{Error, Result};
 
 /// A file format for links.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize, strum::EnumIter, strum::EnumMessage, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum LinkFormat {
     /// Turtle (.ttl)
     Turtle,
     /// N-Triples (.nt)
-    #[value(name = "ntriples")]
     NTriples,
     /// The columns source, target and confidence (.tsv)
     Tsv,

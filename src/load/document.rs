@@ -11,13 +11,12 @@ use oxigraph::io::{JsonLdProfileSet, RdfFormat};
 use url::Url;
 
 use super::{Input, Skipped};
-use crate::{Error, Result};
+use crate::error::NOT_UTF_8;
+use crate::{Error, Remedy, Result};
 
 const STANDARD_INPUT: &str = "-";
 const BUFFER_BYTES: usize = 1 << 16;
 const COMPRESSIONS: [&str; 3] = ["gz", "bz2", "zst"];
-pub(super) const NOT_UTF_8: &str =
-    "these bytes are not UTF-8. Name the file's encoding with --encoding, such as latin1";
 
 /// The syntax of a file that holds a graph.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -125,8 +124,9 @@ impl Document {
         let syntax = input.syntax.or_else(|| syntax_of(&path)).ok_or_else(|| {
             Error::Usage(format!(
                 "{location}: unknown extension. Known are .ttl .nt .nq .trig .rdf .owl .xml .jsonld .csv .tsv, \
-                 also with .gz .bz2 or .zst; for a graph, --syntax overrides the extension"
+                 also with .gz .bz2 or .zst"
             ))
+            .avoided_by(Remedy::NameSyntax)
         })?;
         Self::at(location.into(), path, syntax, input)
     }

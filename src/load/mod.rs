@@ -8,15 +8,13 @@ mod statements;
 pub(crate) mod table;
 pub(crate) mod xml;
 
-use std::fmt;
-
 pub(crate) use document::Document;
 pub use document::{Syntax, read_text};
 use encoding_rs::Encoding;
 use serde::Serialize;
 
 use crate::store::GraphBuilder;
-use crate::{Error, Graph, Progress, Result, Selection};
+use crate::{Error, Graph, Progress, Result, Secret, Selection};
 
 /// Where a graph comes from, and how to read it.
 ///
@@ -43,26 +41,6 @@ pub struct Input {
     pub id_column: Option<String>,
     /// The value of the `Authorization` header, for an endpoint.
     pub authorization: Option<Secret>,
-}
-
-/// A credential, which `Debug` does not show.
-#[derive(Clone)]
-pub struct Secret(pub String);
-
-impl Secret {
-    /// The `Authorization` header for HTTP Basic authentication.
-    pub fn basic(user: &str, password: &str) -> Self {
-        Self(format!(
-            "Basic {}",
-            base64::Engine::encode(&base64::prelude::BASE64_STANDARD, format!("{user}:{password}"))
-        ))
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("Secret(..)")
-    }
 }
 
 /// A graph, and what was left out of it.
@@ -97,12 +75,12 @@ struct Target<'a> {
 impl Target<'_> {
     /// Skips what `error` is about if the user allows it.
     fn tolerate(&mut self, error: Error) -> Result<()> {
-        match error {
+        match error.cause() {
             Error::Syntax { file, line, message, .. } if self.input.lenient => {
-                self.skipped.push(Skipped { file, line, reason: message });
+                self.skipped.push(Skipped { file: file.clone(), line: *line, reason: message.clone() });
                 Ok(())
             }
-            error => Err(error),
+            _ => Err(error),
         }
     }
 }

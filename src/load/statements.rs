@@ -10,10 +10,10 @@ use oxigraph::io::RdfFormat;
 use oxrdf::Quad;
 use oxttl::{NQuadsParser, TriGParser, TurtleSyntaxError};
 
-use super::document::NOT_UTF_8;
 use super::lines::has_whole_iris;
 use super::rdf::Sink;
 use super::{Document, Target, xml};
+use crate::error::NOT_UTF_8;
 use crate::{Error, Result};
 
 /// The limit of Oxigraph's streaming parsers.

@@ -87,11 +87,10 @@ pub(super) fn read_graph(document: &Document, target: &mut Target<'_>) -> Result
     let Some((id_column, table)) = table.and_then(|table| Some((table.column(&names)?, table))) else {
         let first = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
         return Err(Error::Input(format!(
-            "{}: found no header with a column named {}, separated by commas, semicolons, tabs or bars. \
-             Name the id column with --id-column. The first row is: {first:.200}",
+            "{}: found no header with a column named {}, separated by commas, semicolons, tabs or bars. The first row is: {first:.200}",
             document.name,
             names.join(" or ")
-        )));
+        )).avoided_by(crate::Remedy::NameIdColumn));
     };
     table.check_quotes(&document.name)?;
     let namespace = format!("{}{}", document.base, if document.base.ends_with(['/', '#', ':']) { "" } else { "#" });

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Document;
 use super::rdf::{MAX_NESTING, Sink};
 use super::statements::MAX_TERM_BYTES;
-use crate::{Error, Result};
+use crate::{Error, Remedy, Result};
 
 /// Entities abbreviate namespaces. Longer ones would let a small file expand to fill the memory.
 const MAX_ENTITY_BYTES: usize = 1024;
@@ -50,7 +50,7 @@ fn declared_encoding(document: &Document) -> Result<Option<&'static Encoding>> {
     let Ok(Event::Decl(declaration)) = reader.read_event_into(&mut buffer) else { return Ok(None) };
     let Some(Ok(name)) = declaration.encoding() else { return Ok(None) };
     let unknown =
-        || Error::syntax(&document.name, (1, 1), "the declared encoding is unknown. Name one with --encoding");
+        || Error::syntax(&document.name, (1, 1), "the declared encoding is unknown").avoided_by(Remedy::NameEncoding);
     // A declaration that can be read is not in UTF-16, unless a byte-order mark says so.
     Ok(Some(Encoding::for_label_no_replacement(&name).ok_or_else(unknown)?.output_encoding()))
 }

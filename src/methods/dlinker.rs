@@ -8,28 +8,34 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Aligner, Ranked, mutual_best};
-use crate::compare::meaning::Embedder;
-use crate::compare::{Signal, Terms, substring};
-use crate::describe::text::normalise;
-use crate::describe::{Description, Fact, LEFT, Pair, RIGHT, SIDES, View};
-use crate::propose::Scope;
+use crate::index::{Description, Fact, LEFT, Pair, RIGHT, SIDES, View};
+use crate::score::substring;
+use crate::search::{Scope, terms};
+use crate::value::text::normalise;
+use crate::vectors::Embedder;
 use crate::{Progress, Result};
 
 /// The authors' φ, α and depth.
 const MIN_ALIKE_VALUES: usize = 2;
 const MIN_SIMILARITY: f32 = 0.88;
 const DEPTH: usize = 2;
+const OFFERS: usize = 6;
 const MAX_VALUES: usize = 100;
 
 pub(super) struct Dlinker;
 
 impl Aligner for Dlinker {
-    fn align(&self, description: &Description, _: Option<&dyn Embedder>, _: &dyn Progress) -> Result<Vec<Ranked>> {
+    fn align(
+        &self,
+        description: &Description,
+        scope: &Scope,
+        _: Option<&dyn Embedder>,
+        _: &dyn Progress,
+    ) -> Result<Vec<Ranked>> {
         let (sides, keys) = (&description.sides, &description.lexicon.keys);
-        let scope = Scope::of(description);
-        let mut pairs: Vec<Pair> = [Terms::words, Terms::spelling]
+        let mut pairs: Vec<Pair> = [terms::words, terms::spelling]
             .into_iter()
-            .flat_map(|signal| signal(description).propose(description, &scope))
+            .flat_map(|space| space(description).propose(scope, OFFERS))
             .collect();
         pairs.sort_unstable();
         pairs.dedup();

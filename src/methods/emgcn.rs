@@ -9,11 +9,12 @@ use super::training::{
     Objective, add_weight_gradient, identity, matrix, product, propagate, through_normalising, train,
 };
 use super::{Aligner, Ranked, chosen, mutual_best, nearest_pairs, text_vectors};
-use crate::compare::meaning::Embedder;
-use crate::compare::{Signal, Terms};
-use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES, Side};
-use crate::propose::dense::{Vectors, add_scaled, dot};
+use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, Side};
+use crate::search::Scope;
+use crate::search::terms;
 use crate::store::Rows;
+use crate::vectors::Embedder;
+use crate::vectors::{Vectors, add_scaled, dot};
 use crate::{Progress, Result};
 
 const LAYERS: usize = 2;
@@ -116,6 +117,7 @@ impl Aligner for Emgcn {
     fn align(
         &self,
         description: &Description,
+        scope: &Scope,
         embedder: Option<&dyn Embedder>,
         progress: &dyn Progress,
     ) -> Result<Vec<Ranked>> {
@@ -139,14 +141,10 @@ impl Aligner for Emgcn {
             };
             Vectors { width: width * SHARES.len(), values: (0..layers[0].len() as u32).flat_map(row).collect() }
         });
-        let mut scored =
-            nearest_pairs(joined.each_ref(), &description.sides.each_ref().map(chosen), description.is_reflexive);
-        let attributes = Terms::values(description);
-        let mut shared_values = attributes.scorer(description);
+        let mut scored = nearest_pairs(joined.each_ref(), &description.sides.each_ref().map(chosen), scope);
+        let attributes = terms::values(description);
         for (pair, score) in &mut scored {
-            let mut shared = [0.0];
-            shared_values(pair[LEFT], &[pair[RIGHT]], &mut shared);
-            *score += ATTRIBUTE_SHARE * shared[0];
+            *score += ATTRIBUTE_SHARE * attributes.cosine(*pair);
         }
         network.refine(&mutual_best(description, &scored), &mut scored);
         Ok(mutual_best(description, &scored))

@@ -10,19 +10,24 @@ pub(crate) mod training;
 pub(crate) mod transe;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use strum::{EnumIter, EnumMessage, IntoStaticStr};
 
-use crate::compare::meaning::{Embedded, Embedder};
-use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES, Side};
-use crate::propose::dense::Vectors;
-use crate::propose::pair;
-use crate::{EmbeddingModel, Error, Progress, Result};
+use crate::index::pair;
+use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, Side};
+use crate::score::meaning::Embedded;
+use crate::search::Scope;
+use crate::vectors::{Embedder, Vectors};
+use crate::{EmbeddingModel, Error, Progress, Remedy, Result};
 
 /// The trained methods hold dense vectors for every entity and compare all with all.
 const MAX_TRAINED_ENTITIES: usize = 300_000;
 const CANDIDATES: usize = 10;
 
 /// The method that links.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, EnumIter, EnumMessage, IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Method {
     /// Ours
     #[default]
@@ -49,6 +54,7 @@ pub(crate) trait Aligner {
     fn align(
         &self,
         description: &Description,
+        scope: &Scope,
         embedder: Option<&dyn Embedder>,
         progress: &dyn Progress,
     ) -> Result<Vec<Ranked>>;
@@ -67,9 +73,9 @@ impl Method {
 
     pub(crate) fn check(self, model: &EmbeddingModel) -> Result<()> {
         if matches!(self, Self::Emgcn | Self::Selfkg | Self::Muse) && matches!(model, EmbeddingModel::None) {
-            return Err(Error::Usage(
-                "this method starts from a language model's vectors, and cannot run with --model none".into(),
-            ));
+            return Err(
+                Error::Usage("this method starts from a language model's vectors".into()).avoided_by(Remedy::UseModel)
+            );
         }
         Ok(())
     }
@@ -79,9 +85,12 @@ impl Method {
     /// # Errors
     /// For a published method.
     pub fn require_evidence(self) -> Result<()> {
-        self.aligner().map_or(Ok(()), |_| {
-            Err(Error::Usage("only the default method has evidence to explain or to review. Leave out --method".into()))
-        })
+        self.aligner().map_or(Ok(()), |_| Err(Self::no_evidence()))
+    }
+
+    pub(crate) fn no_evidence() -> Error {
+        Error::Usage("only the default method has evidence to explain or to review".into())
+            .avoided_by(Remedy::DefaultMethod)
     }
 }
 
@@ -101,6 +110,7 @@ fn text_vectors(description: &Description, embedder: Option<&dyn Embedder>) -> R
     let embedded = Embedded::both(
         description,
         description.sides.each_ref().map(|side| (0..side.len() as u32).collect()),
+        |_, _| false,
         embedder,
     )?;
     Ok(embedded.iter().all(|side| !side.nodes.is_empty()).then(|| {
@@ -115,10 +125,12 @@ fn text_vectors(description: &Description, embedder: Option<&dyn Embedder>) -> R
 }
 
 /// Each of `nodes`' nearest of the other side, by dot product. CSLS takes off half of each end's mean to its nearest.
-fn nearest_pairs(vectors: [&Vectors; 2], nodes: &[Vec<u32>; 2], is_reflexive: bool) -> Vec<(Pair, f32)> {
+fn nearest_pairs(vectors: [&Vectors; 2], nodes: &[Vec<u32>; 2], scope: &Scope) -> Vec<(Pair, f32)> {
     let selected = SIDES.map(|side| vectors[side].select(nodes[side].iter().copied()));
     let found = SIDES.map(|side| {
-        selected[side].nearest(&selected[1 - side], CANDIDATES, |row, other| !is_reflexive || row != other)
+        selected[side].nearest(&selected[1 - side], CANDIDATES, |row, other| {
+            scope.admits(pair(side, nodes[side][row as usize], nodes[1 - side][other as usize]))
+        })
     });
     let hubness = found.each_ref().map(|found| {
         found

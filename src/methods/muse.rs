@@ -6,10 +6,11 @@
 
 use super::training::{Adam, Objective, add_weight_gradient, identity, matrix, product, random_vectors};
 use super::{Aligner, Ranked, chosen, mutual_best, nearest_pairs, text_vectors, transe};
-use crate::compare::meaning::Embedder;
-use crate::describe::{Description, LEFT, RIGHT, SIDES, View};
-use crate::learn::sigmoid;
-use crate::propose::dense::{Vectors, add_scaled, dot};
+use crate::index::{Description, LEFT, RIGHT, SIDES, View};
+use crate::search::Scope;
+use crate::vectors::Embedder;
+use crate::vectors::sigmoid;
+use crate::vectors::{Vectors, add_scaled, dot};
 use crate::{Progress, Result};
 
 const TRANSE_SCHEDULE: (u64, f32) = (15, 1e-3);
@@ -101,6 +102,7 @@ impl Aligner for Muse {
     fn align(
         &self,
         description: &Description,
+        scope: &Scope,
         embedder: Option<&dyn Embedder>,
         progress: &dyn Progress,
     ) -> Result<Vec<Ranked>> {
@@ -119,7 +121,7 @@ impl Aligner for Muse {
         let nodes = description.sides.each_ref().map(chosen);
         let rank = |rotation: &[f32]| {
             let rotated = product(&vectors[LEFT], matrix(rotation, width));
-            mutual_best(description, &nearest_pairs([&rotated, &vectors[RIGHT]], &nodes, description.is_reflexive))
+            mutual_best(description, &nearest_pairs([&rotated, &vectors[RIGHT]], &nodes, scope))
         };
         let mut rotation = play(&vectors, progress);
         for _ in 0..REFINEMENTS {

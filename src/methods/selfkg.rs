@@ -1,7 +1,7 @@
 //! `SelfKG` (Liu et al. 2022): a language model's vectors and one neighbour layer, trained with no links at all by
 //! pushing each entity away from a queue of others from its own graph, which a slowly moving copy has encoded.
 //!
-//! Departures: the model is that of `--model`, not `LaBSE`, unless that is named. In place of attention, a neighbour
+//! Departures: the model is the one that the user chose, not `LaBSE`, unless that is named. In place of attention, a neighbour
 //! counts less the more edges it has. The layer is linear, and starts as the entity plus its neighbours. Training takes
 //! a fixed few steps, and CSLS reranks the ten nearest.
 
@@ -9,10 +9,11 @@ use std::collections::VecDeque;
 
 use super::training::{Adam, Objective, add_weight_gradient, identity, matrix, product, through_normalising};
 use super::{Aligner, Ranked, chosen, mutual_best, nearest_pairs, text_vectors};
-use crate::compare::meaning::Embedder;
-use crate::describe::{Description, SIDES};
-use crate::propose::dense::{Vectors, add_scaled, normalise};
+use crate::index::{Description, SIDES};
+use crate::search::Scope;
 use crate::store::Rows;
+use crate::vectors::Embedder;
+use crate::vectors::{Vectors, add_scaled, normalise};
 use crate::{Progress, Result};
 
 const TEMPERATURE: f32 = 0.08;
@@ -73,6 +74,7 @@ impl Aligner for SelfKg {
     fn align(
         &self,
         description: &Description,
+        scope: &Scope,
         embedder: Option<&dyn Embedder>,
         progress: &dyn Progress,
     ) -> Result<Vec<Ranked>> {
@@ -106,7 +108,7 @@ impl Aligner for SelfKg {
         let encoded = inputs.each_ref().map(|inputs| encode(inputs, &parameters).0);
         Ok(mutual_best(
             description,
-            &nearest_pairs(encoded.each_ref(), &description.sides.each_ref().map(chosen), description.is_reflexive),
+            &nearest_pairs(encoded.each_ref(), &description.sides.each_ref().map(chosen), scope),
         ))
     }
 }

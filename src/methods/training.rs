@@ -5,8 +5,8 @@ use faer::{Accum, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
 use crate::Progress;
-use crate::propose::dense::{Vectors, add_scaled, dot};
 use crate::store::Rows;
+use crate::vectors::{Vectors, add_scaled, dot};
 
 /// Products are split into blocks of a fixed size, so that sums do not depend on the number of threads.
 const BLOCK_ROWS: usize = 2048;

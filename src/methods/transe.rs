@@ -2,7 +2,7 @@
 
 use super::training::{Adam, Objective};
 use crate::Progress;
-use crate::propose::dense::{Vectors, add_scaled, dot, normalise};
+use crate::vectors::{Vectors, add_scaled, dot, normalise};
 
 const MARGIN: f32 = 1.0;
 

@@ -1,30 +1,38 @@
 //! The outcome of a run.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
 use super::Orientation;
-use super::matcher::Matcher;
-use crate::describe::{Pair, SIDES, Side};
+use super::job::Job;
+use super::properties::{PathPair, path_pairs};
+use super::rounds::{Checkpoint, Learner, Ranking, SURE};
 use crate::embed::TextCounts;
+use crate::index::{Pair, SIDES, Side};
 use crate::store::Rows;
-use crate::{Link, LinkSet, Origin, Settings};
+use crate::{Link, LinkSet, Origin, Result, Settings};
 
 const CANDIDATES_PER_SOURCE: usize = 10;
+/// A pair that is no candidate any more ranks this far, in log-odds, below those that stayed.
 const RETIRED: f32 = 130.0;
-/// The confidence of a tie, with rounding. A tie is never a link.
-const TIE: f64 = 0.5005;
+/// Up to this confidence a pair is tied with a rival, or with having no partner. A tie is no link.
+const TIE: f64 = 0.55;
 
 /// The links between two graphs, with all that is needed to explain and to revise them.
 pub struct Linking {
-    pub(crate) matcher: Matcher,
+    pub(crate) job: Job,
+    /// `None` for a published method.
+    pub(crate) learner: Option<Learner>,
+    pub(crate) ranking: Ranking,
     pub(crate) orientation: Orientation,
     pub(crate) settings: Settings,
     /// The seeds, what the graphs themselves state, and later decisions.
     pub(crate) known: LinkSet,
     /// Seeds whose entities are not both in the graphs.
     pub(crate) strays: Vec<Link>,
+    pub(super) path_pairs: OnceLock<Vec<PathPair>>,
     pub(crate) texts: TextCounts,
     pub(crate) seconds: BTreeMap<String, f64>,
 }
@@ -45,26 +53,21 @@ impl Linking {
 
     /// The ten best targets of each source, linked or not, best first. Their `confidence` only ranks them.
     pub fn candidates(&self) -> impl Iterator<Item = Link> {
-        let matcher = &self.matcher;
+        let (job, ranking) = (&self.job, &self.ranking);
         let found =
-            (0..matcher.table.pairs.len()).map(|index| (matcher.table.pairs[index], matcher.final_log_odds(index)));
-        // A pair that left the table ranks below those that stayed.
-        let mut retired: Vec<(Pair, f32)> = matcher
-            .retired
-            .iter()
-            .rev()
-            .filter(|(pair, _)| matcher.table.find(*pair).is_none())
-            .map(|&(pair, log_odds)| (pair, log_odds.min(0.0) - RETIRED))
-            .collect();
+            ranking.candidates.pairs.iter().enumerate().map(|(index, &pair)| (pair, ranking.final_log_odds(index)));
+        let retired = ranking.retired.iter().rev().filter(|(pair, _)| ranking.candidates.find(*pair).is_none());
+        let mut retired: Vec<(Pair, f32)> =
+            retired.map(|&(pair, log_odds)| (pair, log_odds.min(0.0) - RETIRED)).collect();
         retired.par_sort_by_key(|retired| retired.0);
         retired.dedup_by_key(|retired| retired.0);
-        let found = found.chain(retired);
-        let given = matcher.given.links().into_iter().map(|pair| (pair, f32::MAX));
-        let all: Vec<(Pair, f32)> = found
-            .filter(|(pair, _)| !matcher.given.verdicts.contains_key(pair))
-            .chain(given)
-            .filter(|&(pair, _)| self.is_wanted(pair))
-            .collect();
+        let mut all: Vec<(Pair, f32)> = job.constraints.links().into_iter().map(|pair| (pair, f32::MAX)).collect();
+        for (originals, score) in found.chain(retired).filter(|&(pair, _)| job.verdict(pair) != Some(false)) {
+            all.extend(
+                job.with_copies(&originals).filter(|&pair| job.verdict(pair).is_none()).map(|pair| (pair, score)),
+            );
+        }
+        all.retain(|&(pair, _)| self.is_wanted(pair));
         let mut ranked = Rows::group(
             self.sides()[0].len(),
             all.iter().map(|&(pair, score)| (self.orientation.turn(pair)[0], (pair, score))),
@@ -87,12 +90,12 @@ impl Linking {
 
     /// The source and the target.
     pub(crate) fn sides(&self) -> [&Side; 2] {
-        self.orientation.turn(self.matcher.description.sides.each_ref())
+        self.orientation.turn(self.job.description.sides.each_ref())
     }
 
     /// Whether the user asked for links of this pair's kind.
     pub(crate) fn is_wanted(&self, pair: Pair) -> bool {
-        let sides = &self.matcher.description.sides;
+        let sides = &self.job.description.sides;
         SIDES.into_iter().all(|side| sides[side].is_selected(pair[side]))
             && sides[0].iri(pair[0]) != sides[1].iri(pair[1])
     }
@@ -101,25 +104,57 @@ impl Linking {
     pub(crate) fn pairs(&self) -> Vec<(Pair, f32)> {
         let minimum = self.settings.min_confidence;
         let threshold = if (0.5..TIE).contains(&minimum) { TIE } else { (minimum - 1e-7).max(0.0) };
-        let mut links = self.matcher.links(threshold as f32);
-        links.iter_mut().for_each(|(pair, probability)| *probability = self.matcher.confidence(*pair, *probability));
+        let is_given = |pair: Pair| self.job.verdict(pair).is_some();
+        let mut links = self.ranking.links(&self.job, threshold as f32);
+        links.retain(|&(pair, _)| self.is_wanted(pair) || is_given(pair));
+        let mut links = self.job.implied_links(links);
         links.retain(|&(pair, confidence)| {
-            (self.is_wanted(pair) && confidence > threshold as f32) || self.matcher.given.verdicts.contains_key(&pair)
-        });
-        if self.matcher.description.is_reflexive {
-            let bans = self.matcher.given.verdicts.iter().filter(|(_, is_link)| !**is_link).map(|(&pair, _)| pair);
-            links = crate::clusters::all_pairs(self.matcher.description.sides[0].len(), &links, bans);
-        }
-        links.retain(|&(pair, _)| {
-            self.matcher.forbidden_by(pair).is_none() || self.matcher.given.verdicts.contains_key(&pair)
+            is_given(pair)
+                || (confidence > threshold as f32 && self.is_wanted(pair) && self.forbidden_by(pair).is_none())
         });
         links
     }
 
+    pub(crate) fn is_link(&self, pair: Pair) -> bool {
+        let index = || self.ranking.candidates.find(self.job.originals(pair));
+        self.job
+            .verdict(pair)
+            .unwrap_or_else(|| index().is_some_and(|index| self.ranking.resolution.probabilities[index] > 0.5))
+    }
+
+    /// The rule of [`Settings::must_match`] that forbids a pair, now that its neighbours are linked or not.
+    pub(crate) fn forbidden_by(&self, pair: Pair) -> Option<&str> {
+        self.job.rules.broken_by(&self.job.description, pair, |neighbours| self.is_link(neighbours))
+    }
+
+    /// The paths that the sure links show to say the same.
+    pub(crate) fn path_pairs(&self) -> &[PathPair] {
+        let sure = || self.ranking.links(&self.job, SURE).into_iter().map(|link| link.0).collect::<Vec<_>>();
+        self.path_pairs.get_or_init(|| {
+            if self.learner.is_some() { path_pairs(&self.job.description, &sure()) } else { Vec::new() }
+        })
+    }
+
+    /// What explaining and revising need.
+    pub(crate) fn learner(&self) -> Result<&Learner> {
+        self.learner.as_ref().ok_or_else(crate::Method::no_evidence)
+    }
+
+    pub(crate) fn checkpoint(&self) -> Result<Checkpoint> {
+        Ok(self.learner()?.checkpoint(&self.job, &self.ranking))
+    }
+
+    /// Learns from the verdicts that are given now.
+    pub(crate) fn revise(&mut self, checkpoint: &Checkpoint) {
+        if let Some(learner) = &mut self.learner {
+            learner.revise(&self.job, &mut self.ranking, checkpoint);
+        }
+    }
+
     pub(crate) fn link(&self, pair: Pair, confidence: f64) -> Link {
         let [source, target] =
-            self.orientation.turn(SIDES.map(|side| self.matcher.description.sides[side].iri(pair[side]).to_owned()));
-        if !self.matcher.given.verdicts.contains_key(&pair) {
+            self.orientation.turn(SIDES.map(|side| self.job.description.sides[side].iri(pair[side]).to_owned()));
+        if self.job.verdict(pair).is_none() {
             return Link { source, target, confidence, origin: Origin::Matcher };
         }
         match self.known.links.binary_search_by(|known| (&known.source, &known.target).cmp(&(&source, &target))) {

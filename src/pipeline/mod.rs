@@ -1,24 +1,31 @@
 //! Runs the stages, and holds what they found.
 
 pub(crate) mod clock;
+pub(crate) mod job;
 mod linking;
-pub(crate) mod matcher;
+pub(crate) mod properties;
+pub(crate) mod rounds;
 pub(crate) mod rules;
 mod settings;
 mod summary;
 mod unresolved;
 
 pub use linking::Linking;
-pub use settings::{SIGNALS, Settings};
-pub use summary::{ClassPair, PropertyPair, SideSummary, Summary};
-pub(crate) use summary::{grouped, property_pairs};
+pub use properties::PropertyPair;
+pub use settings::Settings;
+pub(crate) use summary::grouped;
+pub use summary::{ClassPair, SideSummary, Summary};
 
 use self::clock::Clock;
-use self::matcher::Matcher;
+use self::job::Job;
+use self::rounds::Ranking;
 use self::rules::Rules;
-use crate::compare::meaning::Embedder;
-use crate::describe::{Description, Pair, Request};
 use crate::embed::Encoder;
+use crate::index::{Description, Pair, Request};
+use crate::methods::Ranked;
+use crate::resolve::{Constraints, Resolution};
+use crate::score::Candidates;
+use crate::vectors::Embedder;
 use crate::{Cardinality, Graph, LinkSet, Progress, Result, Silent};
 
 /// Whether the source is the matcher's right side. The smaller graph goes left, so swapping them changes nothing.
@@ -100,19 +107,46 @@ fn run(graphs: [&Graph; 2], settings: &Settings, is_reflexive: bool, progress: &
     clock.begin("describe");
     let known = rules::known_links(graphs, &settings.seeds);
     let (description, orientation) = describe(graphs, settings, &known, is_reflexive)?;
-    let (given, strays) = rules::given(&description, orientation, &known);
     let rules = Rules::new(&description, settings, orientation)?;
-    let mut matcher = Matcher::new(description, rules, given);
+    let constraints =
+        Constraints { partners: orientation.turn(settings.cardinality.partners()), verdicts: Default::default() };
+    let mut job = Job::new(description, rules, constraints);
+    let strays = rules::bind(&mut job, orientation, &known);
     let encoder = Encoder::new(&settings.model, progress);
     let embedder = encoder.as_ref().map(|encoder| encoder as &dyn Embedder);
-    match settings.method.aligner() {
-        None => matcher.run(embedder, &clock)?,
+    let (learner, ranking) = match settings.method.aligner() {
+        None => rounds::run(&mut job, embedder, &clock).map(|(learner, ranking)| (Some(learner), ranking))?,
         Some(aligner) => {
             clock.begin("align");
-            let ranking = aligner.align(&matcher.description, embedder, progress)?;
-            matcher.adopt(ranking);
+            (None, published_ranking(&job, aligner.align(&job.description, &job.scope, embedder, progress)?))
         }
-    }
+    };
     let texts = encoder.map(|encoder| encoder.counts()).unwrap_or_default();
-    Ok(Linking { matcher, orientation, settings: settings.clone(), known, strays, texts, seconds: clock.seconds() })
+    let seconds = clock.seconds();
+    Ok(Linking {
+        job,
+        learner,
+        ranking,
+        orientation,
+        settings: settings.clone(),
+        known,
+        strays,
+        path_pairs: Default::default(),
+        texts,
+        seconds,
+    })
+}
+
+/// Takes a published method's scores and confidences in place of our own.
+fn published_ranking(job: &Job, mut ranked: Vec<Ranked>) -> Ranking {
+    ranked.retain(|ranked| job.scope.admits(ranked.pair) && job.rules.allow(&job.description, ranked.pair));
+    let (log_odds, probabilities) = ranked
+        .iter()
+        .map(|ranked| (ranked.score, job.verdict(ranked.pair).map_or(ranked.confidence, f32::from)))
+        .unzip();
+    Ranking {
+        candidates: Candidates::uncompared(ranked.iter().map(|ranked| ranked.pair).collect()),
+        resolution: Resolution { log_odds, probabilities, ..Resolution::default() },
+        retired: Vec::new(),
+    }
 }

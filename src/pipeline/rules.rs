@@ -1,11 +1,12 @@
 //! The user's settings, in the matcher's terms.
 
 use super::Orientation;
-use crate::decide::Given;
-use crate::describe::{Description, LEFT, Pair, RIGHT, SIDES, Side, View};
+use super::job::Job;
+use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, Side, View};
+use crate::score::signal::Signals;
 use crate::store::Rows;
 use crate::store::iri::{self, local_name};
-use crate::{Error, Graph, Link, LinkSet, Result, Settings};
+use crate::{Error, Graph, Link, LinkSet, PropertySetting, Result, Settings};
 
 /// The values and the neighbours that each entity has on one property.
 struct Filled {
@@ -14,9 +15,8 @@ struct Filled {
 }
 
 pub(crate) struct Rules {
-    pub several: Option<[bool; 2]>,
-    without: Vec<String>,
-    /// Each `--must-match`, as the user wrote it.
+    pub signals: Signals,
+    /// Each pair of properties that must match, as the user wrote it.
     must_match: Vec<(String, [Filled; 2])>,
 }
 
@@ -29,15 +29,7 @@ impl Rules {
                 [Filled::of(&description.sides[LEFT], left)?, Filled::of(&description.sides[RIGHT], right)?],
             ))
         });
-        Ok(Self {
-            several: settings.cardinality.several().map(|several| orientation.turn(several)),
-            without: settings.without.clone(),
-            must_match: must_match.collect::<Result<_>>()?,
-        })
-    }
-
-    pub fn uses(&self, signal: &str) -> bool {
-        !self.without.iter().any(|name| name == signal)
+        Ok(Self { signals: Signals::without(&settings.without), must_match: must_match.collect::<Result<_>>()? })
     }
 
     /// Before anything is linked, any two neighbours may yet be, unless both graphs use their IRIs.
@@ -48,7 +40,7 @@ impl Rules {
         self.broken_by(description, pair, may_link).is_none()
     }
 
-    /// The first `--must-match` whose properties both entities fill, with nothing in common.
+    /// The first rule whose properties both entities fill, with nothing in common.
     pub fn broken_by(&self, description: &Description, pair: Pair, is_link: impl Fn(Pair) -> bool) -> Option<&str> {
         let is_broken = |filled: &[Filled; 2]| {
             let [values, neighbours] = [
@@ -72,8 +64,8 @@ impl Rules {
 
 impl Filled {
     /// `property` is an IRI, its last part, or a path as the summary shows it.
-    fn of(side: &Side, (property, name): (&String, &str)) -> Result<Self> {
-        let is_named = |path: &crate::describe::Path| {
+    fn of(side: &Side, (property, name): (&String, &'static str)) -> Result<Self> {
+        let is_named = |path: &crate::index::Path| {
             let steps: Vec<&str> = path.steps.iter().map(|&step| side.graph.text(step)).collect();
             let is_meant = steps.first().is_some_and(|&first| first == property || local_name(first) == property)
                 || path.label(&side.graph) == *property;
@@ -90,10 +82,12 @@ impl Filled {
             known.sort_by_key(|known| (strsim::levenshtein(known, local_name(property)), known.clone()));
             known.dedup();
             known.truncate(10);
-            return Err(Error::Input(format!(
-                "--must-match: the {name} has no property {property}. It has: {}",
-                known.join(", ")
-            )));
+            return Err(Error::UnknownProperty {
+                setting: PropertySetting::MustMatch,
+                side: Some(name),
+                name: property.clone(),
+                nearest: known,
+            });
         }
         let neighbours = Rows::build(side.len(), |node, row| {
             row.extend(side.edges[node].iter().filter(|edge| named[edge.path as usize]).map(|edge| edge.node))
@@ -105,7 +99,7 @@ impl Filled {
             row.extend(
                 names
                     .filter(|fact| {
-                        side.role(fact.path) <= crate::describe::Role::Alias
+                        side.role(fact.path) <= crate::index::Role::Alias
                             || side.paths[fact.path as usize].view == View::Iri
                     })
                     .map(|fact| fact.value),
@@ -141,18 +135,18 @@ pub(super) fn known_links(graphs: [&Graph; 2], seeds: &LinkSet) -> LinkSet {
     known
 }
 
-/// `known` as pairs. Also gives the links whose entities are not both in the graphs.
-pub(super) fn given(description: &Description, orientation: Orientation, known: &LinkSet) -> (Given, Vec<Link>) {
-    let (mut given, mut strays) = (Given::default(), Vec::new());
+/// Makes `known` the job's verdicts. Gives the links whose entities are not both in the graphs.
+pub(super) fn bind(job: &mut Job, orientation: Orientation, known: &LinkSet) -> Vec<Link> {
+    let mut strays = Vec::new();
     for (link, is_link) in known.links.iter().map(|link| (link, true)).chain(known.bans.iter().map(|ban| (ban, false)))
     {
-        let find = |source: &str, target: &str| orientation.find(description, source, target);
+        let find = |source: &str, target: &str| orientation.find(&job.description, source, target);
         // Identity is symmetric, so a seed holds whichever way round it was written.
         match find(&link.source, &link.target).or_else(|| find(&link.target, &link.source)) {
-            Some(pair) => given.set(pair, Some(is_link), description.is_reflexive),
+            Some(pair) => job.set_verdict(pair, Some(is_link)),
             None if is_link => strays.push(link.clone()),
             None => {}
         }
     }
-    (given, strays)
+    strays
 }

@@ -1,29 +1,12 @@
 //! What users can ask of a run. The defaults suit every pair of graphs.
 
-use crate::{Cardinality, EmbeddingModel, Error, LinkSet, Method, Result, Selection};
+use serde::{Deserialize, Serialize};
 
-/// The signals that [`Settings::without`] can name.
-pub const SIGNALS: [&str; 16] = [
-    "words",
-    "spelling",
-    "codes",
-    "values",
-    "context",
-    "names",
-    "substring",
-    "edits",
-    "meaning",
-    "neighbours",
-    "two hops",
-    "agreement",
-    "conflict",
-    "properties",
-    "classes",
-    "crowding",
-];
+use crate::{Cardinality, EmbeddingModel, Error, LinkSet, Method, Result, SIGNALS, Selection};
 
-/// How to link.
-#[derive(Debug, Clone)]
+/// How to link. With serde, a missing field takes its default.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Which entities of the source to link.
     pub source: Selection,
@@ -92,7 +75,7 @@ impl std::fmt::Display for Settings {
             EmbeddingModel::Hub(name) | EmbeddingModel::Server { name: Some(name), .. } => name,
             EmbeddingModel::Folder(_) | EmbeddingModel::Server { .. } => "the user's own",
         };
-        let method = format!("{:?}", self.method).to_lowercase();
+        let method: &str = self.method.into();
         write!(
             out,
             "Method: {method}. Embedding model: {model}. Minimum confidence: {}. Seeds: {}.",

@@ -5,10 +5,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Linking, Orientation};
-use crate::compare::Field;
-use crate::compare::schema::Schema;
-use crate::describe::{Description, Kind, Path, SIDES, View};
+use super::Linking;
+use super::properties::{PropertyPair, property_pairs};
+use crate::index::{Kind, SIDES};
 use crate::store::iri::local_name;
 
 const MAX_PROPERTY_PAIRS: usize = 50;
@@ -73,55 +72,35 @@ pub struct ClassPair {
     pub cardinality: &'static str,
 }
 
-/// Two properties that say the same thing.
-#[derive(Debug, Clone, Serialize)]
-pub struct PropertyPair {
-    /// The source's property path, by its last parts.
-    pub source: String,
-    /// The target's property path.
-    pub target: String,
-    /// The source's and the target's IRIs, where each path is one property.
-    pub iris: Option<[String; 2]>,
-    /// How far they agree, from 0 to 1, in the links that fill both.
-    pub agreement: f32,
-    /// The share of the links that fill both.
-    pub coverage: f32,
-}
-
 impl Linking {
     /// The run in figures. It prints as a short report.
     pub fn summary(&self) -> Summary {
-        let matcher = &self.matcher;
+        let job = &self.job;
         let [source, target] = self.sides().map(|side| SideSummary {
             triples: side.graph.len(),
             entities: side.candidates().filter(|&node| side.is_selected(node)).count(),
             invalid_iris: side.graph.invalid_iris(),
         });
         let pairs = self.pairs();
-        let found: Vec<f64> = pairs
-            .iter()
-            .filter(|(pair, _)| !matcher.given.verdicts.contains_key(pair))
-            .map(|link| f64::from(link.1))
-            .collect();
+        let found: Vec<f64> =
+            pairs.iter().filter(|(pair, _)| job.verdict(*pair).is_none()).map(|link| f64::from(link.1)).collect();
         let links = pairs.len() + self.strays.len();
         let mut summary = Summary {
             source,
             target,
-            shared_iris: if matcher.description.is_reflexive { 0 } else { matcher.description.identical.len() },
-            candidates: matcher.table.pairs.iter().filter(|&&pair| self.is_wanted(pair)).count(),
+            shared_iris: job.description.shared_iris(),
+            candidates: self.ranking.candidates.pairs.iter().filter(|&&pair| self.is_wanted(pair)).count(),
             links,
             seeds: links - found.len(),
             stray_seeds: self.strays.len(),
-            estimated_precision: (!found.is_empty() && matcher.schema.is_some())
+            estimated_precision: (!found.is_empty() && self.learner.is_some())
                 .then(|| found.iter().sum::<f64>() / found.len() as f64),
-            rounds: matcher.rounds,
+            rounds: self.learner.as_ref().map_or(0, |learner| learner.rounds),
             texts_embedded: self.texts.embedded,
             texts_cached: self.texts.cached,
             class_pairs: self.class_pairs(&pairs),
-            property_pairs: matcher
-                .schema
-                .iter()
-                .flat_map(|schema| property_pairs(&matcher.description, self.orientation, schema, &matcher.fields))
+            property_pairs: property_pairs(&job.description, self.orientation, self.path_pairs())
+                .into_iter()
                 .take(MAX_PROPERTY_PAIRS)
                 .collect(),
             why_empty: None,
@@ -134,7 +113,7 @@ impl Linking {
     fn class_pairs(&self, links: &[([u32; 2], f32)]) -> Vec<ClassPair> {
         let mut by_kinds: BTreeMap<[Kind; 2], [Vec<u32>; 2]> = BTreeMap::new();
         for &(pair, _) in links {
-            let ends = by_kinds.entry(self.orientation.turn(self.matcher.description.kinds(pair))).or_default();
+            let ends = by_kinds.entry(self.orientation.turn(self.job.description.kinds(pair))).or_default();
             ends.iter_mut().zip(self.orientation.turn(pair)).for_each(|(nodes, node)| nodes.push(node));
         }
         let class_pair = |(kinds, ends): ([Kind; 2], [Vec<u32>; 2])| {
@@ -146,7 +125,7 @@ impl Linking {
                 source,
                 target,
                 links,
-                cardinality: crate::evaluate::cardinality_name(several_sources, several_targets),
+                cardinality: crate::resolve::cardinality_name(several_sources, several_targets),
             }
         };
         let mut pairs: Vec<ClassPair> = by_kinds.into_iter().map(class_pair).collect();
@@ -168,72 +147,25 @@ impl Linking {
             return format!("describe: the {name} has no entity to link: {cause}");
         }
         let wanted = self
-            .matcher
-            .table
+            .ranking
+            .candidates
             .pairs
             .iter()
-            .zip(&self.matcher.decision.probabilities)
+            .zip(&self.ranking.resolution.probabilities)
             .filter(|(pair, _)| self.is_wanted(**pair));
         match wanted.map(|(_, &probability)| probability).reduce(f32::max) {
             None if !self.settings.must_match.is_empty() => {
-                "propose: no two entities share a word, a value or a neighbour and also pass --must-match".into()
+                "propose: no two entities share a word, a value or a neighbour and also agree where they must match".into()
             }
             None => {
-                "propose: no two entities share a word, a value or a neighbour. Graphs with no text need --seeds".into()
+                "propose: no two entities share a word, a value or a neighbour. Graphs with no text need known links as seeds".into()
             }
             Some(best) => format!(
-                "decide: the best candidate has a confidence of {best:.2}, and a link needs over {}. `sameas explain` shows why",
+                "decide: the best candidate has a confidence of {best:.2}, and a link needs over {}. Explaining that pair shows why",
                 self.settings.min_confidence
             ),
         }
     }
-}
-
-/// Those that most links bear out come first.
-pub(crate) fn property_pairs(
-    description: &Description,
-    orientation: Orientation,
-    schema: &Schema,
-    fields: &[Field],
-) -> Vec<PropertyPair> {
-    let sides = orientation.turn(description.sides.each_ref());
-    let exact = schema.rates.iter().map(|(&paths, rate)| {
-        (paths, (rate.agreed as f32 / rate.filled.max(1) as f32, (rate.filled as f32 / schema.links as f32).min(1.0)))
-    });
-    let mut learnt: BTreeMap<[u32; 2], (f32, f32)> = exact.filter(|(_, (agreement, _))| *agreement >= 0.3).collect();
-    learnt.extend(fields.iter().map(|field| (field.paths, (field.likeness, field.coverage))));
-    // Where two dates are paired, so are their years.
-    let steps = |paths: [&Path; 2]| paths.map(|path| path.steps.clone());
-    let of = |paths: [u32; 2]| SIDES.map(|side| &sides[side].paths[orientation.turn(paths)[side] as usize]);
-    let by_value: Vec<_> = learnt
-        .keys()
-        .map(|&paths| of(paths))
-        .filter(|paths| paths.iter().all(|path| path.view == View::Value))
-        .map(steps)
-        .collect();
-    let is_dated = |paths: [&Path; 2]| by_value.contains(&steps(paths));
-    let pairs = learnt.into_iter().filter_map(|(paths, (agreement, coverage))| {
-        let paths = of(paths);
-        let iri = |side: usize| match (&paths[side].steps[..], paths[side].view) {
-            (&[step], View::Value | View::Forward) => Some(sides[side].graph.text(step).to_owned()),
-            _ => None,
-        };
-        let [source, target] = SIDES.map(|side| paths[side].label(&sides[side].graph));
-        // These only repeat a pair that is listed anyway.
-        let is_echo = paths.iter().all(|path| path.view == View::Backward)
-            || (paths.iter().any(|path| path.view == View::Year) && is_dated(paths))
-            || paths.iter().all(|path| path.view == View::NeighbourName);
-        (!is_echo).then(|| PropertyPair {
-            source,
-            target,
-            iris: iri(0).zip(iri(1)).map(Into::into),
-            agreement: agreement.min(1.0),
-            coverage,
-        })
-    });
-    let mut pairs: Vec<PropertyPair> = pairs.collect();
-    pairs.sort_by(|a, b| (b.agreement * b.coverage).total_cmp(&(a.agreement * a.coverage)));
-    pairs
 }
 
 /// 1234567 as 1,234,567.

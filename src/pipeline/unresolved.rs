@@ -1,15 +1,16 @@
 //! Where the language model can pay: on entities with no link yet, whose words the other graph does not use.
 
-use super::matcher::Matcher;
-use crate::describe::text::is_number;
-use crate::describe::{Description, LEFT, RIGHT, SIDES};
+use super::job::Job;
+use super::rounds::Ranking;
+use crate::index::{Description, LEFT, RIGHT, SIDES};
+use crate::value::text::is_number;
 
 const RESOLVED: f32 = 0.9;
 /// So few open entities are read without a probe.
 const FEW_OPEN: usize = 1500;
 /// With a smaller share of foreign words, the graphs speak one language, and spelling finds what the model would.
 const MIN_FOREIGN_SHARE: f32 = 0.25;
-/// Where the links are fewer than this many times the open entities, all are read, and learning starts afresh.
+/// Where the links are fewer than this many times the open entities, all are read.
 const MOSTLY_OPEN: usize = 2;
 /// Otherwise this many links are read too, to learn the model's weight from.
 const SAMPLED_LINKS: usize = 800;
@@ -20,7 +21,8 @@ const MAX_READ_PER_OPEN: usize = 5;
 
 pub(super) struct Reading {
     pub nodes: [Vec<u32>; 2],
-    pub is_mostly_open: bool,
+    /// Whether most entities are still open, and their words foreign to the other graph.
+    pub is_translation: bool,
 }
 
 /// The share of the words in these entities' names that the other graph has nowhere.
@@ -39,14 +41,14 @@ fn foreign_share(description: &Description, side: usize, nodes: &[u32]) -> f32 {
 }
 
 /// The entities to embed. Where there are too many, those with the best candidates go first.
-pub(super) fn worth_embedding(matcher: &Matcher) -> Option<Reading> {
-    let (description, links) = (&matcher.description, matcher.links(RESOLVED));
+pub(super) fn worth_embedding(job: &Job, ranking: &Ranking) -> Option<Reading> {
+    let (description, links) = (&job.description, ranking.links(job, RESOLVED));
     let sides = &description.sides;
     let mut is_open = sides.each_ref().map(|side| side.is_candidate.clone());
     links.iter().for_each(|(pair, _)| SIDES.into_iter().for_each(|side| is_open[side][pair[side] as usize] = false));
     let open = SIDES.map(|side| {
         let has_text = |&node: &u32| is_open[side][node as usize] && sides[side].texts(node).next().is_some();
-        sides[side].candidates().filter(has_text).collect::<Vec<_>>()
+        job.scope.nodes(side).filter(has_text).collect::<Vec<_>>()
     });
     let fewest = open[LEFT].len().min(open[RIGHT].len());
     let is_foreign = || {
@@ -59,11 +61,11 @@ pub(super) fn worth_embedding(matcher: &Matcher) -> Option<Reading> {
     let is_mostly_open = links.len() < MOSTLY_OPEN * fewest;
     let nodes = SIDES.map(|side| {
         let mut best = vec![f32::MIN; sides[side].len()];
-        for (pair, &log_odds) in matcher
-            .table
+        for (pair, &log_odds) in ranking
+            .candidates
             .pairs
             .iter()
-            .zip(&matcher.log_odds)
+            .zip(&ranking.resolution.log_odds)
             .filter(|(pair, _)| is_open[1 - side][pair[1 - side] as usize])
         {
             best[pair[side] as usize] = best[pair[side] as usize].max(log_odds);
@@ -77,5 +79,5 @@ pub(super) fn worth_embedding(matcher: &Matcher) -> Option<Reading> {
         nodes.dedup();
         nodes
     });
-    Some(Reading { nodes, is_mostly_open })
+    Some(Reading { nodes, is_translation: is_mostly_open && is_foreign() })
 }

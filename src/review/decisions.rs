@@ -55,11 +55,11 @@ impl DecisionFile {
         });
         sheet.filter(has_columns).zip(map).map(|(sheet, (start, indent))| (sheet, start, indent)).ok_or_else(|| {
             Error::Input(format!(
-                "{}: decisions are added only to SSSOM with tabs, a curie_map block and the columns {}. \
-                 Give this file to --seeds, and name a new one",
+                "{}: decisions are added only to SSSOM with tabs, a curie_map block and the columns {}",
                 self.path.display(),
                 NEEDED_COLUMNS.join(", ")
             ))
+            .avoided_by(crate::Remedy::UseAsSeeds)
         })
     }
 

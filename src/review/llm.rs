@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::describe::Pair;
 use crate::explain::shortened;
 use crate::http::{self, Server};
-use crate::{Card, Error, Linking, Origin, Progress, Result, Secret, Staged, hex};
+use crate::index::Pair;
+use crate::{Card, Error, Linking, Origin, Progress, Remedy, Result, Secret, Staged, hex};
 
 /// From this confidence up, a verdict counts.
 const MIN_CONFIDENCE: f64 = 0.8;
@@ -176,16 +176,17 @@ impl Referee<'_> {
 
     /// Refuses a model that cannot tell sure links from sure non-links. Opens the cache for one that can.
     fn test(&mut self, linking: &Linking, progress: &dyn Progress) -> Result<()> {
-        let mut sure = linking.matcher.links(SURE);
+        let learner = linking.learner()?;
+        let mut sure = linking.ranking.links(&linking.job, SURE);
         sure.retain(|&(pair, _)| linking.is_wanted(pair));
         let links: Vec<Pair> =
             sure.iter().step_by((sure.len() / TEST_PAIRS).max(1)).take(TEST_PAIRS).map(|link| link.0).collect();
         let crossed = links.iter().zip(links.iter().cycle().skip(1)).map(|(own, next)| [own[0], next[1]]);
-        let non_links: Vec<Pair> = crossed.filter(|pair| linking.weigh(*pair, false).confidence < 0.05).collect();
+        let non_links: Vec<Pair> =
+            crossed.filter(|pair| linking.weigh(learner, *pair, false).confidence < 0.05).collect();
         if non_links.len() < MIN_TEST_PAIRS {
-            return Err(Error::Input(
-                "there are too few sure links to test the chat model on. Link without --llm".into(),
-            ));
+            return Err(Error::Input("there are too few sure links to test the chat model on".into())
+                .avoided_by(Remedy::NoChatModel));
         }
         let (mut wrong, mut served, count) = (0, Value::Null, links.len() + non_links.len());
         progress.begin("test the chat model", Some(count as u64));
@@ -202,7 +203,7 @@ impl Referee<'_> {
                     "refused: the model did not tell sure links from sure non-links in {wrong} of {} tries{cause}",
                     self.record.calls
                 );
-                return Err(self.server.error(message + ". Use a stronger one, or link without --llm"));
+                return Err(self.server.error(message + ". A stronger one may do").avoided_by(Remedy::NoChatModel));
             }
         }
         self.cache = crate::embed::cache::folder(
@@ -223,7 +224,7 @@ impl Linking {
     /// # Errors
     /// If the model cannot tell sure links from sure non-links. Then the links stay as they were.
     pub fn consult(&mut self, model: &LanguageModel, progress: &dyn Progress) -> Result<Consultation> {
-        self.require_evidence()?;
+        let checkpoint = self.checkpoint()?;
         let doubtful: Vec<Pair> = self.doubtful_pairs().collect();
         let record = Consultation { doubtful: doubtful.len(), budget: model.budget, ..Consultation::default() };
         let server = Server::openai(&model.address, "chat/completions", model.key.as_ref())?;
@@ -234,7 +235,6 @@ impl Linking {
         }
         referee.test(self, progress)?;
         progress.begin("ask the chat model", Some(asked.len() as u64));
-        let checkpoint = self.matcher.checkpoint();
         let mut verdicts = Vec::new();
         for &pair in asked {
             let mut reply = if referee.failures_in_a_row < MAX_FAILURES_IN_A_ROW {
@@ -254,7 +254,7 @@ impl Linking {
             referee.record.verdicts.push(Verdict { source: link.source, target: link.target, reply });
         }
         if !referee.record.verdicts.is_empty() {
-            self.matcher.revise(&checkpoint);
+            self.revise(&checkpoint);
         }
         Ok(referee.record)
     }

@@ -2,17 +2,19 @@
 
 mod decisions;
 mod llm;
+#[cfg(feature = "review-server")]
 mod server;
 
 use std::path::Path;
 
 pub use llm::{Consultation, LanguageModel, Reply, Verdict};
 use serde::Serialize;
+#[cfg(feature = "review-server")]
 pub use server::ReviewServer;
 
 use self::decisions::DecisionFile;
-use crate::describe::Pair;
-use crate::pipeline::matcher::Checkpoint;
+use crate::index::Pair;
+use crate::pipeline::rounds::Checkpoint;
 use crate::{Card, Error, Link, LinkSet, Linking, Origin, Result};
 
 /// Pairs with a probability this far from 0 and from 1 count as doubtful.
@@ -23,14 +25,13 @@ const MIN_ASKED: f32 = 0.01;
 impl Linking {
     /// The undecided pairs that are worth asking about, with their probabilities, least certain first.
     fn open_pairs(&self) -> Vec<(Pair, f32)> {
-        let matcher = &self.matcher;
-        let pairs = matcher.table.pairs.iter().copied().zip(matcher.decision.probabilities.iter().copied());
-        let is_mirror = |pair: Pair| matcher.description.is_reflexive && pair[0] > pair[1];
+        let pairs =
+            self.ranking.candidates.pairs.iter().copied().zip(self.ranking.resolution.probabilities.iter().copied());
         let is_open = |&(pair, probability): &(Pair, f32)| {
             probability >= MIN_ASKED
                 && self.is_wanted(pair)
-                && !is_mirror(pair)
-                && !matcher.given.verdicts.contains_key(&pair)
+                && !self.job.is_mirror(pair)
+                && self.job.verdict(pair).is_none()
         };
         let mut open: Vec<_> = pairs.filter(is_open).collect();
         open.sort_by(|a, b| (a.1 - 0.5).abs().total_cmp(&(b.1 - 0.5).abs()));
@@ -50,7 +51,7 @@ impl Linking {
         for links in [&mut self.known.links, &mut self.known.bans] {
             links.retain(|known| known.source != link.source || known.target != link.target);
         }
-        self.matcher.given.set(pair, verdict, self.matcher.description.is_reflexive);
+        self.job.set_verdict(pair, verdict);
         verdict
             .into_iter()
             .for_each(|is_same| if is_same { &mut self.known.links } else { &mut self.known.bans }.push(link.clone()));
@@ -99,9 +100,8 @@ impl Review {
     /// # Errors
     /// If it is no SSSOM file that decisions can be added to, or a published method made the links.
     pub fn new(linking: Linking, file: &Path) -> Result<Self> {
-        linking.require_evidence()?;
         Ok(Self {
-            checkpoint: linking.matcher.checkpoint(),
+            checkpoint: linking.checkpoint()?,
             linking,
             file: DecisionFile::open(file)?,
             history: Vec::new(),
@@ -118,7 +118,7 @@ impl Review {
     pub fn question(&self) -> Option<Question> {
         let is_new = |pair: &Pair| self.history.iter().all(|(answered, _)| answered != pair);
         let pair = self.again.or_else(|| self.linking.open_pairs().into_iter().map(|(pair, _)| pair).find(is_new))?;
-        let explanation = self.linking.weigh(pair, false);
+        let explanation = self.linking.weigh(self.linking.learner().ok()?, pair, false);
         Some(Question {
             card: self.linking.card(pair, false),
             confidence: explanation.confidence,
@@ -131,12 +131,9 @@ impl Review {
     /// # Errors
     /// If the pair is unknown or decided already, or the file cannot be saved. Then nothing changes.
     pub fn answer(&mut self, source: &str, target: &str, is_same: Option<bool>) -> Result<()> {
-        let matcher = &self.linking.matcher;
-        let pair = self
-            .linking
-            .orientation
-            .find(&matcher.description, source, target)
-            .filter(|pair| !matcher.given.verdicts.contains_key(pair));
+        let job = &self.linking.job;
+        let pair =
+            self.linking.orientation.find(&job.description, source, target).filter(|&pair| job.verdict(pair).is_none());
         let pair =
             pair.ok_or_else(|| Error::Input("this pair is unknown, or was decided already. Reload the page".into()))?;
         if let Some(is_same) = is_same {
@@ -166,9 +163,10 @@ impl Review {
 
     fn revise(&mut self, pair: Pair, verdict: Option<bool>) {
         self.linking.record(pair, verdict, Origin::Given, 1.0);
-        self.linking.matcher.revise(&self.checkpoint);
+        self.linking.revise(&self.checkpoint);
     }
 
+    #[cfg(feature = "review-server")]
     fn state(&self) -> serde_json::Value {
         serde_json::json!({
             "question": self.question(),

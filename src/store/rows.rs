@@ -98,11 +98,6 @@ impl<T: Copy + Send + Sync> Rows<T> {
         (0..).zip(self.iter()).flat_map(|(row, items)| items.iter().map(move |&item| (row, item)))
     }
 
-    /// Where a row is among [`Rows::items`].
-    pub fn span(&self, row: u32) -> std::ops::Range<usize> {
-        self.starts[row as usize]..self.starts[row as usize + 1]
-    }
-
     /// Changes each row in place, in parallel.
     pub fn for_each_mut(&mut self, change: impl Fn(&mut [T]) + Sync + Send) {
         self.rows_mut().into_par_iter().for_each(change);

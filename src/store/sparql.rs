@@ -41,9 +41,24 @@ pub fn expand_iri(name: &str, prefixes: &Prefixes) -> String {
     expanded.unwrap_or_else(|| name.to_owned())
 }
 
-/// A SPARQL query that has been checked for syntax.
-#[derive(Debug, Clone)]
+/// A SPARQL query that has been checked for syntax. It is serialised as its text.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Query(spargebra::Query);
+
+impl TryFrom<String> for Query {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        Self::parse(&text, &Prefixes::new())
+    }
+}
+
+impl From<Query> for String {
+    fn from(query: Query) -> Self {
+        query.0.to_string()
+    }
+}
 
 impl Query {
     /// Parses `text`. The usual prefixes (`rdf`, `rdfs`, `owl`, `xsd`, `skos`, `dcterms`, `foaf`, `schema`)

@@ -6,11 +6,14 @@ mod endpoints;
 mod evaluating;
 mod harness;
 mod inputs;
+mod look_alikes;
 mod matching;
 mod mock;
 mod models;
 mod outputs;
+mod planted;
 mod servers;
 mod tutorial;
+mod values;
 #[path = "../common/world.rs"]
 mod world;

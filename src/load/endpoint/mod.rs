@@ -94,9 +94,8 @@ impl Fetcher<'_> {
             selection.query.as_ref().map(crate::Query::algebra)
         {
             if dataset.is_some() {
-                return Err(Error::Usage(
-                    "name an endpoint's graph with --source-graph or --target-graph, not with FROM".into(),
-                ));
+                return Err(Error::Usage("a query for an endpoint cannot have FROM".into())
+                    .avoided_by(crate::Remedy::NameGraph));
             }
             let mut first = None;
             GraphPattern::on_in_scope_variable(pattern, |variable| {

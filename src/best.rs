@@ -1,0 +1,22 @@
+//! Choosing the best few of many scored items.
+
+/// Keeps the `count` entries with the highest scores, in no order. Ties go to the lower number.
+pub(crate) fn keep_best(scored: &mut Vec<(u32, f32)>, count: usize) {
+    if scored.len() > count {
+        scored.select_nth_unstable_by(count, by_score);
+        scored.truncate(count);
+    }
+}
+
+/// Adds an entry to a list that need keep only its `count` best. After a clear-out, gives the score to beat.
+pub(crate) fn push_best(scored: &mut Vec<(u32, f32)>, entry: (u32, f32), count: usize) -> Option<f32> {
+    scored.push(entry);
+    (scored.len() > 2 * count + 8).then(|| {
+        keep_best(scored, count);
+        scored.iter().map(|entry| entry.1).fold(f32::MAX, f32::min)
+    })
+}
+
+pub(crate) fn by_score(a: &(u32, f32), b: &(u32, f32)) -> std::cmp::Ordering {
+    b.1.total_cmp(&a.1).then(a.0.cmp(&b.0))
+}

@@ -1,0 +1,89 @@
+//! Which class each IRI belongs to.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::hints::{Hint, hint};
+use crate::store::iri::{RDF_TYPE, SUBCLASS_OF};
+use crate::store::{Graph, TermId};
+
+const METACLASSES: [&str; 2] = ["http://www.w3.org/2002/07/owl#Class", "http://www.w3.org/2000/01/rdf-schema#Class"];
+/// A root of the hierarchy with at least this many children, nearly all of them leaves, is their class.
+const MIN_PUNNED_MEMBERS: usize = 5;
+
+/// Whether a class says anything about its members, as `owl:Thing` and `owl:Class` do not.
+pub(crate) fn is_informative(class: &str) -> bool {
+    hint(class) != Some(Hint::Generic) && !METACLASSES.contains(&class)
+}
+
+pub(crate) struct Classes {
+    /// `(member, class)`, sorted.
+    memberships: Vec<(TermId, TermId)>,
+    children: FxHashMap<TermId, Vec<TermId>>,
+    pub sizes: FxHashMap<TermId, usize>,
+    /// Members of a metaclass, whose `rdfs:subClassOf` may stand for `rdf:type`.
+    declared: FxHashSet<TermId>,
+    uninformative: FxHashSet<TermId>,
+}
+
+impl Classes {
+    pub fn of(graph: &Graph) -> Self {
+        let is_iri = |id: TermId| graph.iris().contains(&id);
+        let mut memberships: Vec<_> =
+            graph.scan(RDF_TYPE).filter(|&(member, class)| is_iri(member) && is_iri(class)).collect();
+        let metaclasses: Vec<TermId> = METACLASSES.iter().filter_map(|iri| graph.find_iri(iri)).collect();
+        let declared: FxHashSet<TermId> =
+            memberships.iter().filter(|(_, class)| metaclasses.contains(class)).map(|&(member, _)| member).collect();
+        let instantiated: FxHashSet<TermId> = memberships.iter().map(|&(_, class)| class).collect();
+        let mut children: FxHashMap<TermId, Vec<TermId>> = FxHashMap::default();
+        let mut has_parent = FxHashSet::default();
+        for (child, parent) in graph.scan(SUBCLASS_OF).filter(|&(child, parent)| is_iri(child) && is_iri(parent)) {
+            children.entry(parent).or_default().push(child);
+            has_parent.insert(child);
+        }
+        // Some graphs type every instance as a class, and give its real class as its superclass.
+        for (&parent, below) in children.iter().filter(|(parent, _)| !has_parent.contains(parent)) {
+            let leaves: Vec<TermId> = (below.iter().copied())
+                .filter(|child| {
+                    declared.contains(child) && !children.contains_key(child) && !instantiated.contains(child)
+                })
+                .collect();
+            if leaves.len() >= MIN_PUNNED_MEMBERS && leaves.len() * 10 >= below.len() * 9 {
+                memberships.extend(leaves.into_iter().map(|leaf| (leaf, parent)));
+            }
+        }
+        memberships.sort_unstable();
+        let mut sizes = FxHashMap::default();
+        memberships.iter().for_each(|&(_, class)| *sizes.entry(class).or_default() += 1);
+        let uninformative = sizes.keys().copied().filter(|&class| !is_informative(graph.text(class))).collect();
+        Self { memberships, children, sizes, declared, uninformative }
+    }
+
+    pub fn of_member(&self, member: TermId) -> impl Iterator<Item = TermId> {
+        let from = self.memberships.partition_point(|&(other, _)| other < member);
+        self.memberships[from..].iter().take_while(move |&&(other, _)| other == member).map(|&(_, class)| class)
+    }
+
+    /// The class that stands for `member` in statistics: its largest that says anything.
+    pub fn main(&self, member: TermId) -> Option<TermId> {
+        self.of_member(member).max_by_key(|class| (!self.uninformative.contains(class), self.sizes[class], *class))
+    }
+
+    /// Whether `id` has instances, itself or in a direct subclass.
+    pub fn is_class(&self, id: TermId) -> bool {
+        let has_instances = |class: &TermId| self.sizes.contains_key(class);
+        has_instances(&id) || self.children.get(&id).is_some_and(|below| below.iter().any(has_instances))
+    }
+
+    /// The members of `class` and of its subclasses, with the subclasses that are declared and have no instances.
+    pub fn members(&self, class: TermId) -> Vec<TermId> {
+        let mut below = FxHashSet::from_iter([class]);
+        let mut open = vec![class];
+        while let Some(parent) = open.pop() {
+            open.extend(self.children.get(&parent).into_iter().flatten().filter(|&&child| below.insert(child)));
+        }
+        let typed = self.memberships.iter().filter(|(_, class)| below.contains(class)).map(|&(member, _)| member);
+        let punned =
+            below.iter().copied().filter(|&id| id != class && self.declared.contains(&id) && !self.is_class(id));
+        typed.chain(punned).collect()
+    }
+}

@@ -1,0 +1,252 @@
+//! Turns a graph's statements into the facts and edges of its entities.
+
+use rustc_hash::FxHashMap;
+
+use super::lexicon::LexiconBuilder;
+use super::outline::{NO_NODE, Outline};
+use super::paths::{Path, Profile, Role, View};
+use super::reading::{NO_VALUE, Reading};
+use super::side::{Edge, Fact, Kind, Side};
+use crate::store::{Rows, Strings, TermId, iri};
+use crate::value::Form;
+use crate::value::text::{Script, items, readable, short_name};
+
+/// The path with no steps, which leads to the entity's own IRI.
+const OWN_IRI: u32 = 0;
+
+/// What the other graph says that bears on how this one is read.
+pub(super) struct Shared<'a> {
+    /// For each value, whether the other graph has it as a literal that is not the name of an entity.
+    pub literal_there: &'a [bool],
+    /// For each node, its IRI as a value, if the other graph uses that identifier in another way.
+    pub iri_values: Vec<u32>,
+    /// For each node, the opaque end of its IRI as a value, if the other graph has that too.
+    pub code_values: Vec<u32>,
+    pub compare_initials: bool,
+    /// Whether the other graph has next to no edges, so that what this one points to has no counterpart.
+    pub is_flat_there: bool,
+}
+
+#[derive(Default)]
+struct PathTable {
+    profiles: Vec<Profile>,
+    paths: Vec<Path>,
+    ids: FxHashMap<(u32, View, Role), u32>,
+}
+
+impl PathTable {
+    fn id(&mut self, outline: &Outline, steps: u32, view: View, role: Role) -> u32 {
+        *self.ids.entry((steps, view, role)).or_insert_with(|| {
+            let profile = match (view, role) {
+                (View::Value, role) if role != Role::Key => self.profiles[steps as usize],
+                (View::Year | View::Start | View::End | View::FullDate, _) | (View::NeighbourName, Role::Text) => {
+                    Profile::default()
+                }
+                _ => Profile { uniqueness: 1.0, naming: 0.0 },
+            };
+            self.paths.push(Path {
+                steps: outline.paths[steps as usize].clone(),
+                view,
+                role,
+                profile,
+                other_parts: Vec::new(),
+            });
+            self.paths.len() as u32 - 1
+        })
+    }
+}
+
+pub(super) fn side(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mut LexiconBuilder) -> Side {
+    let mut table = PathTable { profiles: reading.profiles.clone(), ..PathTable::default() };
+    let edges = edges(outline, &mut table);
+    let mut writer =
+        FactWriter { outline, reading, shared, lexicon, table, composed: Strings::default(), row: Vec::new() };
+    let names = writer.names();
+    let is_textual = textual_paths(outline, &names, shared);
+    let mut is_candidate = vec![true; outline.nodes.len()];
+    let is_bare = |node: u32| {
+        let is_said = |object: TermId| outline.graph.is_literal(object) || outline.node(object).is_some();
+        !outline.statements[node].iter().any(|&(_, object)| is_said(object))
+    };
+    let mut facts = Rows::default();
+    for node in 0..outline.nodes.len() as u32 {
+        writer.add_own_iri(node);
+        writer.add_composites(node);
+        for &(steps, object) in &outline.statements[node] {
+            let Some(neighbour) = outline.node(object) else {
+                writer.add_value(steps, object);
+                continue;
+            };
+            let role = if is_textual[steps as usize] { Role::Text } else { Role::Key };
+            // A node that is only a name, where the other graph has a literal, is a value and no entity.
+            is_candidate[neighbour as usize] &= !(role == Role::Text && shared.is_flat_there && is_bare(neighbour));
+            for &(value, term) in names[neighbour].iter().filter(|name| role == Role::Text || shared.is_literal(name.0))
+            {
+                writer.add(steps, View::NeighbourName, role, value, term);
+            }
+            writer.add(steps, View::NeighbourName, Role::Key, shared.iri_values[neighbour as usize], object);
+        }
+        writer.row.sort_unstable();
+        writer.row.dedup_by_key(|fact| (fact.path, fact.value));
+        facts.push(writer.row.drain(..));
+    }
+    Side {
+        graph: outline.graph.clone(),
+        nodes: outline.nodes.clone(),
+        kinds: outline.nodes.iter().map(|&id| outline.classes.main(id).map_or(Kind::Untyped, Kind::Class)).collect(),
+        is_candidate,
+        selected: None,
+        paths: writer.table.paths,
+        facts,
+        edges,
+        composed: writer.composed,
+    }
+}
+
+impl Shared<'_> {
+    fn is_literal(&self, value: u32) -> bool {
+        self.literal_there.get(value as usize) == Some(&true)
+    }
+}
+
+fn edges(outline: &Outline, table: &mut PathTable) -> Rows<Edge> {
+    let mut entries = Vec::new();
+    let mut last = (NO_NODE, NO_NODE, NO_NODE);
+    for (node, (steps, object)) in outline.statements.entries() {
+        let Some(other) = outline.node(object) else { continue };
+        if other != node && std::mem::replace(&mut last, (node, steps, other)) != last {
+            entries.push((node, Edge { path: table.id(outline, steps, View::Forward, Role::Relation), node: other }));
+            entries.push((other, Edge { path: table.id(outline, steps, View::Backward, Role::Relation), node }));
+        }
+    }
+    let mut edges = Rows::group(outline.nodes.len(), entries.iter().copied());
+    edges.for_each_mut(<[Edge]>::sort_unstable);
+    edges
+}
+
+/// For each path, whether it mostly leads to entities whose names the other graph gives as literals.
+fn textual_paths(outline: &Outline, names: &Rows<(u32, TermId)>, shared: &Shared<'_>) -> Vec<bool> {
+    let mut uses = vec![[0_usize; 2]; outline.paths.len()];
+    for &(steps, object) in outline.statements.items() {
+        if let Some(neighbour) = outline.node(object) {
+            uses[steps as usize][usize::from(names[neighbour].iter().any(|name| shared.is_literal(name.0)))] += 1;
+        }
+    }
+    uses.into_iter().map(|[other, literal]| literal * 2 > other).collect()
+}
+
+/// Collects the facts of one entity at a time in `row`.
+struct FactWriter<'a> {
+    outline: &'a Outline,
+    reading: &'a Reading,
+    shared: &'a Shared<'a>,
+    lexicon: &'a mut LexiconBuilder,
+    table: PathTable,
+    composed: Strings,
+    row: Vec<Fact>,
+}
+
+impl FactWriter<'_> {
+    /// For each node, the values of its names and their terms.
+    fn names(&self) -> Rows<(u32, TermId)> {
+        let (outline, reading) = (self.outline, self.reading);
+        Rows::build(outline.nodes.len(), |node, names| {
+            for &(steps, object) in &outline.statements[node] {
+                if outline.graph.is_literal(object) && reading.roles[steps as usize] == Role::Name {
+                    names.push((reading.value(steps, object), object));
+                }
+            }
+            names.push((reading.iri_names[node as usize], outline.nodes[node as usize]));
+        })
+    }
+
+    fn add(&mut self, steps: u32, view: View, role: Role, value: u32, term: TermId) {
+        if value != NO_VALUE {
+            self.row.push(Fact { path: self.table.id(self.outline, steps, view, role), value, term });
+        }
+    }
+
+    fn add_own_iri(&mut self, node: u32) {
+        let (id, name) = (self.outline.nodes[node as usize], self.reading.iri_names[node as usize]);
+        self.add(OWN_IRI, View::IriName, Role::Name, name, id);
+        self.add(OWN_IRI, View::Iri, Role::Key, self.shared.iri_values[node as usize], id);
+        self.add(OWN_IRI, View::IriCode, Role::Suspect, self.shared.code_values[node as usize], id);
+        if self.shared.compare_initials && name != NO_VALUE {
+            self.add_search_keys(OWN_IRI, name, &readable(iri::local_name(self.outline.graph.text(id))), id);
+        }
+    }
+
+    fn add_value(&mut self, steps: u32, object: TermId) {
+        let graph = &self.outline.graph;
+        let role = if graph.is_literal(object) { self.reading.roles[steps as usize] } else { Role::Key };
+        let value = self.reading.value(steps, object);
+        self.add(steps, View::Value, role, value, object);
+        if !role.is_text() {
+            return;
+        }
+        if let Some([_, start, end]) = self.reading.heading(steps, object) {
+            self.add(steps, View::Start, Role::Code, start, object);
+            self.add(steps, View::End, Role::Code, end, object);
+        }
+        if (Role::Alias..=Role::Text).contains(&role) && self.reading.has_lists[steps as usize] {
+            for (key, form) in items(graph.text(object)).filter_map(crate::value::of_text) {
+                let item = self.lexicon.intern(&key, form);
+                self.add(steps, View::Item, Role::Key, item, object);
+            }
+        }
+        if value != NO_VALUE {
+            self.add_search_keys(steps, value, graph.text(object), object);
+        }
+    }
+
+    fn add_composites(&mut self, node: u32) {
+        let (outline, reading) = (self.outline, self.reading);
+        let values_on = |path: u32| {
+            let objects = outline.statements[node]
+                .iter()
+                .filter(|statement| statement.0 == path && outline.graph.is_literal(statement.1));
+            objects
+                .map(|&(_, object)| (reading.value(path, object), object))
+                .filter(|part| part.0 != NO_VALUE)
+                .collect()
+        };
+        for composite in &reading.composites {
+            for parts in composite.combinations(values_on) {
+                let Some((key, form)) = composite.join(parts, self.lexicon) else { continue };
+                let written = parts
+                    .iter()
+                    .flatten()
+                    .map(|part| outline.graph.text(part.1).trim())
+                    .collect::<Vec<_>>()
+                    .join(composite.separator());
+                let (value, term) =
+                    (self.lexicon.intern(&key, form), (outline.graph.term_count() + self.composed.len()) as TermId);
+                self.composed.push(&written);
+                let path = self.table.id(outline, composite.paths[0], composite.view, composite.role);
+                let other_parts = &mut self.table.paths[path as usize].other_parts;
+                if other_parts.is_empty() {
+                    other_parts
+                        .extend(composite.paths[1..].iter().filter_map(|&part| outline.paths[part as usize].last()));
+                }
+                self.row.push(Fact { path, value, term });
+                self.add_search_keys(composite.paths[0], value, &written, term);
+            }
+        }
+    }
+
+    /// A date's year and a name's initials, by which the search finds a less precise form of the value.
+    fn add_search_keys(&mut self, steps: u32, value: u32, written: &str, term: TermId) {
+        match self.lexicon.form(value) {
+            Form::Date { parts: [year, ..], .. } => {
+                let year = self.lexicon.intern(&year.to_string(), Form::Number(year.into()));
+                self.add(steps, View::Year, Role::Key, year, term);
+            }
+            Form::Text(_) if self.shared.compare_initials => {
+                let initials =
+                    short_name(written).map(|name| self.lexicon.intern(&name.key, Form::Text(Script::LATIN)));
+                self.add(steps, View::Initials, Role::Key, initials.unwrap_or(NO_VALUE), term);
+            }
+            _ => {}
+        }
+    }
+}

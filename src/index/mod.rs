@@ -1,0 +1,129 @@
+//! What is an entity, and what is known about it?
+//!
+//! Everything after this stage works on a [`Description`], whose two sides are indexed by [`LEFT`] and [`RIGHT`].
+
+mod classes;
+mod composite;
+mod copies;
+mod facts;
+pub(crate) mod hints;
+mod lexicon;
+mod outline;
+mod overlap;
+mod paths;
+pub(crate) mod property_names;
+mod reading;
+mod selection;
+mod side;
+
+pub(crate) use classes::is_informative;
+pub(crate) use copies::{Copies, Distinctions};
+pub(crate) use lexicon::Lexicon;
+pub(crate) use paths::{Path, Role, View};
+pub use selection::Selection;
+pub(crate) use side::{Edge, Fact, Kind, Side};
+
+use self::classes::Classes;
+use self::lexicon::LexiconBuilder;
+use self::outline::Outline;
+use self::reading::Reading;
+use crate::store::{Graph, TermId, iri};
+use crate::{Error, PropertySetting, Result};
+
+pub(crate) const LEFT: usize = 0;
+pub(crate) const RIGHT: usize = 1;
+pub(crate) const SIDES: [usize; 2] = [LEFT, RIGHT];
+
+/// Works on the two sides in parallel.
+pub(crate) fn on_both_sides<T: Send>(work: impl Fn(usize) -> T + Sync) -> [T; 2] {
+    rayon::join(|| work(LEFT), || work(RIGHT)).into()
+}
+
+/// A left node and a right node.
+pub(crate) type Pair = [u32; 2];
+
+/// The pair of `node` on `side` and `other` on the other side.
+pub(crate) fn pair(side: usize, node: u32, other: u32) -> Pair {
+    if side == LEFT { [node, other] } else { [other, node] }
+}
+
+pub(crate) struct Description {
+    pub sides: [Side; 2],
+    pub lexicon: Lexicon,
+    /// Pairs that are one IRI. They are evidence for their neighbours, and never output. Sorted by right node.
+    pub identical: Vec<Pair>,
+    /// Whether both sides are one graph, whose duplicates are sought.
+    pub is_reflexive: bool,
+}
+
+/// One graph, and what the user asked of it.
+pub(crate) struct Request<'a> {
+    pub graph: &'a Graph,
+    pub selection: &'a Selection,
+    /// "source" or "target", for messages.
+    pub name: &'a str,
+    /// IRIs that the user's own links name, which must be entities.
+    pub named: Vec<&'a str>,
+}
+
+impl Description {
+    pub fn new(requests: [Request<'_>; 2], ignored: &[String], is_reflexive: bool) -> Result<Self> {
+        if let Some(name) =
+            ignored.iter().find(|name| requests.iter().all(|request| request.graph.find_named(name).is_empty()))
+        {
+            return Err(Error::unknown_property(PropertySetting::Ignored, name));
+        }
+        let outline = |request: &Request<'_>| -> Result<_> {
+            let graph = request.graph;
+            let classes = Classes::of(graph);
+            let selected = request.selection.resolve(graph, &classes, request.name)?;
+            let ignored = ignored.iter().map(String::as_str).chain([iri::DIFFERENT_FROM]);
+            let ignored: Vec<TermId> = ignored.flat_map(|name| graph.find_named(name)).collect();
+            let named = request.named.iter().filter_map(|iri| graph.find_iri(iri));
+            let wanted: Vec<TermId> = selected.iter().flatten().copied().chain(named).collect();
+            Ok((Outline::of(graph, classes, &ignored, &wanted), selected))
+        };
+        let (left, right) = rayon::join(|| outline(&requests[LEFT]), || outline(&requests[RIGHT]));
+        let ((left, left_selected), (right, right_selected)) = (left?, right?);
+        let outlines = [left, right];
+
+        let mut lexicon = LexiconBuilder::new();
+        let readings = outlines.each_ref().map(|outline| Reading::of(outline, &mut lexicon));
+        let literals = SIDES.map(|side| overlap::plain_literals(&outlines[side], &readings[side], lexicon.len()));
+        let overlap = overlap::Overlap::of(&outlines, &readings, &mut lexicon, is_reflexive);
+        let mut sides = SIDES.map(|side| {
+            let shared = facts::Shared {
+                literal_there: &literals[1 - side],
+                iri_values: overlap.iri_values[side].clone(),
+                code_values: overlap.code_values[side].clone(),
+                is_flat_there: outlines[1 - side].is_flat(),
+                compare_initials: readings.iter().any(|reading| reading.abbreviates_names),
+            };
+            facts::side(&outlines[side], &readings[side], &shared, &mut lexicon)
+        });
+        for (side, selected) in SIDES.into_iter().zip([left_selected, right_selected]) {
+            overlap.settled[side].iter().for_each(|&node| sides[side].is_candidate[node as usize] = false);
+            sides[side].selected = selected.map(|ids| {
+                let mut selected = vec![false; sides[side].len()];
+                ids.into_iter()
+                    .filter_map(|id| outlines[side].node(id))
+                    .for_each(|node| selected[node as usize] = true);
+                selected
+            });
+        }
+        Ok(Self { sides, lexicon: lexicon.finish(), identical: overlap.identical, is_reflexive })
+    }
+
+    pub fn kinds(&self, pair: Pair) -> [Kind; 2] {
+        SIDES.map(|side| self.sides[side].kinds[pair[side] as usize])
+    }
+
+    /// How many IRIs two different graphs both use.
+    pub fn shared_iris(&self) -> usize {
+        if self.is_reflexive { 0 } else { self.identical.len() }
+    }
+
+    pub fn has_edges(&self) -> bool {
+        self.sides.iter().all(|side| !side.edges.items().is_empty())
+    }
+}

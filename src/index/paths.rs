@@ -1,0 +1,213 @@
+//! What each property path of a graph is good for.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::hints::{Hint, hint};
+use super::lexicon::LexiconBuilder;
+use super::property_names::{self, Naming};
+use crate::store::iri::local_name;
+use crate::store::{Graph, TermId};
+use crate::value::Form;
+use crate::value::text::is_number;
+
+/// A run of numbers counts rows if it fills at least one in this many places of its range.
+const COUNTER_SPARSITY: u64 = 4;
+/// A property called "title" with fewer distinct values than this, each used often, holds "Mr" and "Dr".
+const MIN_DISTINCT_NAMES: usize = 10;
+const MIN_COUNTER_LENGTH: usize = 4;
+/// Many short runs are names, as in the families of genes, and no counter.
+const MAX_COUNTER_PATTERNS: usize = 5;
+
+/// In the order in which values are put to the language model.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Role {
+    Name,
+    Alias,
+    Text,
+    /// Codes and dates: compared as text, but with no meaning to embed.
+    Code,
+    /// Compared only as whole values: classes, outside IRIs and the views of other paths.
+    Key,
+    /// Row numbers, timestamps and provenance. Ignored until links found without them bear them out.
+    Suspect,
+    /// Compared only within the name, date or point that it is a part of.
+    Part,
+    /// Leads to another entity.
+    Relation,
+}
+
+impl Role {
+    pub fn is_text(self) -> bool {
+        self <= Self::Code
+    }
+}
+
+/// What is read at the end of a path's steps.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum View {
+    Value,
+    Year,
+    Initials,
+    /// One of the items in a literal that lists several.
+    Item,
+    /// The first and the last year in a heading, such as "Norton, Susan, 1626-1663".
+    Start,
+    End,
+    /// This path's value joined with those of its [`Path::other_parts`].
+    FullName,
+    FullDate,
+    Point,
+    /// The name or identifier of the entity there.
+    NeighbourName,
+    Forward,
+    Backward,
+    /// With no steps: the entity's own IRI, read as a name, as an identifier, or by its opaque last part.
+    IriName,
+    Iri,
+    IriCode,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Path {
+    pub steps: Vec<TermId>,
+    pub view: View,
+    pub role: Role,
+    pub profile: Profile,
+    /// The last steps of the further parts of a composite value.
+    pub other_parts: Vec<TermId>,
+}
+
+/// What a path's literals are like. Both are from 0 to 1.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Profile {
+    /// The share of its values that only one entity has. Where it is low, even a rare value is shared by chance.
+    pub uniqueness: f32,
+    /// How much they look like names: unique, made of words, and short.
+    pub naming: f32,
+}
+
+impl Path {
+    /// The best path to call an entity by sorts first.
+    pub fn naming_rank(&self) -> impl Ord + use<> {
+        (self.role, std::cmp::Reverse(self.profile.naming.to_bits()))
+    }
+
+    /// How much a shared value says, before anything is learnt.
+    pub fn weight(&self) -> f32 {
+        if self.role <= Role::Alias { 1.0 } else { f32::midpoint(1.0, self.profile.uniqueness.powi(2)) }
+    }
+
+    /// The path in the graph's own words, such as `creator/name`.
+    pub fn label(&self, graph: &Graph) -> String {
+        let steps = self.steps.iter().map(|&step| local_name(graph.text(step))).collect::<Vec<_>>().join("/");
+        match self.view {
+            View::Value | View::Forward => steps,
+            View::FullName | View::FullDate | View::Point => {
+                self.other_parts.iter().fold(steps, |label, &part| label + "+" + local_name(graph.text(part)))
+            }
+            View::Item => format!("{steps} (item)"),
+            View::Start => format!("{steps} (from)"),
+            View::End => format!("{steps} (until)"),
+            View::Year => format!("{steps} (year)"),
+            View::Initials if steps.is_empty() => "(initials in IRI)".into(),
+            View::Initials => format!("{steps} (initials)"),
+            View::NeighbourName => format!("{steps} (name)"),
+            View::Backward => format!("^{steps}"),
+            View::IriName => "(name in IRI)".into(),
+            View::Iri => "(IRI)".into(),
+            View::IriCode => "(code in IRI)".into(),
+        }
+    }
+}
+
+/// The role of a path that holds these literal `values`, one entry for each use.
+///
+/// `has_spaces` says that they are mostly written with spaces, as "Symphony No. 5" is and no row number.
+pub(super) fn role(
+    graph: &Graph,
+    steps: &[TermId],
+    values: &[u32],
+    has_spaces: bool,
+    lexicon: &LexiconBuilder,
+) -> Role {
+    let mostly = |test: &dyn Fn(Form) -> bool| {
+        values.iter().filter(|&&value| test(lexicon.form(value))).count() * 2 > values.len()
+    };
+    let hints: Vec<Option<Hint>> = steps.iter().map(|&step| hint(graph.text(step))).collect();
+    let distinct: FxHashSet<u32> = values.iter().copied().collect();
+    if hints.contains(&Some(Hint::Provenance))
+        || mostly(&|form| matches!(form, Form::Date { timed: true, .. }))
+        || (!has_spaces && distinct.len() * 10 >= values.len() * 9 && is_counter(&distinct, lexicon))
+    {
+        return Role::Suspect;
+    }
+    if mostly(&|form| matches!(form, Form::Point(_))) {
+        return Role::Key;
+    }
+    if hints.contains(&Some(Hint::Identifier)) || mostly(&|form| !form.is_text()) {
+        return Role::Code;
+    }
+    let is_varied = distinct.len() >= MIN_DISTINCT_NAMES || distinct.len() * 2 > values.len();
+    match (hints.first(), guessed_naming(graph, steps)) {
+        (Some(Some(Hint::Name)), _) | (_, Some(Naming::Name)) => Role::Name,
+        (Some(Some(Hint::Alias)), _) | (_, Some(Naming::Alias)) => Role::Alias,
+        (_, Some(Naming::Title)) if is_varied => Role::Name,
+        _ => Role::Text,
+    }
+}
+
+/// What the name of a property says, where no hint covers it.
+pub(super) fn guessed_naming(graph: &Graph, steps: &[TermId]) -> Option<Naming> {
+    let &[step] = steps else { return None };
+    property_names::naming(graph.text(step)).filter(|_| hint(graph.text(step)).is_none())
+}
+
+/// `values` has one entry for each use.
+pub(super) fn profile(steps: usize, values: &[u32], lexicon: &LexiconBuilder) -> Profile {
+    const NAME_BYTES: (f32, f32) = (12.0, 100.0);
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable();
+    // There are too few days for a date to be anyone's own.
+    let unique = || {
+        sorted
+            .chunk_by(|a, b| a == b)
+            .filter(|uses| uses.len() == 1 && !matches!(lexicon.form(uses[0]), Form::Date { timed: false, .. }))
+    };
+    let like_a_name = |uses: &[u32]| {
+        let key = lexicon.key(uses[0]);
+        let letters: usize = key.split(' ').filter(|word| word.len() > 3 && !is_number(word)).map(str::len).sum();
+        ((letters + 1) as f32 / NAME_BYTES.0).min(1.0) * (NAME_BYTES.1 / key.len() as f32).min(1.0)
+    };
+    let count = values.len().max(1) as f32;
+    Profile {
+        uniqueness: unique().count() as f32 / count,
+        naming: unique().map(like_a_name).fold(0.0, |sum, part| sum + part) / count / steps.max(1) as f32,
+    }
+}
+
+/// Whether most values are one of a few patterns around a number from a dense run.
+fn is_counter(distinct: &FxHashSet<u32>, lexicon: &LexiconBuilder) -> bool {
+    let mut runs: FxHashMap<(&str, &str), Vec<u64>> = FxHashMap::default();
+    for &value in distinct {
+        let key = lexicon.key(value);
+        let end = key.trim_end_matches(|character: char| !character.is_ascii_digit()).len();
+        let start = key[..end].trim_end_matches(|character: char| character.is_ascii_digit()).len();
+        if is_number(&key[start..])
+            && !key[..start].ends_with('.')
+            && let Ok(number) = key[start..end].parse()
+        {
+            runs.entry((&key[..start], &key[end..])).or_default().push(number);
+        }
+    }
+    let counted = runs.into_values().filter(|run| run.len() >= MIN_COUNTER_LENGTH).map(|mut run| {
+        run.sort_unstable();
+        let mut gaps: Vec<u64> = run.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        gaps.sort_unstable();
+        let (low, middle, high) = (gaps[0], gaps[gaps.len() / 2], gaps[gaps.len() * 3 / 4]);
+        // A regular step, as in 10, 20, 30, counts rows too.
+        if middle <= COUNTER_SPARSITY || low == high { run.len() } else { 0 }
+    });
+    let mut counted: Vec<usize> = counted.collect();
+    counted.sort_unstable();
+    counted.iter().rev().take(MAX_COUNTER_PATTERNS).sum::<usize>() * 3 > distinct.len() * 2
+}

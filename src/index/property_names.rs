@@ -1,0 +1,149 @@
+//! What a property's own name says about its values, for vocabularies and column headers that no hint covers.
+
+use crate::store::iri::local_name;
+use crate::value::text::{normalise, readable};
+
+const NAMES: [&str; 6] = ["name", "label", "nom", "nombre", "nome", "naam"];
+const TITLES: [&str; 5] = ["title", "titre", "titel", "titulo", "titolo"];
+/// These leave a name the entity's own. Any other word may make it another thing's, as in "street name".
+const OWN_QUALIFIERS: [&str; 12] =
+    ["has", "display", "full", "forward", "preferred", "pref", "primary", "official", "main", "sort", "en", "s"];
+const ALIAS_QUALIFIERS: [&str; 7] = ["alternative", "alternate", "alt", "other", "variant", "short", "former"];
+const ALIASES: [&str; 5] = ["alias", "aliases", "synonym", "synonyms", "aka"];
+
+const STARTS: [&str; 7] = ["birth", "born", "dob", "begin", "start", "naissance", "geburt"];
+const ENDS: [&str; 7] = ["death", "died", "dod", "end", "deces", "mort", "tod"];
+/// Words that only give the type of a value.
+const TYPE_WORDS: [&str; 7] = ["date", "year", "of", "has", "no", "number", "id"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Naming {
+    Name,
+    /// The name of a work, but the form of address or the job of someone who has a name as well.
+    Title,
+    Alias,
+}
+
+/// A part of a value that some graphs spread over several properties.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Part {
+    GivenName,
+    FamilyName,
+    Year,
+    Month,
+    Day,
+    Latitude,
+    Longitude,
+}
+
+/// For each part, the words that are a whole property name, and those that may stand within a longer one.
+const PARTS: [(Part, &[&str], &[&str]); 7] = [
+    (
+        Part::GivenName,
+        &["first", "given", "fname", "nombre", "nome"],
+        &["firstname", "namefirst", "givenname", "namegiven", "forename", "prenom", "vorname", "voornaam"],
+    ),
+    (
+        Part::FamilyName,
+        &["last", "family", "lname", "nom", "name"],
+        &[
+            "lastname",
+            "namelast",
+            "familyname",
+            "namefamily",
+            "surname",
+            "nachname",
+            "achternaam",
+            "apellido",
+            "cognome",
+        ],
+    ),
+    (Part::Year, &[], &["year", "annee", "jahr"]),
+    (Part::Month, &[], &["month", "mois", "monat"]),
+    (Part::Day, &[], &["day", "jour", "tag"]),
+    (Part::Latitude, &[], &["latitude", "lat"]),
+    (Part::Longitude, &[], &["longitude", "long", "lng", "lon"]),
+];
+
+fn words(property: &str) -> String {
+    normalise(&readable(local_name(property)))
+}
+
+/// Headers are often run together, as in "lastname", so words are sought without their spaces.
+fn run_together(property: &str) -> String {
+    words(property).replace(' ', "")
+}
+
+pub(super) fn naming(property: &str) -> Option<Naming> {
+    let name = run_together(property);
+    if ALIASES.contains(&name.as_str()) {
+        return Some(Naming::Alias);
+    }
+    let (head, before, after) = NAMES.iter().chain(&TITLES).find_map(|head| {
+        let (before, after) = name.split_once(head)?;
+        Some((head, without_own_qualifiers(before), without_own_qualifiers(after)))
+    })?;
+    match [before, after].concat().as_str() {
+        "" if TITLES.contains(head) => Some(Naming::Title),
+        "" => Some(Naming::Name),
+        qualifier => ALIAS_QUALIFIERS.contains(&qualifier).then_some(Naming::Alias),
+    }
+}
+
+fn without_own_qualifiers(mut text: &str) -> &str {
+    let is_kept = |text: &str| ALIAS_QUALIFIERS.contains(&text);
+    while let Some(rest) = OWN_QUALIFIERS.iter().find_map(|word| text.strip_prefix(word)).filter(|_| !is_kept(text)) {
+        text = rest;
+    }
+    text
+}
+
+/// What is left of the property's name without the word for `part`. Parts of one value leave the same.
+pub(super) fn context_of(part: Part, property: &str) -> Option<String> {
+    let name = run_together(property);
+    let (_, whole, within) = PARTS.iter().find(|known| known.0 == part)?;
+    if whole.contains(&name.as_str()) {
+        return Some(String::new());
+    }
+    let (before, after) = within.iter().find_map(|word| name.split_once(word))?;
+    Some([before, after.trim_start_matches('s')].concat())
+}
+
+/// The words that say what a property is about, with one word for all ways to say "born" and one for "died".
+pub(crate) fn topic(property: &str) -> Vec<String> {
+    let canonical = |word: &str| {
+        let is_one_of = |list: &[&str]| {
+            list.iter()
+                .any(|known| word.strip_prefix(known).is_some_and(|rest| rest.is_empty() || TYPE_WORDS.contains(&rest)))
+        };
+        [START, END, word][if is_one_of(&STARTS) {
+            0
+        } else if is_one_of(&ENDS) {
+            1
+        } else {
+            2
+        }]
+        .to_owned()
+    };
+    words(property).split(' ').filter(|word| word.len() > 1 && !TYPE_WORDS.contains(word)).map(canonical).collect()
+}
+
+pub(crate) const START: &str = STARTS[0];
+pub(crate) const END: &str = ENDS[0];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_entitys_own_name_is_a_name() {
+        for property in ["x:/Name", "x:/forwarddisplayname", "x:/Full%20Name", "x:/label_en"] {
+            assert_eq!(naming(property), Some(Naming::Name), "{property}");
+        }
+        for property in ["x:/street_name", "x:/leaderName", "x:/lastname", "x:/job_title", "x:/nominee"] {
+            assert_eq!(naming(property), None, "{property}");
+        }
+        assert_eq!(naming("x:/altLabels"), Some(Naming::Alias));
+        assert_eq!(naming("x:/short_name"), Some(Naming::Alias));
+    }
+}

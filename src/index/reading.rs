@@ -1,0 +1,204 @@
+//! The values of one graph, read before the other graph is consulted.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::composite::Composite;
+use super::lexicon::LexiconBuilder;
+use super::outline::Outline;
+use super::paths::{self, Profile, Role};
+use super::property_names::Naming;
+use crate::store::{Rows, TermId, iri};
+use crate::value::text::{self, readable, short_name};
+use crate::value::{self, DateOrder, Form, date};
+
+pub(super) const NO_VALUE: u32 = u32::MAX;
+/// Literals are parsed in parallel this many at a time.
+const BLOCK: usize = 1 << 16;
+/// How many values of a path are looked at to tell whether it abbreviates names or has headings.
+const SAMPLE: usize = 500;
+/// A path holds headings if this share of its literals ends with dates.
+const MIN_HEADINGS: f32 = 0.05;
+/// The same for lists of three or more items.
+const MIN_LISTS: f32 = 0.1;
+
+pub(super) struct Reading {
+    /// For each literal and class of the graph, its value.
+    pub value_of: Vec<u32>,
+    /// For each path of the outline, the role of its literals.
+    pub roles: Vec<Role>,
+    pub profiles: Vec<Profile>,
+    pub composites: Vec<Composite>,
+    /// For each path, whether its literals are often lists.
+    pub has_lists: Vec<bool>,
+    /// For each path, whether its literals are headings with dates.
+    has_headings: Vec<bool>,
+    /// For each such heading, the values of its text, its first year and its last year.
+    headings: FxHashMap<TermId, [u32; 3]>,
+    /// For each node that has no name but a readable IRI, that name.
+    pub iri_names: Vec<u32>,
+    /// Whether some path gives people's names with initials only.
+    pub abbreviates_names: bool,
+}
+
+impl Reading {
+    pub fn of(outline: &Outline, lexicon: &mut LexiconBuilder) -> Self {
+        let graph = &outline.graph;
+        let literals = graph.iris().start;
+        let order = DateOrder::of((0..literals).map(|id| graph.text(id)));
+        let mut value_of = intern_all(literals as usize, lexicon, |id| value::parse(graph.text(id), order));
+        value_of.resize(graph.iris().end as usize, NO_VALUE);
+        for id in graph.iris().filter(|&id| outline.node(id).is_none()) {
+            value_of[id as usize] = lexicon.intern(&iri_key(graph.text(id)), Form::Identifier);
+        }
+
+        let filled = outline.statements.items().iter().copied();
+        let by_path = Rows::group(
+            outline.paths.len(),
+            filled.filter(|&(_, object)| graph.is_literal(object) && value_of[object as usize] != NO_VALUE),
+        );
+        let share = |path: usize, test: &dyn Fn(&str) -> bool| {
+            let literals = &by_path[path as u32];
+            let sample = literals.iter().step_by(literals.len() / SAMPLE + 1);
+            sample.clone().filter(|&&id| test(graph.text(id))).count() as f32 / sample.count().max(1) as f32
+        };
+        let paths = 0..outline.paths.len();
+        let has_headings =
+            paths.clone().map(|path| share(path, &|text| date::split_heading(text).is_some()) >= MIN_HEADINGS);
+        let mut reading = Self {
+            value_of,
+            roles: Vec::new(),
+            profiles: Vec::new(),
+            composites: Vec::new(),
+            has_lists: paths
+                .clone()
+                .map(|path| share(path, &|text| text::items(text).count() > 2) >= MIN_LISTS)
+                .collect(),
+            has_headings: has_headings.collect(),
+            headings: FxHashMap::default(),
+            iri_names: Vec::new(),
+            abbreviates_names: false,
+        };
+        for (_, id) in by_path.entries().filter(|&(path, _)| reading.has_headings[path as usize]) {
+            if let Some(values) = split_heading(graph.text(id), lexicon) {
+                reading.headings.insert(id, values);
+            }
+        }
+        (reading.roles, reading.profiles) = (outline.paths.par_iter().enumerate())
+            .map(|(path, steps)| {
+                let values = by_path[path as u32].iter().map(|&id| reading.value(path as u32, id));
+                let values: Vec<u32> = values.filter(|&value| value != NO_VALUE).collect();
+                let has_spaces = share(path, &|text| text.trim().contains(' ')) > 0.5;
+                (paths::role(graph, steps, &values, has_spaces, lexicon), paths::profile(steps.len(), &values, lexicon))
+            })
+            .unzip();
+        reading.composites = Composite::find(outline, |path| {
+            (!by_path[path].is_empty()).then(|| reading.roles[path as usize] <= Role::Text)
+        });
+        for &path in reading.composites.iter().flat_map(|composite| &composite.paths) {
+            reading.roles[path as usize] = Role::Part;
+        }
+        reading.demote_titles(outline);
+        let is_abbreviated = |text: &str| short_name(text).is_some_and(|name| name.abbreviated);
+        reading.abbreviates_names =
+            paths.into_iter().any(|path| reading.roles[path] <= Role::Text && share(path, &is_abbreviated) > 0.2);
+        reading.iri_names = reading.names_in_iris(outline, lexicon);
+        reading
+    }
+
+    /// The value of an object on a path. That of a heading is its text without the dates.
+    pub fn value(&self, path: u32, object: TermId) -> u32 {
+        self.heading(path, object).map_or(self.value_of[object as usize], |[text, ..]| text)
+    }
+
+    pub fn heading(&self, path: u32, object: TermId) -> Option<[u32; 3]> {
+        self.has_headings[path as usize].then(|| self.headings.get(&object).copied()).flatten()
+    }
+
+    /// For each path, whether it holds an entity's name or a part of it.
+    fn naming_paths(&self) -> Vec<bool> {
+        let mut is_naming: Vec<bool> = self.roles.iter().map(|&role| role == Role::Name).collect();
+        for composite in self.composites.iter().filter(|composite| composite.role == Role::Name) {
+            composite.paths.iter().for_each(|&path| is_naming[path as usize] = true);
+        }
+        is_naming
+    }
+
+    /// The "title" of entities that have a name as well is their job or their form of address.
+    fn demote_titles(&mut self, outline: &Outline) {
+        let is_title: Vec<bool> = outline
+            .paths
+            .iter()
+            .map(|steps| paths::guessed_naming(&outline.graph, steps) == Some(Naming::Title))
+            .collect();
+        let is_naming = self.naming_paths();
+        let mut uses = vec![[0_usize; 2]; is_title.len()];
+        for statements in outline.statements.iter() {
+            let paths = statements.iter().map(|statement| statement.0 as usize);
+            let is_named = paths.clone().any(|path| is_naming[path] && !is_title[path]);
+            paths.filter(|&path| is_title[path]).for_each(|path| uses[path][usize::from(is_named)] += 1);
+        }
+        for (role, [unnamed, named]) in self.roles.iter_mut().zip(uses) {
+            if *role == Role::Name && named > unnamed {
+                *role = Role::Text;
+            }
+        }
+    }
+
+    fn names_in_iris(&self, outline: &Outline, lexicon: &mut LexiconBuilder) -> Vec<u32> {
+        let (opaque, is_naming) = (opaque_namespaces(outline), self.naming_paths());
+        intern_all(outline.nodes.len(), lexicon, |node| {
+            let is_named = outline.statements[node]
+                .iter()
+                .any(|&(path, object)| is_naming[path as usize] && outline.graph.is_literal(object));
+            let (namespace, local) = iri::split(outline.iri(node));
+            if is_named || opaque.contains(namespace) || looks_generated(local) {
+                return None;
+            }
+            value::of_text(&readable(local))
+        })
+    }
+}
+
+fn split_heading(literal: &str, lexicon: &mut LexiconBuilder) -> Option<[u32; 3]> {
+    let (text, years) = date::split_heading(literal)?;
+    let [start, end] = years.map(|year| value::of_date([year?, 0, 0], ""));
+    Some(
+        [value::of_text(text), start, end]
+            .map(|value| value.map_or(NO_VALUE, |(key, form)| lexicon.intern(&key, form))),
+    )
+}
+
+pub(super) fn iri_key(iri: &str) -> String {
+    value::identifier::parse(iri).unwrap_or_else(|| iri.to_owned())
+}
+
+/// Parses `0..count` in parallel and interns the results in order.
+pub(super) fn intern_all(
+    count: usize,
+    lexicon: &mut LexiconBuilder,
+    parse: impl Fn(u32) -> Option<(String, Form)> + Sync,
+) -> Vec<u32> {
+    let mut values = Vec::with_capacity(count);
+    for start in (0..count).step_by(BLOCK) {
+        let parsed: Vec<_> = (start..count.min(start + BLOCK)).into_par_iter().map(|id| parse(id as u32)).collect();
+        values.extend(parsed.into_iter().map(|value| value.map_or(NO_VALUE, |(key, form)| lexicon.intern(&key, form))));
+    }
+    values
+}
+
+/// Namespaces in which nearly every local name has a digit: those are codes, not words.
+fn opaque_namespaces(outline: &Outline) -> FxHashSet<&str> {
+    let mut counts: FxHashMap<&str, [usize; 2]> = FxHashMap::default();
+    for node in 0..outline.nodes.len() as u32 {
+        let (namespace, local) = iri::split(outline.iri(node));
+        let has_digit = crate::value::text::unescape(local).contains(|character: char| character.is_ascii_digit());
+        counts.entry(namespace).or_default()[usize::from(has_digit)] += 1;
+    }
+    counts.into_iter().filter(|(_, [plain, numbered])| *numbered > plain * 4).map(|(namespace, _)| namespace).collect()
+}
+
+/// A hash or a UUID.
+fn looks_generated(local: &str) -> bool {
+    local.len() >= 8 && local.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+}

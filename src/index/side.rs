@@ -1,0 +1,139 @@
+//! One graph as the matcher sees it: entities with facts and edges.
+
+use std::borrow::Cow;
+
+use super::paths::{Path, Role};
+use crate::store::{Graph, Rows, Strings, TermId, iri};
+use crate::value::text::readable;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub(crate) struct Fact {
+    pub path: u32,
+    pub value: u32,
+    /// The literal or IRI that the value was read from. Past the graph's terms, one of [`Side::composed`].
+    pub term: TermId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub(crate) struct Edge {
+    pub path: u32,
+    pub node: u32,
+}
+
+/// Stands in for a class where an entity has none.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Kind {
+    Class(TermId),
+    Untyped,
+}
+
+pub(crate) struct Side {
+    pub graph: Graph,
+    /// The entities' IRIs, in sorted order. A node is an index into this.
+    pub nodes: Vec<TermId>,
+    pub kinds: Vec<Kind>,
+    /// Whether a node may get a link. The others are evidence only.
+    pub is_candidate: Vec<bool>,
+    /// Whether the user chose a node, if they chose any.
+    pub selected: Option<Vec<bool>>,
+    pub paths: Vec<Path>,
+    /// Sorted by path.
+    pub facts: Rows<Fact>,
+    /// In both directions, sorted by path.
+    pub edges: Rows<Edge>,
+    /// How the values that were joined from parts are shown.
+    pub composed: Strings,
+}
+
+impl Side {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn iri(&self, node: u32) -> &str {
+        self.graph.text(self.nodes[node as usize])
+    }
+
+    pub fn find(&self, iri: &str) -> Option<u32> {
+        self.nodes.binary_search(&self.graph.find_iri(iri)?).ok().map(|node| node as u32)
+    }
+
+    pub fn candidates(&self) -> impl Iterator<Item = u32> + Clone {
+        (0..self.len() as u32).filter(|&node| self.is_candidate[node as usize])
+    }
+
+    /// Each node's distinct neighbours.
+    pub fn neighbours(&self) -> Rows<u32> {
+        Rows::build(self.len(), |node, row| {
+            row.extend(self.edges[node].iter().map(|edge| edge.node));
+            row.sort_unstable();
+            row.dedup();
+        })
+    }
+
+    pub fn is_selected(&self, node: u32) -> bool {
+        self.selected.as_ref().is_none_or(|selected| selected[node as usize])
+    }
+
+    pub fn role(&self, path: u32) -> Role {
+        self.paths[path as usize].role
+    }
+
+    /// Whether a path gives the entity's own classes. Those have a signal of their own.
+    pub fn is_type(&self, path: u32) -> bool {
+        matches!(self.paths[path as usize].steps[..], [step] if self.graph.text(step) == iri::RDF_TYPE)
+    }
+
+    pub fn path_label(&self, path: u32) -> String {
+        self.paths[path as usize].label(&self.graph)
+    }
+
+    pub fn kind_iri(&self, kind: Kind) -> Option<&str> {
+        if let Kind::Class(class) = kind { Some(self.graph.text(class)) } else { None }
+    }
+
+    pub fn texts(&self, node: u32) -> impl Iterator<Item = &Fact> + Clone {
+        self.facts[node].iter().filter(|fact| self.role(fact.path).is_text())
+    }
+
+    pub fn facts_on(&self, node: u32, path: u32) -> &[Fact] {
+        let facts = &self.facts[node];
+        let rest = &facts[facts.partition_point(|fact| fact.path < path)..];
+        &rest[..rest.partition_point(|fact| fact.path == path)]
+    }
+
+    /// A fact's value as the graph wrote it.
+    pub fn written(&self, fact: &Fact) -> Cow<'_, str> {
+        if let Some(composed) = fact.term.checked_sub(self.graph.term_count() as TermId) {
+            return self.composed.get(composed).into();
+        }
+        let text = self.graph.text(fact.term);
+        if !self.graph.is_literal(fact.term) && self.role(fact.path) <= Role::Text {
+            readable(iri::local_name(text)).into()
+        } else {
+            text.into()
+        }
+    }
+
+    pub fn label_fact(&self, node: u32) -> Option<&Fact> {
+        self.texts(node).min_by_key(|fact| self.paths[fact.path as usize].naming_rank())
+    }
+
+    /// Empty if `iri` is no entity.
+    pub fn label_of(&self, iri: &str) -> String {
+        self.find(iri).map(|node| self.label(node).into_owned()).unwrap_or_default()
+    }
+
+    /// What to call a node when showing it to a person.
+    pub fn label(&self, node: u32) -> Cow<'_, str> {
+        let local = iri::local_name(self.iri(node));
+        match (self.label_fact(node), self.kind_iri(self.kinds[node as usize])) {
+            (Some(fact), _) => self.written(fact),
+            // A hash says nothing to a reader, so its class stands before its start.
+            (None, Some(class)) if local.len() > 16 => {
+                format!("{} {local:.8}…", readable(iri::local_name(class))).into()
+            }
+            (None, _) => local.into(),
+        }
+    }
+}

@@ -1,0 +1,365 @@
+//! Fits the [`Matcher`] by expectation-maximisation: resolve the links, learn from them and their rivals, repeat.
+
+use rayon::prelude::*;
+
+use super::chances::{self, NEGLIGIBLE, Table};
+use super::levels::Given;
+use super::look_alikes::{self, Example, Examples, Layout};
+use super::priors::{DECISIVE, Level};
+use super::{ClassPair, ClassPairModel, Comparisons, FieldModel, LevelModel, LogOdds, Matcher, Scale};
+use crate::resolve::{Partners, Resolution, resolve};
+
+/// Look-alikes for each entity, before anything is learnt.
+const LOOK_ALIKES: f64 = 0.15;
+/// Twins for each link. A twin passes for the partner, and often only one conflict gives it away.
+const TWINS: f32 = 0.025;
+/// Twins are fewer in proportion where less than this share of a class is left without a partner.
+const FEW_LEFT: f32 = 0.1;
+/// A twin shares any one value at least half the time, so that says no more than this against it.
+const MAX_SHARED_BY_TWINS: f32 = std::f32::consts::LN_2;
+/// A conflict in up to this share of the links is put down to twins. Beyond that, the field is unreliable.
+const TOLERATED_CONFLICTS: f64 = 0.05;
+/// m keeps this share of its prior, however many links there are.
+const PRIOR_SHARE: f64 = 0.1;
+/// Each class pair has this many links more than were found, so that a share of 0 can recover.
+const PSEUDO_LINKS: f64 = 0.3;
+/// The factor on the odds of a class pair where one of the classes has the name of a third.
+const UNLIKE_CLASSES: f64 = 0.2;
+/// How much a pair counts as a look-alike although no link shows that it is one.
+const UNPROVEN: f32 = 0.05;
+/// A pair with lower log-odds is too far from a link to learn anything from.
+const UNTEACHABLE: f32 = -14.0;
+/// A rival with one free end may be a further partner. It counts half once this many are expected to have both taken.
+const PROVEN_RIVALS: f64 = 50.0;
+/// Where two classes overlap in full, what is left over has fewer look-alikes than the rest, by this much in log-odds.
+const LEFT_OVER: f32 = 1.3;
+/// At least this share of a class counts as having no partner, so that its last few are not forced together.
+const LEAST_FREE: f64 = 0.02;
+/// Further partners for each link: at first, at most, and at least where the user allows them.
+const FURTHER_AT_FIRST: f64 = 0.02;
+const MAX_FURTHER: f64 = 0.4;
+const FURTHER_IF_ALLOWED: f64 = 0.2;
+/// Further partners are also learnt from as look-alikes, and so some go uncounted.
+const FURTHER_PER_COUNTED: f64 = 1.5;
+
+/// The outcome of an expectation step.
+struct Expectation {
+    resolution: Resolution,
+    /// For each side and class, the expected number of entities with a partner, and of partners beyond the first.
+    linked: [Vec<f64>; 2],
+    further: [Vec<f64>; 2],
+}
+
+/// An entity's expected number of partners.
+#[derive(Clone, Copy, Default)]
+struct Partnered {
+    partners: f32,
+    with_twins: f32,
+    /// Those with which more than names was compared.
+    beyond_names: f32,
+}
+
+/// How far two classes overlap.
+#[derive(Clone, Copy)]
+struct Overlap {
+    sizes: [f64; 2],
+    /// The expected number of links between them, and of each one's entities with no partner anywhere.
+    links: f64,
+    free: [f64; 2],
+    are_unlike: bool,
+}
+
+impl Overlap {
+    /// The hopeful start: each entity of the smaller class is as likely to have a partner as not.
+    fn at_first(sizes: [f64; 2], are_unlike: bool) -> Self {
+        let links = sizes[0].min(sizes[1]) / 2.0 * if are_unlike { UNLIKE_CLASSES } else { 1.0 };
+        Self { sizes, links, free: sizes.map(|size| size + 1.0 - links), are_unlike }
+    }
+
+    /// π: the share of the smaller class that has a partner in the other.
+    fn share(self) -> f64 {
+        ((self.links + PSEUDO_LINKS) / (self.sizes[0].min(self.sizes[1]) + 1.0)).min(1.0)
+    }
+
+    fn prior(self, intercept: f32) -> LogOdds {
+        let classes = if self.are_unlike { UNLIKE_CLASSES } else { 1.0 };
+        // Both ends of a link are free of other partners. Those of most other pairs are not.
+        let both_free = self.free[0] / (self.sizes[0] + 1.0) * self.free[1] / (self.sizes[1] + 1.0);
+        let left_over = (self.free[0] / self.sizes[0]).min(self.free[1] / self.sizes[1]) as f32;
+        let both_linked = (self.links / self.sizes[0] * self.links / self.sizes[1]).min(1.0) as f32;
+        LogOdds {
+            stranger: ((self.links + PSEUDO_LINKS) / (self.free[0] * self.free[1])).ln() as f32,
+            look_alike: (classes * self.share() / LOOK_ALIKES / both_free).ln() as f32
+                + intercept
+                + LEFT_OVER * both_linked,
+            twin: -(TWINS * (left_over / FEW_LEFT).clamp(0.2, 1.0)).ln(),
+        }
+    }
+}
+
+/// What stays the same while the model is fitted.
+struct Fitting<'a> {
+    data: &'a Comparisons<'a>,
+    layout: Layout,
+    /// u for each field.
+    strangers: Vec<Table>,
+    groups: Vec<(ClassPair, Vec<usize>)>,
+}
+
+impl Matcher {
+    /// The model before anything is learnt.
+    pub fn new(scales: Vec<Scale>, data: &Comparisons<'_>) -> Self {
+        let fitting = Fitting::new(&scales, data);
+        let model = |overlap: Overlap| fitting.model(overlap, &fitting.prior_same(), vec![0.0; fitting.layout.width]);
+        let class_pairs = fitting
+            .groups
+            .iter()
+            .map(|&(classes, _)| (classes, model(Overlap::at_first(data.sizes(classes), data.are_unlike(classes)))));
+        let further = |side: usize| further_partner(data.constraints.partners[side], FURTHER_AT_FIRST, 1.0);
+        Self {
+            class_pairs: class_pairs.collect(),
+            shared: model(fitting.no_overlap()),
+            further_partners: [0, 1].map(|side| vec![further(side); data.classes[side].sizes.len()]),
+            scales,
+        }
+    }
+
+    /// Learns for this many iterations, and gives the links that follow.
+    pub fn fit(&mut self, data: &Comparisons<'_>, iterations: usize) -> Resolution {
+        let fitting = Fitting::new(&self.scales, data);
+        for _ in 0..iterations {
+            *self = fitting.maximise(self, &self.expect(data));
+        }
+        self.expect(data).resolution
+    }
+
+    fn expect(&self, data: &Comparisons<'_>) -> Expectation {
+        let indexes = (0..data.pairs.len()).into_par_iter().with_min_len(4096);
+        let log_odds = indexes.map(|index| self.model(data.class_pair(index)).log_odds(data.row(index)));
+        let (log_odds, is_no_twin): (Vec<f32>, Vec<f32>) =
+            log_odds.map(|log_odds| (log_odds.total(), log_odds.is_no_twin())).unzip();
+        let further = [0, 1]
+            .map(|side| data.classes[side].of_node.iter().map(|&class| self.further_partner(side, class)).collect());
+        let mut resolution = resolve(data.pairs, log_odds, &further, data.constraints);
+
+        let mut partners = data.classes.each_ref().map(|classes| vec![Partnered::default(); classes.of_node.len()]);
+        for (index, (pair, probability)) in data.pairs.iter().zip(&mut resolution.probabilities).enumerate() {
+            let with_twins = *probability;
+            if with_twins < 1.0 || !data.constraints.verdicts.contains_key(pair) {
+                *probability *= is_no_twin[index];
+            }
+            let mut fields = self.scales.iter().zip(data.row(index));
+            let is_beyond_names = fields.any(|(scale, outcome)| !scale.reads_names() && outcome.split().is_some());
+            for side in [0, 1] {
+                let sums = &mut partners[side][pair[side] as usize];
+                sums.with_twins += with_twins;
+                sums.partners += *probability;
+                sums.beyond_names += if is_beyond_names { *probability } else { 0.0 };
+            }
+        }
+        let zeros = || data.classes.each_ref().map(|classes| vec![0.0; classes.sizes.len()]);
+        let (mut linked, mut further) = (zeros(), zeros());
+        for side in [0, 1] {
+            for ((&class, sums), unlinked) in
+                data.classes[side].of_node.iter().zip(&partners[side]).zip(&resolution.unlinked[side])
+            {
+                linked[side][class as usize] += f64::from(sums.partners.min(1.0 - unlinked));
+                // A name that is there twice may be a namesake's, and is no sign that several partners are usual.
+                let beyond_first = (sums.with_twins - (1.0 - unlinked)).max(0.0);
+                further[side][class as usize] +=
+                    f64::from(beyond_first * sums.beyond_names / sums.with_twins.max(1e-9));
+            }
+        }
+        Expectation { resolution, linked, further }
+    }
+}
+
+/// The odds of a further partner relative to those of a first.
+fn further_partner(partners: Partners, further_per_link: f64, free_per_link: f64) -> f32 {
+    let further_per_link = match partners {
+        Partners::One => 0.0,
+        Partners::Several => further_per_link.max(FURTHER_IF_ALLOWED),
+        Partners::Learnt => further_per_link.min(MAX_FURTHER),
+    };
+    (further_per_link * free_per_link).min(1.0) as f32
+}
+
+impl<'a> Fitting<'a> {
+    fn new(scales: &[Scale], data: &'a Comparisons<'a>) -> Self {
+        Self {
+            data,
+            layout: Layout::new(scales),
+            strangers: chances::strangers(scales, data),
+            groups: data.by_class_pair(),
+        }
+    }
+
+    fn prior_same(&self) -> Vec<Table> {
+        self.layout.levels.iter().map(|levels| chances::prior_same(levels)).collect()
+    }
+
+    fn no_overlap(&self) -> Overlap {
+        let sizes = self.data.totals();
+        Overlap { sizes, links: 0.0, free: sizes, are_unlike: false }
+    }
+
+    /// The expected number of a class's entities with no partner, and one more.
+    fn free(&self, expected: &Expectation, side: usize, class: u32) -> f64 {
+        let size = f64::from(self.data.classes[side].sizes[class as usize]);
+        (size - expected.linked[side][class as usize]).max(LEAST_FREE * size) + 1.0
+    }
+
+    fn maximise(&self, matcher: &Matcher, expected: &Expectation) -> Matcher {
+        let (data, fields) = (self.data, self.layout.scales.len());
+        let probabilities = &expected.resolution.probabilities;
+        let overlap = |(classes, indexes): &(ClassPair, Vec<usize>)| Overlap {
+            sizes: data.sizes(*classes),
+            links: indexes.iter().map(|&index| f64::from(probabilities[index])).sum(),
+            free: [0, 1].map(|side| self.free(expected, side, classes[side])),
+            are_unlike: data.are_unlike(*classes),
+        };
+        let overlaps: Vec<Overlap> = self.groups.iter().map(overlap).collect();
+        let counts: Vec<Vec<Table>> = self
+            .groups
+            .par_iter()
+            .map(|(_, indexes)| chances::count_links(data, indexes, probabilities, fields))
+            .collect();
+        let all_counts: Vec<Table> = chances::sum(counts.iter(), fields);
+        let examples: Vec<Examples> = self
+            .groups
+            .par_iter()
+            .zip(&overlaps)
+            .map(|(group, &overlap)| self.examples(matcher, expected, group, overlap))
+            .collect();
+        let shared =
+            look_alikes::improve(&self.layout, &examples, &matcher.shared.coefficients, &vec![0.0; self.layout.width]);
+
+        let model = |group: usize| {
+            let classes = self.groups[group].0;
+            let same =
+                |field: usize| chances::same(&self.layout.levels[field], &counts[group][field], &all_counts[field]);
+            // A class pair departs from the shared weights as far as its own links demand.
+            let coefficients = if self.groups.len() > 1 && overlaps[group].links >= PSEUDO_LINKS {
+                look_alikes::improve(
+                    &self.layout,
+                    &examples[group..=group],
+                    &matcher.model(classes).coefficients,
+                    &shared,
+                )
+            } else {
+                shared.clone()
+            };
+            (classes, self.model(overlaps[group], &(0..fields).map(same).collect::<Vec<_>>(), coefficients))
+        };
+        let further = |side: usize, class: usize| {
+            let linked = expected.linked[side][class] + 1.0;
+            let further_per_link = FURTHER_PER_COUNTED * expected.further[side][class] / linked;
+            further_partner(
+                data.constraints.partners[side],
+                further_per_link,
+                self.free(expected, side, class as u32) / linked,
+            )
+        };
+        Matcher {
+            scales: self.layout.scales.clone(),
+            class_pairs: (0..self.groups.len()).into_par_iter().map(model).collect(),
+            shared: self.model(self.no_overlap(), &self.prior_same(), shared.clone()),
+            further_partners: [0, 1]
+                .map(|side| (0..data.classes[side].sizes.len()).map(|class| further(side, class)).collect()),
+        }
+    }
+
+    /// The links of a class pair and their rivals, which are no links because an end has a better partner.
+    fn examples(
+        &self,
+        matcher: &Matcher,
+        expected: &Expectation,
+        (classes, indexes): &(ClassPair, Vec<usize>),
+        overlap: Overlap,
+    ) -> Examples {
+        let (resolution, model, [left, right]) = (&expected.resolution, matcher.model(*classes), self.data.totals());
+        let both_taken = expected.linked[0].iter().sum::<f64>().powi(2) / left.max(right);
+        let one_taken_weight = (PROVEN_RIVALS / (PROVEN_RIVALS + both_taken)) as f32;
+        // An entity with no partner has a look-alike in first place, where a rival of a link is second at best.
+        // The more entities have a partner, the less that tells of the others.
+        let unrivalled = (1.0 - overlap.share() as f32).powf(1.25);
+        let (mut examples, mut proven_sum, mut different_sum) = (Vec::new(), 0.0, 0.0);
+        for &index in indexes {
+            let (probability, free) = (resolution.probabilities[index], resolution.free[index]);
+            let both = (1.0 - free[0]) * (1.0 - free[1]);
+            let proven = UNPROVEN + (1.0 - UNPROVEN) * (both + one_taken_weight * (1.0 - free[0] * free[1] - both));
+            proven_sum += f64::from(proven * (1.0 - probability));
+            different_sum += f64::from(1.0 - probability);
+            // A further partner counts as a look-alike, or further partners would vouch for each other without end.
+            let alone = |side: usize| {
+                free[side]
+                    / (free[side] + (1.0 - free[side]) * matcher.further_partner(side, classes[side]))
+                        .max(f32::MIN_POSITIVE)
+            };
+            let as_link = probability * alone(0) * alone(1);
+            if as_link > NEGLIGIBLE {
+                examples.push(Example { outcomes: self.data.row(index).to_vec(), as_link, as_look_alike: 0.0 });
+            }
+            if resolution.log_odds[index] > UNTEACHABLE && (1.0 - as_link) * proven > NEGLIGIBLE {
+                let outcomes: Vec<_> =
+                    self.data.row(index).iter().map(|outcome| outcome.toward_unrivalled(unrivalled)).collect();
+                // What chance explains is no look-alike.
+                let log_odds = model.log_odds(&outcomes);
+                let as_look_alike = (1.0 - as_link) * proven * (log_odds.total() - log_odds.look_alike).exp();
+                examples.extend((as_look_alike > NEGLIGIBLE).then_some(Example {
+                    outcomes,
+                    as_link: 0.0,
+                    as_look_alike,
+                }));
+            }
+        }
+        // The examples hold only this share of all look-alikes.
+        let seen = (proven_sum + overlap.share()) / (different_sum + 1.0);
+        Examples { examples, offset: (overlap.share() / LOOK_ALIKES / seen).ln() as f32, links: overlap.links }
+    }
+
+    fn model(&self, overlap: Overlap, same: &[Table], coefficients: Vec<f32>) -> ClassPairModel {
+        let field = |field: usize| {
+            let (scale, levels) = (self.layout.scales[field], &self.layout.levels[field]);
+            let (prior, weights) = (chances::prior_same(levels), self.layout.weights(&coefficients, field));
+            let mut model = FieldModel::default();
+            for (at, level) in levels.iter().enumerate() {
+                let chance = same[field][at] + PRIOR_SHARE * (prior[at] - same[field][at]);
+                let believed =
+                    if level.is_conflict { (same[field][at] - TOLERATED_CONFLICTS).max(prior[at]) } else { chance };
+                model[at] = LevelModel {
+                    same: chance as f32,
+                    stranger: self.strangers[field][at] as f32,
+                    against_look_alike: weights[at],
+                    ..against_twin(scale, level, (believed / prior[at]).ln() as f32)
+                };
+            }
+            model
+        };
+        ClassPairModel {
+            prior: overlap.prior(coefficients[0]),
+            fields: (0..self.layout.scales.len()).map(field).collect(),
+            coefficients,
+        }
+    }
+}
+
+/// What a level says against a twin. `commonness` is the logarithm of how much commoner it is in the links than expected.
+fn against_twin(scale: Scale, level: &Level, commonness: f32) -> LevelModel {
+    let nothing = LevelModel::default();
+    let conflict = |weight: f32| LevelModel { conflict: (weight + commonness).min(0.0), ..nothing };
+    match scale {
+        Scale::Name if level.is_conflict => conflict(DECISIVE),
+        // Names that differ in a way that is rare in the links are in conflict too.
+        Scale::Name if level.weight < 0.0 => conflict(level.weight),
+        _ if level.is_conflict => conflict(level.weight),
+        // Names with no word in common and one meaning are translations.
+        Scale::Neighbours(_) | Scale::Meaning(Given::NoNameInCommon) => {
+            LevelModel { not_shared_by_twins: level.weight.max(0.0) / 2.0, ..nothing }
+        }
+        // A twin stands out from the crowd just as the partner would.
+        Scale::Text(_) | Scale::Meaning(_) => nothing,
+        Scale::Identifier => LevelModel { not_shared_by_twins: level.weight, ..nothing },
+        _ => LevelModel { shared_by_twins: level.weight.clamp(0.0, MAX_SHARED_BY_TWINS), ..nothing },
+    }
+}

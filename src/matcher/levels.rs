@@ -1,0 +1,116 @@
+//! The kinds of field, and their comparison levels.
+
+/// No scale has more levels.
+pub(crate) const MAX_LEVELS: usize = 17;
+/// The levels of text, meaning and neighbours, from least to most alike.
+pub(crate) const GRADES: u8 = 10;
+
+/// How two names compare, best first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum NameLevel {
+    Equal,
+    /// Other entities have the name too.
+    EqualCommon,
+    EqualAlias,
+    Typo,
+    Abbreviated,
+    Respelt,
+    MostlyWithin,
+    MostlyShared,
+    PartlyWithin,
+    NumberAdded,
+    WordReplaced,
+    NumbersDiffer,
+    PartlyShared,
+    Contrast,
+    Conflict,
+    Unlike,
+    /// Both graphs have names, and one of these entities has none.
+    Nameless,
+}
+
+/// How two values of a text property compare.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum WordsLevel {
+    Equal,
+    Near,
+    Within,
+    MostlyShared,
+    PartlyShared,
+    Unlike,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum DateLevel {
+    SameDay,
+    /// As far as both go.
+    Agree,
+    /// Day and month are swapped, or one part is mistyped.
+    NearDay,
+    NearYear,
+    Differ,
+    FarApart,
+}
+
+/// Whether two entities share a model number or an identifier, wherever they give it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum CodeLevel {
+    Unique,
+    Common,
+    NoneShared,
+}
+
+/// What the names leave open. The fields that repeat a name, or matter more without one, are weighed given this.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Given {
+    NamesAgree,
+    NamesOverlap,
+    NoNameInCommon,
+}
+
+impl Given {
+    pub const ALL: [Self; 3] = [Self::NamesAgree, Self::NamesOverlap, Self::NoNameInCommon];
+
+    /// By the number of a [`NameLevel`], or `None` where there are no names to compare.
+    pub fn of(level: Option<usize>) -> Self {
+        match level {
+            Some(level) if level <= NameLevel::Abbreviated as usize => Self::NamesAgree,
+            Some(level) if level < NameLevel::Unlike as usize => Self::NamesOverlap,
+            _ => Self::NoNameInCommon,
+        }
+    }
+}
+
+/// A kind of field, with its levels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scale {
+    Name,
+    Text(Given),
+    Meaning(Given),
+    Codes(Given),
+    Neighbours(Given),
+    Words,
+    Date,
+    Point,
+    Measure,
+    Identifier,
+}
+
+impl Scale {
+    /// Whether its levels are steps of one quantity.
+    pub fn is_graded(self) -> bool {
+        matches!(self, Self::Text(_) | Self::Meaning(_) | Self::Neighbours(_) | Self::Point)
+    }
+
+    /// Whether two entities that have nothing but names can be compared on it.
+    pub fn reads_names(self) -> bool {
+        matches!(self, Self::Name | Self::Text(_) | Self::Meaning(_) | Self::Codes(_))
+    }
+
+    pub fn given(self) -> Option<Given> {
+        match self {
+            Self::Text(given) | Self::Meaning(given) | Self::Codes(given) | Self::Neighbours(given) => Some(given),
+            _ => None,
+        }
+    }
+}

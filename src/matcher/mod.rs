@@ -1,0 +1,163 @@
+//! What was learnt: how far each comparison level speaks for the same thing, against each way to be different.
+//!
+//! This is the model of Fellegi and Sunter, with look-alikes and twins beside their strangers. `docs/method.md` has the
+//! formulas. It knows nothing of graphs: only classes, fields and levels, by number.
+
+mod chances;
+mod comparisons;
+mod fit;
+pub(crate) mod levels;
+mod look_alikes;
+mod outcome;
+mod priors;
+#[cfg(test)]
+mod recovery;
+mod regression;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::comparisons::{ClassPair, Classes, Comparisons};
+use self::levels::MAX_LEVELS;
+pub(crate) use self::levels::Scale;
+pub(crate) use self::outcome::Outcome;
+use crate::vectors::sigmoid;
+
+/// Where there is a conflict, agreement that a twin could share counts for no more than this.
+const MAX_TWIN_AGREEMENT: f32 = 1.0;
+
+/// What is known of one level of one field.
+#[derive(Debug, Clone, Copy, Default)]
+struct LevelModel {
+    /// m: its chance for the same thing.
+    same: f32,
+    /// u: its chance for a stranger, beside what a common value explains.
+    stranger: f32,
+    /// ln(m/s): how far it speaks for the same thing against a look-alike.
+    against_look_alike: f32,
+    /// Against a twin: agreement that twins often have too, agreement that they do not, and a conflict.
+    shared_by_twins: f32,
+    not_shared_by_twins: f32,
+    conflict: f32,
+}
+
+/// One level more than any scale has, to interpolate to.
+type FieldModel = [LevelModel; MAX_LEVELS + 1];
+
+/// Log-odds of the same thing, against each way to be different.
+#[derive(Debug, Clone, Copy, Default)]
+struct LogOdds {
+    stranger: f32,
+    look_alike: f32,
+    twin: f32,
+}
+
+impl LogOdds {
+    /// The log-odds of the same thing or its twin, if neither entity has another partner.
+    fn total(self) -> f32 {
+        self.stranger.min(self.look_alike) - (-(self.stranger - self.look_alike).abs()).exp().ln_1p()
+    }
+
+    /// The probability that an entity which passes for the partner is no twin.
+    fn is_no_twin(self) -> f32 {
+        sigmoid(self.twin)
+    }
+}
+
+/// What holds for the pairs of two classes.
+#[derive(Debug, Clone, Default)]
+struct ClassPairModel {
+    /// For two entities with no other partner, before they are compared.
+    prior: LogOdds,
+    fields: Vec<FieldModel>,
+    /// The coefficients that the weights against look-alikes were made from.
+    coefficients: Vec<f32>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Matcher {
+    scales: Vec<Scale>,
+    class_pairs: FxHashMap<ClassPair, ClassPairModel>,
+    /// What all class pairs have in common. It serves those that had no candidates.
+    shared: ClassPairModel,
+    /// For each class, the odds of a further partner relative to those of a first.
+    further_partners: [Vec<f32>; 2],
+}
+
+/// A pair's log-odds, term by term, against the likelier of a stranger and a look-alike.
+pub(crate) struct Weights {
+    pub prior: f32,
+    /// The match weight of each field.
+    pub fields: Vec<f32>,
+    pub is_against_stranger: bool,
+    /// What the less likely of the two takes away.
+    pub rest: f32,
+    pub is_no_twin: f32,
+}
+
+impl ClassPairModel {
+    /// `None` where a value is missing.
+    fn level(&self, field: usize, outcome: Outcome) -> Option<LevelModel> {
+        let (level, upper) = outcome.split()?;
+        let (below, above) = (&self.fields[field][level], &self.fields[field][level + 1]);
+        let between = |value: fn(&LevelModel) -> f32| value(below) + upper * (value(above) - value(below));
+        Some(LevelModel {
+            same: between(|level| level.same),
+            stranger: between(|level| level.stranger) + outcome.chance(),
+            against_look_alike: between(|level| level.against_look_alike),
+            shared_by_twins: between(|level| level.shared_by_twins),
+            not_shared_by_twins: between(|level| level.not_shared_by_twins),
+            conflict: between(|level| level.conflict),
+        })
+    }
+
+    fn log_odds(&self, outcomes: &[Outcome]) -> LogOdds {
+        let (mut against_stranger, mut sum, mut worst) = (1.0, LevelModel::default(), 0.0_f32);
+        for level in outcomes.iter().enumerate().filter_map(|(field, &outcome)| self.level(field, outcome)) {
+            against_stranger *= f64::from(level.same / level.stranger);
+            sum.against_look_alike += level.against_look_alike;
+            sum.shared_by_twins += level.shared_by_twins;
+            sum.not_shared_by_twins += level.not_shared_by_twins;
+            sum.conflict += level.conflict;
+            worst = worst.min(level.conflict);
+        }
+        // Conflicts often have one cause, such as another catalogue's name and number. So all but the worst count half.
+        let conflict = f32::midpoint(worst, sum.conflict);
+        let shared = if sum.conflict < 0.0 { sum.shared_by_twins.min(MAX_TWIN_AGREEMENT) } else { sum.shared_by_twins };
+        LogOdds {
+            stranger: self.prior.stranger + against_stranger.ln() as f32,
+            look_alike: self.prior.look_alike + sum.against_look_alike,
+            twin: self.prior.twin + shared + sum.not_shared_by_twins + conflict,
+        }
+    }
+}
+
+impl Matcher {
+    fn model(&self, classes: ClassPair) -> &ClassPairModel {
+        self.class_pairs.get(&classes).unwrap_or(&self.shared)
+    }
+
+    pub fn weights(&self, classes: ClassPair, outcomes: &[Outcome]) -> Weights {
+        let model = self.model(classes);
+        let log_odds = model.log_odds(outcomes);
+        let is_against_stranger = log_odds.stranger < log_odds.look_alike;
+        let weight = |level: LevelModel| {
+            if is_against_stranger { (level.same / level.stranger).ln() } else { level.against_look_alike }
+        };
+        Weights {
+            prior: if is_against_stranger { model.prior.stranger } else { model.prior.look_alike },
+            fields: outcomes
+                .iter()
+                .enumerate()
+                .map(|(field, &outcome)| model.level(field, outcome).map_or(0.0, weight))
+                .collect(),
+            is_against_stranger,
+            rest: log_odds.total() - log_odds.stranger.min(log_odds.look_alike),
+            is_no_twin: log_odds.is_no_twin(),
+        }
+    }
+
+    /// The odds of a further partner relative to those of a first, for an entity of this class.
+    pub fn further_partner(&self, side: usize, class: u32) -> f32 {
+        self.further_partners[side][class as usize]
+    }
+}

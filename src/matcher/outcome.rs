@@ -1,0 +1,51 @@
+//! What comparing two entities in one field gave.
+
+/// A comparison level, and how common the shared value is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Outcome {
+    /// In fifteenths of a level. A graded scale falls between two levels, and counts for both in proportion.
+    position: u8,
+    /// The position that the pair would have if its best rival were gone. It differs where the field measures a lead.
+    unrivalled: u8,
+    /// The chance that a stranger shares the value, as its negative logarithm in quarters of a bit.
+    surprise: u8,
+}
+
+impl Outcome {
+    /// One of the entities has no value. That is no evidence either way.
+    pub const MISSING: Self = Self { position: u8::MAX, unrivalled: u8::MAX, surprise: u8::MAX };
+    const STEPS: u8 = 15;
+
+    pub fn level(level: u8) -> Self {
+        Self::graded(level.into())
+    }
+
+    pub fn graded(position: f32) -> Self {
+        let position = (position * f32::from(Self::STEPS)).round() as u8;
+        Self { position, unrivalled: position, ..Self::MISSING }
+    }
+
+    pub fn with_chance(self, chance: f32) -> Self {
+        Self { surprise: (-4.0 * chance.log2()).round() as u8, ..self }
+    }
+
+    pub fn with_unrivalled(self, other: Self) -> Self {
+        Self { unrivalled: other.position, ..self }
+    }
+
+    /// Moves the outcome by this `share` of the way to what it would be without the pair's best rival.
+    pub fn toward_unrivalled(self, share: f32) -> Self {
+        let [own, unrivalled] = [self.position, self.unrivalled].map(f32::from);
+        Self { position: (own + share * (unrivalled - own)).round() as u8, ..self }
+    }
+
+    /// The level at or below the outcome, and the share that goes to the next. `None` if it is missing.
+    pub fn split(self) -> Option<(usize, f32)> {
+        let (level, steps) = (self.position / Self::STEPS, self.position % Self::STEPS);
+        (self.position != u8::MAX).then(|| (usize::from(level), f32::from(steps) / f32::from(Self::STEPS)))
+    }
+
+    pub fn chance(self) -> f32 {
+        if self.surprise == u8::MAX { 0.0 } else { (f32::from(self.surprise) / -4.0).exp2() }
+    }
+}

@@ -1,0 +1,122 @@
+//! What each comparison level is worth before anything is learnt.
+
+use super::levels::{GRADES, Given, Scale};
+
+/// A comparison level, in the order of its enum in [`super::levels`].
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Level {
+    /// What it means, for explanations. Empty on a graded scale.
+    pub label: &'static str,
+    /// m and u, up to a factor for the whole scale: its chance for the same thing, and for a stranger.
+    pub same: f32,
+    pub stranger: f32,
+    /// ln(m/s): how far it speaks for the same thing against a look-alike.
+    pub weight: f32,
+    /// Whether it tells twins apart, so that no agreement elsewhere outweighs it.
+    pub is_conflict: bool,
+}
+
+/// The weight of a decisive conflict.
+pub(super) const DECISIVE: f32 = -5.0;
+
+const fn level(label: &'static str, same: f32, stranger: f32, weight: f32) -> Level {
+    Level { label, same, stranger, weight, is_conflict: false }
+}
+
+const fn conflict(label: &'static str, same: f32, stranger: f32, weight: f32) -> Level {
+    Level { label, same, stranger, weight, is_conflict: true }
+}
+
+const NAME: [Level; 17] = [
+    level("equal", 0.45, 1e-5, 3.0),
+    level("equal, and others have it too", 0.1, 1e-5, 2.0),
+    level("equal to an alias", 0.08, 1e-5, 1.0),
+    level("a typing error apart", 0.07, 1e-5, 1.0),
+    level("a short form, another ending or a transliteration", 0.04, 1e-4, 0.0),
+    conflict("spelt alike", 0.01, 1e-4, -3.0),
+    level("one adds a little", 0.05, 1e-3, -2.0),
+    level("mostly shared", 0.04, 1e-3, -2.0),
+    level("one adds much", 0.04, 1e-3, -2.0),
+    level("one adds a number", 0.01, 1e-3, -3.0),
+    conflict("one word differs", 0.01, 1e-2, DECISIVE),
+    level("numbers differ", 0.01, 1e-3, -3.0),
+    level("partly shared", 0.03, 3e-2, -2.0),
+    conflict("contrasting words", 0.002, 1e-3, DECISIVE),
+    conflict("a number, sign or negation differs", 0.001, 1e-3, DECISIVE),
+    conflict("nothing shared", 0.02, 0.9, -2.5),
+    conflict("one has no name", 0.03, 0.03, -3.0),
+];
+
+const WORDS: [Level; 6] = [
+    level("equal", 0.7, 1e-3, 0.5),
+    level("nearly equal", 0.08, 1e-3, 0.5),
+    level("one within the other", 0.07, 1e-2, 0.0),
+    level("mostly shared", 0.05, 1e-2, -0.5),
+    level("partly shared", 0.05, 0.1, -1.0),
+    conflict("nothing shared", 0.05, 0.9, -1.5),
+];
+
+const DATE: [Level; 6] = [
+    level("the same day", 0.45, 1e-4, 3.0),
+    level("agree as far as both go", 0.45, 2e-2, 2.0),
+    level("a slip of the day apart", 0.04, 2e-3, 1.0),
+    conflict("a year or two apart", 0.04, 6e-2, -2.0),
+    conflict("years apart", 0.01, 0.3, DECISIVE),
+    conflict("decades apart", 0.001, 0.6, DECISIVE),
+];
+
+/// From 300 m to 10,000 km, in steps of half a power of ten.
+const POINT: [Level; 10] = [
+    level("", 0.25, 1e-5, 1.5),
+    level("", 0.2, 1e-5, 1.5),
+    level("", 0.2, 1e-4, 1.0),
+    level("", 0.15, 1e-3, 0.5),
+    level("", 0.1, 3e-3, 0.0),
+    level("", 0.06, 1e-2, -1.0),
+    conflict("", 0.02, 0.05, -3.0),
+    conflict("", 0.002, 0.2, DECISIVE),
+    conflict("", 0.001, 0.35, DECISIVE),
+    conflict("", 0.001, 0.4, DECISIVE),
+];
+
+const MEASURE: [Level; 5] = [
+    level("equal", 0.5, 1e-3, 0.5),
+    level("within 3%", 0.15, 0.02, 0.5),
+    level("within 15%", 0.15, 0.1, 0.0),
+    level("within half", 0.15, 0.3, -0.5),
+    level("far apart", 0.05, 0.6, -2.0),
+];
+
+const IDENTIFIER: [Level; 2] = [level("equal", 0.99, 1e-6, -DECISIVE), conflict("differ", 0.01, 1.0, DECISIVE)];
+
+const CODES: [Level; 3] = [
+    level("a code that no other has", 0.6, 1e-4, 1.0),
+    level("a common code", 0.2, 1e-2, -0.5),
+    level("no code shared", 0.2, 1.0, -1.0),
+];
+
+impl Scale {
+    pub fn levels(self) -> Vec<Level> {
+        match self {
+            Self::Name => NAME.into(),
+            Self::Words => WORDS.into(),
+            Self::Date => DATE.into(),
+            Self::Point => POINT.into(),
+            Self::Measure => MEASURE.into(),
+            Self::Identifier => IDENTIFIER.into(),
+            // Where the names agree these only repeat that, until the links show more.
+            Self::Text(Given::NamesAgree) | Self::Meaning(Given::NamesAgree) => graded(0.0, 0.0),
+            Self::Codes(Given::NamesAgree) => CODES.map(|code| level(code.label, 1.0, 1.0, 0.0)).into(),
+            Self::Codes(_) => CODES.into(),
+            Self::Text(_) | Self::Meaning(_) => graded(1.1, 4.5),
+            Self::Neighbours(Given::NamesAgree) => graded(0.4, 2.0),
+            Self::Neighbours(_) => graded(0.8, 2.5),
+        }
+    }
+}
+
+/// Each grade is worth `slope` more than the one below it, and the `neutral` grade nothing.
+fn graded(slope: f32, neutral: f32) -> Vec<Level> {
+    let at = |grade: f32| level("", 1.0, (-slope * grade).exp(), slope * (grade - neutral));
+    (0..GRADES).map(|grade| at(grade.into())).collect()
+}

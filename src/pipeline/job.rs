@@ -1,0 +1,151 @@
+//! What is to be linked, and under which constraints.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::rules::Rules;
+use crate::index::{Copies, Description, Distinctions, Kind, Pair, Role, SIDES, is_informative};
+use crate::matcher::{Classes, Comparisons};
+use crate::resolve::{Constraints, Partners};
+use crate::score::Candidates;
+use crate::score::pairing::Pairing;
+use crate::score::signal::Signal;
+use crate::search::Scope;
+use crate::store::iri::local_name;
+
+/// The confidence that two equal records of one graph are one thing.
+const COPY_CONFIDENCE: f32 = 0.999;
+
+pub(crate) struct Job {
+    pub description: Description,
+    pub rules: Rules,
+    pub constraints: Constraints,
+    pub copies: Copies,
+    pub scope: Scope,
+    /// The entities that the user chose are classes apart.
+    classes: [Classes; 2],
+}
+
+/// Numbers the classes of both graphs. Their sizes are left to count.
+fn classes(description: &Description, are_used: bool) -> [Classes; 2] {
+    let numbered = description.sides.each_ref().map(|side| {
+        let (mut numbers, mut names) = (FxHashMap::default(), Vec::new());
+        let number = |node: u32| {
+            let kind = if are_used { side.kinds[node as usize] } else { Kind::Untyped };
+            *numbers.entry((kind, side.is_selected(node))).or_insert_with(|| {
+                let class = side.kind_iri(kind).filter(|&class| is_informative(class));
+                names.push(class.map(|class| (local_name(class).to_lowercase(), side.is_selected(node))));
+                names.len() as u32 - 1
+            })
+        };
+        ((0..side.len() as u32).map(number).collect::<Vec<_>>(), names)
+    });
+    SIDES.map(|side| {
+        let (of_node, names) = &numbered[side];
+        let others: FxHashMap<_, u32> = numbered[1 - side].1.iter().zip(0..).collect();
+        let namesakes = names.iter().map(|name| others.get(name).copied().filter(|_| name.is_some()));
+        Classes { of_node: of_node.clone(), sizes: vec![0; names.len()], namesakes: namesakes.collect() }
+    })
+}
+
+impl Job {
+    pub fn new(description: Description, rules: Rules, constraints: Constraints) -> Self {
+        let (classes, copies) = (classes(&description, rules.signals.uses(Signal::Classes)), Copies::default());
+        Self { scope: Scope::of(&description, &copies), description, rules, constraints, copies, classes }
+    }
+
+    /// Lets one record stand for all that equal it. Row numbers tell records apart only where `pairing` compares them.
+    pub fn merge_copies(&mut self, pairing: &Pairing) {
+        let verdicts = &self.constraints.verdicts;
+        let identifying_paths = SIDES.map(|side| {
+            let paths = pairing.attributes.iter().flat_map(|attribute| attribute.paths[side].iter().copied());
+            paths.filter(|&path| self.description.sides[side].role(path) == Role::Suspect).collect()
+        });
+        let distinctions = Distinctions {
+            allowed: SIDES.map(|side| self.constraints.partners[1 - side] != Partners::One),
+            identifying_paths,
+            banned: SIDES.map(|side| {
+                verdicts.iter().filter(|verdict| !verdict.1).map(|verdict| verdict.0[side]).collect::<FxHashSet<_>>()
+            }),
+            partners: SIDES
+                .map(|side| self.constraints.links().into_iter().map(|link| (link[side], link[1 - side])).collect()),
+        };
+        self.copies = Copies::find(&self.description, &distinctions);
+        self.scope = Scope::of(&self.description, &self.copies);
+        for (side, classes) in self.classes.iter_mut().enumerate() {
+            classes.sizes.fill(0);
+            self.scope.nodes(side).for_each(|node| classes.sizes[classes.of_node[node as usize] as usize] += 1);
+        }
+    }
+
+    pub fn class_pair(&self, pair: Pair) -> [u32; 2] {
+        SIDES.map(|side| self.classes[side].of_node[pair[side] as usize])
+    }
+
+    /// The pair that stands for this one.
+    pub fn originals(&self, pair: Pair) -> Pair {
+        SIDES.map(|side| self.copies.original(side, pair[side]))
+    }
+
+    /// A pair of originals, with all the pairs that it stands for.
+    pub fn with_copies<'a>(&'a self, [left, right]: &'a Pair) -> impl Iterator<Item = Pair> + Clone {
+        let rights = self.copies.group(1, right);
+        self.copies.group(0, left).iter().flat_map(move |&left| rights.iter().map(move |&right| [left, right]))
+    }
+
+    /// The pairs that may be linked, and the given links, which are learnt from.
+    pub fn admitted(&self, mut pairs: Vec<Pair>) -> Vec<Pair> {
+        pairs.retain(|&pair| self.scope.admits(pair) && self.rules.allow(&self.description, pair));
+        if self.description.is_reflexive {
+            pairs.extend(pairs.clone().into_iter().map(|[left, right]| [right, left]));
+        }
+        pairs.extend(self.constraints.links());
+        pairs
+    }
+
+    pub fn comparisons<'a>(&'a self, candidates: &'a Candidates, strangers: &'a Candidates) -> Comparisons<'a> {
+        Comparisons {
+            pairs: &candidates.pairs,
+            outcomes: candidates.outcomes(),
+            strangers: strangers.outcomes(),
+            classes: &self.classes,
+            constraints: &self.constraints,
+        }
+    }
+
+    /// Records whether a pair is a link, or with `None` takes that back.
+    pub fn set_verdict(&mut self, [left, right]: Pair, verdict: Option<bool>) {
+        for pair in [[left, right]].into_iter().chain(self.description.is_reflexive.then_some([right, left])) {
+            self.constraints.verdicts.remove(&pair);
+            self.constraints.verdicts.extend(verdict.map(|is_link| (pair, is_link)));
+        }
+    }
+
+    pub fn verdict(&self, pair: Pair) -> Option<bool> {
+        self.constraints.verdicts.get(&pair).copied()
+    }
+
+    /// Whether a pair is only another one the other way round, as happens within one graph.
+    pub fn is_mirror(&self, [left, right]: Pair) -> bool {
+        self.description.is_reflexive && left > right
+    }
+
+    /// From links between originals to all that follow: those of their copies, or within one graph those of their clusters.
+    pub fn implied_links(&self, links: Vec<(Pair, f32)>) -> Vec<(Pair, f32)> {
+        if self.description.is_reflexive {
+            let copies = self
+                .copies
+                .groups(0)
+                .flat_map(|group| group[1..].iter().map(|&copy| ([group[0], copy], COPY_CONFIDENCE)));
+            let bans = self.constraints.verdicts.iter().filter(|verdict| !verdict.1).map(|verdict| *verdict.0);
+            let links: Vec<_> = links.into_iter().chain(copies).collect();
+            return crate::resolve::clusters::all_pairs(self.description.sides[0].len(), &links, bans);
+        }
+        let mut all: Vec<_> = links
+            .iter()
+            .flat_map(|(pair, confidence)| self.with_copies(pair).map(|pair| (pair, *confidence)))
+            .collect();
+        all.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
+        all.dedup_by_key(|link| link.0);
+        all
+    }
+}

@@ -1,0 +1,262 @@
+//! Search, score, fit and resolve, until the links settle.
+
+use super::clock::Clock;
+use super::job::Job;
+use super::unresolved::{self, Reading};
+use crate::Result;
+use crate::index::{Pair, SIDES};
+use crate::matcher::Matcher;
+use crate::resolve::{Resolution, resolve};
+use crate::score::meaning::{Embedded, Meaning};
+use crate::score::pairing::Pairing;
+use crate::score::signal::Signal;
+use crate::score::{Candidates, Scorer};
+use crate::store::Rows;
+use crate::vectors::Embedder;
+
+const MAX_ROUNDS: usize = 20;
+/// Iterations of expectation-maximisation: from the priors, and after each change of the neighbours.
+const FIRST_ITERATIONS: usize = 12;
+const ITERATIONS_PER_ROUND: usize = 4;
+/// The log-odds that a pair gains as evidence for its neighbours.
+const HOPE: f32 = 5.0;
+const ROUNDS_BEFORE_MODEL: usize = 2;
+/// The links have settled when a round changes less than this share of them.
+const SETTLED: f32 = 0.005;
+/// From this probability up, a hopeful link is evidence for its neighbours.
+const MIN_EVIDENCE: f32 = 0.3;
+/// From this probability up, a link teaches which properties say the same.
+pub(crate) const SURE: f32 = 0.8;
+/// Each entity keeps this many candidates from one round to the next.
+const KEPT: usize = 4;
+/// A lower probability is too coarse to rank by.
+const LEAST_RESOLVED: f32 = 1e-6;
+/// This many pairs are drawn at random, to see what strangers are like.
+const STRANGERS: usize = 3000;
+/// Beyond this size a reviewer would wait for the neighbours, and only the weights are learnt again.
+const MAX_REVISED_PAIRS: usize = 200_000;
+
+/// The candidate pairs, and how likely each is a link.
+#[derive(Default)]
+pub(crate) struct Ranking {
+    pub candidates: Candidates,
+    pub resolution: Resolution,
+    /// Pairs that are candidates no longer, with their last log-odds, oldest first. They fill up the lists of the best ten.
+    pub retired: Vec<(Pair, f32)>,
+}
+
+impl Ranking {
+    /// The given links, and those with more than this probability, in sorted order.
+    pub fn links(&self, job: &Job, threshold: f32) -> Vec<(Pair, f32)> {
+        self.likelier_than(job, &self.resolution.probabilities, threshold)
+    }
+
+    fn likelier_than(&self, job: &Job, probabilities: &[f32], threshold: f32) -> Vec<(Pair, f32)> {
+        let found = self.candidates.pairs.iter().copied().zip(probabilities.iter().copied());
+        let mut links: Vec<_> = job
+            .constraints
+            .links()
+            .into_iter()
+            .map(|pair| (pair, 1.0))
+            .chain(found.filter(|link| link.1 > threshold))
+            .collect();
+        links.sort_by_key(|link| link.0);
+        links.dedup_by_key(|link| link.0);
+        links
+    }
+
+    /// The pairs that would be links if nearly every entity had a partner. Where no pair is sure by itself, as between
+    /// two languages, many such guesses together still show which pairs have neighbours in common.
+    fn hopeful_links(&self, job: &Job) -> Vec<(Pair, f32)> {
+        let log_odds = self.resolution.log_odds.iter().map(|log_odds| log_odds + HOPE).collect();
+        let further = job.description.sides.each_ref().map(|side| vec![0.0; side.len()]);
+        let hoped = resolve(&self.candidates.pairs, log_odds, &further, &job.constraints).probabilities;
+        let probabilities: Vec<f32> =
+            hoped.iter().zip(&self.resolution.probabilities).map(|(hoped, known)| hoped.max(*known)).collect();
+        self.likelier_than(job, &probabilities, MIN_EVIDENCE)
+    }
+
+    /// The log-odds of a candidate after its rivals have had their say. They rank pairs whose probabilities round alike.
+    pub fn final_log_odds(&self, index: usize) -> f32 {
+        let (own, probability) = (self.resolution.log_odds[index], self.resolution.probabilities[index]);
+        match self.resolution.free.get(index) {
+            None => own,
+            Some(_) if probability > LEAST_RESOLVED => (probability / (1.0 - probability).max(LEAST_RESOLVED)).ln(),
+            Some(free) => {
+                LEAST_RESOLVED.ln() + (own + free.iter().map(|free| free.max(1e-20).ln()).sum::<f32>()).min(0.0)
+            }
+        }
+    }
+
+    /// The few best candidates of each entity, by their own evidence.
+    fn best_pairs(&self, job: &Job) -> Vec<Pair> {
+        let (pairs, log_odds) = (&self.candidates.pairs, &self.resolution.log_odds);
+        let counts = job.scope.offers(KEPT).map(|count| count.max(1));
+        let floors = crate::index::on_both_sides(|side| {
+            let mut scores = Rows::group(
+                job.description.sides[side].len(),
+                pairs.iter().map(|pair| pair[side]).zip(log_odds.iter().copied()),
+            );
+            scores.for_each_mut(|row| row.sort_unstable_by(|a, b| b.total_cmp(a)));
+            scores.iter().map(|row| row.get(counts[side]).map_or(f32::MIN, |&floor| floor.min(0.0))).collect::<Vec<_>>()
+        });
+        let is_kept = |(pair, log_odds): &(&Pair, &f32)| {
+            SIDES.into_iter().any(|side| **log_odds >= floors[side][pair[side] as usize])
+        };
+        pairs.iter().zip(log_odds).filter(is_kept).map(|(&pair, _)| pair).collect()
+    }
+}
+
+/// What our own method has learnt, and all it needs to compare any pair.
+pub(crate) struct Learner {
+    pub scorer: Scorer,
+    pub matcher: Matcher,
+    strangers: Candidates,
+    /// Whether [`Ranking::hopeful_links`] are the evidence for neighbours.
+    is_hopeful: bool,
+    pub rounds: usize,
+}
+
+/// What had been learnt before a review. Each revision starts here, so that undoing a verdict undoes its effect.
+pub(crate) struct Checkpoint {
+    matcher: Matcher,
+    links: Vec<(Pair, f32)>,
+}
+
+/// Links with our own method.
+pub(super) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<'_>) -> Result<(Learner, Ranking)> {
+    clock.begin("propose");
+    job.merge_copies(&Pairing::default());
+    let (scorer, mut pairs) = Scorer::new(&job.description, &job.copies, &job.scope, job.rules.signals);
+    let mut learner =
+        Learner { scorer, matcher: Matcher::default(), strangers: Candidates::default(), is_hopeful: false, rounds: 0 };
+    let mut ranking = Ranking::default();
+    pairs.extend(learner.follow(job, &ranking.links(job, 0.5)));
+    learner.start(job, &mut ranking, pairs, clock);
+    learner.pair_again(job, &mut ranking, clock);
+    let mut is_settled = learner.settle(job, &mut ranking, ROUNDS_BEFORE_MODEL, clock);
+    if let Some(embedder) = embedder.filter(|_| job.rules.signals.uses(Signal::Meaning))
+        && let Some(Reading { nodes, is_translation }) = unresolved::worth_embedding(job, &ranking)
+    {
+        clock.begin("embed");
+        let is_unclear = SIDES.map(|side| learner.scorer.names.unclear(side));
+        let embedded = Embedded::both(&job.description, nodes, |side, node| is_unclear[side][node as usize], embedder)?;
+        clock.begin("propose");
+        let meaning = learner.scorer.meaning.insert(Meaning::new(&job.description, &job.scope, embedded));
+        let pairs = [std::mem::take(&mut meaning.nearest), ranking.candidates.pairs.clone()].concat();
+        learner.is_hopeful = is_translation && job.description.has_edges();
+        learner.start(job, &mut ranking, pairs, clock);
+        is_settled = false;
+    }
+    if !is_settled {
+        learner.settle(job, &mut ranking, MAX_ROUNDS, clock);
+    }
+    Ok((learner, ranking))
+}
+
+/// Pairs in scope drawn at random, by a fixed seed.
+fn random_pairs(job: &Job) -> Vec<Pair> {
+    let nodes = SIDES.map(|side| job.scope.nodes(side).collect::<Vec<_>>());
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut draw = |side: usize| random.choice(&nodes[side]).copied();
+    (0..STRANGERS).filter_map(|_| Some([draw(0)?, draw(1)?])).filter(|&pair| job.scope.admits(pair)).collect()
+}
+
+impl Learner {
+    /// The links that are evidence for their neighbours.
+    fn evidence(&self, job: &Job, ranking: &Ranking) -> Vec<(Pair, f32)> {
+        if self.is_hopeful { ranking.hopeful_links(job) } else { ranking.links(job, 0.5) }
+    }
+
+    /// Makes `links` the evidence for their neighbours, and gives the pairs that they suggest.
+    fn follow(&mut self, job: &Job, links: &[(Pair, f32)]) -> Vec<Pair> {
+        let sure: Vec<Pair> = links.iter().filter(|link| link.1 >= SURE).map(|link| link.0).collect();
+        self.scorer.follow_links(&job.description, &job.scope, links, &sure)
+    }
+
+    /// Makes `pairs` the candidates. What `ranking` holds of them is kept, unless the fields are new.
+    fn compare(&mut self, job: &Job, ranking: &mut Ranking, pairs: Vec<Pair>, are_fields_new: bool, clock: &Clock<'_>) {
+        clock.begin("compare");
+        let (earlier, nothing) = (std::mem::take(&mut ranking.candidates), Candidates::default());
+        ranking.candidates = Candidates::compare(
+            &job.description,
+            &self.scorer,
+            job.admitted(pairs),
+            if are_fields_new { &nothing } else { &earlier },
+        );
+        let is_no_candidate = |pair: &Pair| ranking.candidates.find(*pair).is_none();
+        let strangers = random_pairs(job).into_iter().filter(is_no_candidate).collect();
+        self.strangers = Candidates::compare(
+            &job.description,
+            &self.scorer,
+            strangers,
+            if are_fields_new { &nothing } else { &self.strangers },
+        );
+        let ranked = earlier.pairs.into_iter().zip(std::mem::take(&mut ranking.resolution).log_odds);
+        ranking.retired.extend(ranked.filter(|(pair, _)| is_no_candidate(pair)));
+        clock.begin("learn");
+    }
+
+    /// Compares `pairs` afresh, and fits the matcher from its priors.
+    fn start(&mut self, job: &Job, ranking: &mut Ranking, pairs: Vec<Pair>, clock: &Clock<'_>) {
+        self.compare(job, ranking, pairs, true, clock);
+        self.matcher = Matcher::new(self.scorer.scales(), &job.comparisons(&ranking.candidates, &self.strangers));
+        self.fit(job, ranking, if self.is_hopeful { ITERATIONS_PER_ROUND } else { FIRST_ITERATIONS });
+    }
+
+    fn fit(&mut self, job: &Job, ranking: &mut Ranking, iterations: usize) {
+        ranking.resolution = self.matcher.fit(&job.comparisons(&ranking.candidates, &self.strangers), iterations);
+    }
+
+    /// Lets the sure links correct which properties are compared.
+    fn pair_again(&mut self, job: &mut Job, ranking: &mut Ranking, clock: &Clock<'_>) {
+        let sure: Vec<Pair> = ranking.links(job, SURE).into_iter().map(|link| link.0).collect();
+        let pairing = self.scorer.pairing_by(&job.description, &sure);
+        if !sure.is_empty() && pairing != self.scorer.pairing {
+            job.merge_copies(&pairing);
+            self.scorer.compare_by(&job.description, &job.copies, pairing);
+            let pairs = [self.scorer.pairs_by_identifier(&job.description), ranking.candidates.pairs.clone()].concat();
+            self.start(job, ranking, pairs, clock);
+        }
+    }
+
+    /// Each round's links are the next round's evidence. Says whether they settled within this many rounds.
+    fn settle(&mut self, job: &Job, ranking: &mut Ranking, rounds: usize, clock: &Clock<'_>) -> bool {
+        if !job.description.has_edges() {
+            return true;
+        }
+        for _ in 0..rounds {
+            let before = ranking.links(job, 0.5);
+            self.round(job, ranking, &self.evidence(job, ranking), clock);
+            let after = ranking.links(job, 0.5);
+            let kept = after.iter().filter(|link| before.binary_search_by_key(&link.0, |link| link.0).is_ok()).count();
+            if self.rounds > 1 && (before.len() + after.len() - 2 * kept) as f32 <= SETTLED * after.len() as f32 {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn round(&mut self, job: &Job, ranking: &mut Ranking, links: &[(Pair, f32)], clock: &Clock<'_>) {
+        clock.begin("propose");
+        let pairs = [self.follow(job, links), ranking.best_pairs(job)].concat();
+        self.compare(job, ranking, pairs, false, clock);
+        self.fit(job, ranking, ITERATIONS_PER_ROUND);
+        self.rounds += 1;
+    }
+
+    pub fn checkpoint(&self, job: &Job, ranking: &Ranking) -> Checkpoint {
+        Checkpoint { matcher: self.matcher.clone(), links: self.evidence(job, ranking) }
+    }
+
+    /// Learns from the verdicts that are given now.
+    pub fn revise(&mut self, job: &Job, ranking: &mut Ranking, checkpoint: &Checkpoint) {
+        self.matcher = checkpoint.matcher.clone();
+        if job.description.has_edges() && ranking.candidates.pairs.len() <= MAX_REVISED_PAIRS {
+            let undecided = checkpoint.links.iter().copied().filter(|link| job.verdict(link.0).is_none());
+            self.follow(job, &undecided.chain(ranking.links(job, 1.0)).collect::<Vec<_>>());
+            self.compare(job, ranking, ranking.candidates.pairs.clone(), false, &Clock::new(&crate::Silent));
+        }
+        self.fit(job, ranking, ITERATIONS_PER_ROUND);
+    }
+}

@@ -1,0 +1,112 @@
+//! From scored pairs and constraints to the probability of each link, given its rivals.
+
+pub(crate) mod clusters;
+mod propagation;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use strum::{EnumIter, EnumMessage, IntoStaticStr};
+
+/// A left node and a right node.
+type Pair = [u32; 2];
+
+/// How many partners an entity may have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, EnumIter, EnumMessage, IntoStaticStr)]
+pub enum Cardinality {
+    /// Learnt from the data, for each class.
+    #[default]
+    #[serde(rename = "auto")]
+    #[strum(serialize = "auto")]
+    Auto,
+    /// One at most.
+    #[serde(rename = "1:1")]
+    #[strum(serialize = "1:1")]
+    OneToOne,
+    /// A source may have several targets.
+    #[serde(rename = "1:n")]
+    #[strum(serialize = "1:n")]
+    OneToMany,
+    /// A target may have several sources.
+    #[serde(rename = "n:1")]
+    #[strum(serialize = "n:1")]
+    ManyToOne,
+    /// Both may have several.
+    #[serde(rename = "n:m")]
+    #[strum(serialize = "n:m")]
+    ManyToMany,
+}
+
+impl Cardinality {
+    /// How many partners a source, and a target, may have.
+    pub(crate) fn partners(self) -> [Partners; 2] {
+        [Self::OneToMany, Self::ManyToOne].map(|one_way| match self {
+            Self::Auto => Partners::Learnt,
+            _ if self == one_way || self == Self::ManyToMany => Partners::Several,
+            _ => Partners::One,
+        })
+    }
+}
+
+pub(crate) fn cardinality_name(several_sources: bool, several_targets: bool) -> &'static str {
+    [["1:1", "1:n"], ["n:1", "n:m"]][usize::from(several_sources)][usize::from(several_targets)]
+}
+
+/// How many partners the entities of one side may have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Partners {
+    One,
+    Several,
+    Learnt,
+}
+
+/// What the links must satisfy.
+#[derive(Debug, Clone)]
+pub(crate) struct Constraints {
+    pub partners: [Partners; 2],
+    /// Whether each of these pairs is a link.
+    pub verdicts: FxHashMap<Pair, bool>,
+}
+
+impl Constraints {
+    /// The given links, sorted.
+    pub fn links(&self) -> Vec<Pair> {
+        let mut links: Vec<Pair> =
+            self.verdicts.iter().filter(|(_, is_link)| **is_link).map(|(&pair, _)| pair).collect();
+        links.sort_unstable();
+        links
+    }
+}
+
+/// The outcome for each candidate pair.
+#[derive(Default, Clone)]
+pub(crate) struct Resolution {
+    /// From the pair's own evidence, if neither end has another partner.
+    pub log_odds: Vec<f32>,
+    /// The probability of a link.
+    pub probabilities: Vec<f32>,
+    /// The probability that each end has no other partner.
+    pub free: Vec<[f32; 2]>,
+    /// For each node, the probability that it has no partner at all.
+    pub unlinked: [Vec<f32>; 2],
+}
+
+/// `pairs` are sorted. `further` gives, for each node, the odds of a further partner relative to those of a first.
+pub(crate) fn resolve(
+    pairs: &[Pair],
+    log_odds: Vec<f32>,
+    further: &[Vec<f32>; 2],
+    constraints: &Constraints,
+) -> Resolution {
+    let decided: Vec<(usize, bool)> = constraints
+        .verdicts
+        .iter()
+        .filter_map(|(pair, &is_link)| Some((pairs.binary_search(pair).ok()?, is_link)))
+        .collect();
+    let mut open = log_odds.clone();
+    decided.iter().for_each(|&(index, _)| open[index] = f32::NEG_INFINITY);
+    let mut resolution = Resolution { log_odds, ..propagation::propagate(pairs, &open, further, &constraints.links()) };
+    for (index, _) in decided.into_iter().filter(|verdict| verdict.1) {
+        (resolution.probabilities[index], resolution.free[index]) = (1.0, [1.0; 2]);
+    }
+    resolution
+}

@@ -1,0 +1,67 @@
+//! The paired properties, each compared on its own.
+
+use rustc_hash::FxHashMap;
+
+use super::columns::facts_on;
+use super::pairing::Attribute;
+use super::values::Closest;
+use super::words::Aligner;
+use crate::index::{Copies, Description, Pair, Role, SIDES};
+use crate::matcher::Outcome;
+
+pub(crate) struct AttributeField {
+    pub attribute: Attribute,
+    /// For each value that more than two entities have, the share of the others that do.
+    frequencies: FxHashMap<u32, f32>,
+}
+
+impl AttributeField {
+    pub fn new(description: &Description, copies: &Copies, attribute: Attribute) -> Self {
+        let (mut holders, mut filled, mut values) = (FxHashMap::<u32, u32>::default(), 0, Vec::new());
+        for (at, (side, paths)) in description.sides.iter().zip(&attribute.paths).enumerate() {
+            for node in (0..side.len() as u32).filter(|&node| copies.is_original(at, node)) {
+                values.extend(facts_on(side, node, paths).map(|fact| fact.value));
+                values.sort_unstable();
+                values.dedup();
+                filled += usize::from(!values.is_empty());
+                values.drain(..).for_each(|value| *holders.entry(value).or_default() += 1);
+            }
+        }
+        let frequencies = holders
+            .into_iter()
+            .filter(|entry| entry.1 > 2)
+            .map(|(value, holders)| (value, (holders - 2) as f32 / filled as f32));
+        Self { attribute, frequencies: frequencies.collect() }
+    }
+
+    pub fn closest(&self, description: &Description, aligner: &Aligner, pair: Pair) -> Option<Closest> {
+        let facts = SIDES.map(|side| facts_on(&description.sides[side], pair[side], &self.attribute.paths[side]));
+        Closest::find(&description.lexicon, aligner, self.attribute.scale, facts)
+    }
+
+    pub fn outcome(&self, closest: Closest) -> Outcome {
+        let [left, right] = closest.facts.map(|fact| fact.value);
+        let frequency = self.frequencies.get(&left).filter(|_| left == right);
+        frequency.map_or(closest.outcome(), |&frequency| closest.outcome().with_chance(frequency))
+    }
+
+    /// Whether it holds row numbers that turned out to be identifiers. No search reads those.
+    pub fn was_suspect(&self, description: &Description) -> bool {
+        SIDES.into_iter().any(|side| {
+            self.attribute.paths[side].iter().any(|&path| description.sides[side].role(path) == Role::Suspect)
+        })
+    }
+
+    /// The pairs that alone share a value.
+    pub fn sole_holders(&self, description: &Description) -> Vec<Pair> {
+        let [left, right] = SIDES.map(|at| {
+            let side = &description.sides[at];
+            let values = (0..side.len() as u32).flat_map(move |node| {
+                facts_on(side, node, &self.attribute.paths[at]).map(move |fact| (fact.value, node))
+            });
+            values.filter(|(value, _)| !self.frequencies.contains_key(value))
+        });
+        let holders: FxHashMap<u32, u32> = left.collect();
+        right.filter_map(|(value, node)| Some([*holders.get(&value)?, node])).collect()
+    }
+}

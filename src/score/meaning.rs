@@ -1,0 +1,148 @@
+//! What a language model makes of the entities' text.
+
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::index::{Description, LEFT, Pair, RIGHT, Role, SIDES, Side, pair};
+use crate::matcher::Outcome;
+use crate::matcher::levels::GRADES;
+use crate::search::Scope;
+use crate::value::text;
+use crate::vectors::{Embedder, Vectors, add_scaled, dot, normalise};
+
+const NO_ROW: u32 = u32::MAX;
+/// A name of up to this many bytes says too little alone.
+const SHORT_NAME_BYTES: usize = 8;
+/// Where the name is missing or ambiguous, triples are added up to about this length.
+const DESCRIPTION_BYTES: usize = 100;
+const MAX_VALUE_CHARACTERS: usize = 200;
+const MAX_NEIGHBOURS: usize = 64;
+/// An entity's crowding is its mean cosine with this many of the nearest on the other side.
+const CROWD: usize = 8;
+const OFFERS: usize = 6;
+/// The grades that a cosine of 1 adds, a lead of 1 over the crowd, and a cosine of 1 between the neighbours.
+const GRADES_PER_UNIT: [f32; 3] = [2.0, 12.0, 4.0];
+
+/// An entity's triples as a text, such as "Emma; author: Austen". It is empty where there are no words.
+///
+/// A name that tells the entity from the others is read alone, as more would cost time and blur it.
+pub(crate) fn verbalise(side: &Side, node: u32, is_unclear: bool) -> String {
+    let mut facts: Vec<_> = side.texts(node).filter(|fact| side.role(fact.path) <= Role::Text).collect();
+    facts.sort_by_key(|fact| side.paths[fact.path as usize].naming_rank());
+    let own = facts.into_iter().map(|fact| (fact.path, side.written(fact)));
+    let edges = side.edges[node].iter().take(if is_unclear { MAX_NEIGHBOURS } else { 0 });
+    let neighbours = edges.filter_map(|edge| Some((edge.path, side.written(side.label_fact(edge.node)?))));
+    let mut text = String::new();
+    for (path, value) in own.chain(neighbours) {
+        if text.len() > if is_unclear { DESCRIPTION_BYTES } else { SHORT_NAME_BYTES } {
+            break;
+        }
+        if !text.is_empty() {
+            text.push_str("; ");
+            if side.role(path) >= Role::Text {
+                text.extend([text::readable(side.path_label(path).trim_start_matches('^')).as_str(), ": "]);
+            }
+        }
+        text.extend(text::unescape(&value).replace('_', " ").chars().take(MAX_VALUE_CHARACTERS));
+    }
+    text::compose(&text)
+}
+
+/// The vectors of some entities of one side.
+pub(crate) struct Embedded {
+    pub nodes: Vec<u32>,
+    pub vectors: Vectors,
+    rows: Vec<u32>,
+}
+
+impl Embedded {
+    /// Embeds those of `nodes` that have words, and centres each side on its own, which takes out its language.
+    pub fn both(
+        description: &Description,
+        nodes: [Vec<u32>; 2],
+        is_unclear: impl Fn(usize, u32) -> bool + Sync,
+        embedder: &dyn Embedder,
+    ) -> Result<[Self; 2]> {
+        let [(left_nodes, left_texts), (right_nodes, right_texts)] = SIDES.map(|side| {
+            nodes[side]
+                .par_iter()
+                .map(|&node| (node, verbalise(&description.sides[side], node, is_unclear(side, node))))
+                .filter(|(_, text)| !text.is_empty())
+                .unzip::<_, _, Vec<_>, Vec<_>>()
+        });
+        let is_comparable = !left_nodes.is_empty() && !right_nodes.is_empty();
+        let mut left =
+            if is_comparable { embedder.embed(&[left_texts, right_texts].concat())? } else { Vectors::default() };
+        let right = Vectors { width: left.width, values: left.values.split_off(left_nodes.len() * left.width) };
+        left.values.shrink_to_fit();
+        Ok([(LEFT, left_nodes, left), (RIGHT, right_nodes, right)].map(|(side, mut nodes, mut vectors)| {
+            nodes.truncate(vectors.len());
+            vectors.centre();
+            let mut rows = vec![NO_ROW; description.sides[side].len()];
+            (0..).zip(&nodes).for_each(|(row, &node)| rows[node as usize] = row);
+            Self { nodes, vectors, rows }
+        }))
+    }
+
+    pub fn row(&self, node: u32) -> Option<u32> {
+        Some(self.rows[node as usize]).filter(|&row| row != NO_ROW)
+    }
+
+    /// For each of the entities, the mean of its neighbours' vectors. Hubs count less.
+    fn surroundings(&self, side: &Side) -> Vectors {
+        let mut sums = Vectors::zeros(self.nodes.len(), self.vectors.width);
+        sums.par_rows_mut().for_each(|(row, sum)| {
+            let edges = &side.edges[self.nodes[row]];
+            for edge in edges.iter().step_by(edges.len() / MAX_NEIGHBOURS + 1) {
+                let weight = (side.edges[edge.node].len() as f32).sqrt().recip();
+                self.row(edge.node).into_iter().for_each(|other| add_scaled(sum, self.vectors.row(other), weight));
+            }
+            normalise(sum);
+        });
+        sums
+    }
+}
+
+pub(crate) struct Meaning {
+    sides: [Embedded; 2],
+    surroundings: Option<[Vectors; 2]>,
+    /// For each embedded entity. Some are near to everything, and their cosines say less.
+    crowding: [Vec<f32>; 2],
+    pub nearest: Vec<Pair>,
+}
+
+impl Meaning {
+    pub fn new(description: &Description, scope: &Scope, sides: [Embedded; 2]) -> Self {
+        let surroundings =
+            description.has_edges().then(|| SIDES.map(|side| sides[side].surroundings(&description.sides[side])));
+        let offers = scope.offers(OFFERS);
+        let mut nearest = Vec::new();
+        let crowding = SIDES.map(|side| {
+            let pair_of = |row: u32, other: u32| {
+                pair(side, sides[side].nodes[row as usize], sides[1 - side].nodes[other as usize])
+            };
+            let found = sides[side]
+                .vectors
+                .nearest(&sides[1 - side].vectors, CROWD, |row, other| scope.admits(pair_of(row, other)));
+            nearest.extend(
+                (0..)
+                    .zip(&found)
+                    .flat_map(|(row, best)| best.iter().take(offers[side]).map(move |other| pair_of(row, other.0))),
+            );
+            found.iter().map(|best| best.iter().map(|other| other.1).sum::<f32>() / best.len().max(1) as f32).collect()
+        });
+        Self { sides, surroundings, crowding, nearest }
+    }
+
+    pub(super) fn outcome(&self, [left, right]: Pair) -> Outcome {
+        let (Some(left), Some(right)) = (self.sides[LEFT].row(left), self.sides[RIGHT].row(right)) else {
+            return Outcome::MISSING;
+        };
+        let cosine = dot(self.sides[LEFT].vectors.row(left), self.sides[RIGHT].vectors.row(right));
+        let crowding = f32::midpoint(self.crowding[LEFT][left as usize], self.crowding[RIGHT][right as usize]);
+        let around =
+            self.surroundings.as_ref().map_or(0.0, |around| dot(around[LEFT].row(left), around[RIGHT].row(right)));
+        let position = 1.0 + dot(&GRADES_PER_UNIT, &[cosine, cosine - crowding, around]);
+        Outcome::graded(position.clamp(0.0, f32::from(GRADES - 1)))
+    }
+}

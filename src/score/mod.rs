@@ -1,0 +1,304 @@
+//! Compares two entities field by field.
+//!
+//! A [`Scorer`] gives a pair one [`Outcome`] for each field. What an outcome is worth is for the matcher to say.
+
+mod attributes;
+mod candidates;
+mod codes;
+mod columns;
+pub(crate) mod linked;
+pub(crate) mod meaning;
+mod names;
+mod neighbours;
+pub(crate) mod pairing;
+pub(crate) mod relations;
+pub(crate) mod signal;
+pub(crate) mod spelling;
+pub(crate) mod substring;
+mod text;
+mod values;
+mod words;
+
+use rayon::prelude::*;
+
+use self::attributes::AttributeField;
+pub(crate) use self::candidates::Candidates;
+use self::codes::Codes;
+use self::linked::Linked;
+use self::meaning::Meaning;
+use self::names::Names;
+use self::neighbours::Neighbours;
+use self::pairing::{Anchors, Pairing, Schemas};
+use self::relations::Edges;
+use self::signal::{Signal, Signals};
+use self::text::TextField;
+use crate::index::{Copies, Description, Fact, LEFT, Pair, RIGHT, SIDES};
+use crate::matcher::levels::{Given, NameLevel};
+use crate::matcher::{Outcome, Scale};
+use crate::search::{Scope, Space, terms};
+use crate::store::Rows;
+
+/// The first fields. Text, meaning, codes and neighbours have one field for each of [`Given::ALL`]. The attributes follow.
+const NAME: usize = 0;
+const TEXT: usize = 1;
+const MEANING: usize = TEXT + Given::ALL.len();
+const CODES: usize = MEANING + Given::ALL.len();
+const NEIGHBOURS: usize = CODES + Given::ALL.len();
+const ATTRIBUTES: usize = NEIGHBOURS + Given::ALL.len();
+
+/// A space of terms to search in.
+struct Search {
+    signal: Signal,
+    space: fn(&Description) -> Space,
+    /// How many partners each entity proposes.
+    offers: usize,
+    /// Whether its cosine is part of the text field.
+    is_text: bool,
+}
+
+const SEARCHES: [Search; 5] = [
+    Search { signal: Signal::Context, space: terms::context, offers: 4, is_text: true },
+    Search { signal: Signal::Words, space: terms::words, offers: 6, is_text: true },
+    Search { signal: Signal::Codes, space: terms::codes, offers: 2, is_text: false },
+    Search { signal: Signal::Spelling, space: terms::spelling, offers: 4, is_text: true },
+    Search { signal: Signal::Values, space: terms::values, offers: 3, is_text: false },
+];
+
+/// All that comparing a pair needs, beside the two graphs.
+pub(crate) struct Scorer {
+    signals: Signals,
+    schemas: Schemas,
+    pub pairing: Pairing,
+    pub names: Names,
+    text: TextField,
+    codes: Codes,
+    attributes: Vec<AttributeField>,
+    pub meaning: Option<Meaning>,
+    edges: Edges,
+    pub neighbours: Option<Neighbours>,
+}
+
+/// What a field's outcome came from.
+#[derive(Debug, Clone)]
+pub(crate) struct Detail {
+    pub signal: Signal,
+    /// The property and the value on each side, in the data's own words.
+    pub sides: [(String, String); 2],
+    /// The comparison level, in words.
+    pub level: String,
+    pub is_conflict: bool,
+}
+
+/// Searches for the pairs that share words, spelling, codes, values or context. They come sorted.
+fn search(description: &Description, scope: &Scope, signals: Signals) -> (TextField, Vec<Pair>) {
+    let is_used =
+        |search: &&Search| signals.uses(search.signal) && (search.signal != Signal::Context || description.has_edges());
+    let run = |search: &Search| {
+        let space = (search.space)(description);
+        let pairs = space.propose(scope, search.offers);
+        (search.is_text.then_some(space), pairs)
+    };
+    let (spaces, pairs): (Vec<_>, Vec<_>) = SEARCHES.par_iter().with_max_len(1).filter(is_used).map(run).unzip();
+    let mut pairs = pairs.concat();
+    pairs.par_sort_unstable();
+    pairs.dedup();
+    (TextField::new(description, spaces.into_iter().flatten().collect(), signals), pairs)
+}
+
+/// The pairs that are the best of both their ends, and lead their rivals by most.
+fn standing_out(description: &Description, pairs: &[Pair], scores: &[f32]) -> Vec<Pair> {
+    let mut tops = description.sides.each_ref().map(|side| vec![[0.0_f32; 2]; side.len()]);
+    for (pair, &score) in pairs.iter().zip(scores) {
+        for side in SIDES {
+            let [best, second] = &mut tops[side][pair[side] as usize];
+            (*best, *second) = (best.max(score), second.max(best.min(score)));
+        }
+    }
+    let lead =
+        |pair: &Pair, score: f32| score - tops[LEFT][pair[LEFT] as usize][1].max(tops[RIGHT][pair[RIGHT] as usize][1]);
+    let mut ranked: Vec<(f32, Pair)> = pairs
+        .iter()
+        .zip(scores)
+        .map(|(pair, &score)| (score * lead(pair, score), *pair))
+        .filter(|entry| entry.0 > 0.0)
+        .collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.truncate((ranked.len() / 2).max(30));
+    ranked.into_iter().map(|entry| entry.1).collect()
+}
+
+impl Scorer {
+    /// Also gives the pairs that the search found.
+    pub fn new(description: &Description, copies: &Copies, scope: &Scope, signals: Signals) -> (Self, Vec<Pair>) {
+        let ((text, pairs), schemas) =
+            rayon::join(|| search(description, scope, signals), || Schemas::new(description, copies, false));
+        let rights = Rows::group(description.sides[LEFT].len(), pairs.iter().map(|&[left, right]| (left, right)));
+        let cosines = Rows::build_with(
+            rights.len(),
+            || text.scratch(),
+            |scratch, left, row| row.extend(text.cosines(scratch, left, &rights[left])),
+        );
+        let pairing = schemas.pair(description, Anchors::Guesses(&standing_out(description, &pairs, cosines.items())));
+        let (names, codes) =
+            rayon::join(|| Names::new(description, copies, &pairing.names), || Codes::new(description, &pairing));
+        let attributes = attribute_fields(description, copies, &pairing, signals);
+        let mut scorer = Self {
+            signals,
+            schemas,
+            pairing,
+            names,
+            text,
+            codes,
+            attributes,
+            meaning: None,
+            edges: Edges::new(description),
+            neighbours: None,
+        };
+        let similarity = |(&pair, &cosine): (&Pair, &f32)| {
+            scorer.text.similarity(description, cosine, scorer.names.compare(description, pair).as_ref())
+        };
+        let similarities: Vec<f32> = pairs.par_iter().zip(cosines.items()).map(similarity).collect();
+        scorer.text.measure_crowds(&pairs, &similarities);
+        (scorer, pairs)
+    }
+
+    /// The properties that these links show to say the same.
+    pub fn pairing_by(&self, description: &Description, links: &[Pair]) -> Pairing {
+        self.schemas.pair(description, Anchors::Links(links))
+    }
+
+    pub fn compare_by(&mut self, description: &Description, copies: &Copies, pairing: Pairing) {
+        let others =
+            || (Codes::new(description, &pairing), attribute_fields(description, copies, &pairing, self.signals));
+        (self.names, (self.codes, self.attributes)) =
+            rayon::join(|| Names::new(description, copies, &pairing.names), others);
+        self.pairing = pairing;
+    }
+
+    /// The pairs that alone share a row number which the links bore out.
+    pub fn pairs_by_identifier(&self, description: &Description) -> Vec<Pair> {
+        self.attributes
+            .iter()
+            .filter(|field| field.was_suspect(description))
+            .flat_map(|field| field.sole_holders(description))
+            .collect()
+    }
+
+    /// Makes `links` the evidence for their neighbours, and gives the pairs that they suggest.
+    pub fn follow_links(
+        &mut self,
+        description: &Description,
+        scope: &Scope,
+        links: &[(Pair, f32)],
+        sure: &[Pair],
+    ) -> Vec<Pair> {
+        let linked = Linked::new(description, links.iter().copied());
+        let has_neighbours = description.has_edges() && !linked.links.is_empty();
+        self.neighbours = has_neighbours.then(|| Neighbours::new(description, &self.edges, linked, sure, self.signals));
+        self.neighbours.as_ref().map(|neighbours| neighbours.propose(scope)).unwrap_or_default()
+    }
+
+    pub fn scales(&self) -> Vec<Scale> {
+        let given = [Scale::Text, Scale::Meaning, Scale::Codes, Scale::Neighbours]
+            .into_iter()
+            .flat_map(|scale| Given::ALL.map(scale));
+        let attributes = self.attributes.iter().map(|field| field.attribute.scale);
+        [Scale::Name].into_iter().chain(given).chain(attributes).collect()
+    }
+
+    fn width(&self) -> usize {
+        ATTRIBUTES + self.attributes.len()
+    }
+
+    /// Compares one pair in all the fields but the neighbours, which change with the links.
+    fn compare_own(&self, description: &Description, pair: Pair, cosine: f32, outcomes: &mut [Outcome]) {
+        let names = self.names.compare(description, pair);
+        let level = names.as_ref().and_then(|names| names.level).filter(|_| self.signals.uses(Signal::Names));
+        if let Some(names) = names.as_ref().filter(|_| level.is_some()) {
+            outcomes[NAME] = self.names.outcome(description, names);
+        } else if names.is_none() && self.signals.uses(Signal::Names) && self.names.are_usual(description, pair) {
+            outcomes[NAME] = Outcome::level(NameLevel::Nameless as u8);
+        }
+        let given = Given::of(level.map(|level| level as usize)) as usize;
+        // Where names conflict, their other words would only hide that.
+        if !matches!(level, Some(NameLevel::Contrast | NameLevel::Conflict)) {
+            let is_translated = names.as_ref().is_some_and(|names| names.level.is_none());
+            outcomes[TEXT + given] = self.text.outcome(
+                description,
+                pair,
+                self.text.similarity(description, cosine, names.as_ref()),
+                is_translated,
+            );
+            outcomes[MEANING + given] = self.meaning.as_ref().map_or(Outcome::MISSING, |meaning| meaning.outcome(pair));
+        }
+        let codes = self.codes.compare(description, pair).filter(|_| self.signals.uses(Signal::Codes));
+        outcomes[CODES + given] = codes.map_or(Outcome::MISSING, |codes| codes.0);
+        for (outcome, field) in outcomes[ATTRIBUTES..].iter_mut().zip(&self.attributes) {
+            *outcome = field
+                .closest(description, &self.schemas.aligner, pair)
+                .map_or(Outcome::MISSING, |closest| field.outcome(closest));
+        }
+    }
+
+    /// The outcomes of one pair, whether it is a candidate or not.
+    pub fn compare(&self, description: &Description, pair: Pair) -> Vec<Outcome> {
+        let mut outcomes = vec![Outcome::MISSING; self.width()];
+        self.compare_own(description, pair, self.text.cosine(pair), &mut outcomes);
+        if let Some(neighbours) = &self.neighbours {
+            let field = neighbours_field(&outcomes);
+            outcomes[field] = neighbours.compare(&self.edges, &mut neighbours.scratch(), pair[LEFT], &[pair[RIGHT]])[0];
+        }
+        outcomes
+    }
+
+    /// What lies behind a pair's `outcome` in a field.
+    pub fn detail(&self, description: &Description, pair: Pair, field: usize, outcome: Outcome) -> Detail {
+        let shown = |facts: Option<[Fact; 2]>| {
+            let side = |at: usize, fact: Fact| {
+                (description.sides[at].path_label(fact.path), description.sides[at].written(&fact).into_owned())
+            };
+            facts.map(|facts| SIDES.map(|at| side(at, facts[at]))).unwrap_or_default()
+        };
+        let scale = self.scales()[field];
+        let (level, upper) = outcome.split().unwrap_or_default();
+        let label = scale.levels()[level].label.to_owned();
+        let is_conflict = scale.levels()[level].is_conflict;
+        let grade = format!("{:.1} of {}", level as f32 + upper, scale.levels().len() - 1);
+        let (signal, facts, level) = match (scale, &self.neighbours) {
+            (Scale::Neighbours(_), Some(neighbours)) => return neighbours.detail(description, &self.edges, pair),
+            (Scale::Name, _) => (Signal::Names, self.names.compare(description, pair).map(|names| names.facts), label),
+            (Scale::Text(_), _) => {
+                (Signal::Words, None, format!("all their text stands out from other candidates by {grade}"))
+            }
+            (Scale::Meaning(_), _) => {
+                (Signal::Meaning, None, format!("their meaning stands out from other candidates by {grade}"))
+            }
+            (Scale::Codes(_), _) => {
+                (Signal::Codes, self.codes.compare(description, pair).and_then(|codes| codes.1), label)
+            }
+            _ => {
+                let closest = self.attributes[field - ATTRIBUTES].closest(description, &self.schemas.aligner, pair);
+                let distance = closest
+                    .and_then(|closest| closest.kilometres(&description.lexicon))
+                    .map(|distance| format!("{distance:.1} km apart"));
+                (Signal::Properties, closest.map(|closest| closest.facts), distance.unwrap_or(label))
+            }
+        };
+        Detail { signal, sides: shown(facts), level, is_conflict }
+    }
+}
+
+/// The field for the neighbours of a pair, whose text has been compared.
+fn neighbours_field(outcomes: &[Outcome]) -> usize {
+    NEIGHBOURS + Given::of(outcomes[NAME].split().map(|(level, _)| level)) as usize
+}
+
+fn attribute_fields(
+    description: &Description,
+    copies: &Copies,
+    pairing: &Pairing,
+    signals: Signals,
+) -> Vec<AttributeField> {
+    let attributes = pairing.attributes.par_iter().filter(|_| signals.uses(Signal::Properties));
+    attributes.map(|attribute| AttributeField::new(description, copies, attribute.clone())).collect()
+}

@@ -1,0 +1,170 @@
+//! Whether the neighbours of two entities are linked to each other.
+
+use super::Detail;
+use super::linked::Linked;
+use super::relations::{Edges, Findings, Relations};
+use super::signal::{Signal, Signals};
+use crate::best::keep_best;
+use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, Side, on_both_sides};
+use crate::matcher::Outcome;
+use crate::matcher::levels::GRADES;
+use crate::search::{Entry, Scope, Space, merge_terms};
+use crate::store::Rows;
+
+/// Of a hub's neighbours, only this many are read: those with the fewest edges.
+const MAX_NEIGHBOURS: usize = 200;
+/// The second hop passes only through nodes with at most this many edges.
+const MAX_BRIDGE_DEGREE: usize = 24;
+/// One shared neighbour of one is no cosine of 1.
+const SLACK: f32 = 0.5;
+/// How many partners each entity proposes by one hop, and by two.
+const OFFERS: [usize; 2] = [4, 2];
+/// What the cosines of one hop and of two add to the support for a pair.
+const HOP_WEIGHTS: [f32; 2] = [3.0, 2.0];
+/// The grade of a pair with neither support nor conflict.
+const NOTHING_SHARED: f32 = 2.0;
+
+pub(crate) struct Neighbours {
+    linked: Linked,
+    pub relations: Relations,
+    /// TF-IDF vectors in which the terms are links: those of the neighbours, and of theirs.
+    hops: [Space; 2],
+    signals: Signals,
+    /// The logarithm of the graphs' size, which is what a neighbour of one entity alone is worth.
+    log_size: f32,
+}
+
+fn space(
+    description: &Description,
+    linked: &Linked,
+    reach: impl Fn(&Side, usize, u32, &mut Vec<Entry>) + Sync,
+) -> Space {
+    let vectors = on_both_sides(|at| {
+        let side = &description.sides[at];
+        Rows::build_with(side.len(), Vec::new, |reached, node, row| {
+            reached.clear();
+            if side.is_candidate[node as usize] {
+                reach(side, at, node, reached);
+            }
+            merge_terms(reached, f32::max);
+            if reached.len() > MAX_NEIGHBOURS {
+                reached.iter_mut().for_each(|(other, weight)| *weight *= 1.0 + 1e-3 / side.edges[*other].len() as f32);
+                keep_best(reached, MAX_NEIGHBOURS);
+            }
+            for &(other, weight) in reached.iter() {
+                row.extend(
+                    linked.of_node[at][other].iter().map(|&link| (link, weight * linked.links[link as usize].1)),
+                );
+            }
+        })
+    });
+    Space::tf_idf(vectors, linked.links.len(), SLACK)
+}
+
+impl Neighbours {
+    /// `sure` are the links to learn from which relations say the same.
+    pub fn new(description: &Description, edges: &Edges, linked: Linked, sure: &[Pair], signals: Signals) -> Self {
+        let one_hop = space(description, &linked, |side, _, node, reached| {
+            reached.extend(
+                side.edges[node].iter().filter(|_| signals.uses(Signal::Neighbours)).map(|edge| (edge.node, 1.0)),
+            );
+        });
+        // Through neighbours that have no link themselves, such as the papers between co-authors.
+        let two_hops = space(description, &linked, |side, at, node, reached| {
+            let bridges = side.edges[node]
+                .iter()
+                .filter(|edge| signals.uses(Signal::TwoHops) && side.edges[edge.node].len() <= MAX_BRIDGE_DEGREE);
+            for bridge in bridges.take(MAX_NEIGHBOURS) {
+                let weight = 1.0 - linked.probability(at, bridge.node);
+                if weight > 0.3 {
+                    reached.extend(
+                        side.edges[bridge.node].iter().filter(|edge| edge.node != node).map(|edge| (edge.node, weight)),
+                    );
+                }
+            }
+        });
+        Self {
+            relations: Relations::learn(description, edges, &linked, sure),
+            linked,
+            hops: [one_hop, two_hops],
+            signals,
+            log_size: description.sides.iter().map(|side| (side.len() as f32).ln_1p() / 2.0).sum(),
+        }
+    }
+
+    pub fn propose(&self, scope: &Scope) -> Vec<Pair> {
+        self.hops.iter().zip(OFFERS).flat_map(|(space, offers)| space.propose(scope, offers)).collect()
+    }
+
+    pub(super) fn scratch(&self) -> Vec<f32> {
+        self.hops[0].scratch()
+    }
+
+    pub(super) fn compare(&self, edges: &Edges, scratch: &mut [f32], left: u32, rights: &[u32]) -> Vec<Outcome> {
+        let cosines = self.hops.each_ref().map(|space| {
+            let mut cosines = vec![0.0; rights.len()];
+            space.score(scratch, LEFT, left, rights.iter().copied().zip(&mut cosines));
+            cosines
+        });
+        let translated = Relations::prepare(edges, &self.linked, left);
+        let is_placed = |side: usize, node: u32| {
+            self.relations.can_compare(side, node) || !self.hops[1].vectors[side][node].is_empty()
+        };
+        let outcome = |(at, &right): (usize, &u32)| {
+            if !is_placed(LEFT, left) || !is_placed(RIGHT, right) {
+                return Outcome::MISSING;
+            }
+            let findings = self.relations.compare(edges, &translated, [left, right]);
+            let support = HOP_WEIGHTS[0] * cosines[0][at] + HOP_WEIGHTS[1] * cosines[1][at] + self.agreement(&findings);
+            let conflict = findings
+                .conflicts
+                .iter()
+                .filter(|_| self.signals.uses(Signal::Conflict))
+                .map(|conflict| conflict.1)
+                .sum::<f32>();
+            let position = NOTHING_SHARED * (1.0 + support.sqrt()) - conflict.ln_1p();
+            Outcome::graded(position.clamp(0.0, f32::from(GRADES - 1)))
+        };
+        rights.iter().enumerate().map(outcome).collect()
+    }
+
+    /// Shared neighbours by their rarity, and by how often their two relations agree.
+    fn agreement(&self, findings: &Findings) -> f32 {
+        let (mut sum, mut best, mut surprise) = (0.0, 0.0_f32, 0.0);
+        for &(_, rarity, rate) in findings.shared.iter().filter(|_| self.signals.uses(Signal::Agreement)) {
+            sum += rate * rarity;
+            best = best.max(rate * rarity);
+            surprise += rate * (1.0 + rarity.ln() / self.log_size).max(0.0);
+        }
+        (3.0 * sum).ln_1p() + 2.0 * best + surprise.ln_1p()
+    }
+
+    /// The most telling shared neighbour, or else the worst conflict.
+    pub(super) fn detail(&self, description: &Description, edges: &Edges, pair: Pair) -> Detail {
+        let sides = &description.sides;
+        let findings = self.relations.compare(edges, &Relations::prepare(edges, &self.linked, pair[LEFT]), pair);
+        let best = findings.shared.iter().max_by(|a, b| (a.1 * a.2).total_cmp(&(b.1 * b.2)));
+        let worst = findings.conflicts.iter().max_by(|a, b| a.1.total_cmp(&b.1));
+        let far = self.hops[1].shared(pair);
+        let level = format!(
+            "{} linked, {} two steps away, {} in conflict",
+            findings.shared.len(),
+            far.len(),
+            findings.conflicts.len()
+        );
+        let shown =
+            |side: usize, path: u32, node: u32| (sides[side].path_label(path), sides[side].label(node).into_owned());
+        let sides = match (best, worst, far.iter().max_by(|a, b| a.1.total_cmp(&b.1))) {
+            (Some((edges, ..)), ..) => SIDES.map(|side| shown(side, edges[side].path, edges[side].node)),
+            (None, Some((paths, _)), _) => SIDES.map(|side| {
+                let edge = sides[side].edges[pair[side]].iter().find(|edge| edge.path == paths[side]);
+                edge.map(|edge| shown(side, edge.path, edge.node)).unwrap_or_default()
+            }),
+            (None, None, Some(&(link, _))) => SIDES.map(|side| {
+                ("(two steps away)".into(), sides[side].label(self.linked.links[link as usize].0[side]).into_owned())
+            }),
+            _ => Default::default(),
+        };
+        Detail { signal: Signal::Neighbours, sides, level, is_conflict: best.is_none() && worst.is_some() }
+    }
+}

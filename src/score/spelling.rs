@@ -1,0 +1,124 @@
+//! Whether two different words are spellings of one.
+
+use human_name::Name;
+
+/// Shorter words are too easily a letter apart.
+const MIN_TYPO_LENGTH: usize = 4;
+/// The least share of its letters that a word keeps in another language or transliteration.
+const MIN_RESPELT: f32 = 0.65;
+/// Two words that share a start of this length, and little else, differ only in their ending.
+const MIN_STEM: usize = 6;
+const MAX_WORD_BYTES: usize = 64;
+
+/// Prefixes that turn a word into its opposite, and pairs of prefixes or whole words that are opposites.
+const NEGATING: [&str; 10] = ["non", "un", "in", "im", "ir", "dis", "anti", "a", "an", "fe"];
+const OPPOSITES: [[&str; 2]; 18] = [
+    ["hyper", "hypo"],
+    ["micro", "macro"],
+    ["inter", "intra"],
+    ["intra", "extra"],
+    ["endo", "exo"],
+    ["pre", "post"],
+    ["ab", "ad"],
+    ["in", "ex"],
+    ["im", "ex"],
+    ["left", "right"],
+    ["upper", "lower"],
+    ["north", "south"],
+    ["east", "west"],
+    ["anterior", "posterior"],
+    ["superior", "inferior"],
+    ["major", "minor"],
+    ["positive", "negative"],
+    ["men", "women"],
+];
+
+/// Closest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Likeness {
+    Equal,
+    Plural,
+    Typo,
+    /// An initial, the start of the other, or its stem with another ending.
+    Abbreviated,
+    Respelt,
+}
+
+fn by_length([a, b]: [&str; 2]) -> [&str; 2] {
+    if (a.len(), a) <= (b.len(), b) { [a, b] } else { [b, a] }
+}
+
+pub(super) fn likeness(words: [&str; 2], is_transliterated: bool) -> Option<Likeness> {
+    let [short, long] = by_length(words);
+    match long.strip_prefix(short) {
+        Some("s" | "es") if short.len() > 2 => return Some(Likeness::Plural),
+        Some(rest) if short.len() != 2 && (rest.len() > 1 || short.len() == 1) => return Some(Likeness::Abbreviated),
+        _ => {}
+    }
+    let stem = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
+    if stem >= MIN_STEM && short.len() - stem <= 2 && long.len() - stem <= 3 && long.len() > short.len() {
+        return Some(Likeness::Abbreviated);
+    }
+    if is_transliterated && consonants(short).count() > 2 && consonants(short).eq(consonants(long)) {
+        return Some(Likeness::Respelt);
+    }
+    if long.len() < MIN_TYPO_LENGTH
+        || long.len() > MAX_WORD_BYTES
+        || (short.len() as f32) < MIN_RESPELT * long.len() as f32
+    {
+        return None;
+    }
+    let distance = edit_distance(short.as_bytes(), long.as_bytes());
+    let is_alike = 1.0 - distance as f32 / long.len() as f32 >= MIN_RESPELT;
+    // A typing error seldom hits the first letter.
+    let is_typo = distance == 1 && short.as_bytes()[0] == long.as_bytes()[0];
+    (is_alike && !are_opposites(words)).then_some(if is_typo { Likeness::Typo } else { Likeness::Respelt })
+}
+
+/// Arabic and Hebrew write few vowels, and transliterations disagree on the rest.
+fn consonants(word: &str) -> impl Iterator<Item = u8> {
+    let mut last = 0;
+    word.bytes().filter(move |&letter| std::mem::replace(&mut last, letter) != letter && !b"aeiouwy".contains(&letter))
+}
+
+pub(super) fn are_opposites(words: [&str; 2]) -> bool {
+    let [short, long] = by_length(words);
+    let differ_by = |a: &str, b: &str| short.strip_prefix(a).is_some_and(|stem| long.strip_prefix(b) == Some(stem));
+    long.strip_suffix(short).is_some_and(|prefix| NEGATING.contains(&prefix))
+        || OPPOSITES.iter().any(|[a, b]| differ_by(a, b) || differ_by(b, a))
+}
+
+/// Whether two given names can be one person's, as Bill and William.
+pub(super) fn is_nickname(given_names: [&str; 2]) -> bool {
+    let person = |given: &str| Name::parse(&format!("{given} Doe"));
+    person(given_names[0]).zip(person(given_names[1])).is_some_and(|(a, b)| a.consistent_with(&b))
+}
+
+/// Levenshtein's distance, but two swapped neighbours are one error if they are the only one.
+fn edit_distance(a: &[u8], b: &[u8]) -> usize {
+    // A shared start and end cost nothing, and the table's size is the product of what is left.
+    let start = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let (a, b) = (&a[start..], &b[start..]);
+    let end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
+    match (&a[..a.len() - end], &b[..b.len() - end]) {
+        ([a, b], [c, d]) if (a, b) == (d, c) => 1,
+        (a, b) => strsim::generic_levenshtein(&Bytes(a), &Bytes(b)),
+    }
+}
+
+/// One less the edit distance's share of the longer text.
+pub(crate) fn edit_similarity(a: &[u8], b: &[u8]) -> f32 {
+    1.0 - edit_distance(a, b) as f32 / a.len().max(b.len()).max(1) as f32
+}
+
+/// `strsim` takes only sized collections.
+struct Bytes<'a>(&'a [u8]);
+
+impl<'a> IntoIterator for &Bytes<'a> {
+    type Item = u8;
+    type IntoIter = std::iter::Copied<std::slice::Iter<'a, u8>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter().copied()
+    }
+}

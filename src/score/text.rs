@@ -1,0 +1,115 @@
+//! How alike all the text of two entities is, and how far that stands out from their other candidates.
+
+use super::names::NameComparison;
+use super::signal::{Signal, Signals};
+use crate::index::{Description, LEFT, Pair, SIDES};
+use crate::matcher::Outcome;
+use crate::matcher::levels::GRADES;
+use crate::search::Space;
+use crate::store::Rows;
+
+/// The share of the similarity that each measure of the closest names has. The cosines have the rest.
+const COVER_SHARE: f32 = 0.25;
+const SUBSTRING_SHARE: f32 = 0.1;
+const EDITS_SHARE: f32 = 0.05;
+/// This many candidates after the best are an entity's crowd.
+const CROWD: usize = 3;
+/// The grade of a pair with no lead over the crowd, and the grades that a lead of 1 adds.
+const NO_LEAD: f32 = 2.5;
+const GRADES_PER_LEAD: f32 = 12.0;
+
+pub(crate) struct TextField {
+    spaces: Vec<Space>,
+    signals: Signals,
+    crowds: [Vec<Crowd>; 2],
+}
+
+/// How alike an entity's candidates are to it. In a crowd, being alike says less.
+#[derive(Clone, Copy, Default)]
+struct Crowd {
+    best: f32,
+    /// The mean of the next few.
+    runners_up: f32,
+    /// The same, were the best one gone.
+    without_best: f32,
+}
+
+/// One for each space.
+pub(super) type Scratch = Vec<Vec<f32>>;
+
+impl TextField {
+    pub fn new(description: &Description, spaces: Vec<Space>, signals: Signals) -> Self {
+        Self { spaces, signals, crowds: description.sides.each_ref().map(|side| vec![Crowd::default(); side.len()]) }
+    }
+
+    pub(super) fn scratch(&self) -> Scratch {
+        self.spaces.iter().map(Space::scratch).collect()
+    }
+
+    /// The mean cosine of `left` with each of `rights`.
+    pub(super) fn cosines(&self, scratch: &mut Scratch, left: u32, rights: &[u32]) -> Vec<f32> {
+        let (mut means, mut cosines) = (vec![0.0; rights.len()], vec![0.0; rights.len()]);
+        for (space, scratch) in self.spaces.iter().zip(scratch) {
+            space.score(scratch, LEFT, left, rights.iter().copied().zip(&mut cosines));
+            means.iter_mut().zip(&cosines).for_each(|(mean, cosine)| *mean += cosine / self.spaces.len() as f32);
+        }
+        means
+    }
+
+    /// The same for one pair.
+    pub(super) fn cosine(&self, pair: Pair) -> f32 {
+        self.spaces.iter().map(|space| space.cosine(pair) / self.spaces.len() as f32).sum()
+    }
+
+    /// Pools the cosine of all the text with the likeness of the closest names, from 0 to 1.
+    pub(super) fn similarity(&self, description: &Description, cosine: f32, names: Option<&NameComparison>) -> f32 {
+        let Some(names) = names.filter(|names| names.level.is_some()) else { return cosine };
+        let measures: [(Signal, f32, &dyn Fn() -> f32); 3] = [
+            (Signal::Names, COVER_SHARE, &|| names.cover),
+            (Signal::Substring, SUBSTRING_SHARE, &|| names.substring(description)),
+            (Signal::Edits, EDITS_SHARE, &|| names.edits(description)),
+        ];
+        let used = measures.iter().filter(|(signal, ..)| self.signals.uses(*signal));
+        cosine + used.map(|(_, share, measure)| share * (measure() - cosine)).sum::<f32>()
+    }
+
+    pub(super) fn measure_crowds(&mut self, pairs: &[Pair], similarities: &[f32]) {
+        for side in SIDES.into_iter().filter(|_| self.signals.uses(Signal::Crowding)) {
+            let mut ranked = Rows::group(
+                self.crowds[side].len(),
+                pairs.iter().map(|pair| pair[side]).zip(similarities.iter().copied()),
+            );
+            ranked.for_each_mut(|row| row.sort_unstable_by(|a, b| b.total_cmp(a)));
+            let mean = |row: &[f32], skipped: usize| row.iter().skip(skipped).take(CROWD).sum::<f32>() / CROWD as f32;
+            let crowd = |row: &[f32]| Crowd {
+                best: row.first().copied().unwrap_or(0.0),
+                runners_up: mean(row, 1),
+                without_best: mean(row, 2),
+            };
+            self.crowds[side] = ranked.iter().map(crowd).collect();
+        }
+    }
+
+    /// Text that `is_translated` is expected to differ, and counts only where it stands out.
+    pub(super) fn outcome(
+        &self,
+        description: &Description,
+        pair: Pair,
+        similarity: f32,
+        is_translated: bool,
+    ) -> Outcome {
+        let grade = |[a, b]: [f32; 2]| {
+            (NO_LEAD + GRADES_PER_LEAD * (similarity - a.midpoint(b))).clamp(0.0, f32::from(GRADES - 1))
+        };
+        let crowds = SIDES.map(|side| self.crowds[side][pair[side] as usize]);
+        let own = grade(crowds.map(|crowd| crowd.runners_up));
+        let has_text = |side: usize| description.sides[side].texts(pair[side]).next().is_some();
+        let lacks_text = self.spaces.is_empty() || (similarity == 0.0 && !SIDES.into_iter().all(has_text));
+        if lacks_text || (is_translated && own < f32::from(GRADES - 1) / 2.0) {
+            return Outcome::MISSING;
+        }
+        let unrivalled =
+            crowds.map(|crowd| if similarity < crowd.best { crowd.without_best } else { crowd.runners_up });
+        Outcome::graded(own).with_unrivalled(Outcome::graded(grade(unrivalled)))
+    }
+}

@@ -1,0 +1,10 @@
+//! Which pairs are worth comparing?
+//!
+//! Each space of terms offers its best few partners per entity, in both directions.
+
+mod scope;
+mod sparse;
+pub(crate) mod terms;
+
+pub(crate) use scope::Scope;
+pub(crate) use sparse::{Entry, Space, merge_terms};

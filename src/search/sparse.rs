@@ -1,0 +1,211 @@
+//! TF-IDF vectors, and their nearest neighbours by an inverted index.
+
+use super::scope::Scope;
+use crate::best::{by_score, keep_best, push_best};
+use crate::index::{LEFT, Pair, RIGHT, SIDES, pair};
+use crate::store::Rows;
+
+/// A term or a node, and its weight.
+pub(crate) type Entry = (u32, f32);
+
+/// A search reads this many postings, rarest terms first, so that common values cost no quadratic time.
+const POSTINGS_BUDGET: f32 = 400.0;
+/// A small side that searches a large one may read up to this many times more.
+const MAX_BUDGET_FACTOR: f32 = 40.0;
+/// This many times the wanted number of partial scores are completed.
+const RESCORED: usize = 3;
+/// A term that only one graph has cannot match, and says less against a pair than a shared one does.
+const ONE_SIDED_WEIGHT: f32 = 0.5;
+
+/// One unit vector per node. Terms that the other side lacks count in the length, and are then dropped.
+pub(crate) struct Space {
+    pub vectors: [Rows<Entry>; 2],
+    terms: usize,
+}
+
+/// Sorts by term, and folds the weights of each term into one.
+pub(crate) fn merge_terms(entries: &mut Vec<Entry>, fold: impl Fn(f32, f32) -> f32) {
+    entries.sort_unstable_by_key(|&(term, weight)| u64::from(term) << 32 | u64::from(weight.to_bits()));
+    entries.dedup_by(|next, kept| {
+        let is_same = next.0 == kept.0;
+        kept.1 = if is_same { fold(kept.1, next.1) } else { kept.1 };
+        is_same
+    });
+}
+
+impl Space {
+    /// `vectors` hold each term once. `slack` is added to each squared length, so that little evidence scores low.
+    pub fn tf_idf(mut vectors: [Rows<Entry>; 2], terms: usize, slack: f32) -> Self {
+        let mut counts = vec![[0_u32; 2]; terms];
+        for side in SIDES {
+            vectors[side].items().iter().for_each(|&(term, _)| counts[term as usize][side] += 1);
+        }
+        let nodes = (vectors[LEFT].len() + vectors[RIGHT].len()) as f32;
+        let idf = |[left, right]: [u32; 2]| (nodes / (left + right).max(1) as f32).ln_1p();
+        // The sign says whether both sides have the term.
+        let weights: Vec<f32> = counts
+            .into_iter()
+            .map(|count| idf(count) * if count.contains(&0) { -ONE_SIDED_WEIGHT } else { 1.0 })
+            .collect();
+        let slack = slack * idf([1, 1]).powi(2);
+        for side in &mut vectors {
+            side.shorten(|row| {
+                row.iter_mut().for_each(|(term, weight)| *weight *= weights[*term as usize]);
+                let length = (slack + row.iter().map(|(_, weight)| weight * weight).sum::<f32>()).sqrt();
+                let mut kept = 0;
+                for at in 0..row.len() {
+                    if row[at].1 > 0.0 {
+                        row[kept] = (row[at].0, row[at].1 / length);
+                        kept += 1;
+                    }
+                }
+                kept
+            });
+        }
+        Self { vectors, terms }
+    }
+
+    pub fn scratch(&self) -> Vec<f32> {
+        vec![0.0; self.terms]
+    }
+
+    /// Sets the score of each of `others` to its cosine with `node`.
+    pub fn score<'a>(
+        &self,
+        scratch: &mut [f32],
+        side: usize,
+        node: u32,
+        others: impl Iterator<Item = (u32, &'a mut f32)>,
+    ) {
+        let own = &self.vectors[side][node];
+        own.iter().for_each(|&(term, weight)| scratch[term as usize] = weight);
+        for (other, score) in others {
+            *score = self.vectors[1 - side][other].iter().map(|&(term, weight)| weight * scratch[term as usize]).sum();
+        }
+        own.iter().for_each(|&(term, _)| scratch[term as usize] = 0.0);
+    }
+
+    /// The cosine of one pair.
+    pub fn cosine(&self, pair: Pair) -> f32 {
+        self.shared(pair).iter().map(|entry| entry.1).sum()
+    }
+
+    /// What each term adds to a pair's cosine.
+    pub fn shared(&self, [left, right]: Pair) -> Vec<Entry> {
+        let others = &self.vectors[RIGHT][right];
+        let product =
+            |&(term, weight): &Entry| others.iter().find(|other| other.0 == term).map(|other| (term, weight * other.1));
+        self.vectors[LEFT][left].iter().filter_map(product).collect()
+    }
+
+    /// Each node's `count` nearest nodes of the other side.
+    pub fn propose(&self, scope: &Scope, count: usize) -> Vec<Pair> {
+        let offers = scope.offers(count);
+        let proposed = crate::index::on_both_sides(|side| {
+            let budget = (POSTINGS_BUDGET * scope.ratio(side).clamp(1.0, MAX_BUDGET_FACTOR)) as usize;
+            let nearest =
+                if offers[side] > 0 { self.nearest(scope, side, offers[side], budget) } else { Rows::default() };
+            nearest.entries().map(|(node, other)| pair(side, node, other)).collect::<Vec<_>>()
+        });
+        proposed.concat()
+    }
+
+    fn nearest(&self, scope: &Scope, side: usize, count: usize, budget: usize) -> Rows<u32> {
+        let others = &self.vectors[1 - side];
+        let postings = others.entries().filter(|&(other, _)| scope.includes(1 - side, other));
+        let mut index = Rows::group(self.terms, postings.map(|(other, (term, weight))| (term, (other, weight))));
+        index.shorten(|postings| {
+            if postings.len() > budget {
+                postings.select_nth_unstable_by(budget, by_score);
+            }
+            postings.len().min(budget + 1)
+        });
+        let scratch = || (vec![0.0_f32; others.len()], self.scratch(), Vec::new(), Vec::new(), vec![0; 2 * budget + 2]);
+        Rows::build_with(self.vectors[side].len(), scratch, |(sums, dense, terms, scored, touched), node, nearest| {
+            if !scope.includes(side, node) {
+                return;
+            }
+            terms.clear();
+            terms.extend(
+                self.vectors[side][node].iter().map(|&(term, weight)| (index[term].len() as u32, term, weight)),
+            );
+            terms.sort_unstable_by_key(|&(length, term, _)| u64::from(length) << 32 | u64::from(term));
+            let (mut read, mut found) = (0, 0);
+            for &(length, term, weight) in terms.iter() {
+                if read > budget || (read + length as usize > budget && found > count) {
+                    break;
+                }
+                read += length as usize;
+                for &(other, other_weight) in &index[term] {
+                    let sum = &mut sums[other as usize];
+                    // Without a branch, which the processor could not predict.
+                    touched[found] = other;
+                    found += usize::from(*sum == 0.0);
+                    *sum += weight * other_weight + f32::MIN_POSITIVE;
+                }
+            }
+            scored.clear();
+            let mut floor = 0.0;
+            for &other in &touched[..found] {
+                let sum = std::mem::take(&mut sums[other as usize]);
+                if sum > floor && scope.admits(pair(side, node, other)) {
+                    floor = push_best(scored, (other, sum), count * RESCORED).unwrap_or(floor);
+                }
+            }
+            keep_best(scored, count * RESCORED);
+            if scored.len() > count {
+                self.score(dense, side, node, scored.iter_mut().map(|(other, score)| (*other, score)));
+                keep_best(scored, count);
+            }
+            nearest.extend(scored.iter().map(|&(other, _)| other));
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::{btree_map, vec};
+
+    use super::*;
+
+    fn space(sides: [Vec<Vec<Entry>>; 2], terms: usize) -> (Space, Scope) {
+        let scope = Scope::all(sides.each_ref().map(Vec::len));
+        (
+            Space::tf_idf(
+                sides.map(|rows| Rows::build(rows.len(), |node, row| row.extend(&rows[node as usize]))),
+                terms,
+                0.0,
+            ),
+            scope,
+        )
+    }
+
+    #[test]
+    fn within_the_budget_the_search_equals_brute_force() {
+        let side = || vec(btree_map(0..30_u32, 0.1..1.0_f32, 0..6), 1..25);
+        crate::testing::check([side(), side()], |sides| {
+            let (space, scope) = space(sides.map(|rows| rows.into_iter().map(Vec::from_iter).collect()), 30);
+            for (left, found) in (0..).zip(space.nearest(&scope, LEFT, 3, 1000).iter()) {
+                let best = |rights: &mut dyn Iterator<Item = u32>| {
+                    let mut scores: Vec<f32> = rights.map(|right| space.cosine([left, right])).collect();
+                    scores.sort_by(|a, b| b.total_cmp(a));
+                    scores.iter().take(3).sum::<f32>()
+                };
+                assert!(
+                    (best(&mut found.iter().copied()) - best(&mut (0..space.vectors[RIGHT].len() as u32))).abs() < 1e-5
+                );
+            }
+        });
+    }
+
+    #[test]
+    fn past_the_budget_rare_terms_still_find_the_partner() {
+        let rows = || {
+            (0..3000)
+                .map(|node| vec![(0, 1.0), (1 + node % 7, 1.0), (10 + node % 50, 1.0), (100 + node / 50, 1.0)])
+                .collect()
+        };
+        let (space, scope) = space([rows(), rows()], 200);
+        assert!(space.nearest(&scope, LEFT, 1, 150).entries().all(|(left, right)| left == right));
+    }
+}

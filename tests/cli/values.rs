@@ -1,0 +1,119 @@
+//! Values compare as what they are.
+
+use crate::harness::{Lab, truth};
+use crate::planted::{Job, coined, label};
+use crate::world::Person;
+
+const GEO: &str = "http://www.w3.org/2003/01/geo/wgs84_pos#";
+
+#[test]
+fn points_compare_by_distance_however_they_are_given() {
+    type Spelling = fn(usize, [f32; 2]) -> String;
+    let spellings: [Spelling; 4] = [
+        |_, [north, east]| format!(":Latitude {north:.3} ; :Longitude {east:.3}"),
+        |_, [north, east]| format!(":shape \"POINT({east:.3} {north:.3})\""),
+        |_, [north, east]| format!(":place [ <{GEO}lat> {north:.3} ; <{GEO}long> {east:.3} ]"),
+        |number, [north, east]| {
+            format!(":place :point{number} . :point{number} a :Point ; <{GEO}lat> {north:.3} ; <{GEO}long> {east:.3}")
+        },
+    ];
+    for spell in spellings {
+        let source = |name: &str, [north, east]: [f32; 2]| format!(":name {name:?} ; :lat {north:.5} ; :lon {east:.5}");
+        let target = |name: &str, number: usize, [north, east]: [f32; 2]| {
+            format!(":name {name:?} ; {}", spell(number, [north + 0.004, east]))
+        };
+        let point = |number: usize| [(number * 37 % 140) as f32 / 10.0 + 40.0, (number * 53 % 290) as f32 / 10.0];
+        Job::new(|number| [source(&coined(number), point(number)), target(&coined(number), number, point(number))])
+            .same(source("Neustadt", [49.35, 8.14]), target("Neustadt", 500, [49.35, 8.14]))
+            .same(source("Neustadt", [54.1, 10.81]), target("Neustadt", 501, [54.1, 10.81]))
+            .different(source("Villeneuve", [44.4, 0.7]), target("Villeneuve", 502, [50.62, 13.14]))
+            .holds();
+    }
+}
+
+#[test]
+fn life_dates_in_a_heading_compare_with_dates() {
+    let target = |name: &str, born: &str, died: &str| format!(":name {name:?} ; :birth {born:?} ; :death {died:?}");
+    let ordinary = |number| {
+        let (person, born) = (Person::new(number), Person::new(number).born[0] - 200);
+        let heading = format!("{}, {born}-{}", person.inverted_name(), born + 60);
+        [label(&heading), target(&person.name, &format!("{born}-05-17"), &(born + 60).to_string())]
+    };
+    Job::new(ordinary)
+        .same(label("Ennius, Quintus, 239-169 B.C."), target("Quintus Ennius", "-0239", "-0169"))
+        .same(label("Byrd, William, ca. 1540-1623"), target("William Byrd", "1540", "1623-07-04"))
+        .same(label("Strauss, Johann, 1804-1849"), target("Johann Strauss", "1804-03-14", "1849"))
+        .same(label("Strauss, Johann, 1825-1899"), target("Johann Strauss", "1825-10-25", "1899"))
+        .different(label("Butler, Samuel, 1612-1680"), target("Samuel Butler", "1835-12-04", "1902"))
+        .holds();
+}
+
+#[test]
+fn a_name_or_a_date_compares_with_the_same_in_parts() {
+    let whole =
+        |name: &str, [year, month, day]: [u16; 3]| format!(":name {name:?} ; :dob \"{year}-{month:02}-{day:02}\"");
+    let parts = |name: &str, [year, month, day]: [u16; 3]| {
+        let (given, family) = name.split_once(' ').unwrap();
+        format!(
+            ":Vorname {given:?} ; :Nachname {family:?} ; :birth_year {year} ; :birth_month {month} ; :birth_day {day}"
+        )
+    };
+    Job::new(|number| {
+        [
+            whole(&Person::new(number).name, Person::new(number).born),
+            parts(&Person::new(number).name, Person::new(number).born),
+        ]
+    })
+    .same(whole("Jan Meyer", [1970, 2, 13]), parts("Jan Meyer", [1970, 2, 13]))
+    .same(whole("Jan Meyer", [1970, 9, 27]), parts("Jan Meyer", [1970, 9, 27]))
+    .different(whole("Eva Roth", [1955, 1, 20]), parts("Eva Roth", [1955, 8, 3]))
+    .holds();
+}
+
+#[test]
+fn quantities_numerals_and_signs_compare_by_what_they_mean() {
+    let same = [
+        ["Ferrolite 250 mg", "Ferrolite 0.25g"],
+        ["Ferrolite 2 g", "Ferrolite 2000mg"],
+        ["Gustav 3", "Gustav III"],
+        ["Gustav 4", "Gustav IV"],
+        ["CD8+ cell", "CD8+ cell"],
+        ["CD8- cell", "CD8- cell"],
+        ["F#", "F#"],
+        ["F", "F"],
+    ];
+    let job = same.into_iter().fold(Job::of_terms(), |job, [source, target]| job.same(label(source), label(target)));
+    job.different(label("Calmadol 50 mg"), label("Calmadol 50 mcg"))
+        .different(label("Visual J++"), label("Visual J#"))
+        .holds();
+}
+
+#[test]
+fn an_isbn_of_ten_digits_is_its_isbn_of_thirteen() {
+    let isbns = |number: usize| {
+        let body = format!("0{:08}", number * 7919 + 1_234_567);
+        let weighted = |digits: &str, weight: fn(u32) -> u32| {
+            digits.chars().zip(0..).map(|(digit, at)| digit.to_digit(10).unwrap() * weight(at)).sum::<u32>()
+        };
+        let short = &"0123456789X"[weighted(&body, |at| at + 1) as usize % 11..][..1];
+        let long = (10 - weighted(&format!("978{body}"), |at| 1 + at % 2 * 2) % 10) % 10;
+        [format!("{}-{}-{short}", &body[..4], &body[4..]), format!("978{body}{long}")]
+    };
+    let book = |title: &str, number: usize| isbns(number).map(|isbn| format!(":title {title:?} ; :isbn {isbn:?}"));
+    let [[first_a, first_b], [second_a, second_b]] = [500, 501].map(|number| book("Collected Poems", number));
+    let [[paperback, _], [_, hardback]] = [502, 503].map(|number| book("Selected Letters", number));
+    Job::new(|number| book(&coined(number), number))
+        .same(first_a, first_b)
+        .same(second_a, second_b)
+        .different(paperback, hardback)
+        .holds();
+}
+
+#[test]
+fn a_numbered_name_is_no_row_number() {
+    let lab = Lab::new();
+    for side in ["a", "b"] {
+        lab.people(side, 1..9, |number, _| format!(":p \"Piano Sonata No. {number}\""));
+    }
+    assert_eq!(lab.link("a.ttl b.ttl"), truth(1..9));
+}
