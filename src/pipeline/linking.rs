@@ -17,8 +17,8 @@ use crate::{Link, LinkSet, Origin, Result, Settings};
 const CANDIDATES_PER_SOURCE: usize = 10;
 /// A pair that is no candidate any more ranks this far, in log-odds, below those that stayed.
 const RETIRED: f32 = 130.0;
-/// Up to this confidence a pair is tied with a rival, or with having no partner. A tie is no link.
-const TIE: f64 = 0.55;
+/// The confidence of a tie, with rounding. A tie is never a link.
+const TIE: f64 = 0.5005;
 
 /// The links between two graphs, with all that is needed to explain and to revise them.
 pub struct Linking {
@@ -107,6 +107,9 @@ impl Linking {
         let is_given = |pair: Pair| self.job.verdict(pair).is_some();
         let mut links = self.ranking.links(&self.job, threshold as f32);
         links.retain(|&(pair, _)| self.is_wanted(pair) || is_given(pair));
+        if minimum >= 0.5 {
+            self.ranking.drop_near_ties(&mut links);
+        }
         let mut links = self.job.implied_links(links);
         links.retain(|&(pair, confidence)| {
             is_given(pair)
