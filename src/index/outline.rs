@@ -88,11 +88,15 @@ fn roles(graph: &Graph, classes: &Classes, wanted: &[TermId]) -> (Vec<bool>, Vec
         let about = graph.about(id);
         incoming[id as usize] == 1 && !about.is_empty() && about.iter().all(|triple| graph.is_literal(triple[2]))
     };
+    let is_coordinate = |triple: &&[TermId; 3]| hint(graph.text(triple[1])) == Some(Hint::Coordinate);
+    // `town#here` is a part of `town`, and stays a mere point even if it says which other point it lies in.
+    let is_fragment =
+        |id: TermId| graph.text(id).split_once('#').is_some_and(|(whole, _)| graph.find_iri(whole).is_some());
     let is_point = |id: TermId| {
-        let mut said = graph.about(id).iter().filter(|triple| Some(triple[1]) != rdf_type).peekable();
+        let said = || graph.about(id).iter().filter(|triple| Some(triple[1]) != rdf_type);
         incoming[id as usize] > 0
-            && said.peek().is_some()
-            && said.all(|triple| hint(graph.text(triple[1])) == Some(Hint::Coordinate))
+            && said().any(|triple| is_coordinate(&triple))
+            && said().all(|triple| is_coordinate(&triple) || (!graph.is_literal(triple[2]) && is_fragment(id)))
     };
     let owners = || graph.iris().filter(|&id| !graph.about(id).is_empty() && !is_value_like(id));
     let types_its_entities = owners().filter(|&id| is_typed(id)).count() * 2 > owners().count();

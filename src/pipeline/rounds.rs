@@ -31,6 +31,8 @@ const MIN_EVIDENCE: f32 = 0.3;
 pub(crate) const SURE: f32 = 0.8;
 /// Two rivals are tied if both are this close to one half.
 const NEAR_TIE: f32 = 0.05;
+/// The model reads triples in place of names only for this many entities, as that takes several times as long.
+const MAX_VERBALISED: usize = 20_000;
 /// Each entity keeps this many candidates from one round to the next.
 const KEPT: usize = 4;
 /// A lower probability is too coarse to rank by.
@@ -58,8 +60,10 @@ impl Ranking {
     /// Drops each link that a rival for one of its ends nearly equals.
     pub fn drop_near_ties(&self, links: &mut Vec<(Pair, f32)>) {
         let found = self.candidates.pairs.iter().zip(&self.resolution.probabilities);
-        let rivals: Vec<Pair> =
-            found.filter(|(_, probability)| (0.5 - NEAR_TIE..=0.5).contains(*probability)).map(|rival| *rival.0).collect();
+        let rivals: Vec<Pair> = found
+            .filter(|(_, probability)| (0.5 - NEAR_TIE..=0.5).contains(*probability))
+            .map(|rival| *rival.0)
+            .collect();
         let contested = [0, 1].map(|side| rivals.iter().map(|rival| rival[side]).collect::<FxHashSet<u32>>());
         links.retain(|&(pair, probability)| {
             probability > 0.5 + NEAR_TIE || (0..2).all(|side| !contested[side].contains(&pair[side]))
@@ -155,7 +159,10 @@ pub(super) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<
     {
         clock.begin("embed");
         let is_unclear = SIDES.map(|side| learner.scorer.names.unclear(side));
-        let embedded = Embedded::both(&job.description, nodes, |side, node| is_unclear[side][node as usize], embedder)?;
+        let unclear = |side: usize| nodes[side].iter().filter(|&&node| is_unclear[side][node as usize]).count();
+        let is_affordable = SIDES.map(unclear).iter().sum::<usize>() <= MAX_VERBALISED;
+        let is_verbalised = |side: usize, node: u32| is_affordable && is_unclear[side][node as usize];
+        let embedded = Embedded::both(&job.description, nodes, is_verbalised, embedder)?;
         clock.begin("propose");
         let meaning = learner.scorer.meaning.insert(Meaning::new(&job.description, &job.scope, embedded));
         let pairs = [std::mem::take(&mut meaning.nearest), ranking.candidates.pairs.clone()].concat();

@@ -1,6 +1,6 @@
 //! Values compare as what they are.
 
-use crate::harness::{Lab, truth};
+use crate::harness::{Lab, iri, truth};
 use crate::planted::{Job, coined, label};
 use crate::world::Person;
 
@@ -9,12 +9,18 @@ const GEO: &str = "http://www.w3.org/2003/01/geo/wgs84_pos#";
 #[test]
 fn points_compare_by_distance_however_they_are_given() {
     type Spelling = fn(usize, [f32; 2]) -> String;
-    let spellings: [Spelling; 4] = [
+    let spellings: [Spelling; 5] = [
         |_, [north, east]| format!(":Latitude {north:.3} ; :Longitude {east:.3}"),
         |_, [north, east]| format!(":shape \"POINT({east:.3} {north:.3})\""),
         |_, [north, east]| format!(":place [ <{GEO}lat> {north:.3} ; <{GEO}long> {east:.3} ]"),
         |number, [north, east]| {
             format!(":place :point{number} . :point{number} a :Point ; <{GEO}lat> {north:.3} ; <{GEO}long> {east:.3}")
+        },
+        |number, [north, east]| {
+            let point = format!("<{}#here>", iri("b", number));
+            format!(
+                ":place {point} . {point} a :Point ; :within :europe ; <{GEO}lat> {north:.3} ; <{GEO}long> {east:.3}"
+            )
         },
     ];
     for spell in spellings {
