@@ -31,6 +31,8 @@ const UNPROVEN: f32 = 0.05;
 const UNTEACHABLE: f32 = -14.0;
 /// A rival with one free end may be a further partner. It counts half once this many are expected to have both taken.
 const PROVEN_RIVALS: f64 = 50.0;
+/// How fast rivals stop standing in for the best look-alike of an entity with no partner, as the overlap grows.
+const UNRIVALLED_DECAY: f32 = 1.25;
 /// Where two classes overlap in full, what is left over has fewer look-alikes than the rest, by this much in log-odds.
 const LEFT_OVER: f32 = 1.3;
 /// At least this share of a class counts as having no partner, so that its last few are not forced together.
@@ -282,7 +284,7 @@ impl<'a> Fitting<'a> {
         let one_taken_weight = (PROVEN_RIVALS / (PROVEN_RIVALS + both_taken)) as f32;
         // An entity with no partner has a look-alike in first place, where a rival of a link is second at best.
         // The more entities have a partner, the less that tells of the others.
-        let unrivalled = (1.0 - overlap.share() as f32).powf(1.25);
+        let unrivalled = (1.0 - overlap.share() as f32).powf(UNRIVALLED_DECAY);
         let (mut examples, mut proven_sum, mut different_sum) = (Vec::new(), 0.0, 0.0);
         for &index in indexes {
             let (probability, free) = (resolution.probabilities[index], resolution.free[index]);

@@ -155,10 +155,10 @@ pub(super) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<
     learner.pair_again(job, &mut ranking, clock);
     let mut is_settled = learner.settle(job, &mut ranking, ROUNDS_BEFORE_MODEL, clock);
     if let Some(embedder) = embedder.filter(|_| job.rules.signals.uses(Signal::Meaning))
-        && let Some(Reading { nodes, is_translation }) = unresolved::worth_embedding(job, &ranking)
+        && let is_unclear = SIDES.map(|side| learner.scorer.names.unclear(side))
+        && let Some(Reading { nodes, is_translation }) = unresolved::worth_embedding(job, &ranking, &is_unclear)
     {
         clock.begin("embed");
-        let is_unclear = SIDES.map(|side| learner.scorer.names.unclear(side));
         let unclear = |side: usize| nodes[side].iter().filter(|&&node| is_unclear[side][node as usize]).count();
         let is_affordable = SIDES.map(unclear).iter().sum::<usize>() <= MAX_VERBALISED;
         let is_verbalised = |side: usize, node: u32| is_affordable && is_unclear[side][node as usize];

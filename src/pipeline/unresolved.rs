@@ -1,4 +1,4 @@
-//! Where the language model can pay: on entities with no link yet, whose words the other graph does not use.
+//! Where the language model can pay: on entities with no link yet, whose names are foreign to the other graph or unclear.
 
 use super::job::Job;
 use super::rounds::Ranking;
@@ -6,7 +6,7 @@ use crate::index::{Description, LEFT, RIGHT, SIDES};
 use crate::value::text::is_number;
 
 const RESOLVED: f32 = 0.9;
-/// So few open entities are read without a probe.
+/// So few open entities are also read where their names are unclear.
 const FEW_OPEN: usize = 1500;
 /// With a smaller share of foreign words, the graphs speak one language, and spelling finds what the model would.
 const MIN_FOREIGN_SHARE: f32 = 0.25;
@@ -41,7 +41,7 @@ fn foreign_share(description: &Description, side: usize, nodes: &[u32]) -> f32 {
 }
 
 /// The entities to embed. Where there are too many, those with the best candidates go first.
-pub(super) fn worth_embedding(job: &Job, ranking: &Ranking) -> Option<Reading> {
+pub(super) fn worth_embedding(job: &Job, ranking: &Ranking, is_unclear: &[Vec<bool>; 2]) -> Option<Reading> {
     let (description, links) = (&job.description, ranking.links(job, RESOLVED));
     let sides = &description.sides;
     let mut is_open = sides.each_ref().map(|side| side.is_candidate.clone());
@@ -55,7 +55,11 @@ pub(super) fn worth_embedding(job: &Job, ranking: &Ranking) -> Option<Reading> {
         SIDES.into_iter().map(|side| foreign_share(description, side, &open[side])).sum::<f32>() / 2.0
             >= MIN_FOREIGN_SHARE
     };
-    if fewest == 0 || (open[LEFT].len() + open[RIGHT].len() > FEW_OPEN && !is_foreign()) {
+    let count = open[LEFT].len() + open[RIGHT].len();
+    let unclear = SIDES.map(|side| open[side].iter().filter(|&&node| is_unclear[side][node as usize]).count());
+    let are_few_and_unclear =
+        count <= FEW_OPEN && (unclear[LEFT] + unclear[RIGHT]) as f32 >= MIN_FOREIGN_SHARE * count as f32;
+    if fewest == 0 || !(are_few_and_unclear || is_foreign()) {
         return None;
     }
     let is_mostly_open = links.len() < MOSTLY_OPEN * fewest;
