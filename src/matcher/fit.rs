@@ -355,8 +355,8 @@ fn against_twin(scale: Scale, level: &Level, commonness: f32) -> LevelModel {
         // Names that differ in a way that is rare in the links are in conflict too.
         Scale::Name if level.weight < 0.0 => conflict(level.weight),
         _ if level.is_conflict => conflict(level.weight),
-        // Names with no word in common and one meaning are translations.
-        Scale::Neighbours(_) | Scale::Meaning(Given::NoNameInCommon) => {
+        // Names that differ and have one meaning are translations or synonyms.
+        Scale::Neighbours(_) | Scale::Meaning(Given::NamesOverlap | Given::NoNameInCommon) => {
             LevelModel { not_shared_by_twins: level.weight.max(0.0) / 2.0, ..nothing }
         }
         // A twin stands out from the crowd just as the partner would.

@@ -4,6 +4,8 @@
 pub(crate) const MAX_LEVELS: usize = 17;
 /// The levels of text, meaning and neighbours, from least to most alike.
 pub(crate) const GRADES: u8 = 10;
+/// The grade of text or meaning that at first speaks neither for a pair nor against it.
+pub(crate) const NEUTRAL_GRADE: f32 = 4.5;
 
 /// How two names compare, best first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,6 +1,6 @@
 //! What each comparison level is worth before anything is learnt.
 
-use super::levels::{GRADES, Given, Scale};
+use super::levels::{GRADES, Given, NEUTRAL_GRADE, Scale};
 
 /// A comparison level, in the order of its enum in [`super::levels`].
 #[derive(Debug, Clone, Copy)]
@@ -108,7 +108,7 @@ impl Scale {
             Self::Text(Given::NamesAgree) | Self::Meaning(Given::NamesAgree) => graded(0.0, 0.0),
             Self::Codes(Given::NamesAgree) => CODES.map(|code| level(code.label, 1.0, 1.0, 0.0)).into(),
             Self::Codes(_) => CODES.into(),
-            Self::Text(_) | Self::Meaning(_) => graded(1.1, 4.5),
+            Self::Text(_) | Self::Meaning(_) => graded(1.1, NEUTRAL_GRADE),
             Self::Neighbours(Given::NamesAgree) => graded(0.4, 2.0),
             Self::Neighbours(_) => graded(0.8, 2.5),
         }

@@ -30,7 +30,7 @@ const MIN_EVIDENCE: f32 = 0.3;
 /// From this probability up, a link teaches which properties say the same.
 pub(crate) const SURE: f32 = 0.8;
 /// Two rivals are tied if both are this close to one half.
-const NEAR_TIE: f32 = 0.05;
+const NEAR_TIE: f32 = 0.1;
 /// The model reads triples in place of names only for this many entities, as that takes several times as long.
 const MAX_VERBALISED: usize = 20_000;
 /// Each entity keeps this many candidates from one round to the next.

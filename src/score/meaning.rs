@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::index::{Description, LEFT, Pair, RIGHT, Role, SIDES, Side, pair};
 use crate::matcher::Outcome;
-use crate::matcher::levels::GRADES;
+use crate::matcher::levels::{GRADES, NEUTRAL_GRADE};
 use crate::search::Scope;
 use crate::value::text;
 use crate::vectors::{Embedder, Vectors, add_scaled, dot, normalise};
@@ -134,7 +134,7 @@ impl Meaning {
         Self { sides, surroundings, crowding, nearest }
     }
 
-    pub(super) fn outcome(&self, [left, right]: Pair) -> Outcome {
+    pub(super) fn outcome(&self, [left, right]: Pair, are_names_unlike: bool) -> Outcome {
         let (Some(left), Some(right)) = (self.sides[LEFT].row(left), self.sides[RIGHT].row(right)) else {
             return Outcome::MISSING;
         };
@@ -143,6 +143,8 @@ impl Meaning {
         let around =
             self.surroundings.as_ref().map_or(0.0, |around| dot(around[LEFT].row(left), around[RIGHT].row(right)));
         let position = 1.0 + dot(&GRADES_PER_UNIT, &[cosine, cosine - crowding, around]);
-        Outcome::graded(position.clamp(0.0, f32::from(GRADES - 1)))
+        // That the names are unlike has been counted, so their meaning can only speak for them.
+        let lowest = if are_names_unlike { NEUTRAL_GRADE } else { 0.0 };
+        Outcome::graded(position.clamp(lowest, f32::from(GRADES - 1)))
     }
 }

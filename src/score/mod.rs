@@ -229,7 +229,10 @@ impl Scorer {
                 self.text.similarity(description, cosine, names.as_ref()),
                 is_translated,
             );
-            outcomes[MEANING + given] = self.meaning.as_ref().map_or(Outcome::MISSING, |meaning| meaning.outcome(pair));
+            outcomes[MEANING + given] = self
+                .meaning
+                .as_ref()
+                .map_or(Outcome::MISSING, |meaning| meaning.outcome(pair, level == Some(NameLevel::Unlike)));
         }
         let codes = self.codes.compare(description, pair).filter(|_| self.signals.uses(Signal::Codes));
         outcomes[CODES + given] = codes.map_or(Outcome::MISSING, |codes| codes.0);

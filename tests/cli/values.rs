@@ -1,8 +1,8 @@
 //! Values compare as what they are.
 
-use crate::harness::{Lab, iri, truth};
+use crate::harness::{Lab, truth};
 use crate::planted::{Job, coined, label};
-use crate::world::Person;
+use crate::world::{Person, iri};
 
 const GEO: &str = "http://www.w3.org/2003/01/geo/wgs84_pos#";
 
@@ -30,9 +30,9 @@ fn points_compare_by_distance_however_they_are_given() {
         };
         let point = |number: usize| [(number * 37 % 140) as f32 / 10.0 + 40.0, (number * 53 % 290) as f32 / 10.0];
         Job::new(|number| [source(&coined(number), point(number)), target(&coined(number), number, point(number))])
-            .same(source("Neustadt", [49.35, 8.14]), target("Neustadt", 500, [49.35, 8.14]))
-            .same(source("Neustadt", [54.1, 10.81]), target("Neustadt", 501, [54.1, 10.81]))
-            .different(source("Villeneuve", [44.4, 0.7]), target("Villeneuve", 502, [50.62, 13.14]))
+            .same(source("Neustadt", [49.35, 8.14]), target("Neustadt", 1000, [49.35, 8.14]))
+            .same(source("Neustadt", [54.1, 10.81]), target("Neustadt", 1001, [54.1, 10.81]))
+            .different(source("Villeneuve", [44.4, 0.7]), target("Villeneuve", 1002, [50.62, 13.14]))
             .holds();
     }
 }
