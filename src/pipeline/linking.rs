@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::Orientation;
 use super::job::Job;
 use super::properties::{PathPair, path_pairs};
-use super::rounds::{Checkpoint, Learner, Ranking, SURE};
+use super::rounds::{Checkpoint, Learner, Ranking};
 use crate::embed::TextCounts;
 use crate::index::{Pair, SIDES, Side};
 use crate::store::Rows;
@@ -132,9 +132,12 @@ impl Linking {
 
     /// The paths that the sure links show to say the same.
     pub(crate) fn path_pairs(&self) -> &[PathPair] {
-        let sure = || self.ranking.links(&self.job, SURE).into_iter().map(|link| link.0).collect::<Vec<_>>();
         self.path_pairs.get_or_init(|| {
-            if self.learner.is_some() { path_pairs(&self.job.description, &sure()) } else { Vec::new() }
+            if self.learner.is_some() {
+                path_pairs(&self.job.description, &self.ranking.sure_pairs(&self.job))
+            } else {
+                Vec::new()
+            }
         })
     }
 

@@ -31,8 +31,6 @@ const MIN_EVIDENCE: f32 = 0.3;
 pub(crate) const SURE: f32 = 0.8;
 /// Two rivals are tied if both are this close to one half.
 const NEAR_TIE: f32 = 0.1;
-/// The model reads triples in place of names only for this many entities, as that takes several times as long.
-const MAX_VERBALISED: usize = 20_000;
 /// Each entity keeps this many candidates from one round to the next.
 const KEPT: usize = 4;
 /// A lower probability is too coarse to rank by.
@@ -55,6 +53,11 @@ impl Ranking {
     /// The given links, and those with more than this probability, in sorted order.
     pub fn links(&self, job: &Job, threshold: f32) -> Vec<(Pair, f32)> {
         self.likelier_than(job, &self.resolution.probabilities, threshold)
+    }
+
+    /// The links that teach which properties say the same.
+    pub fn sure_pairs(&self, job: &Job) -> Vec<Pair> {
+        self.links(job, SURE).into_iter().map(|link| link.0).collect()
     }
 
     /// Drops each link that a rival for one of its ends nearly equals.
@@ -155,14 +158,12 @@ pub(super) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<
     learner.pair_again(job, &mut ranking, clock);
     let mut is_settled = learner.settle(job, &mut ranking, ROUNDS_BEFORE_MODEL, clock);
     if let Some(embedder) = embedder.filter(|_| job.rules.signals.uses(Signal::Meaning))
-        && let is_unclear = SIDES.map(|side| learner.scorer.names.unclear(side))
-        && let Some(Reading { nodes, is_translation }) = unresolved::worth_embedding(job, &ranking, &is_unclear)
+        && let Some(Reading { nodes, is_verbalised, is_translation }) =
+            unresolved::worth_embedding(job, &ranking, SIDES.map(|side| learner.scorer.names.unclear(side)))
     {
         clock.begin("embed");
-        let unclear = |side: usize| nodes[side].iter().filter(|&&node| is_unclear[side][node as usize]).count();
-        let is_affordable = SIDES.map(unclear).iter().sum::<usize>() <= MAX_VERBALISED;
-        let is_verbalised = |side: usize, node: u32| is_affordable && is_unclear[side][node as usize];
-        let embedded = Embedded::both(&job.description, nodes, is_verbalised, embedder)?;
+        let embedded =
+            Embedded::both(&job.description, nodes, |side, node| is_verbalised[side][node as usize], embedder)?;
         clock.begin("propose");
         let meaning = learner.scorer.meaning.insert(Meaning::new(&job.description, &job.scope, embedded));
         let pairs = [std::mem::take(&mut meaning.nearest), ranking.candidates.pairs.clone()].concat();
@@ -232,9 +233,12 @@ impl Learner {
 
     /// Lets the sure links correct which properties are compared.
     fn pair_again(&mut self, job: &mut Job, ranking: &mut Ranking, clock: &Clock<'_>) {
-        let sure: Vec<Pair> = ranking.links(job, SURE).into_iter().map(|link| link.0).collect();
+        let sure = ranking.sure_pairs(job);
+        if sure.is_empty() {
+            return;
+        }
         let pairing = self.scorer.pairing_by(&job.description, &sure);
-        if !sure.is_empty() && pairing != self.scorer.pairing {
+        if pairing != self.scorer.pairing {
             job.merge_copies(&pairing);
             self.scorer.compare_by(&job.description, &job.copies, pairing);
             let pairs = [self.scorer.pairs_by_identifier(&job.description), ranking.candidates.pairs.clone()].concat();

@@ -18,9 +18,13 @@ const SAMPLED_LINKS: usize = 800;
 const MAX_READ: usize = 60_000;
 /// Nor, beyond a few, more than this many for each open entity of the other side.
 const MAX_READ_PER_OPEN: usize = 5;
+/// The model reads triples in place of names only for this many entities, as that takes several times as long.
+const MAX_VERBALISED: usize = 20_000;
 
 pub(super) struct Reading {
     pub nodes: [Vec<u32>; 2],
+    /// For each node, whether its triples are read beside its name.
+    pub is_verbalised: [Vec<bool>; 2],
     /// Whether most entities are still open, and their words foreign to the other graph.
     pub is_translation: bool,
 }
@@ -41,7 +45,7 @@ fn foreign_share(description: &Description, side: usize, nodes: &[u32]) -> f32 {
 }
 
 /// The entities to embed. Where there are too many, those with the best candidates go first.
-pub(super) fn worth_embedding(job: &Job, ranking: &Ranking, is_unclear: &[Vec<bool>; 2]) -> Option<Reading> {
+pub(super) fn worth_embedding(job: &Job, ranking: &Ranking, is_unclear: [Vec<bool>; 2]) -> Option<Reading> {
     let (description, links) = (&job.description, ranking.links(job, RESOLVED));
     let sides = &description.sides;
     let mut is_open = sides.each_ref().map(|side| side.is_candidate.clone());
@@ -56,9 +60,10 @@ pub(super) fn worth_embedding(job: &Job, ranking: &Ranking, is_unclear: &[Vec<bo
             >= MIN_FOREIGN_SHARE
     };
     let count = open[LEFT].len() + open[RIGHT].len();
-    let unclear = SIDES.map(|side| open[side].iter().filter(|&&node| is_unclear[side][node as usize]).count());
-    let are_few_and_unclear =
-        count <= FEW_OPEN && (unclear[LEFT] + unclear[RIGHT]) as f32 >= MIN_FOREIGN_SHARE * count as f32;
+    let unclear_among = |nodes: &[Vec<u32>; 2]| -> usize {
+        SIDES.map(|side| nodes[side].iter().filter(|&&node| is_unclear[side][node as usize]).count()).iter().sum()
+    };
+    let are_few_and_unclear = count <= FEW_OPEN && unclear_among(&open) as f32 >= MIN_FOREIGN_SHARE * count as f32;
     if fewest == 0 || !(are_few_and_unclear || is_foreign()) {
         return None;
     }
@@ -83,5 +88,10 @@ pub(super) fn worth_embedding(job: &Job, ranking: &Ranking, is_unclear: &[Vec<bo
         nodes.dedup();
         nodes
     });
-    Some(Reading { nodes, is_translation: is_mostly_open && is_foreign() })
+    let is_verbalised = if unclear_among(&nodes) <= MAX_VERBALISED {
+        is_unclear
+    } else {
+        sides.each_ref().map(|side| vec![false; side.len()])
+    };
+    Some(Reading { nodes, is_verbalised, is_translation: is_mostly_open && is_foreign() })
 }
