@@ -13,6 +13,7 @@ mod load;
 mod matcher;
 mod methods;
 mod output;
+mod pair;
 mod pipeline;
 mod progress;
 mod resolve;

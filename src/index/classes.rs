@@ -9,6 +9,8 @@ use crate::store::{Graph, TermId};
 const METACLASSES: [&str; 2] = ["http://www.w3.org/2002/07/owl#Class", "http://www.w3.org/2000/01/rdf-schema#Class"];
 /// A root of the hierarchy with at least this many children, nearly all of them leaves, is their class.
 const MIN_PUNNED_MEMBERS: usize = 5;
+/// A class with fewer members says little about their share with a partner.
+const MIN_LEARNABLE: usize = 50;
 
 /// Whether a class says anything about its members, as `owl:Thing` and `owl:Class` do not.
 pub(crate) fn is_informative(class: &str) -> bool {
@@ -63,9 +65,14 @@ impl Classes {
         self.memberships[from..].iter().take_while(move |&&(other, _)| other == member).map(|&(_, class)| class)
     }
 
-    /// The class that stands for `member` in statistics: its largest that says anything.
+    /// The class that stands for `member` in statistics: its smallest that is large enough to learn from, or else
+    /// its largest. Whether an entity has a partner depends more on its being a mint than a concept.
     pub fn main(&self, member: TermId) -> Option<TermId> {
-        self.of_member(member).max_by_key(|class| (!self.uninformative.contains(class), self.sizes[class], *class))
+        self.of_member(member).max_by_key(|class| {
+            let size = self.sizes[class];
+            let fitness = if size >= MIN_LEARNABLE { usize::MAX - size } else { size };
+            (!self.uninformative.contains(class), fitness, *class)
+        })
     }
 
     /// Whether `id` has instances, itself or in a direct subclass.

@@ -74,13 +74,21 @@ impl Outline {
     }
 }
 
+fn provenance_predicates(graph: &Graph) -> Vec<TermId> {
+    graph.iris().filter(|&id| hint(graph.text(id)) == Some(Hint::Provenance)).collect()
+}
+
 /// For each term, whether it is an entity and whether it folds into its owner.
 fn roles(graph: &Graph, classes: &Classes, wanted: &[TermId]) -> (Vec<bool>, Vec<bool>) {
     let rdf_type = graph.find_iri(RDF_TYPE);
     let mut incoming = vec![0_u8; graph.term_count()];
     let mut is_predicate = vec![false; graph.term_count()];
+    // What only provenance leads to is about a record, and no entity.
+    let mut is_provenance: Vec<Option<bool>> = vec![None; graph.term_count()];
+    let provenance = provenance_predicates(graph);
     for &[_, predicate, object] in graph.triples() {
         is_predicate[predicate as usize] = true;
+        *is_provenance[object as usize].get_or_insert(true) &= provenance.contains(&predicate);
         incoming[object as usize] = incoming[object as usize].saturating_add(1);
     }
     let is_typed = |id: TermId| graph.objects(id, rdf_type).next().is_some();
@@ -98,6 +106,7 @@ fn roles(graph: &Graph, classes: &Classes, wanted: &[TermId]) -> (Vec<bool>, Vec
             && said().any(|triple| is_coordinate(&triple))
             && said().all(|triple| is_coordinate(&triple) || (!graph.is_literal(triple[2]) && is_fragment(id)))
     };
+    let is_name = |triple: &[TermId; 3]| hint(graph.text(triple[1])) == Some(Hint::Name);
     let owners = || graph.iris().filter(|&id| !graph.about(id).is_empty() && !is_value_like(id));
     let types_its_entities = owners().filter(|&id| is_typed(id)).count() * 2 > owners().count();
     let vocabulary: FxHashSet<TermId> =
@@ -107,6 +116,7 @@ fn roles(graph: &Graph, classes: &Classes, wanted: &[TermId]) -> (Vec<bool>, Vec
     let mut folded: Vec<bool> = (0..graph.term_count() as TermId).map(|id| graph.is_blank(id)).collect();
     for id in graph.iris() {
         let is_vocabulary = is_predicate[id as usize]
+            || (is_provenance[id as usize] == Some(true) && !graph.about(id).iter().any(is_name))
             || classes.is_class(id)
             || classes.of_member(id).any(|class| vocabulary.contains(&class))
             || (graph.about(id).is_empty() && hint(graph.text(id)).is_some());

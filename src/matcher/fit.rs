@@ -44,6 +44,11 @@ const FURTHER_IF_ALLOWED: f64 = 0.2;
 /// Further partners are also learnt from as look-alikes, and so some go uncounted.
 const FURTHER_PER_COUNTED: f64 = 1.5;
 
+/// The fit has converged when an iteration moves less than this share of the links' probability.
+const CONVERGED: f64 = 0.004;
+/// The weights against look-alikes are learnt from about this many links of a class pair, with their rivals.
+const SAMPLED_LINKS: f64 = 3000.0;
+
 /// The outcome of an expectation step.
 struct Expectation {
     resolution: Resolution,
@@ -126,13 +131,23 @@ impl Matcher {
         }
     }
 
-    /// Learns for this many iterations, and gives the links that follow.
+    /// Learns for at most this many iterations, and gives the links that follow.
     pub fn fit(&mut self, data: &Comparisons<'_>, iterations: usize) -> Resolution {
         let fitting = Fitting::new(&self.scales, data);
+        let mut expected = self.expect(data);
         for _ in 0..iterations {
-            *self = fitting.maximise(self, &self.expect(data));
+            *self = fitting.maximise(self, &expected);
+            let before = std::mem::replace(&mut expected, self.expect(data)).resolution.probabilities;
+            let (mut moved, mut links) = (0.0, 0.0);
+            for (&before, &after) in before.iter().zip(&expected.resolution.probabilities) {
+                moved += f64::from((after - before).abs());
+                links += f64::from(after);
+            }
+            if moved < CONVERGED * links {
+                break;
+            }
         }
-        self.expect(data).resolution
+        expected.resolution
     }
 
     fn expect(&self, data: &Comparisons<'_>) -> Expectation {
@@ -174,6 +189,11 @@ impl Matcher {
         }
         Expectation { resolution, linked, further }
     }
+}
+
+/// Whether a node is among one in `stride`. They are scattered, as IRIs in sorted order often follow a pattern.
+fn is_sampled(node: u32, stride: u32) -> bool {
+    (node.wrapping_mul(0x9E37_79B1) >> 16).is_multiple_of(stride)
 }
 
 /// The odds of a further partner relative to those of a first.
@@ -286,7 +306,8 @@ impl<'a> Fitting<'a> {
         // The more entities have a partner, the less that tells of the others.
         let unrivalled = (1.0 - overlap.share() as f32).powf(UNRIVALLED_DECAY);
         let (mut examples, mut proven_sum, mut different_sum) = (Vec::new(), 0.0, 0.0);
-        for &index in indexes {
+        let stride = (overlap.links / SAMPLED_LINKS).max(1.0) as u32;
+        for &index in indexes.iter().filter(|&&index| is_sampled(self.data.pairs[index][0], stride)) {
             let (probability, free) = (resolution.probabilities[index], resolution.free[index]);
             let both = (1.0 - free[0]) * (1.0 - free[1]);
             let proven = UNPROVEN + (1.0 - UNPROVEN) * (both + one_taken_weight * (1.0 - free[0] * free[1] - both));
@@ -317,6 +338,10 @@ impl<'a> Fitting<'a> {
         }
         // The examples hold only this share of all look-alikes.
         let seen = (proven_sum + overlap.share()) / (different_sum + 1.0);
+        for example in &mut examples {
+            example.as_link *= stride as f32;
+            example.as_look_alike *= stride as f32;
+        }
         Examples { examples, offset: (overlap.share() / LOOK_ALIKES / seen).ln() as f32, links: overlap.links }
     }
 

@@ -35,7 +35,10 @@ impl Outcome {
 
     /// Moves the outcome by this `share` of the way to what it would be without the pair's best rival.
     pub fn toward_unrivalled(self, share: f32) -> Self {
-        let [own, unrivalled] = [self.position, self.unrivalled].map(f32::from);
+        if self.position == self.unrivalled {
+            return self;
+        }
+        let (own, unrivalled) = (f32::from(self.position), f32::from(self.unrivalled));
         Self { position: (own + share * (unrivalled - own)).round() as u8, ..self }
     }
 

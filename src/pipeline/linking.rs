@@ -107,9 +107,6 @@ impl Linking {
         let is_given = |pair: Pair| self.job.verdict(pair).is_some();
         let mut links = self.ranking.links(&self.job, threshold as f32);
         links.retain(|&(pair, _)| self.is_wanted(pair) || is_given(pair));
-        if minimum >= 0.5 {
-            self.ranking.drop_near_ties(&mut links);
-        }
         let mut links = self.job.implied_links(links);
         links.retain(|&(pair, confidence)| {
             is_given(pair)

@@ -7,6 +7,7 @@ use crate::index::{Copies, Description, Pair, SIDES, View};
 use crate::score::linked::Linked;
 use crate::score::pairing::Schemas;
 use crate::score::relations::{Edges, Relations};
+use crate::score::signal::Signals;
 
 /// Two properties are listed from this agreement up, if that is well above chance.
 const MIN_AGREEMENT: f32 = 0.3;
@@ -36,7 +37,7 @@ pub(crate) struct PathPair {
 
 /// Those that most links bear out come first.
 pub(crate) fn path_pairs(description: &Description, links: &[Pair]) -> Vec<PathPair> {
-    let schemas = Schemas::new(description, &Copies::default(), true);
+    let schemas = Schemas::new(description, &Copies::default(), Signals::without(&[]), true);
     let surveys =
         schemas.survey(description, links).into_iter().filter(|(_, survey)| survey.gain >= MIN_AGREEMENT / 2.0);
     let mut pairs: Vec<PathPair> = surveys

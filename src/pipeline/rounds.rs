@@ -1,7 +1,5 @@
 //! Search, score, fit and resolve, until the links settle.
 
-use rustc_hash::FxHashSet;
-
 use super::clock::Clock;
 use super::job::Job;
 use super::unresolved::{self, Reading};
@@ -29,8 +27,6 @@ const SETTLED: f32 = 0.005;
 const MIN_EVIDENCE: f32 = 0.3;
 /// From this probability up, a link teaches which properties say the same.
 pub(crate) const SURE: f32 = 0.8;
-/// Two rivals are tied if both are this close to one half.
-const NEAR_TIE: f32 = 0.1;
 /// Each entity keeps this many candidates from one round to the next.
 const KEPT: usize = 4;
 /// A lower probability is too coarse to rank by.
@@ -58,19 +54,6 @@ impl Ranking {
     /// The links that teach which properties say the same.
     pub fn sure_pairs(&self, job: &Job) -> Vec<Pair> {
         self.links(job, SURE).into_iter().map(|link| link.0).collect()
-    }
-
-    /// Drops each link that a rival for one of its ends nearly equals.
-    pub fn drop_near_ties(&self, links: &mut Vec<(Pair, f32)>) {
-        let found = self.candidates.pairs.iter().zip(&self.resolution.probabilities);
-        let rivals: Vec<Pair> = found
-            .filter(|(_, probability)| (0.5 - NEAR_TIE..=0.5).contains(*probability))
-            .map(|rival| *rival.0)
-            .collect();
-        let contested = [0, 1].map(|side| rivals.iter().map(|rival| rival[side]).collect::<FxHashSet<u32>>());
-        links.retain(|&(pair, probability)| {
-            probability > 0.5 + NEAR_TIE || (0..2).all(|side| !contested[side].contains(&pair[side]))
-        });
     }
 
     fn likelier_than(&self, job: &Job, probabilities: &[f32], threshold: f32) -> Vec<(Pair, f32)> {
@@ -229,6 +212,7 @@ impl Learner {
 
     fn fit(&mut self, job: &Job, ranking: &mut Ranking, iterations: usize) {
         ranking.resolution = self.matcher.fit(&job.comparisons(&ranking.candidates, &self.strangers), iterations);
+        ranking.resolution.level_near_ties(&ranking.candidates.pairs);
     }
 
     /// Lets the sure links correct which properties are compared.

@@ -6,8 +6,9 @@ use crate::index::{Description, LEFT, RIGHT, SIDES};
 use crate::value::text::is_number;
 
 const RESOLVED: f32 = 0.9;
-/// So few open entities are also read where their names are unclear.
+/// So few open entities are also read where this share of their names is unclear.
 const FEW_OPEN: usize = 1500;
+const MIN_UNCLEAR_SHARE: f32 = 0.25;
 /// With a smaller share of foreign words, the graphs speak one language, and spelling finds what the model would.
 const MIN_FOREIGN_SHARE: f32 = 0.25;
 /// Where the links are fewer than this many times the open entities, all are read.
@@ -55,15 +56,16 @@ pub(super) fn worth_embedding(job: &Job, ranking: &Ranking, is_unclear: [Vec<boo
         job.scope.nodes(side).filter(has_text).collect::<Vec<_>>()
     });
     let fewest = open[LEFT].len().min(open[RIGHT].len());
+    // A small graph lacks most words of a large one, whatever their languages. So a share counts by the other's size.
     let is_foreign = || {
-        SIDES.into_iter().map(|side| foreign_share(description, side, &open[side])).sum::<f32>() / 2.0
-            >= MIN_FOREIGN_SHARE
+        let weighted = SIDES.map(|side| foreign_share(description, side, &open[side]) * sides[1 - side].len() as f32);
+        weighted[LEFT] + weighted[RIGHT] >= MIN_FOREIGN_SHARE * (sides[LEFT].len() + sides[RIGHT].len()) as f32
     };
     let count = open[LEFT].len() + open[RIGHT].len();
     let unclear_among = |nodes: &[Vec<u32>; 2]| -> usize {
         SIDES.map(|side| nodes[side].iter().filter(|&&node| is_unclear[side][node as usize]).count()).iter().sum()
     };
-    let are_few_and_unclear = count <= FEW_OPEN && unclear_among(&open) as f32 >= MIN_FOREIGN_SHARE * count as f32;
+    let are_few_and_unclear = count <= FEW_OPEN && unclear_among(&open) as f32 >= MIN_UNCLEAR_SHARE * count as f32;
     if fewest == 0 || !(are_few_and_unclear || is_foreign()) {
         return None;
     }

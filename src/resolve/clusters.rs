@@ -1,6 +1,6 @@
 //! Identity is transitive: links form clusters, which no ban may lie within.
 
-use super::Pair;
+use crate::pair::Pair;
 
 pub(crate) struct Clusters {
     cluster_of: Vec<u32>,

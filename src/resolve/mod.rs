@@ -3,12 +3,14 @@
 pub(crate) mod clusters;
 mod propagation;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumMessage, IntoStaticStr};
 
-/// A left node and a right node.
-type Pair = [u32; 2];
+use crate::pair::{Pair, SIDES};
+
+/// Two rivals are tied if both are this close to one half.
+const NEAR_TIE: f32 = 0.1;
 
 /// How many partners an entity may have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, EnumIter, EnumMessage, IntoStaticStr)]
@@ -88,6 +90,23 @@ pub(crate) struct Resolution {
     pub free: Vec<[f32; 2]>,
     /// For each node, the probability that it has no partner at all.
     pub unlinked: [Vec<f32>; 2],
+}
+
+impl Resolution {
+    /// Holds each link that a rival for one of its ends nearly equals to one half, so that it is no link.
+    pub fn level_near_ties(&mut self, pairs: &[Pair]) {
+        let mut contested = [FxHashSet::default(), FxHashSet::default()];
+        for (pair, probability) in pairs.iter().zip(&self.probabilities) {
+            if (0.5 - NEAR_TIE..=0.5).contains(probability) {
+                SIDES.into_iter().for_each(|side| _ = contested[side].insert(pair[side]));
+            }
+        }
+        for (pair, probability) in pairs.iter().zip(&mut self.probabilities) {
+            if *probability <= 0.5 + NEAR_TIE && SIDES.into_iter().any(|side| contested[side].contains(&pair[side])) {
+                *probability = probability.min(0.5);
+            }
+        }
+    }
 }
 
 /// `pairs` are sorted. `further` gives, for each node, the odds of a further partner relative to those of a first.

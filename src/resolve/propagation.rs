@@ -2,11 +2,8 @@
 //!
 //! A set of links weighs the product of its pairs' odds, times an entity's openness for each partner past its first.
 
-use super::{Pair, Resolution};
-
-const LEFT: usize = 0;
-const RIGHT: usize = 1;
-const SIDES: [usize; 2] = [LEFT, RIGHT];
+use super::Resolution;
+use crate::pair::{LEFT, Pair, RIGHT, SIDES};
 
 const ITERATIONS: usize = 8;
 /// Pairs with lower log-odds take nothing from their rivals.

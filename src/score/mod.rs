@@ -131,7 +131,7 @@ impl Scorer {
     /// Also gives the pairs that the search found.
     pub fn new(description: &Description, copies: &Copies, scope: &Scope, signals: Signals) -> (Self, Vec<Pair>) {
         let ((text, pairs), schemas) =
-            rayon::join(|| search(description, scope, signals), || Schemas::new(description, copies, false));
+            rayon::join(|| search(description, scope, signals), || Schemas::new(description, copies, signals, false));
         let rights = Rows::group(description.sides[LEFT].len(), pairs.iter().map(|&[left, right]| (left, right)));
         let cosines = Rows::build_with(
             rights.len(),
@@ -140,7 +140,7 @@ impl Scorer {
         );
         let pairing = schemas.pair(description, Anchors::Guesses(&standing_out(description, &pairs, cosines.items())));
         let (names, codes) =
-            rayon::join(|| Names::new(description, copies, &pairing.names), || Codes::new(description, &pairing));
+            rayon::join(|| Names::new(description, copies, signals, &pairing.names), || Codes::new(description, &pairing));
         let attributes = attribute_fields(description, copies, &pairing, signals);
         let mut scorer = Self {
             signals,
@@ -155,7 +155,7 @@ impl Scorer {
             neighbours: None,
         };
         let similarity = |(&pair, &cosine): (&Pair, &f32)| {
-            scorer.text.similarity(description, cosine, scorer.names.compare(description, pair).as_ref())
+            scorer.text.similarity(cosine, scorer.names.compare(description, pair).as_ref())
         };
         let similarities: Vec<f32> = pairs.par_iter().zip(cosines.items()).map(similarity).collect();
         scorer.text.measure_crowds(&pairs, &similarities);
@@ -171,7 +171,7 @@ impl Scorer {
         let others =
             || (Codes::new(description, &pairing), attribute_fields(description, copies, &pairing, self.signals));
         (self.names, (self.codes, self.attributes)) =
-            rayon::join(|| Names::new(description, copies, &pairing.names), others);
+            rayon::join(|| Names::new(description, copies, self.signals, &pairing.names), others);
         self.pairing = pairing;
     }
 
@@ -226,7 +226,7 @@ impl Scorer {
             outcomes[TEXT + given] = self.text.outcome(
                 description,
                 pair,
-                self.text.similarity(description, cosine, names.as_ref()),
+                self.text.similarity(cosine, names.as_ref()),
                 is_translated,
             );
             outcomes[MEANING + given] = self

@@ -1,9 +1,8 @@
-//! The closest names of two entities, compared word by word, by substring and by edit distance.
+//! The closest names of two entities, compared word by word.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::spelling::edit_similarity;
-use super::substring;
+use super::signal::Signals;
 use super::words::{Aligner, Alignment};
 use crate::index::{Copies, Description, Fact, Kind, LEFT, Pair, RIGHT, Role, SIDES};
 use crate::matcher::Outcome;
@@ -14,8 +13,6 @@ use crate::value::Form;
 
 const MAX_NAMES: usize = 24;
 const MAX_NAME_BYTES: usize = 300;
-const MAX_EDITED_BYTES: usize = 64;
-const SUBSTRING_DEPTH: usize = 3;
 /// Of all the pairs of two entities' names, this many are aligned: those with the most trigrams in common.
 const ALIGNED: usize = 2;
 /// About this many names are read to see how often they have a namesake.
@@ -66,7 +63,7 @@ impl Name {
 
 impl Names {
     /// `paths` are those that hold names, on each side.
-    pub fn new(description: &Description, copies: &Copies, paths: &[Vec<u32>; 2]) -> Self {
+    pub fn new(description: &Description, copies: &Copies, signals: Signals, paths: &[Vec<u32>; 2]) -> Self {
         let keys = &description.lexicon.keys;
         let names = SIDES.map(|at| {
             let side = &description.sides[at];
@@ -78,8 +75,8 @@ impl Names {
                 let mut facts: Vec<Fact> =
                     facts.filter(|fact| keys.get(fact.value).len() <= MAX_NAME_BYTES).copied().collect();
                 facts.sort_by_key(|fact| side.paths[fact.path as usize].naming_rank());
-                for &fact in facts.iter().take(MAX_NAMES) {
-                    if names.iter().all(|name| name.fact.value != fact.value) {
+                for &fact in &facts {
+                    if names.len() < MAX_NAMES && names.iter().all(|name| name.fact.value != fact.value) {
                         let is_alias = side.role(fact.path) != Role::Name && fact.path != facts[0].path;
                         names.push(Name { fact, is_alias, sketch: sketch(keys.get(fact.value)) });
                     }
@@ -89,7 +86,7 @@ impl Names {
         let mut holders = vec![0_u32; keys.len()];
         names.iter().flat_map(Rows::items).for_each(|name| holders[name.fact.value as usize] += 1);
         let named = names.iter().flat_map(Rows::iter).filter(|names| !names.is_empty()).count() as f32;
-        let aligner = Aligner::new(description, copies, |side, path| paths[side].contains(&path));
+        let aligner = Aligner::new(description, copies, signals, |side, path| paths[side].contains(&path));
         let named_classes = SIDES.map(|side| {
             let mut majorities: FxHashMap<Kind, i32> = FxHashMap::default();
             for (&kind, names) in description.sides[side].kinds.iter().zip(names[side].iter()) {
@@ -195,25 +192,6 @@ impl Names {
             chance: alignment.chance,
             cover: cover(&alignment),
         })
-    }
-}
-
-impl NameComparison {
-    fn keys<'a>(&self, description: &'a Description) -> [&'a str; 2] {
-        self.facts.map(|fact| description.lexicon.keys.get(fact.value))
-    }
-
-    /// By DLinker's recursive longest common substring.
-    pub fn substring(&self, description: &Description) -> f32 {
-        let [a, b] = self.keys(description);
-        substring::similarity(a, b, SUBSTRING_DEPTH)
-    }
-
-    /// By edit distance: 0 where half of the letters or more must change.
-    pub fn edits(&self, description: &Description) -> f32 {
-        let [a, b] = self.keys(description);
-        let is_edited = a.len().max(b.len()) <= MAX_EDITED_BYTES.min(2 * a.len().min(b.len()));
-        if is_edited || a == b { (2.0 * edit_similarity(a.as_bytes(), b.as_bytes()) - 1.0).max(0.0) } else { 0.0 }
     }
 }
 

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::columns::Column;
+use super::signal::Signals;
 use super::values::Closest;
 use super::words::Aligner;
 use crate::index::property_names::{END, START};
@@ -101,10 +102,10 @@ fn affinity([left, right]: [&Column; 2]) -> f32 {
 }
 
 impl Schemas {
-    pub fn new(description: &Description, copies: &Copies, keeps_parts: bool) -> Self {
+    pub fn new(description: &Description, copies: &Copies, signals: Signals, keeps_parts: bool) -> Self {
         let (columns, aligner) = rayon::join(
             || SIDES.map(|side| Column::all(description, side, keeps_parts)),
-            || Aligner::new(description, copies, |side, path| description.sides[side].role(path).is_text()),
+            || Aligner::new(description, copies, signals, |side, path| description.sides[side].role(path).is_text()),
         );
         Self { columns, aligner }
     }

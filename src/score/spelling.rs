@@ -2,12 +2,16 @@
 
 use human_name::Name;
 
+use super::substring;
+
 /// Shorter words are too easily a letter apart.
 const MIN_TYPO_LENGTH: usize = 4;
 /// The least share of its letters that a word keeps in another language or transliteration.
 const MIN_RESPELT: f32 = 0.65;
 /// Two words that share a start of this length, and little else, differ only in their ending.
 const MIN_STEM: usize = 6;
+/// How much of two spellings of one word their common substrings cover.
+const MIN_COVERED: f32 = 0.72;
 const MAX_WORD_BYTES: usize = 64;
 
 /// Prefixes that turn a word into its opposite, and pairs of prefixes or whole words that are opposites.
@@ -48,7 +52,8 @@ fn by_length([a, b]: [&str; 2]) -> [&str; 2] {
     if (a.len(), a) <= (b.len(), b) { [a, b] } else { [b, a] }
 }
 
-pub(super) fn likeness(words: [&str; 2], is_transliterated: bool) -> Option<Likeness> {
+/// By their endings, and for a transliteration by their consonants.
+pub(super) fn by_form(words: [&str; 2], is_transliterated: bool) -> Option<Likeness> {
     let [short, long] = by_length(words);
     match long.strip_prefix(short) {
         Some("s" | "es") if short.len() > 2 => return Some(Likeness::Plural),
@@ -59,9 +64,20 @@ pub(super) fn likeness(words: [&str; 2], is_transliterated: bool) -> Option<Like
     if stem >= MIN_STEM && short.len() - stem <= 2 && long.len() - stem <= 3 && long.len() > short.len() {
         return Some(Likeness::Abbreviated);
     }
-    if is_transliterated && consonants(short).count() > 2 && consonants(short).eq(consonants(long)) {
-        return Some(Likeness::Respelt);
-    }
+    (is_transliterated && consonants(short).count() > 2 && consonants(short).eq(consonants(long)))
+        .then_some(Likeness::Respelt)
+}
+
+/// By DLinker's common substrings, which find a word again within a compound or a longer derivation.
+pub(super) fn by_substring(words: [&str; 2]) -> Option<Likeness> {
+    let [short, long] = by_length(words);
+    (short.len() >= MIN_STEM && substring::similarity(short, long, 2) >= MIN_COVERED && !are_opposites(words))
+        .then_some(Likeness::Respelt)
+}
+
+/// By edit distance.
+pub(super) fn by_edits(words: [&str; 2]) -> Option<Likeness> {
+    let [short, long] = by_length(words);
     if long.len() < MIN_TYPO_LENGTH
         || long.len() > MAX_WORD_BYTES
         || (short.len() as f32) < MIN_RESPELT * long.len() as f32

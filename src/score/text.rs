@@ -8,10 +8,8 @@ use crate::matcher::levels::GRADES;
 use crate::search::Space;
 use crate::store::Rows;
 
-/// The share of the similarity that each measure of the closest names has. The cosines have the rest.
-const COVER_SHARE: f32 = 0.25;
-const SUBSTRING_SHARE: f32 = 0.1;
-const EDITS_SHARE: f32 = 0.05;
+/// The share of the similarity that the closest names have. The cosines have the rest.
+const COVER_SHARE: f32 = 0.35;
 /// This many candidates after the best are an entity's crowd.
 const CROWD: usize = 3;
 /// The grade of a pair with no lead over the crowd, and the grades that a lead of 1 adds.
@@ -62,15 +60,9 @@ impl TextField {
     }
 
     /// Pools the cosine of all the text with the likeness of the closest names, from 0 to 1.
-    pub(super) fn similarity(&self, description: &Description, cosine: f32, names: Option<&NameComparison>) -> f32 {
-        let Some(names) = names.filter(|names| names.level.is_some()) else { return cosine };
-        let measures: [(Signal, f32, &dyn Fn() -> f32); 3] = [
-            (Signal::Names, COVER_SHARE, &|| names.cover),
-            (Signal::Substring, SUBSTRING_SHARE, &|| names.substring(description)),
-            (Signal::Edits, EDITS_SHARE, &|| names.edits(description)),
-        ];
-        let used = measures.iter().filter(|(signal, ..)| self.signals.uses(*signal));
-        cosine + used.map(|(_, share, measure)| share * (measure() - cosine)).sum::<f32>()
+    pub(super) fn similarity(&self, cosine: f32, names: Option<&NameComparison>) -> f32 {
+        let names = names.filter(|names| names.level.is_some() && self.signals.uses(Signal::Names));
+        names.map_or(cosine, |names| cosine + COVER_SHARE * (names.cover - cosine))
     }
 
     pub(super) fn measure_crowds(&mut self, pairs: &[Pair], similarities: &[f32]) {

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::signal::{Signal, Signals};
 use super::spelling::{self, Likeness};
 use crate::index::{Copies, Description, Lexicon, SIDES};
 use crate::matcher::levels::{NameLevel, WordsLevel};
@@ -63,6 +64,7 @@ struct Word {
 pub(crate) struct Aligner {
     words: Vec<Word>,
     entities: f32,
+    signals: Signals,
 }
 
 /// One of the two texts.
@@ -130,7 +132,7 @@ fn number(spelling: &str) -> Option<i32> {
 
 impl Aligner {
     /// Counts the words on the paths that `reads` accepts. Equal records count once.
-    pub fn new(description: &Description, copies: &Copies, reads: impl Fn(usize, u32) -> bool) -> Self {
+    pub fn new(description: &Description, copies: &Copies, signals: Signals, reads: impl Fn(usize, u32) -> bool) -> Self {
         let lexicon = &description.lexicon;
         let mut holders = vec![[0_u32; 2]; lexicon.spellings.len()];
         let mut last_holder = vec![u32::MAX; holders.len()];
@@ -165,7 +167,7 @@ impl Aligner {
                 word.class = if word.class == Class::Letter { Class::Letter } else { Class::Number };
             }
         }
-        Self { words, entities: entities.max(1.0) }
+        Self { words, entities: entities.max(1.0), signals }
     }
 
     fn word(&self, id: u32) -> &Word {
@@ -276,7 +278,10 @@ impl Aligner {
         if strange_letters > 2 && !is_transliterated {
             return None;
         }
-        match spelling::likeness(ids.map(|id| lexicon.spellings.get(id)), is_transliterated)? {
+        let words = ids.map(|id| lexicon.spellings.get(id));
+        let by_edits = || spelling::by_edits(words).filter(|_| self.signals.uses(Signal::Edits));
+        let by_substring = || spelling::by_substring(words).filter(|_| self.signals.uses(Signal::Substring));
+        match spelling::by_form(words, is_transliterated).or_else(by_edits).or_else(by_substring)? {
             // Two words that one graph uses side by side are two words, such as Carol and Carlo.
             Likeness::Typo
                 if !is_transliterated && SIDES.into_iter().any(|side| a.holders[side] > 1 && b.holders[side] > 1) =>
