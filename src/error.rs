@@ -86,12 +86,20 @@ pub enum Remedy {
     NameSyntax,
     /// Name the column that identifies a table's rows.
     NameIdColumn,
+    /// Read a table without its ids.
+    IgnoreIds,
+    /// Name the property that gives an entity's class.
+    NameTypeProperty,
     /// Name the graph in the input, not in the query.
     NameGraph,
     /// Name the property between a work and its author.
     NameAuthorship,
     /// Read the file as seeds, and keep new decisions in another.
     UseAsSeeds,
+    /// Look for duplicates within the one graph.
+    Dedupe,
+    /// List the members of the clusters, and not their pairs.
+    ListMembers,
     /// Link with an embedding model.
     UseModel,
     /// Run the model on a server, and give its address.
@@ -140,7 +148,7 @@ impl Error {
 
     pub(crate) fn syntax(file: impl Display, (line, column): (u64, u64), message: impl Display) -> Self {
         let message = message.to_string();
-        let is_undecodable = message == NOT_UTF_8;
+        let is_undecodable = message.starts_with(NOT_UTF_8);
         let error = Self::Syntax { file: file.to_string(), line, column, message };
         if is_undecodable { error.avoided_by(Remedy::NameEncoding) } else { error }
     }

@@ -6,6 +6,8 @@ mod embed;
 mod error;
 pub mod evaluate;
 mod explain;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod http;
 mod index;
 mod links;
@@ -33,12 +35,13 @@ pub use embed::{Precision, SentenceEncoder};
 pub use error::{Error, PropertySetting, Remedy, Result};
 pub use explain::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Rival};
 pub use index::Selection;
-pub use links::{Difference, Link, LinkFormat, LinkSet, LinkWriter, Origin, Provenance};
+pub use links::{Difference, Link, LinkFormat, LinkSet, LinkWriter, Member, Origin, Provenance, Unbound};
 pub use load::{Input, Loaded, Skipped, Syntax, read_text};
 pub use methods::Method;
 pub use output::Staged;
 pub use pipeline::{
-    ClassPair, Linking, PropertyPair, Settings, SideSummary, Summary, dedupe, link, link_with_progress,
+    ClassPair, ClusterSummary, Clustering, Linking, PropertyPair, Settings, SideSummary, Summary, cluster, dedupe,
+    link, link_with_progress,
 };
 pub use progress::{Progress, Silent};
 pub use resolve::Cardinality;
@@ -57,4 +60,9 @@ fn hex(bytes: &[u8]) -> String {
         .flat_map(|byte| [byte >> 4, byte & 15])
         .filter_map(|digit| char::from_digit(digit.into(), 16))
         .collect()
+}
+
+/// 1234567 as 1,234,567.
+fn grouped(number: usize) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
 }

@@ -11,7 +11,12 @@ use sameas::Error;
 fn main() -> ExitCode {
     match cli::Cli::parse().run() {
         Ok(()) => ExitCode::SUCCESS,
-        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        // A reader such as `head` has what it wanted.
+        Err(Error::Io { file, source })
+            if file == cli::terminal::STANDARD_OUTPUT && source.kind() == ErrorKind::BrokenPipe =>
+        {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
             let _ = writeln!(std::io::stderr(), "error: {}", cli::terminal::printable(&cli::wording::message(&error)));
             ExitCode::from(if matches!(error.cause(), Error::Usage(_)) { 2 } else { 1 })

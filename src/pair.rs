@@ -16,4 +16,3 @@ pub(crate) type Pair = [u32; 2];
 pub(crate) fn pair(side: usize, node: u32, other: u32) -> Pair {
     if side == LEFT { [node, other] } else { [other, node] }
 }
-

@@ -53,6 +53,8 @@ fn no_imports_run_in_a_circle() {
 #[test]
 fn the_library_names_no_flag() {
     for (module, code) in modules() {
+        // RDF 1.2 writes the direction of a text like this.
+        let code = code.replace("--ltr", "").replace("--rtl", "");
         let flag = code.split("--").skip(1).find(|rest| rest.starts_with(char::is_lowercase));
         assert_eq!(flag.map(|rest| names(rest).next()), None, "in {module}");
     }
@@ -72,7 +74,12 @@ fn settings_survive_serialising_but_for_secrets() {
     };
     settings.source.query = Some(Query::parse("SELECT ?who { ?who a foaf:Person }", &Prefixes::new()).unwrap());
     let json = serde_json::to_string(&settings).unwrap();
-    assert!(json.contains("\"1:n\"") && json.contains("foaf/0.1/Person") && !json.contains("hush"), "{json}");
+    assert!(
+        json.contains("\"1:n\"")
+            && json.contains("PREFIX foaf: <http://xmlns.com/foaf/0.1/>")
+            && !json.contains("hush"),
+        "{json}"
+    );
     assert_eq!(serde_json::to_string(&serde_json::from_str::<Settings>(&json).unwrap()).unwrap(), json);
     assert_eq!(serde_json::from_str::<Settings>("{}").unwrap().min_confidence, Settings::default().min_confidence);
 }

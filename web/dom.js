@@ -87,9 +87,10 @@ export function barChart(labels, series, format) {
 
 /**
  * @param {Evidence} evidence
+ * @param {boolean} isOfClusters
  * @returns {HTMLElement}
  */
-export function evidenceTable([, [start, logOdds, rivals, twins], rows]) {
+export function evidenceTable([, [start, logOdds, rivals, twins], rows], isOfClusters = false) {
   /** @type {(value: number) => HTMLElement} */
   const weight = (value) =>
     el(value < 0 ? "td.number.against" : "td.number.for", `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`);
@@ -115,7 +116,7 @@ export function evidenceTable([, [start, logOdds, rivals, twins], rows]) {
     note(start, "any pair of these classes"),
     ...shown,
     note(logOdds, "log-odds from the evidence", "tr.sum"),
-    note(rivals, "taken by rivals"),
+    note(rivals, isOfClusters ? "from the other members of their clusters" : "taken by rivals"),
     note(twins, "for the chance of a twin"),
   );
 }

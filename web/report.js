@@ -5,6 +5,7 @@ import { barChart, el, embedded, evidenceTable, grouped, lastPart, percent, sect
  * @typedef {object} Summary
  * @property {{triples: number, entities: number}} source
  * @property {{triples: number, entities: number}} target
+ * @property {{graphs: {triples: number, entities: number}[], count: number} | null} clusters
  * @property {number} candidates
  * @property {number} links
  * @property {number | null} estimated_precision
@@ -18,17 +19,19 @@ const SHOWN_PAIRS = 6;
 const { summary, settings, block } = /** @type {{summary: Summary, settings: string, block: number}} */ (
   embedded("report")
 );
+const { clusters } = summary;
 const links = /** @type {LinkRow[]} */ (embedded("links"));
 
 /** @returns {HTMLElement} */
 function funnel() {
   const { source, target, estimated_precision: precision } = summary;
+  const graphs = clusters?.graphs ?? [source, target];
   /** @type {[string, string][]} */
   const stages = [
-    [`${grouped(source.triples)} + ${grouped(target.triples)}`, "triples →"],
-    [`${grouped(source.entities)} + ${grouped(target.entities)}`, "entities →"],
+    [graphs.map((graph) => grouped(graph.triples)).join(" + "), "triples →"],
+    [graphs.map((graph) => grouped(graph.entities)).join(" + "), "entities →"],
     [grouped(summary.candidates), "candidates →"],
-    [grouped(summary.links), "links"],
+    clusters ? [grouped(clusters.count), `clusters, of ${grouped(summary.links)} pairs`] : [grouped(summary.links), "links"],
     [precision === null ? "–" : percent(precision), "estimated precision"],
   ];
   return el("section.funnel", ...stages.map(([figure, name]) => el("div", el("strong", figure), el("span.faint", name))));
@@ -67,10 +70,10 @@ function linkItem([confidence, sourceLabel, source, targetLabel, target, kind], 
     ),
   );
   const open = () => {
-    const all = /** @type {import("./dom.js").Evidence[] | null} */ (embedded(`evidence-${Math.floor(index / block)}`));
+    const all = /** @type {(import("./dom.js").Evidence | null)[] | null} */ (embedded(`evidence-${Math.floor(index / block)}`));
     const evidence = all?.[index % block];
     const verdict = evidence?.[0] ?? "This method gives no evidence.";
-    item.append(el("div", verdict === "Linked." ? "" : el("p", verdict), evidence ? evidenceTable(evidence) : ""));
+    item.append(el("div", verdict === "Linked." ? "" : el("p", verdict), evidence ? evidenceTable(evidence, clusters !== null) : ""));
   };
   item.addEventListener("toggle", open, { once: true });
   return item;
@@ -103,7 +106,7 @@ function linkList() {
   input.addEventListener("input", search);
   more.addEventListener("click", showMore);
   search();
-  return section("Links", input, count, list, more);
+  return section(clusters ? "The links that hold the clusters together" : "Links", input, count, list, more);
 }
 
 const classRows = summary.class_pairs.map((pair) => [
@@ -113,16 +116,19 @@ const classRows = summary.class_pairs.map((pair) => [
   grouped(pair.links),
 ]);
 const propertyRows = summary.property_pairs.map((pair) => [pair.source, pair.target, percent(pair.agreement)]);
+const graphCount = clusters?.graphs.length ?? 0;
+const title = ["Links between two graphs", "Duplicates within one graph"][graphCount] ?? `Clusters across ${graphCount} graphs`;
+const ends = clusters ? ["first", "second"] : ["source", "target"];
 document.body.append(
-  el("h1", "Links between two graphs"),
+  el("h1", title),
   el("p.faint", settings),
   funnel(),
   summary.why_empty ? section("No links", `The first stage that came up empty was ${summary.why_empty}.`) : "",
   el(
     "div.grid",
     section("Links by confidence", histogram()),
-    section("Properties that say the same", foldedTable(["source", "target", "#agree"], propertyRows)),
+    section("Properties that say the same", foldedTable([...ends, "#agree"], propertyRows)),
   ),
-  section("Links by class", foldedTable(["source", "target", "#partners", "#links"], classRows)),
+  section("Links by class", foldedTable([...ends, "#partners", "#links"], classRows)),
   linkList(),
 );

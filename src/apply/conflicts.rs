@@ -1,104 +1,110 @@
 //! Where the graphs disagree about a merged entity.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use oxrdf::TermRef;
+use oxrdf::{LiteralRef, TermRef};
 use serde::Serialize;
 
-use super::fuse::Identities;
-use crate::index::SIDES;
-use crate::pipeline::properties;
-use crate::store::iri::local_name;
-use crate::value::{self, DateOrder};
-use crate::{Graph, LinkSet, Result, Settings};
+use super::identities::Identities;
+use super::properties::{SharedProperties, SharedProperty};
+use crate::Graph;
+use crate::pair::SIDES;
+use crate::store::iri::{escape, local_name};
+use crate::value::{self, DateOrder, Form};
 
-/// Two properties say the same if they agree this far in the linked entities.
-const MIN_AGREEMENT: f32 = 0.6;
+/// Fewer differing spellings than this are listed, even if they are most of the values.
+const FEW: usize = 10;
 
 /// Values that cannot all be right: the property takes one value, and the merged entity has several.
 #[derive(Debug, Clone, Serialize)]
 pub struct Conflict {
     /// The merged entity.
     pub entity: String,
-    /// The source's and the target's property.
+    /// The numbers of the two graphs, from 0.
+    pub graphs: [usize; 2],
+    /// The property in each.
     pub properties: [String; 2],
-    /// What the source and the target say.
+    /// What each says.
     pub values: [Vec<String>; 2],
 }
 
-/// The source and target properties that say the same, one to one: by their IRI, by the links, or by their name.
-pub(super) fn property_pairs(graphs: [&Graph; 2], links: &LinkSet) -> Result<Vec<[String; 2]>> {
-    let (description, orientation) = crate::pipeline::describe(graphs, &Settings::default(), links, false)?;
-    let mut pairs: Vec<_> =
-        links.links.iter().filter_map(|link| orientation.find(&description, &link.source, &link.target)).collect();
-    pairs.sort_unstable();
-    let learnt = properties::property_pairs(&description, orientation, &properties::path_pairs(&description, &pairs))
-        .into_iter()
-        .filter(|pair| pair.agreement >= MIN_AGREEMENT);
-    let [source, target] = graphs.map(|graph| {
-        graph
-            .triples()
-            .iter()
-            .map(|triple| triple[1])
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .map(|id| graph.text(id))
-            .collect::<BTreeSet<_>>()
-    });
-    let identical = source.intersection(&target).map(|&iri| [iri.to_owned(), iri.to_owned()]);
-    let mut used = [BTreeSet::new(), BTreeSet::new()];
-    let mut is_new = |pair: &[String; 2]| {
-        SIDES.into_iter().all(|side| !used[side].contains(&pair[side]))
-            && SIDES.into_iter().all(|side| used[side].insert(pair[side].clone()))
-    };
-    let by_name: BTreeMap<&str, &str> = target.iter().map(|&iri| (local_name(iri), iri)).collect();
-    // With few links nothing can be learnt, and a shared name is the best guide.
-    let namesakes = source
-        .iter()
-        .filter(|_| links.links.len() < 10)
-        .filter_map(|&iri| Some([iri.to_owned(), (*by_name.get(local_name(iri))?).to_owned()]));
-    Ok(identical.chain(learnt.filter_map(|pair| pair.iris)).chain(namesakes).filter(|pair| is_new(pair)).collect())
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Difference {
+    None,
+    /// Two texts with a word in common, as "Smith, J." and "John Smith".
+    Spelling,
+    Value,
 }
 
-pub(super) fn find(graphs: [&Graph; 2], identities: &Identities<'_>, properties: &[[String; 2]]) -> Vec<Conflict> {
-    let orders = graphs.map(|graph| DateOrder::of((0..graph.iris().start).map(|id| graph.text(id))));
-    let mut conflicts = Vec::new();
-    for properties in properties {
-        let mut values: BTreeMap<(&str, Option<&str>), [Vec<&str>; 2]> = BTreeMap::new();
-        let is_single = SIDES.map(|side| {
-            let graph = graphs[side];
-            let statements = graph.find_iri(&properties[side]).map_or(&[][..], |id| graph.with_predicate(id));
-            for &[subject, _, object] in statements {
-                if let (Some(&entity), TermRef::Literal(literal)) =
-                    (identities.canonical.get(graph.text(subject)), graph.term(object))
-                {
-                    values.entry((entity, literal.language())).or_default()[side].push(literal.value());
-                }
-            }
-            statements.chunk_by(|a, b| a[0] == b[0]).count() * 10 >= statements.len() * 9
+fn difference(a: &(String, Form), b: &(String, Form)) -> Difference {
+    let share_a_word = || a.0.split(' ').any(|word| word.len() > 1 && b.0.split(' ').any(|other| other == word));
+    if a.0 == b.0 || a.1.is_same_date(b.1) {
+        Difference::None
+    } else if a.1.is_text() && b.1.is_text() && share_a_word() {
+        Difference::Spelling
+    } else {
+        Difference::Value
+    }
+}
+
+/// For each merged entity and language, what the two graphs say.
+type Values<'a> = BTreeMap<(&'a str, Option<&'a str>), [Vec<LiteralRef<'a>>; 2]>;
+
+/// Empty unless both properties usually have one value for a language.
+fn single_values<'a>(graphs: &[&'a Graph], identities: &Identities<'a>, shared: &SharedProperty) -> Values<'a> {
+    let mut values = Values::new();
+    for side in SIDES {
+        let graph = graphs[shared.graphs[side]];
+        let statements = graph.find_iri(&shared.iris[side]).map_or(&[][..], |id| graph.with_predicate(id));
+        let literals = statements.iter().filter_map(|&[subject, _, object]| match graph.term(object) {
+            TermRef::Literal(literal) => Some((graph.text(subject), literal)),
+            _ => None,
         });
-        let disagrees = |texts: &[Vec<&str>; 2]| {
-            let parsed: Vec<_> = SIDES
-                .into_iter()
-                .flat_map(|side| texts[side].iter().filter_map(move |text| value::parse(text, orders[side])))
-                .collect();
-            parsed
-                .first()
-                .is_some_and(|first| parsed.iter().any(|other| other.0 != first.0 && !first.1.is_same_date(other.1)))
-        };
-        let compared = values.values().filter(|texts| texts.iter().all(|texts| !texts.is_empty())).count();
-        let found: Vec<_> =
-            values.into_iter().filter(|(_, texts)| is_single == [true; 2] && disagrees(texts)).collect();
-        // Where most values differ, as in "Smith, J." and "John Smith", they are spellings and no conflicts.
-        if found.len() < 10 || found.len() * 2 <= compared {
-            let conflict = |((entity, _), texts): ((&str, _), [Vec<&str>; 2])| Conflict {
-                entity: entity.to_owned(),
-                properties: properties.clone(),
-                values: texts.map(|texts| texts.into_iter().map(str::to_owned).collect()),
-            };
-            conflicts.extend(found.into_iter().map(conflict));
+        // Each table has its own ids.
+        let literals = Vec::from_iter(
+            literals.filter(|(subject, literal)| local_name(subject) != escape(literal.value()).to_string()),
+        );
+        if literals.chunk_by(|a, b| (a.0, a.1.language()) == (b.0, b.1.language())).count() * 10 < literals.len() * 9 {
+            return Values::new();
+        }
+        for (subject, literal) in literals {
+            if let Some(&entity) = identities.canonical.get(subject) {
+                values.entry((entity, literal.language())).or_default()[side].push(literal);
+            }
         }
     }
-    conflicts.sort_by(|a, b| (&a.entity, &a.properties).cmp(&(&b.entity, &b.properties)));
+    values
+}
+
+pub(super) fn find(graphs: &[&Graph], identities: &Identities<'_>, properties: &SharedProperties) -> Vec<Conflict> {
+    let orders =
+        Vec::from_iter(graphs.iter().map(|graph| DateOrder::of((0..graph.iris().start).map(|id| graph.text(id)))));
+    let mut conflicts = Vec::new();
+    for shared in &properties.0 {
+        let values = single_values(graphs, identities, shared);
+        let worst = |literals: &[Vec<LiteralRef<'_>>; 2]| {
+            let mut parsed = Vec::new();
+            for (literals, graph) in literals.iter().zip(shared.graphs) {
+                parsed.extend(literals.iter().filter_map(|&literal| value::of_literal(literal, orders[graph])));
+            }
+            parsed.iter().map(|other| difference(&parsed[0], other)).max().unwrap_or(Difference::None)
+        };
+        let differences: Vec<Difference> = values.values().map(worst).collect();
+        let compared = values.values().filter(|literals| literals.iter().all(|side| !side.is_empty())).count();
+        let respelt = differences.iter().filter(|&&difference| difference == Difference::Spelling).count();
+        // Where most texts are spelt in another way, that is the graphs' style and no conflict.
+        let least = if respelt >= FEW && respelt * 2 > compared { Difference::Value } else { Difference::Spelling };
+        for (((entity, _), literals), _) in
+            values.into_iter().zip(differences).filter(|(_, difference)| *difference >= least)
+        {
+            conflicts.push(Conflict {
+                entity: entity.to_owned(),
+                graphs: shared.graphs,
+                properties: shared.iris.clone(),
+                values: literals.map(|literals| literals.iter().map(|literal| literal.value().to_owned()).collect()),
+            });
+        }
+    }
+    conflicts.sort_by(|a, b| (&a.entity, a.graphs, &a.properties).cmp(&(&b.entity, b.graphs, &b.properties)));
     conflicts
 }

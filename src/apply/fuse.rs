@@ -1,4 +1,4 @@
-//! Merges two graphs along their links.
+//! Merges graphs along their links.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
@@ -8,167 +8,198 @@ use oxrdf::{NamedNodeRef, TermRef};
 use serde::Serialize;
 
 use super::conflicts::{self, Conflict};
-use crate::resolve::clusters::{Clusters, Joined};
-use crate::store::write::write_quads;
-use crate::store::{Batch, GraphBuilder, iri};
-use crate::{Graph, Link, LinkSet, Result};
+use super::identities::{Cut, Identities};
+use super::properties::SharedProperties;
+use crate::pipeline::naming::Named;
+use crate::store::write::{has_named_graphs, write_quads};
+use crate::store::{Batch, TermId, iri, minted};
+use crate::{Graph, LinkSet, Result, Unbound};
 
 const EQUIVALENT_PROPERTY: &str = "http://www.w3.org/2002/07/owl#equivalentProperty";
+const HAS_PART: &str = "http://purl.org/dc/terms/hasPart";
+const DERIVED_FROM: &str = "http://www.w3.org/ns/prov#wasDerivedFrom";
 
 /// How to fuse.
 #[derive(Debug, Clone, Default)]
 pub struct FuseOptions {
-    /// Rename each target property to the source property that says the same, and state `owl:equivalentProperty`.
+    /// Rename each property to that of an earlier graph which says the same, and state `owl:equivalentProperty`.
     pub unify_properties: bool,
 }
 
-/// A link that was left out, because through it two entities that are known to differ would have become one.
-#[derive(Debug, Clone, Serialize)]
-pub struct Cut {
-    /// The weakest link of the chain.
-    pub link: Link,
-    /// The two that differ.
-    pub ban: [String; 2],
-}
-
-/// Two graphs as one, and what was noticed on the way.
+/// Several graphs as one, and what was noticed on the way.
 #[derive(Debug, Clone, Serialize)]
 pub struct Fusion {
-    /// How many entities have more than one IRI.
+    /// How many entities have more than one IRI in the graphs.
     pub merged: usize,
+    /// The links and bans that did not bind as they were written.
+    pub unbound: Unbound,
     /// The links that would have broken a ban.
     pub cuts: Vec<Cut>,
     /// Values that disagree. All of them are kept.
     pub conflicts: Vec<Conflict>,
-    /// Each renamed target property, and its new name.
+    /// Each renamed property, and its new name.
     pub unified: BTreeMap<String, String>,
-    /// What the source said, what the target said, and what fusing adds.
     #[serde(skip)]
-    parts: [Graph; 3],
+    pub(super) parts: Vec<Part>,
+    #[serde(skip)]
+    added: Graph,
+    /// For each IRI that was merged, the one that stands for it.
+    #[serde(skip)]
+    pub(super) canonical: BTreeMap<String, String>,
+    #[serde(skip)]
+    pub(super) properties: SharedProperties,
 }
 
-/// IRIs in clusters. Each is spelt as its graph spells it.
-pub(super) struct Identities<'a> {
-    /// For each IRI that a link names, the one that stands for its cluster: the source's first.
-    pub canonical: BTreeMap<&'a str, &'a str>,
-    pub cuts: Vec<Cut>,
+/// What one graph said.
+#[derive(Debug, Clone)]
+pub(super) struct Part {
+    pub original: Graph,
+    merged: Graph,
+    /// The statements about IRIs that merged with another of this graph, with the IRIs that they had.
+    as_written: Graph,
 }
 
-impl<'a> Identities<'a> {
-    pub fn new(graphs: [&'a Graph; 2], links: &'a LinkSet) -> Self {
-        let spelt =
-            |iri: &'a String| graphs.iter().find_map(|graph| Some(graph.text(graph.find_iri(iri)?))).unwrap_or(iri);
-        let ends = |link: &'a Link| [spelt(&link.source), spelt(&link.target)];
-        let iris: Vec<&str> = links.links.iter().flat_map(ends).collect::<BTreeSet<_>>().into_iter().collect();
-        let numbers = |ends: [&str; 2]| {
-            Some([iris.binary_search(&ends[0]).ok()? as u32, iris.binary_search(&ends[1]).ok()? as u32])
-        };
-        let stated = graphs
-            .iter()
-            .flat_map(|graph| graph.scan(iri::DIFFERENT_FROM).map(|ids| <[_; 2]>::from(ids).map(|id| graph.text(id))));
-        let mut clusters = Clusters::new(iris.len(), links.bans.iter().map(ends).chain(stated).filter_map(numbers));
-        let mut strongest_first: Vec<&Link> = links.links.iter().collect();
-        strongest_first.sort_by(|a, b| {
-            b.confidence.total_cmp(&a.confidence).then_with(|| (&a.source, &a.target).cmp(&(&b.source, &b.target)))
-        });
-        let cuts = strongest_first.into_iter().filter_map(|link| match clusters.join(numbers(ends(link))?) {
-            Joined::Cut(ban) => {
-                Some(Cut { link: link.clone(), ban: ban.map(|number| iris[number as usize].to_owned()) })
-            }
-            Joined::Already | Joined::Now(_) => None,
-        });
-        let cuts = cuts.collect();
-        let is_undescribed = |graph: &Graph, iri: &str| graph.find_iri(iri).is_none_or(|id| graph.about(id).is_empty());
-        let mut canonical = BTreeMap::new();
-        for members in (0..iris.len() as u32)
-            .map(|number| (number, clusters.members(number)))
-            .filter(|(number, members)| members[0] == *number)
-            .map(|cluster| cluster.1)
-        {
-            let members = members.iter().map(|&member| iris[member as usize]);
-            let first = members
-                .clone()
-                .min_by_key(|&iri| (is_undescribed(graphs[0], iri), graphs[0].find_iri(iri).is_none(), iri));
-            canonical.extend(members.zip(first.into_iter().cycle()));
-        }
-        Self { canonical, cuts }
-    }
-
-    pub fn of<'b>(&self, iri: &'b str) -> &'b str
-    where
-        'a: 'b,
-    {
-        self.canonical.get(iri).copied().unwrap_or(iri)
-    }
+fn node(iri: &str) -> TermRef<'_> {
+    NamedNodeRef::new_unchecked(iri).into()
 }
 
 /// Gives linked entities one IRI, with `owl:sameAs` to their others. No statement and no spelling is lost.
 ///
 /// # Errors
-/// Only if the graphs cannot be described.
+/// If none of the links is between entities of these graphs.
 pub fn fuse(source: &Graph, target: &Graph, links: &LinkSet, options: &FuseOptions) -> Result<Fusion> {
-    let graphs = [source, target];
-    let identities = Identities::new(graphs, links);
-    let properties = conflicts::property_pairs(graphs, links)?;
-    let unified: BTreeMap<String, String> = properties
-        .iter()
-        .filter(|[source, target]| options.unify_properties && source != target)
-        .map(|[source, target]| (target.clone(), source.clone()))
-        .collect();
-    let node = |iri| TermRef::from(NamedNodeRef::new_unchecked(iri));
-    let mut documents = 1..;
-    let mut part = |triples: &mut dyn Iterator<Item = [TermRef<'_>; 3]>| {
-        let (mut builder, mut batch) = (GraphBuilder::default(), Batch::new(documents.next().unwrap_or_default()));
-        triples.for_each(|terms| batch.insert_terms(terms));
-        builder.append(batch);
-        builder.finish()
-    };
-    let [source, target] = [(source, &BTreeMap::new()), (target, &unified)].map(|(graph, renamed)| {
-        let entity = |id: u32| {
-            if graph.iris().contains(&id) {
-                NamedNodeRef::new_unchecked(identities.of(graph.text(id))).into()
-            } else {
-                graph.term(id)
-            }
-        };
-        let property = |id: u32| {
-            renamed.get(graph.text(id)).map_or(graph.term(id), |name: &String| NamedNodeRef::new_unchecked(name).into())
-        };
-        part(
-            &mut graph
-                .triples()
-                .iter()
-                .map(|&[subject, predicate, object]| [entity(subject), property(predicate), entity(object)]),
-        )
-    });
+    fuse_all(&[source, target], links, options)
+}
+
+/// Like [`fuse`], for any number of graphs. An entity keeps the IRI that the earliest of them gives it.
+///
+/// # Errors
+/// As for [`fuse`].
+pub fn fuse_all(graphs: &[&Graph], links: &LinkSet, options: &FuseOptions) -> Result<Fusion> {
+    let (graphs, links, unbound) = bind(graphs, links)?;
+    let graphs = Vec::from_iter(&graphs);
+    let identities = Identities::new(&graphs, &links);
+    let properties = SharedProperties::find(&graphs, &identities)?;
+    let unified = if options.unify_properties { properties.renamings(&graphs) } else { BTreeMap::new() };
+    let parts = (1..).zip(&graphs).map(|(number, graph)| Part::new(number, graph, &identities, &unified)).collect();
     let aliases = || identities.canonical.iter().filter(|(old, new)| old != new);
-    let same = aliases().map(|(old, new)| [*new, iri::SAME_AS, *old].map(node));
-    let added = part(&mut same.chain(unified.iter().map(|(old, new)| [new, EQUIVALENT_PROPERTY, old].map(node))));
+    let mut added = Batch::new(0);
+    aliases().for_each(|(old, new)| added.insert_terms([*new, iri::SAME_AS, *old].map(node)));
+    unified.iter().for_each(|(old, new)| added.insert_terms([new, EQUIVALENT_PROPERTY, old].map(node)));
+    let is_known = |iri: &&&str| graphs.iter().any(|graph| graph.find_iri(iri).is_some());
     Ok(Fusion {
-        merged: aliases().map(|(_, new)| new).collect::<BTreeSet<_>>().len(),
-        conflicts: conflicts::find(graphs, &identities, &properties),
+        merged: identities.clusters.iter().filter(|members| members.iter().filter(is_known).count() > 1).count(),
+        unbound,
+        conflicts: conflicts::find(&graphs, &identities, &properties),
+        canonical: aliases().map(|(old, new)| (old.to_string(), new.to_string())).collect(),
         cuts: identities.cuts,
         unified,
-        parts: [source, target, added],
+        parts,
+        added: added.finish(),
+        properties,
     })
+}
+
+/// The graphs with IRIs for the blank nodes that the links name, and the links as those graphs spell them.
+fn bind(graphs: &[&Graph], links: &LinkSet) -> Result<(Vec<Graph>, LinkSet, Unbound)> {
+    let mut named = Named::all(graphs);
+    let all_named: Vec<Graph> = named.iter().map(Named::with_blank_entities_named).collect();
+    let (links, unbound) = links.bound_to(&Vec::from_iter(&all_named))?;
+    let linked: BTreeSet<&String> = links.links.iter().flat_map(|link| [&link.source, &link.target]).collect();
+    named.iter_mut().for_each(|named| named.blank_entities.retain(|_, iri| linked.contains(iri)));
+    Ok((named.iter().map(Named::with_blank_entities_named).collect(), links, unbound))
+}
+
+impl Part {
+    /// `number` keeps the blank nodes of the graphs apart.
+    fn new(number: usize, graph: &Graph, identities: &Identities<'_>, unified: &BTreeMap<String, String>) -> Self {
+        let own = |members: &Vec<&str>| Vec::from_iter(members.iter().filter_map(|iri| graph.find_iri(iri)));
+        let twice: BTreeSet<TermId> =
+            identities.clusters.iter().map(own).filter(|own| own.len() > 1).flatten().collect();
+        let entity =
+            |id: TermId| if graph.iris().contains(&id) { node(identities.of(graph.text(id))) } else { graph.term(id) };
+        let property = |id: TermId| unified.get(graph.text(id)).map_or(graph.term(id), |name| node(name));
+        let [mut merged, mut as_written] = [number; 2].map(Batch::new);
+        for (triple @ [subject, predicate, object], name) in graph.quads() {
+            merged.insert_in([entity(subject), property(predicate), entity(object)], name);
+            if twice.contains(&subject) || twice.contains(&object) {
+                as_written.insert_in(triple.map(|id| graph.term(id)), name);
+            }
+        }
+        Self { original: graph.clone(), merged: merged.finish(), as_written: as_written.finish() }
+    }
+}
+
+/// The names of one input's graphs in the output.
+struct GraphNames<'a> {
+    input: &'a str,
+    /// The names that an earlier input uses too.
+    taken: &'a BTreeSet<String>,
+}
+
+impl GraphNames<'_> {
+    fn merged(&self, name: Option<TermRef<'_>>) -> String {
+        match name {
+            None => self.input.to_owned(),
+            Some(TermRef::NamedNode(name)) if !self.taken.contains(name.as_str()) => name.as_str().to_owned(),
+            Some(name) => format!("{}/{}", self.input, iri::escape(name.to_string().trim_matches(['<', '>']))),
+        }
+    }
+
+    fn as_written(&self, name: Option<TermRef<'_>>) -> String {
+        format!("{}as-written/{}", minted::PREFIX, iri::escape(&self.merged(name)))
+    }
 }
 
 impl Fusion {
     /// The merged graph.
     pub fn graph(&self) -> Graph {
-        Graph::union(&self.parts)
+        Graph::union(self.parts.iter().map(|part| &part.merged).chain([&self.added]))
     }
 
-    /// Writes the merged graph. In N-Quads and TriG, what the source and the target said is in the graphs with these
-    /// `names`, and what fusing adds is in the default graph.
+    /// Writes the merged graph. N-Quads and TriG keep who said what: each input's named graphs stay, its default
+    /// graph gets its name of `names`, and what fusing adds is in the default graph.
     ///
     /// # Errors
     /// If `out` fails.
-    pub fn write(&self, format: RdfFormat, names: [&str; 2], out: &mut dyn Write) -> io::Result<()> {
-        if !matches!(format, RdfFormat::NQuads | RdfFormat::TriG) {
+    pub fn write<'a>(&self, format: RdfFormat, names: impl AsRef<[&'a str]>, out: &mut dyn Write) -> io::Result<()> {
+        if !has_named_graphs(format) {
             return self.graph().write(format, out);
         }
-        let parts = self.parts.iter().zip([Some(names[0]), Some(names[1]), None]);
-        write_quads(parts.flat_map(|(part, name)| part.iter().map(move |terms| (terms, name))), format, out)
+        // Each graph of the output, with its name and its statements.
+        let mut graphs: Vec<(Option<String>, Vec<[TermRef<'_>; 3]>)> = Vec::new();
+        let (mut taken, mut about_graphs) = (BTreeSet::new(), BTreeSet::new());
+        for (part, &input) in self.parts.iter().zip(names.as_ref()) {
+            let names = GraphNames { input, taken: &taken };
+            for (name, statements) in by_graph(&part.merged) {
+                let name = names.merged(name);
+                about_graphs.extend((name != input).then(|| [input.into(), HAS_PART.into(), name.clone()]));
+                graphs.push((Some(name), statements));
+            }
+            for (name, statements) in by_graph(&part.as_written) {
+                about_graphs.insert([names.merged(name), DERIVED_FROM.into(), names.as_written(name)]);
+                graphs.push((Some(names.as_written(name)), statements));
+            }
+            taken.extend(part.merged.graph_names().map(|name| name.to_string().trim_matches(['<', '>']).to_owned()));
+        }
+        let about_graphs = about_graphs.iter().map(|triple: &[String; 3]| triple.each_ref().map(|iri| node(iri)));
+        graphs.push((None, self.added.iter().chain(about_graphs).collect()));
+        let quads = graphs
+            .iter()
+            .flat_map(|(name, statements)| statements.iter().map(|&terms| (terms, name.as_deref().map(node))));
+        write_quads(quads, format, out)
     }
+}
+
+/// The statements of each graph of a dataset, with its name.
+fn by_graph(dataset: &Graph) -> Vec<(Option<TermRef<'_>>, Vec<[TermRef<'_>; 3]>)> {
+    let mut graphs: Vec<(_, Vec<_>)> = Vec::new();
+    for (triple, name) in dataset.quads() {
+        let terms = triple.map(|id| dataset.term(id));
+        match graphs.last_mut().filter(|last| last.0 == name) {
+            Some(last) => last.1.push(terms),
+            None => graphs.push((name, vec![terms])),
+        }
+    }
+    graphs
 }

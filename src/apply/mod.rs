@@ -2,12 +2,16 @@
 
 mod conflicts;
 mod fuse;
+mod identities;
 mod network;
+mod properties;
 mod recommend;
 mod regression;
 mod scorers;
+mod table;
 
 pub use conflicts::Conflict;
-pub use fuse::{Cut, FuseOptions, Fusion, fuse};
+pub use fuse::{FuseOptions, Fusion, fuse, fuse_all};
+pub use identities::Cut;
 pub use recommend::{RecommendOptions, Recommender, Suggestion, Validation};
 pub use scorers::Scorer;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fuse::Identities;
+use super::identities::Identities;
 use crate::index::hints::{Hint, hint};
 use crate::index::{Path, Role, SIDES, Side, View};
 use crate::search::{Entry, Space, merge_terms};
@@ -61,9 +61,11 @@ impl Literature {
         {
             return Err(Error::unknown_property(PropertySetting::Authorship, name));
         }
+        let named = crate::pipeline::naming::named_pair(graphs);
+        let (graphs, (links, _)) = (named.each_ref(), &links.bound_to(&named.each_ref())?);
         let (description, orientation) = crate::pipeline::describe(graphs, &Settings::default(), links, false)?;
         let (sides, lexicon, identities) =
-            (orientation.turn(description.sides.each_ref()), &description.lexicon, Identities::new(graphs, links));
+            (orientation.turn(description.sides.each_ref()), &description.lexicon, Identities::new(&graphs, links));
         let (mut numbers, mut people, mut works) = (BTreeMap::new(), Vec::new(), BTreeMap::<&str, Work>::new());
         for (at, side) in SIDES.into_iter().zip(sides) {
             let is_authorship: Vec<bool> =

@@ -13,6 +13,8 @@ use crate::vectors::{Vectors, add_scaled};
 const FRONTIER: usize = 60;
 const WIDTH: usize = 128;
 const TRANSE_SCHEDULE: (u64, f32) = (150, 0.02);
+/// Two random unit vectors are 2 apart, squared. With less, co-authors of co-authors are not drawn together.
+const TRANSE_MARGIN: f32 = 2.0;
 const GNN_LAYERS: usize = 4;
 
 /// How suggestions are ranked.
@@ -107,7 +109,9 @@ pub(super) fn vectors(scorer: Scorer, literature: &Literature, network: &Network
             let triples: Vec<[u32; 3]> =
                 network.works_of.entries().map(|(person, work)| [people as u32 + work, 0, person]).collect();
             let start = random_vectors(people + literature.works.len(), WIDTH, 0);
-            Some(transe::embed(&triples, start, TRANSE_SCHEDULE, &crate::Silent).select(0..people as u32))
+            Some(
+                transe::embed(&triples, start, TRANSE_SCHEDULE, TRANSE_MARGIN, &crate::Silent).select(0..people as u32),
+            )
         }
         Scorer::Gnn => {
             let neighbours =

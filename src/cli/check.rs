@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use sameas::{Linking, Result, Review, ReviewServer, Settings};
+use sameas::{Error, Input, Linking, Result, Review, ReviewServer, Settings};
 
 use super::options::{Graphs, Matching, Plan};
 use super::terminal::{self, Bar};
@@ -12,12 +12,15 @@ use super::terminal::{self, Bar};
 pub struct ExplainCommand {
     #[command(flatten)]
     graphs: Graphs,
-    /// An entity of either graph
-    #[arg(help_heading = None)]
-    iri: String,
-    /// An entity of the other graph [default: each that the first is linked to, or else its best candidate]
+    /// Any further graphs, an entity, and perhaps another [default: each that the first is linked to, or else its best candidate]
     #[arg(value_name = "IRI", help_heading = None)]
-    other: Option<String>,
+    rest: Vec<String>,
+    /// How many of the arguments are graphs [default: one before entities of one namespace, and else two, or as many as are files]
+    #[arg(long = "graphs", value_name = "N", help_heading = None, value_parser = clap::value_parser!(u16).range(1..))]
+    graph_count: Option<u16>,
+    /// With three or more graphs, as for `cluster`
+    #[arg(long, value_name = "IRI", help_heading = None)]
+    class: Vec<String>,
     /// Print JSON
     #[arg(long, help_heading = None)]
     json: bool,
@@ -41,23 +44,63 @@ pub struct ReviewCommand {
 
 fn link(plan: &Plan, mut settings: Settings) -> Result<Linking> {
     settings.method.require_evidence()?;
+    plan.check_distinct()?;
     let bar = Bar::new();
     let [source, target] = plan.load(&mut settings, &bar)?;
     sameas::link_with_progress(&source, &target, &settings, &bar)
 }
 
 impl ExplainCommand {
+    /// The graphs, and the one or two entities.
+    fn arguments(&self) -> Result<(Vec<String>, Vec<String>)> {
+        let mut graphs = [&[self.graphs.source.clone(), self.graphs.target.clone()], &self.rest[..]].concat();
+        let is_file = |argument: &&String| Input::path_of(argument).exists();
+        let is_bare_id =
+            !is_file(&&graphs[1]) && graphs[1] != "-" && !graphs[1].contains("://") && !graphs[1].contains('.');
+        // The second argument could be a graph's address or an entity. Two entities of one graph share a namespace.
+        let namespace =
+            |iri: &str| iri.rfind(['/', '#']).filter(|_| iri.contains("://")).map(|end| iri[..end].to_owned());
+        let usual = match &self.rest[..] {
+            [] => 1,
+            [last] if is_bare_id || (namespace(last).is_some() && namespace(last) == namespace(&graphs[1])) => 1,
+            [others @ .., _] => 2 + others.iter().take_while(is_file).count().max(others.len().saturating_sub(1)),
+        };
+        let entities = graphs.split_off(self.graph_count.map_or(usual, usize::from).min(graphs.len()));
+        if !(1..=2).contains(&entities.len()) {
+            return Err(Error::Usage("name the graphs, and then one or two entities".into()));
+        }
+        // One graph as both source and target is searched for duplicates.
+        graphs.dedup_by(|a, b| a == b && self.graphs.plan().is_ok_and(|plan| plan.check_distinct().is_err()));
+        Ok((graphs, entities))
+    }
+
     pub fn run(&self) -> Result<()> {
-        let (plan, reading) = (self.graphs.plan()?, &self.graphs.reading);
+        let ((graphs, entities), reading) = (self.arguments()?, &self.graphs.reading);
+        let plan = if graphs.len() == 1 { self.graphs.plan_source()? } else { self.graphs.plan_with(&graphs[2..])? }
+            .with_classes(&self.class, reading);
         plan.check_outputs([], self.matching.files())?;
-        let linking = link(&plan, self.matching.settings(reading, plan.0.each_ref())?)?;
-        let explanations = linking
-            .explain(&reading.expand(&self.iri), self.other.as_ref().map(|iri| reading.expand(iri)).as_deref())?;
+        let mut settings = self.matching.settings(reading, &plan)?;
+        settings.method.require_evidence()?;
+        let iris: Vec<String> = entities.iter().map(|name| reading.expand(name)).collect();
+        let (iri, other) = (&iris[0], iris.get(1).map(String::as_str));
+        let explanations = match &plan.0[..] {
+            [_, _] => link(&plan, settings)?.explain(iri, other)?,
+            [only] => {
+                let bar = Bar::new();
+                sameas::dedupe(&only.load(&mut settings.source, &bar)?, &settings, &bar)?
+                    .into_clustering()
+                    .explain(iri, other)?
+            }
+            _ => {
+                let bar = Bar::new();
+                sameas::cluster(&plan.load_to_cluster(&settings, &bar)?, &settings, &bar)?.explain(iri, other)?
+            }
+        };
         let mut text = explanations.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n\n");
         if explanations.is_empty() {
             text = format!(
-                "{} has no candidate: it is in both graphs, or shares no word, value or neighbour with any entity of the other.",
-                self.iri
+                "{} has no candidate: it is in both graphs, or shares no word, value or neighbour with any other entity.",
+                entities[0]
             );
         }
         terminal::report(self.json, &explanations, text)
@@ -68,7 +111,7 @@ impl ReviewCommand {
     pub fn run(&self) -> Result<()> {
         let plan = self.graphs.plan()?;
         plan.check_outputs([&self.decisions], [])?;
-        let mut settings = self.matching.settings(&self.graphs.reading, plan.0.each_ref())?;
+        let mut settings = self.matching.settings(&self.graphs.reading, &plan)?;
         settings.seeds.merge(Review::earlier_decisions(&self.decisions)?);
         let server = ReviewServer::bind(self.port)?;
         let review = Review::new(link(&plan, settings)?, &self.decisions)?;

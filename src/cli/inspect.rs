@@ -90,7 +90,7 @@ impl ProfileCommand {
     pub fn run(&self) -> Result<()> {
         let plan = self.graphs.plan()?;
         plan.check_outputs(&self.report, self.matching.files().chain(&self.reference))?;
-        let mut settings = self.matching.settings(&self.graphs.reading, plan.0.each_ref())?;
+        let mut settings = self.matching.settings(&self.graphs.reading, &plan)?;
         let reference = self.reference.as_deref().map(LinkSet::read).transpose()?;
         let bar = Bar::new();
         let [source, target] = plan.load(&mut settings, &bar)?;
@@ -176,6 +176,10 @@ impl QueryCommand {
             AnswerFormat::Json => QueryResultsFormat::Json,
             AnswerFormat::Xml => QueryResultsFormat::Xml,
         });
+        let escape: fn(u32) -> String = match self.format {
+            AnswerFormat::Xml => |character| format!("&#x{character:X};"),
+            AnswerFormat::Tsv | AnswerFormat::Json => terminal::backslash_u,
+        };
         let failed = |error| Error::Input(format!("the query failed: {error}"));
         match graph.query(&query)? {
             QueryResults::Boolean(answer) => {
@@ -183,9 +187,9 @@ impl QueryCommand {
             }
             QueryResults::Graph(triples) => {
                 let built: Graph = triples.collect::<Result<_, _>>().map_err(failed)?;
-                terminal::print(|out| built.write(RdfFormat::Turtle, out))
+                terminal::print_escaped(terminal::backslash_u, |out| built.write(RdfFormat::Turtle, out))
             }
-            QueryResults::Solutions(solutions) => terminal::print(|out| {
+            QueryResults::Solutions(solutions) => terminal::print_escaped(escape, |out| {
                 let mut writer = serializer.serialize_solutions_to_writer(out, solutions.variables().to_vec())?;
                 for solution in solutions {
                     writer.serialize(&solution.map_err(|error| std::io::Error::other(failed(error)))?)?;

@@ -1,18 +1,21 @@
-//! `link` and `dedupe`.
+//! `link`, `dedupe` and `cluster`.
 
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use sameas::{Error, LanguageModel, Link, LinkFormat, LinkWriter, Linking, Progress, Provenance, Result, Staged};
+use sameas::{Clustering, Consultation, LanguageModel, LinkWriter, Linking, Progress, Result, Settings, Summary};
 
-use super::options::{Graphs, Matching, Plan, Reading, Source, secret};
-use super::terminal::{self, Bar};
+use super::options::{Graphs, Matching, Plan, Reading, SidePlan, Source, secret};
+use super::outputs::{Delivery, Outcome, Outputs};
+use super::terminal::Bar;
 
 #[derive(Args, Debug)]
 pub struct LinkCommand {
     #[command(flatten)]
     outputs: Outputs,
+    #[command(flatten)]
+    pairs: Pairs,
     #[command(flatten)]
     matching: Matching,
     #[command(flatten)]
@@ -21,10 +24,14 @@ pub struct LinkCommand {
 
 #[derive(Args, Debug)]
 pub struct DedupeCommand {
-    /// A file, a folder, a SPARQL endpoint's URL, or - for standard input
+    /// A file, a folder, the URL of a file or a SPARQL endpoint, or - for standard input
     graph: String,
     #[command(flatten)]
     outputs: Outputs,
+    #[command(flatten)]
+    members: Members,
+    #[command(flatten)]
+    pairs: Pairs,
     #[command(flatten)]
     matching: Matching,
     #[command(flatten)]
@@ -34,29 +41,38 @@ pub struct DedupeCommand {
 }
 
 #[derive(Args, Debug)]
+pub struct ClusterCommand {
+    /// Files, folders, or the URLs of files or SPARQL endpoints. Each is one graph
+    #[arg(required = true, value_name = "GRAPH")]
+    graphs: Vec<String>,
+    /// Link only members of this class or its subclasses. Give it once for each name that the graphs have for it
+    #[arg(long, value_name = "IRI")]
+    class: Vec<String>,
+    #[command(flatten)]
+    outputs: Outputs,
+    #[command(flatten)]
+    members: Members,
+    #[command(flatten)]
+    matching: Matching,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Args, Debug)]
 #[command(next_help_heading = "Output")]
-struct Outputs {
-    /// Where the links go: .ttl, .nt, .tsv, .csv, .sssom.tsv or .rdf [default: Turtle on standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// The format of the links, whatever the extension
-    #[arg(long, value_parser = super::wording::choice::<LinkFormat>())]
-    format: Option<LinkFormat>,
-    /// The predicate of the links
-    #[arg(long, value_name = "IRI", default_value = "owl:sameAs")]
-    predicate: String,
+struct Members {
+    /// Write a row for each entity, with its cluster, graph, label and confidence. Then the pairs need -o
+    #[arg(long, value_name = "FILE.tsv|csv")]
+    clusters: Option<PathBuf>,
+}
+
+/// What is done with the pairs of one source and one target.
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Output")]
+struct Pairs {
     /// Write the ten best targets of each source, linked or not
     #[arg(long, value_name = "FILE.tsv")]
     candidates: Option<PathBuf>,
-    /// Write a page with the evidence for every link
-    #[arg(long, value_name = "FILE.html")]
-    report: Option<PathBuf>,
-    /// Describe the links and their provenance in VoID, as Turtle
-    #[arg(long, value_name = "FILE.ttl")]
-    void: Option<PathBuf>,
-    /// Give the summary as JSON: on standard output, or on standard error if the links are there
-    #[arg(long)]
-    json: bool,
     /// Let the chat model at this OpenAI-compatible URL settle doubtful pairs. Its key comes from SAMEAS_LLM_KEY
     #[arg(long, value_name = "URL", help_heading = "Chat model")]
     llm: Option<String>,
@@ -68,111 +84,151 @@ struct Outputs {
     llm_budget: usize,
 }
 
-#[derive(serde::Serialize)]
-struct Outcome {
-    #[serde(flatten)]
-    summary: sameas::Summary,
-    llm: Option<sameas::Consultation>,
+impl Pairs {
+    fn chat(&self, settings: &Settings) -> Result<Option<LanguageModel>> {
+        let Some(address) = self.llm.clone() else { return Ok(None) };
+        let chat = LanguageModel {
+            address,
+            name: self.llm_name.clone(),
+            key: secret("SAMEAS_LLM_KEY"),
+            budget: self.llm_budget,
+        };
+        settings.method.require_evidence().and(chat.check()).map(|()| Some(chat))
+    }
+
+    fn stage_candidates(&self, linking: &Linking, delivery: &mut Delivery<'_>) -> Result<()> {
+        delivery.stage(self.candidates.as_deref(), |out| {
+            LinkWriter::write_ranking(linking.candidates(), "confidence", None, out)
+        })
+    }
+}
+
+/// Shows the progress of a run, and times what the library does not.
+struct Watch {
+    bar: Bar,
+    since: Instant,
+    load_seconds: f64,
+}
+
+impl Watch {
+    fn new() -> Self {
+        Self { bar: Bar::new(), since: Instant::now(), load_seconds: 0.0 }
+    }
+
+    fn loaded(&mut self) -> &Bar {
+        self.load_seconds = self.since.elapsed().as_secs_f64();
+        &self.bar
+    }
+
+    fn start_writing(&mut self) {
+        self.bar.begin("write", None);
+        self.since = Instant::now();
+    }
+
+    /// Ends the bar, so that standard output is free.
+    fn outcome(self, mut summary: Summary, llm: Option<Consultation>) -> Outcome {
+        summary
+            .seconds
+            .extend([("load".to_owned(), self.load_seconds), ("write".to_owned(), self.since.elapsed().as_secs_f64())]);
+        Outcome { summary, skipped: self.bar.skipped(), llm }
+    }
 }
 
 impl LinkCommand {
     pub fn run(&self) -> Result<()> {
-        run(&self.graphs.plan()?, false, &self.graphs.reading, &self.matching, &self.outputs)
+        let (plan, reading) = (self.graphs.plan()?, &self.graphs.reading);
+        plan.check_distinct()?;
+        let mut delivery =
+            self.outputs.check(&plan, reading, &[&self.pairs.candidates], self.matching.files().collect())?;
+        let mut settings = self.matching.settings(reading, &plan)?;
+        let (chat, mut watch) = (self.pairs.chat(&settings)?, Watch::new());
+        let [source, target] = plan.load(&mut settings, &watch.bar)?;
+        let mut linking = sameas::link_with_progress(&source, &target, &settings, watch.loaded())?;
+        let llm = chat.map(|chat| linking.consult(&chat, &watch.bar)).transpose()?;
+
+        watch.start_writing();
+        let links = linking.link_set();
+        self.pairs.stage_candidates(&linking, &mut delivery)?;
+        delivery.stage_report(|out| linking.write_report(out))?;
+        delivery.stage_void(&plan, &settings, &links)?;
+        let outcome = watch.outcome(linking.summary(), llm);
+        delivery.commit(Some(&links), &|link| linking.labels(link))?;
+        // The process is about to end, and freeing large graphs piece by piece takes time.
+        std::mem::forget(linking);
+        delivery.summarise(&outcome)
     }
 }
 
 impl DedupeCommand {
     pub fn run(&self) -> Result<()> {
-        let side = || self.source.plan(&self.graph, &self.reading);
-        let mut plan = Plan([side()?, side()?]);
-        plan.0[1].save = None;
-        run(&plan, true, &self.reading, &self.matching, &self.outputs)
+        let plan = Plan::new(vec![self.source.plan(&self.graph, &self.reading)?])?;
+        let more = [&self.pairs.candidates, self.members.checked()?];
+        let mut delivery = self.outputs.check(&plan, &self.reading, &more, self.matching.files().collect())?;
+        let mut settings = self.matching.settings(&self.reading, &plan)?;
+        let (chat, mut watch) = (self.pairs.chat(&settings)?, Watch::new());
+        let graph = plan.0[0].load(&mut settings.source, &watch.bar)?;
+        let mut linking = sameas::dedupe(&graph, &settings, watch.loaded())?;
+        let llm = chat.map(|chat| linking.consult(&chat, &watch.bar)).transpose()?;
+
+        watch.start_writing();
+        self.pairs.stage_candidates(&linking, &mut delivery)?;
+        let finished = Finished { clustering: linking.into_clustering(), plan: &plan, settings: &settings, llm };
+        self.members.deliver(finished, &self.outputs, delivery, watch)
     }
 }
 
-fn run(plan: &Plan, is_dedupe: bool, reading: &Reading, matching: &Matching, outputs: &Outputs) -> Result<()> {
-    let by_extension = || outputs.output.as_deref().map_or(Ok(LinkFormat::Turtle), LinkFormat::of);
-    let format = outputs.format.map_or_else(by_extension, Ok)?;
-    let predicate = reading.expand(&outputs.predicate);
-    if sameas::oxrdf::NamedNodeRef::new(&predicate).is_err() {
-        return Err(Error::Usage(format!("the predicate {predicate} is not an absolute IRI")));
-    }
-    plan.check_outputs(
-        [&outputs.output, &outputs.candidates, &outputs.report, &outputs.void].into_iter().flatten(),
-        matching.files(),
-    )?;
-    let mut settings = matching.settings(reading, plan.0.each_ref())?;
-    let chat = outputs.llm.clone().map(|address| LanguageModel {
-        address,
-        name: outputs.llm_name.clone(),
-        key: secret("SAMEAS_LLM_KEY"),
-        budget: outputs.llm_budget,
-    });
-    chat.iter().try_for_each(|chat| settings.method.require_evidence().and(chat.check()))?;
+impl ClusterCommand {
+    pub fn run(&self) -> Result<()> {
+        let plain = |(number, location): (usize, &String)| SidePlan::plain(location, &self.reading, number);
+        let plan = Plan::new((1..).zip(&self.graphs).map(plain).collect::<Result<_>>()?)?
+            .with_classes(&self.class, &self.reading);
+        plan.check_distinct()?;
+        let delivery =
+            self.outputs.check(&plan, &self.reading, &[self.members.checked()?], self.matching.files().collect())?;
+        let (settings, mut watch) = (self.matching.settings(&self.reading, &plan)?, Watch::new());
+        let clustering = sameas::cluster(&plan.load_to_cluster(&settings, &watch.bar)?, &settings, watch.loaded())?;
 
-    let (bar, start) = (Bar::new(), Instant::now());
-    let (source, target) = if is_dedupe {
-        (plan.0[0].load(&mut settings.source, &bar)?, None)
-    } else {
-        plan.load(&mut settings, &bar).map(|[source, target]| (source, Some(target)))?
-    };
-    let load_seconds = start.elapsed().as_secs_f64();
-    let mut linking = match &target {
-        Some(target) => sameas::link_with_progress(&source, target, &settings, &bar)?,
-        None => sameas::dedupe(&source, &settings, &bar)?,
-    };
-    let llm = chat.map(|chat| linking.consult(&chat, &bar)).transpose()?;
-
-    bar.begin("write", None);
-    let start = Instant::now();
-    let (links, mut summary) = (linking.link_set(), linking.summary());
-    let labels = |link: &Link| linking.labels(link);
-    let writer = LinkWriter { format, predicate: &predicate, labels: Some(&labels) };
-    let mut staged = side_files(&linking, outputs)?;
-    if let Some(path) = &outputs.void {
-        let [source, target] = plan.0.each_ref().map(|side| side.input.iri());
-        let dump = outputs.output.as_ref().and_then(|output| relative_url(path, output));
-        let provenance = Provenance {
-            source,
-            target,
-            dump,
-            predicate: predicate.clone(),
-            links: links.links.len(),
-            description: settings.to_string(),
-        };
-        staged.push(Staged::new(path, |out| provenance.write(out))?);
+        watch.start_writing();
+        self.members.deliver(
+            Finished { clustering, plan: &plan, settings: &settings, llm: None },
+            &self.outputs,
+            delivery,
+            watch,
+        )
     }
-    staged.extend(outputs.output.as_ref().map(|path| Staged::new(path, |out| writer.write(&links, out))).transpose()?);
-    // Only now that all are written does any replace an earlier file.
-    staged.into_iter().try_for_each(Staged::commit)?;
-    drop(bar);
-    if outputs.output.is_none() {
-        terminal::print(|out| writer.write(&links, out))?;
-    }
-    summary.seconds.extend([("load".to_owned(), load_seconds), ("write".to_owned(), start.elapsed().as_secs_f64())]);
-    let text = format!("{summary}{}", llm.as_ref().map(ToString::to_string).unwrap_or_default());
-    let outcome = Outcome { summary, llm };
-    match (outputs.json, &outputs.output) {
-        (true, Some(_)) => terminal::report(true, &outcome, "")?,
-        (true, None) => terminal::note(terminal::json(&outcome)),
-        (false, _) => terminal::note(text),
-    }
-    // The process is about to end, and freeing large graphs piece by piece takes time.
-    std::mem::forget(linking);
-    Ok(())
 }
 
-fn side_files(linking: &Linking, outputs: &Outputs) -> Result<Vec<Staged>> {
-    let candidates = outputs
-        .candidates
-        .iter()
-        .map(|path| Staged::new(path, |out| LinkWriter::write_ranking(linking.candidates(), "confidence", None, out)));
-    candidates.chain(outputs.report.iter().map(|path| Staged::new(path, |out| linking.write_report(out)))).collect()
+struct Finished<'a> {
+    clustering: Clustering,
+    plan: &'a Plan,
+    settings: &'a Settings,
+    llm: Option<Consultation>,
 }
 
-fn relative_url(from: &PathBuf, to: &PathBuf) -> Option<String> {
-    let [from, to] = [from, to].map(|path| url::Url::from_file_path(std::path::absolute(path).ok()?).ok());
-    from?.make_relative(&to?).map(|url| {
-        url.replace('|', "%7C").replace('^', "%5E").replace('[', "%5B").replace(']', "%5D").replace('\\', "%5C")
-    })
+impl Members {
+    fn checked(&self) -> Result<&Option<PathBuf>> {
+        self.clusters.as_deref().map(super::fuse::separator).transpose().map(|_| &self.clusters)
+    }
+
+    fn deliver(
+        &self,
+        finished: Finished<'_>,
+        outputs: &Outputs,
+        mut delivery: Delivery<'_>,
+        watch: Watch,
+    ) -> Result<()> {
+        let Finished { clustering, plan, settings, llm } = finished;
+        let links = (outputs.wants_links() || self.clusters.is_none()).then(|| clustering.link_set()).transpose()?;
+        if let Some(path) = &self.clusters {
+            let (separator, names) = (super::fuse::separator(path)?, plan.names());
+            delivery
+                .stage(Some(path), |out| LinkWriter::write_members(clustering.members(), &names, separator, out))?;
+        }
+        delivery.stage_report(|out| clustering.write_report(out))?;
+        links.iter().try_for_each(|links| delivery.stage_void(plan, settings, links))?;
+        let outcome = watch.outcome(clustering.summary(), llm);
+        delivery.commit(links.as_ref(), &|link| clustering.labels(link))?;
+        std::mem::forget(clustering);
+        delivery.summarise(&outcome)
+    }
 }

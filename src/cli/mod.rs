@@ -1,11 +1,13 @@
 //! The command line. Each command checks its flags, calls the library and prints.
 
-mod apply;
 mod check;
+mod fuse;
 mod inspect;
 mod job;
 mod link;
 mod options;
+mod outputs;
+mod recommend;
 pub mod terminal;
 pub mod wording;
 
@@ -29,6 +31,21 @@ Examples:
 An endpoint's credentials come from SAMEAS_SOURCE_TOKEN, or SAMEAS_SOURCE_USER and SAMEAS_SOURCE_PASSWORD;
 likewise with TARGET.";
 
+const CLUSTER_EXAMPLES: &str = "\
+Examples:
+  sameas cluster a.ttl b.csv c.rdf -o links.tsv --clusters clusters.csv
+  sameas fuse a.ttl b.csv c.rdf links.tsv -o merged.csv
+
+The credentials of the third graph's endpoint come from SAMEAS_GRAPH3_TOKEN, and so on.";
+
+const EXPLAIN_EXAMPLES: &str = "\
+Examples:
+  sameas explain a.ttl b.ttl http://example.org/a/42 http://example.org/b/7    as `link` does
+  sameas explain a.ttl http://example.org/a/42                                 as `dedupe` does
+  sameas explain a.ttl b.csv c.rdf http://example.org/a/42                     as `cluster` does
+
+Where an address could be a graph or an entity, --graphs says how many of the arguments are graphs.";
+
 /// The SPARQL engine recurses, as deep as a query is long.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -49,9 +66,9 @@ enum Command {
     /// Link the entities of two graphs
     #[command(after_help = LINK_EXAMPLES)]
     Link(link::LinkCommand),
-    /// Link with the settings of a job file
+    /// Link, dedupe or cluster with the settings of a job file
     #[command(
-        after_help = "Its keys are the flags of `link`:\n  source = \"a.ttl\"\n  target = [\"b1.ttl\", \"b2.ttl\"]\n  output = \"links.ttl\"\n  source-class = [\"foaf:Person\"]"
+        after_help = "Its keys are the flags of `link`:\n  source = \"a.ttl\"\n  target = [\"b1.ttl\", \"b2.ttl\"]\n  output = \"links.ttl\"\n  source-class = [\"foaf:Person\"]\n\nWith the key `graphs` they are those of `dedupe` for one graph, and of `cluster` for more."
     )]
     Run {
         /// A TOML file. Paths in it are relative to it
@@ -64,7 +81,7 @@ enum Command {
     )]
     Eval(inspect::EvalCommand),
     /// Show why two entities were linked, or why not
-    #[command(after_help = "Example:\n  sameas explain a.ttl b.ttl http://example.org/a/42 http://example.org/b/7")]
+    #[command(after_help = EXPLAIN_EXAMPLES, override_usage = "sameas explain [OPTIONS] <GRAPH>... <IRI> [IRI]")]
     Explain(check::ExplainCommand),
     /// Decide the doubtful pairs in a browser
     #[command(
@@ -74,15 +91,21 @@ enum Command {
     /// Find duplicates within one graph
     #[command(after_help = "Example:\n  sameas dedupe catalogue.ttl --source-class foaf:Person -o duplicates.csv")]
     Dedupe(link::DedupeCommand),
+    /// Link any number of graphs into clusters
+    #[command(after_help = CLUSTER_EXAMPLES)]
+    Cluster(link::ClusterCommand),
     /// Describe two graphs and their reference in figures
     #[command(after_help = "Example:\n  sameas profile a.ttl b.ttl --reference reference.rdf --report profile.html")]
     Profile(inspect::ProfileCommand),
-    /// Merge two graphs along their links
-    #[command(after_help = "Example:\n  sameas fuse a.ttl b.ttl links.tsv -o merged.trig --unify-properties")]
-    Fuse(apply::FuseCommand),
+    /// Merge two or more graphs along their links
+    #[command(
+        after_help = "Example:\n  sameas fuse a.ttl b.ttl links.tsv -o merged.trig --unify-properties\n  sameas fuse a.csv b.csv c.ttl links.tsv -o merged.csv"
+    )]
+    #[command(override_usage = "sameas fuse [OPTIONS] <SOURCE> <TARGET> [GRAPH]... <LINKS>")]
+    Fuse(fuse::FuseCommand),
     /// Suggest collaborators across two linked bibliographies
     #[command(after_help = "Example:\n  sameas recommend a.ttl b.ttl links.ttl --for http://example.org/a/person/42")]
-    Recommend(apply::RecommendCommand),
+    Recommend(recommend::RecommendCommand),
     /// Run a SPARQL query over graphs and links
     #[command(
         after_help = "Example:\n  sameas query a.ttl links.tsv 'SELECT * { ?a owl:sameAs ?b ; rdfs:label ?name }'"
@@ -100,8 +123,8 @@ enum Command {
 impl Cli {
     pub fn run(mut self) -> Result<()> {
         if let Command::Run { job } = &self.command {
-            let (link, threads) = job::read(job)?;
-            (self.command, self.threads) = (Command::Link(link), self.threads.or(threads));
+            let (command, threads) = job::read(job)?;
+            (self.command, self.threads) = (command, self.threads.or(threads));
         }
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.map_or(0, usize::from))
@@ -110,7 +133,7 @@ impl Cli {
         pool.map_err(|error| Error::Usage(format!("the threads cannot start: {error}")))?.install(|| {
             match &self.command {
                 Command::Link(command) => command.run(),
-                Command::Run { .. } => unreachable!("a job has become a link command"),
+                Command::Run { .. } => unreachable!("a job has become another command"),
                 Command::Eval(command) => command.run(),
                 Command::Explain(command) => command.run(),
                 Command::Review(command) => command.run(),
@@ -118,6 +141,7 @@ impl Cli {
                 Command::Fuse(command) => command.run(),
                 Command::Recommend(command) => command.run(),
                 Command::Dedupe(command) => command.run(),
+                Command::Cluster(command) => command.run(),
                 Command::Query(command) => command.run(),
                 Command::Diff(command) => command.run(),
                 Command::Completions { shell } => {

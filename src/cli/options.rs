@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use rayon::prelude::*;
 use sameas::oxigraph::io::RdfFormat;
 use sameas::{
-    Cardinality, EmbeddingModel, Error, Graph, Input, LinkSet, Method, Prefixes, Query, Result, Secret, Selection,
-    Settings, Syntax,
+    Cardinality, EmbeddingModel, Error, Graph, Input, LinkSet, Method, Prefixes, Query, Remedy, Result, Secret,
+    Selection, Settings, Syntax,
 };
 
 use super::terminal::Bar;
 use super::wording::choice;
-
-const LISTED_SKIPS: usize = 1000;
 
 /// How to read graphs.
 #[derive(Args, Debug, Clone, Default)]
@@ -27,7 +26,7 @@ pub struct Reading {
     /// The syntax of files with no telling extension, named by one: ttl, nt, nq, trig, rdf, jsonld or csv
     #[arg(long, value_name = "EXTENSION", value_parser = syntax)]
     syntax: Option<Syntax>,
-    /// The column that identifies a table's rows [default: id, iri, uri or identifier]
+    /// The column that identifies a table's rows, or none [default: id, iri, uri or identifier]
     #[arg(long, value_name = "NAME")]
     id_column: Option<String>,
     /// A prefix for queries, classes and properties
@@ -47,6 +46,12 @@ macro_rules! side {
             /// Link only the first column of this SELECT query: its text, or a .rq file
             #[arg(long = concat!($side, "-select"), id = concat!($side, "-select"), value_name = "SPARQL")]
             select: Option<String>,
+            /// The property that gives an entity's class [default: rdf:type]
+            #[arg(long = concat!($side, "-type-property"), id = concat!($side, "-type-property"), value_name = "IRI")]
+            type_property: Option<String>,
+            /// The property that gives a class's superclass [default: rdfs:subClassOf]
+            #[arg(long = concat!($side, "-subclass-property"), id = concat!($side, "-subclass-property"), value_name = "IRI")]
+            subclass_property: Option<String>,
             /// A further file or folder of this graph
             #[arg(long = concat!($side, "-also"), id = concat!($side, "-also"), value_name = "FILE")]
             also: Vec<String>,
@@ -62,7 +67,7 @@ macro_rules! side {
             /// Like --id-column, for this side
             #[arg(long = concat!($side, "-id-column"), id = concat!($side, "-id-column"), value_name = "NAME")]
             id_column: Option<String>,
-            /// The base of relative IRIs and of a table's ids [default: the file's URL]
+            /// The base of relative IRIs and of a table's ids [default: IRIs that follow from the data]
             #[arg(long = concat!($side, "-base"), id = concat!($side, "-base"), value_name = "IRI")]
             base: Option<String>,
             /// Replace the graph by what this CONSTRUCT query builds from it
@@ -88,7 +93,9 @@ macro_rules! side {
                 let selection = Selection {
                     classes: self.class.iter().map(|class| reading.expand(class)).collect(),
                     query: self.select.as_ref().map(|text| reading.query(text)).transpose()?,
-                    entities: None,
+                    type_property: self.type_property.as_ref().map(|name| reading.expand(name)),
+                    subclass_property: self.subclass_property.as_ref().map(|name| reading.expand(name)),
+                    ..Selection::default()
                 };
                 let steps = steps.map(|(text, keep)| Ok((reading.query(text)?, keep))).collect::<Result<_>>()?;
                 SidePlan { input, selection, steps, save: self.save.clone() }.checked()
@@ -103,7 +110,7 @@ side!(Target, "Target", "target");
 /// The two graphs.
 #[derive(Args, Debug, Clone)]
 pub struct Graphs {
-    /// A file, a folder, a SPARQL endpoint's URL, or - for standard input
+    /// A file, a folder, the URL of a file or a SPARQL endpoint, or - for standard input
     pub source: String,
     /// The same for the other graph
     pub target: String,
@@ -208,7 +215,22 @@ pub struct SidePlan {
     pub save: Option<PathBuf>,
 }
 
+/// A name that came before gets its number.
+fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
+    let mut distinct: Vec<String> = Vec::new();
+    for (number, name) in (1..).zip(names) {
+        distinct.push(if distinct.contains(&name) { format!("{name}-{number}") } else { name });
+    }
+    distinct
+}
+
 impl SidePlan {
+    /// A graph with no flags of its own. Its credentials come from `SAMEAS_GRAPH<number>_TOKEN` and the like.
+    pub fn plain(location: &str, reading: &Reading, number: usize) -> Result<Self> {
+        let input = reading.input(vec![location.to_owned()], &format!("graph{number}"));
+        Self { input, selection: Selection::default(), steps: Vec::new(), save: None }.checked()
+    }
+
     fn checked(self) -> Result<Self> {
         if self.steps.iter().any(|(query, _)| !query.is_construct()) {
             return Err(Error::Usage("a graph is reshaped with a CONSTRUCT query".into()));
@@ -234,18 +256,16 @@ impl SidePlan {
 
 pub fn load(input: &Input, selection: &mut Selection, bar: &Bar) -> Result<Graph> {
     let loaded = input.load_for(selection, bar)?;
-    for skipped in loaded.skipped.iter().take(LISTED_SKIPS) {
-        let line = if skipped.line > 0 { format!(":{}", skipped.line) } else { String::new() };
-        bar.note(format_args!("skipped {}{line}: {}", skipped.file, skipped.reason));
-    }
-    if !loaded.skipped.is_empty() {
-        bar.note(format_args!("Skipped in {}: {}", input.locations.join(", "), loaded.skipped.len()));
-    }
+    let location = if input.is_endpoint() { input.iri() } else { input.locations.join(", ") };
+    bar.note_skipped(location.split('?').next().unwrap_or_default(), loaded.skipped);
     *selection = loaded.selection;
     Ok(loaded.graph)
 }
 
 pub fn graph_format(path: &Path) -> Result<RdfFormat> {
+    if sameas::Staged::is_standard_output(path) {
+        return Ok(RdfFormat::Turtle);
+    }
     match Syntax::from_extension(&path.extension().unwrap_or_default().to_string_lossy()) {
         Some(Syntax::Rdf(format)) => Ok(format),
         _ => Err(Error::Usage(format!(
@@ -256,7 +276,8 @@ pub fn graph_format(path: &Path) -> Result<RdfFormat> {
 }
 
 impl Matching {
-    pub fn settings(&self, reading: &Reading, [source, target]: [&SidePlan; 2]) -> Result<Settings> {
+    pub fn settings(&self, reading: &Reading, plan: &Plan) -> Result<Settings> {
+        let (source, target) = (&plan.0[0], &plan.0[plan.0.len() - 1]);
         let mut model = self.model.as_deref().map(EmbeddingModel::parse).unwrap_or_default();
         if let EmbeddingModel::Server { name, key, .. } = &mut model {
             (*name, *key) = (self.model_name.clone(), secret("SAMEAS_MODEL_KEY"));
@@ -294,23 +315,117 @@ impl Matching {
     }
 }
 
-/// Both sides, checked and ready to load.
-pub struct Plan(pub [SidePlan; 2]);
+/// The graphs, checked and ready to load.
+pub struct Plan(pub Vec<SidePlan>);
 
 impl Graphs {
     pub fn plan(&self) -> Result<Plan> {
-        let plan = Plan([
+        self.plan_with(&[])
+    }
+
+    /// The source alone.
+    pub fn plan_source(&self) -> Result<Plan> {
+        Plan::new(vec![self.source_options.plan(&self.source, &self.reading)?])
+    }
+
+    /// With `more` graphs after the two.
+    pub fn plan_with(&self, more: &[String]) -> Result<Plan> {
+        let mut sides = vec![
             self.source_options.plan(&self.source, &self.reading)?,
             self.target_options.plan(&self.target, &self.reading)?,
-        ]);
+        ];
+        for (number, location) in (3..).zip(more) {
+            sides.push(SidePlan::plain(location, &self.reading, number)?);
+        }
+        Plan::new(sides)
+    }
+}
+
+impl Plan {
+    pub fn new(sides: Vec<SidePlan>) -> Result<Self> {
+        let plan = Self(sides);
         if plan.locations().filter(|location| *location == "-").count() > 1 {
             return Err(Error::Usage("only one graph can come from standard input".into()));
         }
         Ok(plan)
     }
-}
 
-impl Plan {
+    /// Refuses to link a graph with itself.
+    pub fn check_distinct(&self) -> Result<()> {
+        let identity = |side: &SidePlan| {
+            let Input { locations, graph, base, .. } = &side.input;
+            let real = |location: &String| {
+                Input::path_of(location)
+                    .canonicalize()
+                    .ok()
+                    .filter(|path| path.exists())
+                    .unwrap_or_else(|| location.into())
+            };
+            (locations.iter().map(real).collect::<Vec<_>>(), graph.clone(), base.clone())
+        };
+        let is_whole = |side: &&SidePlan| side.steps.is_empty();
+        let mut seen = std::collections::BTreeSet::new();
+        match self.0.iter().filter(is_whole).find(|side| !seen.insert(identity(side))) {
+            Some(_) => Err(Error::Avoidable {
+                cause: Box::new(Error::Usage("one graph is named twice, and no entity needs a link to itself".into())),
+                remedy: Remedy::Dedupe,
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// An IRI for each graph, to cite it by. No two are equal.
+    pub fn iris(&self) -> Vec<String> {
+        distinct(self.0.iter().map(|side| side.input.graph.clone().unwrap_or_else(|| side.input.iri())))
+    }
+
+    /// A short name for each graph: that of its file without the extension, or its host. No two are equal.
+    pub fn names(&self) -> Vec<String> {
+        distinct(self.0.iter().map(|side| {
+            let location = &side.input.locations[0];
+            let host = url::Url::parse(location).ok().and_then(|url| Some(url.host_str()?.to_owned()));
+            let file = Input::path_of(location.split('?').next().unwrap_or_default());
+            host.filter(|_| side.input.is_endpoint())
+                .unwrap_or_else(|| file.file_prefix().unwrap_or_default().to_string_lossy().into_owned())
+        }))
+    }
+
+    /// Each graph with its selection. An endpoint has answered that, and it is a list of IRIs then.
+    fn load_each(&self, selections: Vec<Selection>, bar: &Bar) -> Result<Vec<(Graph, Selection)>> {
+        sameas::Progress::begin(bar, "load", None);
+        let load = |(side, mut selection): (&SidePlan, Selection)| {
+            side.load(&mut selection, bar).map(|graph| (graph, selection))
+        };
+        // Collected twice, so that the first graph's error is the one that is reported.
+        self.0.par_iter().zip(selections).map(load).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// This plan with these classes chosen in every graph.
+    pub fn with_classes(mut self, classes: &[String], reading: &Reading) -> Self {
+        for side in &mut self.0 {
+            side.selection.classes.extend(classes.iter().map(|class| reading.expand(class)));
+        }
+        self
+    }
+
+    /// The entities that the `settings` list may be in any of the graphs.
+    pub fn load_to_cluster(&self, settings: &Settings, bar: &Bar) -> Result<Vec<(Graph, Selection)>> {
+        let entities = settings
+            .source
+            .entities
+            .clone()
+            .zip(settings.target.entities.clone())
+            .map(|(sources, targets)| [sources, targets].concat());
+        self.load_each(
+            self.0.iter().map(|side| Selection { entities: entities.clone(), ..side.selection.clone() }).collect(),
+            bar,
+        )
+    }
+
+    pub fn load_whole(&self, bar: &Bar) -> Result<Vec<Graph>> {
+        Ok(self.load_each(vec![Selection::default(); self.0.len()], bar)?.into_iter().map(|side| side.0).collect())
+    }
+
     pub fn locations(&self) -> impl Iterator<Item = &String> {
         self.0.iter().flat_map(|side| &side.input.locations)
     }
@@ -348,7 +463,10 @@ pub fn check_outputs<'a>(
     let mut used: Vec<PathBuf> = inputs.into_iter().filter_map(|location| real(&Input::path_of(location))).collect();
     for output in outputs {
         sameas::Staged::check(output)?;
-        let Some(path) = real(output).filter(|path| path.is_file() || !path.exists()) else { continue };
+        let path = real(output).filter(|path| path.is_file() || !path.exists());
+        let Some(path) = (if sameas::Staged::is_standard_output(output) { Some("-".into()) } else { path }) else {
+            continue;
+        };
         if used.iter().any(|other| path.starts_with(other)) {
             return Err(Error::Usage(format!(
                 "{}: this would replace or join an input or another output. Choose another name",

@@ -16,6 +16,12 @@ pub fn message(error: &Error) -> String {
         Some(Remedy::NameEncoding) => "Name the file's encoding with --encoding, such as latin1.",
         Some(Remedy::NameSyntax) => "For a graph, --syntax overrides the extension.",
         Some(Remedy::NameIdColumn) => "Name the column with --id-column.",
+        Some(Remedy::IgnoreIds) => "Name another column with --id-column, or pass --id-column none.",
+        Some(Remedy::Dedupe) => "To find its duplicates, run `sameas dedupe`.",
+        Some(Remedy::NameTypeProperty) => {
+            "If another property gives the classes, name it with --source-type-property or --target-type-property."
+        }
+        Some(Remedy::ListMembers) => "Pass --clusters without -o, for a row for each member.",
         Some(Remedy::NameGraph) => "Name the graph with --source-graph or --target-graph.",
         Some(Remedy::NameAuthorship) => "Name its property with --authorship.",
         Some(Remedy::UseAsSeeds) => "Give this file to --seeds, and name a new one.",

@@ -1,25 +1,21 @@
 //! The forward pass of a BERT sentence encoder.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 
-use memmap2::Mmap;
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
-use safetensors::{Dtype, SafeTensors};
-use serde::Deserialize;
 use tokenizers::{EncodeOptions, Override, Tokenizer};
 
-use super::hub::{FILES, POOLING_FILE};
+use super::head::Head;
 use super::linear::Linear;
+use super::recipe::{LANES, MAX_TOKENS, Network, Recipe, TOKENIZER, WEIGHTS, failed};
+use super::weights::{Tensor, Weights};
 use crate::vectors::Vectors;
 use crate::{Error, Progress, Result, Silent};
 
-/// Only the start of a longer text is read.
-const MAX_TOKENS: usize = 48;
 /// Texts are packed into batches of about this many tokens, with no padding.
 const BATCH_TOKENS: usize = 256;
-const LANES: usize = 16;
 
 /// How exactly the encoder computes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,20 +24,6 @@ pub enum Precision {
     Exact,
     /// 8-bit integers where the processor has AVX2, and floats elsewhere.
     Fastest,
-}
-
-#[derive(Deserialize)]
-struct Config {
-    model_type: String,
-    hidden_act: String,
-    hidden_size: usize,
-    intermediate_size: usize,
-    num_attention_heads: usize,
-    num_hidden_layers: usize,
-    max_position_embeddings: usize,
-    vocab_size: usize,
-    type_vocab_size: usize,
-    layer_norm_eps: f32,
 }
 
 struct Norm {
@@ -61,123 +43,95 @@ struct Layer {
 
 /// A pretrained BERT model that turns texts into vectors.
 pub struct SentenceEncoder {
-    config: Config,
+    recipe: Recipe,
     tokenizer: Tokenizer,
-    /// The table of word vectors is most of the file, and stays on disk but for the rows that are used.
-    file: Mmap,
-    words_start: usize,
+    weights: Weights,
+    /// The table of word vectors is most of the file, and only the rows that are used are read.
+    words: Tensor,
     /// With the vector of the first segment added.
     positions: Vec<f32>,
     input_norm: Norm,
     layers: Vec<Layer>,
-    pools_first_token: bool,
-}
-
-fn failed<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Error {
-    move |error| Error::Model(format!("{}: {error}", path.display()))
+    head: Head,
 }
 
 /// Changes whenever the vectors of the model in `folder` may.
 pub(super) fn identity(folder: &Path) -> Result<Vec<u8>> {
-    let files = FILES.map(|file| folder.join(file));
-    let stamps = files.iter().map(|path| {
+    let recipe = Recipe::read(folder)?;
+    let Recipe { poolings, steps, prompt, lowers_case, max_tokens, .. } = &recipe;
+    let mut identity = format!("{poolings:?} {steps:?} {prompt:?} {lowers_case} {max_tokens}");
+    for path in recipe.weights(folder).iter().chain(&[TOKENIZER, super::recipe::CONFIG].map(|file| folder.join(file))) {
         let metadata = fs::metadata(path).map_err(failed(path))?;
-        Ok(format!("{:?} {} {:?} {MAX_TOKENS}", path.canonicalize().ok(), metadata.len(), metadata.modified().ok()))
-    });
-    Ok(stamps.collect::<Result<String>>()?.into_bytes())
+        identity.push_str(&format!("{:?} {} {:?}", path.canonicalize().ok(), metadata.len(), metadata.modified().ok()));
+    }
+    Ok(identity.into_bytes())
 }
 
-fn floats(bytes: &[u8]) -> impl Iterator<Item = f32> {
-    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
+impl Norm {
+    fn load(weights: &Weights, name: &str, width: usize) -> Result<Self> {
+        let read = |part: &str| weights.read(&format!("{name}.LayerNorm.{part}"), width);
+        Ok(Self { scale: read("weight")?, shift: read("bias")? })
+    }
+}
+
+impl Layer {
+    fn load(weights: &Weights, number: usize, network: &Network, precision: Precision) -> Result<Self> {
+        let (width, inner, layer) = (network.hidden_size, network.intermediate_size, format!("encoder.layer.{number}"));
+        let linear = |parts: &[&str], outputs: usize, inputs: usize| -> Result<Linear> {
+            let (mut matrix, mut bias) = (Vec::new(), Vec::new());
+            for part in parts {
+                matrix.extend(weights.read(&format!("{layer}.{part}.weight"), outputs * inputs)?);
+                bias.extend(weights.read(&format!("{layer}.{part}.bias"), outputs)?);
+            }
+            Ok(Linear::new(matrix, bias, precision))
+        };
+        Ok(Self {
+            attention_in: linear(
+                &["attention.self.query", "attention.self.key", "attention.self.value"],
+                width,
+                width,
+            )?,
+            attention_out: linear(&["attention.output.dense"], width, width)?,
+            attention_norm: Norm::load(weights, &format!("{layer}.attention.output"), width)?,
+            expand: linear(&["intermediate.dense"], inner, width)?,
+            contract: linear(&["output.dense"], width, inner)?,
+            output_norm: Norm::load(weights, &format!("{layer}.output"), width)?,
+        })
+    }
 }
 
 impl SentenceEncoder {
-    /// Loads `config.json`, `tokenizer.json` and `model.safetensors` from `folder`.
+    /// Loads a model as sentence-transformers saves it, or a bare `config.json`, `tokenizer.json` and `model.safetensors`.
     ///
     /// # Errors
-    /// If they are missing or damaged, or are no BERT model in 32-bit floats.
+    /// If files are missing or damaged, or the folder declares what this encoder cannot follow.
     pub fn load(folder: &Path, precision: Precision) -> Result<Self> {
-        let [config_path, tokenizer_path, weights_path] = FILES.map(|file| folder.join(file));
-        let config: Config = serde_json::from_slice(&fs::read(&config_path).map_err(failed(&config_path))?)
-            .map_err(failed(&config_path))?;
-        let (width, inner) = (config.hidden_size, config.intermediate_size);
-        let has_whole_heads = width > 0
-            && inner > 0
-            && width.is_multiple_of(config.num_attention_heads * LANES)
-            && config.type_vocab_size > 0;
-        if config.model_type != "bert"
-            || config.hidden_act != "gelu"
-            || !has_whole_heads
-            || config.max_position_embeddings < MAX_TOKENS
-        {
-            return Err(
-                failed(&config_path)("only BERT models with GELU run here").avoided_by(crate::Remedy::ServeModel)
-            );
-        }
-        let file = File::open(&weights_path).map_err(failed(&weights_path))?;
-        // SAFETY: model files are replaced by renaming, and never changed in place.
-        #[allow(unsafe_code)]
-        let file = unsafe { Mmap::map(&file) }.map_err(failed(&weights_path))?;
-        let tensors = SafeTensors::deserialize(&file).map_err(failed(&weights_path))?;
-        let bytes = |name: &str, length: usize| {
-            let tensor = tensors
-                .tensor(name)
-                .or_else(|_| tensors.tensor(&format!("bert.{name}")))
-                .map_err(failed(&weights_path))?;
-            let fits = tensor.dtype() == Dtype::F32 && tensor.data().len() == 4 * length;
-            fits.then(|| tensor.data())
-                .ok_or_else(|| failed(&weights_path)(format!("{name} is not {length} 32-bit floats")))
-        };
-        let read = |names: &[String], part: &str, length: usize| -> Result<Vec<f32>> {
-            let parts: Result<Vec<_>> = names.iter().map(|name| bytes(&format!("{name}.{part}"), length)).collect();
-            Ok(parts?.into_iter().flat_map(floats).collect())
-        };
-        let norm = |name: String| -> Result<Norm> {
-            Ok(Norm {
-                scale: read(std::slice::from_ref(&name), "weight", width)?,
-                shift: read(&[name], "bias", width)?,
-            })
-        };
-        let layer = |number: usize| -> Result<Layer> {
-            let name = |part: &str| format!("encoder.layer.{number}.{part}");
-            let linear = |parts: &[&str], outputs: usize, inputs: usize| -> Result<Linear> {
-                let names: Vec<String> = parts.iter().map(|part| name(part)).collect();
-                Ok(Linear::new(read(&names, "weight", outputs * inputs)?, read(&names, "bias", outputs)?, precision))
-            };
-            Ok(Layer {
-                attention_in: linear(
-                    &["attention.self.query", "attention.self.key", "attention.self.value"],
-                    width,
-                    width,
-                )?,
-                attention_out: linear(&["attention.output.dense"], width, width)?,
-                attention_norm: norm(name("attention.output.LayerNorm"))?,
-                expand: linear(&["intermediate.dense"], inner, width)?,
-                contract: linear(&["output.dense"], width, inner)?,
-                output_norm: norm(name("output.LayerNorm"))?,
-            })
-        };
+        let (recipe, weights) = (Recipe::read(folder)?, Weights::open(&folder.join(WEIGHTS))?);
+        let (network, width, tokenizer_path) = (&recipe.network, recipe.network.hidden_size, folder.join(TOKENIZER));
         let (tokenizer, layers) = rayon::join(
             || tokenizers::from_file(&tokenizer_path),
-            || (0..config.num_hidden_layers).map(layer).collect::<Result<_>>(),
+            || {
+                (0..network.num_hidden_layers)
+                    .map(|number| Layer::load(&weights, number, network, precision))
+                    .collect::<Result<_>>()
+            },
         );
-        let segment: Vec<f32> =
-            floats(bytes("embeddings.token_type_embeddings.weight", config.type_vocab_size * width)?)
-                .take(width)
-                .collect();
-        let positions = floats(bytes("embeddings.position_embeddings.weight", config.max_position_embeddings * width)?);
-        let pooling: Option<serde_json::Value> =
-            fs::read(folder.join(POOLING_FILE)).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        let segments = weights.read("embeddings.token_type_embeddings.weight", network.type_vocab_size * width)?;
+        let positions =
+            weights.read("embeddings.position_embeddings.weight", network.max_position_embeddings * width)?;
         Ok(Self {
             tokenizer: tokenizer.map_err(failed(&tokenizer_path))?,
-            words_start: bytes("embeddings.word_embeddings.weight", config.vocab_size * width)?.as_ptr().addr()
-                - file.as_ptr().addr(),
-            positions: positions.zip(segment.iter().cycle()).map(|(position, segment)| position + segment).collect(),
-            input_norm: norm("embeddings.LayerNorm".into())?,
+            words: weights.find("embeddings.word_embeddings.weight", network.vocab_size * width)?,
+            positions: positions
+                .iter()
+                .zip(segments[..width].iter().cycle())
+                .map(|(position, segment)| position + segment)
+                .collect(),
+            input_norm: Norm::load(&weights, "embeddings", width)?,
             layers: layers?,
-            pools_first_token: pooling.is_some_and(|pooling| pooling["pooling_mode_cls_token"] == true),
-            config,
-            file,
+            head: Head::load(&recipe)?,
+            recipe,
+            weights,
         })
     }
 
@@ -186,7 +140,7 @@ impl SentenceEncoder {
     /// # Errors
     /// If the tokenizer does not fit the model.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
-        Ok(self.vectors(texts, &Silent)?.values.chunks(self.config.hidden_size).map(<[f32]>::to_vec).collect())
+        Ok(self.vectors(texts, &Silent)?.values.chunks(self.head.width).map(<[f32]>::to_vec).collect())
     }
 
     /// The tokens that the model reads of `text`.
@@ -194,18 +148,21 @@ impl SentenceEncoder {
     /// # Errors
     /// If the tokenizer does not fit the model.
     pub fn tokens(&self, text: &str) -> Result<Vec<u32>> {
+        let Recipe { prompt, lowers_case, max_tokens, .. } = &self.recipe;
+        let text = format!("{prompt}{text}");
+        let text = if *lowers_case { text.to_lowercase() } else { text };
         let mut options = EncodeOptions::default();
         (options.padding, options.truncation) = (Override::Off, Override::Off);
         let encodings = self
             .tokenizer
-            .encode(text, &options)
+            .encode(text.as_str(), &options)
             .wait()
             .map_err(|error| Error::Model(format!("the tokenizer failed: {error}")))?;
         let mut tokens: Vec<u32> = encodings.iter().flat_map(|encoding| encoding.ids().iter().copied()).collect();
-        if tokens.len() > MAX_TOKENS {
-            tokens.drain(MAX_TOKENS - 1..tokens.len() - 1);
+        if tokens.len() > *max_tokens {
+            tokens.drain(max_tokens - 1..tokens.len() - 1);
         }
-        let fits = !tokens.is_empty() && tokens.iter().all(|&token| (token as usize) < self.config.vocab_size);
+        let fits = !tokens.is_empty() && tokens.iter().all(|&token| (token as usize) < self.recipe.network.vocab_size);
         fits.then_some(tokens).ok_or_else(|| Error::Model("the tokenizer does not fit the model".into()))
     }
 
@@ -221,7 +178,7 @@ impl SentenceEncoder {
             progress.advance(texts.len() as u64);
             vectors
         });
-        Ok(Vectors { width: self.config.hidden_size, values: values.collect() })
+        Ok(Vectors { width: self.head.width, values: values.collect() })
     }
 }
 
@@ -237,13 +194,13 @@ impl WithSimd for Forward<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> Vec<f32> {
         let Self { encoder, texts } = self;
-        let Config { hidden_size: width, num_attention_heads: heads, layer_norm_eps: epsilon, .. } = encoder.config;
+        let Network { hidden_size: width, num_attention_heads: heads, layer_norm_eps: epsilon, .. } =
+            encoder.recipe.network;
         let (mut state, mut update, mut wide) = (Vec::new(), Vec::new(), Vec::new());
         for text in texts {
             state.extend_from_slice(&encoder.positions[..text.len() * width]);
-            text.iter().for_each(|&token| {
-                update.extend(floats(&encoder.file[encoder.words_start + 4 * width * token as usize..][..4 * width]))
-            });
+            text.iter()
+                .for_each(|&token| encoder.weights.extend(&mut update, encoder.words, width * token as usize, width));
         }
         add_and_normalise(&mut state, &update, &encoder.input_norm, epsilon);
         let (mut projected, mut mixed) = (Vec::new(), vec![0.0; state.len()]);
@@ -268,14 +225,12 @@ impl WithSimd for Forward<'_> {
             layer.contract.apply(&wide, &mut update);
             add_and_normalise(&mut state, &update, &layer.output_norm, epsilon);
         }
-        let (mut pooled, mut rows) = (vec![0.0; texts.len() * width], state.chunks(width));
-        for (text, mean) in texts.iter().zip(pooled.chunks_mut(width)) {
-            let counted = if encoder.pools_first_token { 1 } else { text.len() };
-            for (_, row) in rows.by_ref().take(text.len()).enumerate().filter(|&(at, _)| at < counted) {
-                mean.iter_mut().zip(row).for_each(|(mean, value)| *mean += value / counted as f32);
-            }
-        }
-        pooled
+        let mut rest = &state[..];
+        texts
+            .iter()
+            .filter_map(|text| rest.split_off(..text.len() * width))
+            .flat_map(|tokens| encoder.head.apply(tokens))
+            .collect()
     }
 }
 

@@ -3,11 +3,18 @@
 #[cfg(feature = "encoder")]
 mod bert;
 pub(crate) mod cache;
+#[cfg(feature = "encoder")]
+mod head;
 mod hub;
 #[cfg(feature = "encoder")]
 mod linear;
 #[cfg(all(feature = "encoder", target_arch = "x86_64"))]
 mod quantised;
+#[cfg_attr(not(feature = "encoder"), allow(dead_code))]
+mod recipe;
+mod server;
+#[cfg(feature = "encoder")]
+mod weights;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -17,14 +24,13 @@ pub use bert::{Precision, SentenceEncoder};
 use serde::{Deserialize, Serialize};
 
 use self::cache::Cache;
-use crate::http::{self, Server};
-use crate::vectors::Embedder;
-use crate::vectors::Vectors;
+use self::server::EmbeddingServer;
+use crate::http;
+use crate::vectors::{Embedder, Vectors};
 use crate::{Error, Progress, Remedy, Result, Secret};
 
 /// Vectors are saved after this many texts, so that a killed run keeps most of its work.
 const TEXTS_PER_SAVE: usize = 4096;
-const TEXTS_PER_REQUEST: usize = 64;
 
 /// The model that compares meaning.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -90,7 +96,7 @@ impl EmbeddingModel {
                     folder.join(file).display()
                 ))
                 .avoided_by(Remedy::NoModel)),
-                None => Ok(()),
+                None => recipe::Recipe::read(folder).map(drop),
             },
             Self::None | Self::Hub(_) => Ok(()),
         }
@@ -144,27 +150,13 @@ impl<'a> Encoder<'a> {
 impl Embedder for Encoder<'_> {
     fn embed(&self, texts: &[String]) -> Result<Vectors> {
         if let EmbeddingModel::Server { address, name, key } = self.model {
-            let server = Server::openai(address, "embeddings", key.as_ref())?;
-            let ask = |texts: &[&str]| {
-                request(&server, name.as_deref(), texts).map_err(|error| Error::Model(error.to_string()))
-            };
+            let mut server = EmbeddingServer::new(address, name.as_deref(), key.as_ref())?;
             // One address may serve another model tomorrow. Its vector for a fixed text tells them apart.
-            let probe = ask(&["sameas"])?;
+            let probe = server.embed(&["sameas"], &crate::Silent)?;
             let signs = probe.values.iter().map(|value| u8::from(*value > 0.0));
             let identity: Vec<u8> =
                 format!("{} {name:?}", http::public_address(address)).bytes().chain(signs).collect();
-            return self.through_cache(&identity, texts, |texts| {
-                let mut vectors = Vectors { width: probe.width, values: Vec::new() };
-                for texts in texts.chunks(TEXTS_PER_REQUEST) {
-                    let part = Some(ask(texts)?).filter(|part| part.width == probe.width);
-                    vectors.values.extend(
-                        part.ok_or_else(|| Error::Model(server.error("its vectors differ in length").to_string()))?
-                            .values,
-                    );
-                    self.progress.advance(texts.len() as u64);
-                }
-                Ok(vectors)
-            });
+            return self.through_cache(&identity, texts, |texts| server.embed(texts, self.progress));
         }
         self.embed_here(texts)
     }
@@ -188,41 +180,4 @@ impl Encoder<'_> {
             encoder.vectors(texts, self.progress)
         })
     }
-}
-
-fn request(server: &Server, name: Option<&str>, texts: &[&str]) -> Result<Vectors> {
-    #[derive(Deserialize)]
-    struct Item {
-        index: usize,
-        embedding: Vec<f32>,
-    }
-    let reply = match server
-        .post_json(&serde_json::json!({ "model": name.unwrap_or("default"), "input": texts }).to_string())
-    {
-        // A server refuses more than its batch size.
-        Err(failure) if failure.is_overload && texts.len() > 1 => {
-            let (first, second) = texts.split_at(texts.len() / 2);
-            let mut vectors = request(server, name, first)?;
-            vectors.values.extend(request(server, name, second)?.values);
-            return Some(vectors)
-                .filter(|vectors| vectors.values.len() == vectors.width * texts.len())
-                .ok_or_else(|| server.error("its vectors differ in length"));
-        }
-        reply => reply?,
-    };
-    let mut items = Vec::<Item>::deserialize(&reply["data"])
-        .map_err(|error| server.error(format!("the reply holds no embeddings ({error})")))?;
-    items.sort_by_key(|item| item.index);
-    let width = items.first().map_or(0, |item| item.embedding.len());
-    if items.iter().map(|item| item.index).ne(0..texts.len()) {
-        return Err(server.error(format!("it did not give one vector for each of {} texts", texts.len())));
-    }
-    if width == 0
-        || items
-            .iter()
-            .any(|item| item.embedding.len() != width || !item.embedding.iter().all(|value| value.is_finite()))
-    {
-        return Err(server.error("its vectors are empty, differ in length or are not finite"));
-    }
-    Ok(Vectors { width, values: items.into_iter().flat_map(|item| item.embedding).collect() })
 }

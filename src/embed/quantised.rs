@@ -12,9 +12,11 @@ const TILE_TOKENS: usize = 4;
 const TILE_REGISTERS: usize = 2;
 const PANEL: usize = LANES * TILE_REGISTERS;
 /// A step takes four inputs. This many steps are summed in 16 bits before they are widened, which saves a third of the
-/// multiplications. With 7-bit weights such a sum rarely overflows, and then it saturates.
+/// multiplications.
 const NARROW_STEPS: usize = 4;
-const MAX_WEIGHT: f32 = 63.0;
+/// The weights of one such sum that have one sign add up to no more than this, before rounding. Inputs go up to 255,
+/// so the sum cannot overflow.
+const MAX_NARROW_WEIGHT: f32 = 124.0;
 
 type Registers = [__m256i; TILE_REGISTERS];
 /// For each of a few steps, four bytes of each of a tile's tokens.
@@ -30,6 +32,19 @@ pub(super) struct Quantised {
     bias: Vec<[f32; LANES]>,
 }
 
+/// The largest sum of positive, or of negative, weights that meet in 16 bits: those of two inputs of each step.
+fn largest_narrow_weight(row: &[f32]) -> f32 {
+    let mut largest = 1e-12_f32;
+    for steps in row.chunks(4 * NARROW_STEPS) {
+        let mut sums = [[0.0; 2]; 2];
+        for (input, weight) in steps.iter().enumerate() {
+            sums[input % 4 / 2][usize::from(*weight < 0.0)] += weight.abs();
+        }
+        largest = sums.as_flattened().iter().fold(largest, |largest, &sum| largest.max(sum));
+    }
+    largest
+}
+
 impl Quantised {
     /// `None` if the processor or the layer's shape does not suit.
     pub fn new(weights: &[f32], bias: &[f32]) -> Option<Self> {
@@ -40,7 +55,7 @@ impl Quantised {
         }
         let (mut bytes, mut scales, mut sums) = (vec![0_i8; weights.len()], Vec::new(), Vec::new());
         for (output, row) in weights.chunks(inputs).enumerate() {
-            let scale = row.iter().fold(1e-12, |largest, weight| weight.abs().max(largest)) / MAX_WEIGHT;
+            let scale = largest_narrow_weight(row) / MAX_NARROW_WEIGHT;
             let mut sum = 0;
             for (input, weight) in row.iter().enumerate() {
                 let byte = (weight / scale + 0.5_f32.copysign(*weight)) as i8;

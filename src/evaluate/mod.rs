@@ -11,6 +11,7 @@ pub use profile::{GraphProfile, Profile, ReferenceProfile, profile};
 use serde::Serialize;
 
 use crate::index::Side;
+use crate::links::binding::is_local;
 use crate::store::iri;
 use crate::{Graph, Link, LinkSet, Result, Settings};
 
@@ -148,8 +149,22 @@ impl Reference {
 /// # Errors
 /// Only if the graphs in `options` cannot be described.
 pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions<'_>) -> Result<Evaluation> {
-    let uncounted: BTreeSet<Key> = options.seeds.iter().chain(&reference.unsure).map(Link::key).collect();
-    let counts = |key: &Key| key.0 != key.1 && !uncounted.contains(key);
+    let named = options.graphs.map(crate::pipeline::naming::named_pair);
+    let spellings: Vec<&Link> = links.links.iter().chain(options.candidates.unwrap_or_default()).collect();
+    let respelt = |set: &LinkSet| {
+        let bound = named.as_ref().and_then(|graphs| set.bound_to(&graphs.each_ref()).ok());
+        let is_whole =
+            |(_, unbound): &(LinkSet, crate::Unbound)| unbound.links + unbound.bans == 0 && set.unsure.is_empty();
+        let has_local_names = set.links.iter().any(|link| is_local(&link.source) || is_local(&link.target));
+        bound
+            .filter(|bound| has_local_names && is_whole(bound))
+            .map_or_else(|| set.clone(), |bound| bound.0)
+            .spelt_like(&spellings)
+    };
+    let (reference, seeds) = (respelt(reference), respelt(&options.seeds.to_vec().into()).links);
+    let uncounted: BTreeSet<Key> = seeds.iter().chain(&reference.unsure).map(Link::key).collect();
+    // Two tables may both have the id 1.
+    let counts = |key: &Key| (key.0 != key.1 || key.0.starts_with(iri::INVALID)) && !uncounted.contains(key);
     let banned: BTreeSet<Key> = reference.bans.iter().map(Link::key).collect();
     let reference = Reference::new(reference.links.iter().map(Link::key).filter(counts).collect());
     let found: BTreeMap<Key, f64> =
@@ -170,9 +185,9 @@ pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions
     let scores = |judged: &[(&Key, f64, bool)]| {
         Scores::new(judged.iter().filter(|link| link.2).count(), judged.len(), reference.links.len())
     };
-    let described = options
-        .graphs
-        .map(|graphs| crate::pipeline::describe(graphs, &Settings::default(), &LinkSet::default(), false))
+    let described = named
+        .as_ref()
+        .map(|graphs| crate::pipeline::describe(graphs.each_ref(), &Settings::default(), &LinkSet::default(), false))
         .transpose()?;
     let sides: Option<[&Side; 2]> =
         described.as_ref().map(|(description, orientation)| orientation.turn(description.sides.each_ref()));

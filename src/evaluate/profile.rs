@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::{Reference, share};
 use crate::embed::Encoder;
 use crate::explain::page;
+use crate::grouped;
 use crate::index::{SIDES, Side};
-use crate::pipeline::grouped;
 use crate::score::meaning::verbalise;
 use crate::score::spelling::edit_similarity;
 use crate::store::iri::{self, local_name};
@@ -123,7 +123,12 @@ pub fn profile(
     progress: &dyn Progress,
 ) -> Result<Profile> {
     settings.check()?;
-    let (description, orientation) = crate::pipeline::describe([source, target], settings, &LinkSet::default(), false)?;
+    let graphs = crate::pipeline::naming::named_pair([source, target]);
+    let bound =
+        reference.and_then(|reference| reference.bound_to(&graphs.each_ref()).ok()).filter(|bound| bound.1.links == 0);
+    let reference = bound.as_ref().map(|bound| &bound.0).or(reference);
+    let (description, orientation) =
+        crate::pipeline::describe(graphs.each_ref(), settings, &LinkSet::default(), false)?;
     let sides = orientation.turn(description.sides.each_ref());
     let [source, target] = sides.map(GraphProfile::of);
     let degrees: BTreeSet<&usize> = source.degrees.keys().chain(target.degrees.keys()).collect();

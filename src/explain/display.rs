@@ -15,9 +15,14 @@ impl Display for Entity {
 
 impl Display for Explanation {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        let ([first, second], others, rivals) = if self.is_of_clusters {
+            (["first ", "second"], "from the other members of their clusters", "Other candidates")
+        } else {
+            (["source", "target"], "taken by rivals", "Nearest rivals")
+        };
         writeln!(
             out,
-            "source  {}\ntarget  {}\n\n{} Confidence {:.3}.\n",
+            "{first}  {}\n{second}  {}\n\n{} Confidence {:.3}.\n",
             self.source, self.target, self.verdict, self.confidence
         )?;
         writeln!(out, "{:>+8.2}  any pair of these classes", self.start)?;
@@ -32,15 +37,15 @@ impl Display for Explanation {
             }
         }
         writeln!(out, "{:>+8.2}  = log-odds from the evidence", self.log_odds)?;
-        writeln!(out, "{:>+8.2}  taken by rivals", self.rivals_take)?;
+        writeln!(out, "{:>+8.2}  {others}", self.rivals_take)?;
         writeln!(out, "{:>+8.2}  for the chance of a twin", self.twins_take)?;
         writeln!(out, "{:>+8.2}  = final log-odds", self.log_odds + self.rivals_take + self.twins_take)?;
         if !self.rivals.is_empty() {
-            writeln!(out, "\nNearest rivals\nlog-odds  confidence")?;
+            writeln!(out, "\n{rivals}\nlog-odds  confidence")?;
         }
         self.rivals.iter().try_for_each(|rival| {
             let (side, entity) =
-                if rival.source.iri == self.source.iri { ("target", &rival.target) } else { ("source", &rival.source) };
+                if rival.source.iri == self.source.iri { (second, &rival.target) } else { (first, &rival.source) };
             writeln!(out, "{:>+8.2}{:>12.3}  {side} {entity}", rival.log_odds, rival.confidence)
         })
     }

@@ -1,6 +1,7 @@
 //! Why were these two linked, or not?
 
 mod card;
+mod clusters;
 mod display;
 pub(crate) mod page;
 mod report;
@@ -9,6 +10,7 @@ pub use card::{Card, CardRow, CardValue};
 use serde::Serialize;
 
 use crate::index::{LEFT, Pair, RIGHT, SIDES};
+use crate::links::binding::Binder;
 use crate::matcher::{Outcome, Weights};
 use crate::pipeline::rounds::Learner;
 use crate::score::signal::Signal;
@@ -81,7 +83,9 @@ pub struct Explanation {
     pub evidence: Vec<Evidence>,
     /// The start plus the weights of the evidence.
     pub log_odds: f64,
-    /// What other candidates for the two entities take from that.
+    /// Whether the pair is judged with the rest of its clusters, as in `dedupe` and `cluster`.
+    pub is_of_clusters: bool,
+    /// What other candidates for the two entities take from that. In clusters, what the other members add or take.
     pub rivals_take: f64,
     /// What the chance of a twin takes: an entity that passes for the partner. The rest is the log-odds of the confidence.
     pub twins_take: f64,
@@ -97,6 +101,7 @@ impl Linking {
     /// If an IRI is no entity, or a published method made the links.
     pub fn explain(&self, iri: &str, other: Option<&str>) -> Result<Vec<Explanation>> {
         let (learner, description, ranking) = (self.learner()?, &self.job.description, &self.ranking);
+        let (iri, other) = self.bound(iri, other);
         if let Some(unknown) = [Some(iri), other]
             .into_iter()
             .flatten()
@@ -110,17 +115,16 @@ impl Linking {
             };
             return Err(Error::Input(format!("{unknown} {cause}")));
         }
-        let links = self.pairs();
+        let links = if description.is_reflexive { self.joins() } else { self.pairs() };
+        let is_linked =
+            |pair: Pair| links.iter().any(|link| link.0 == pair) || (description.is_reflexive && self.is_link(pair));
         let pairs: Vec<Pair> = if let Some(other) = other {
             let pair = self
                 .orientation
                 .find(description, iri, other)
                 .or_else(|| self.orientation.find(description, other, iri));
             vec![pair.ok_or_else(|| {
-                Error::Input(
-                    "both IRIs are in the same graph. To compare them, use that graph as source and target of `dedupe`"
-                        .into(),
-                )
+                Error::Input("both IRIs are in the same graph. To compare them, name that graph alone".into())
             })?]
         } else {
             let nodes = description.sides.each_ref().map(|side| side.find(iri));
@@ -134,9 +138,26 @@ impl Linking {
         };
         let explain = |pair: Pair| Explanation {
             rivals: self.rivals(self.job.originals(pair)),
-            ..self.weigh(learner, pair, links.iter().any(|link| link.0 == pair))
+            ..self.weigh(learner, pair, is_linked(pair))
         };
         Ok(pairs.into_iter().map(explain).collect())
+    }
+
+    /// The IRIs for names such as a table's own ids. An id that both graphs have is the source's.
+    fn bound<'a>(&'a self, name: &'a str, other: Option<&'a str>) -> (&'a str, Option<&'a str>) {
+        let binder = Binder::new(&self.sides().map(|side| &side.graph), &self.known.labels);
+        let find = |name: &'a str| {
+            SIDES
+                .into_iter()
+                .rev()
+                .filter_map(|side| binder.find(side, name))
+                .max_by_key(|found| found.1)
+                .map_or(name, |found| found.0)
+        };
+        match other.and_then(|other| binder.pair([name, other]).or_else(|| binder.pair([other, name]))) {
+            Some(([source, target], _)) => (source, Some(target)),
+            None => (find(name), other.map(find)),
+        }
     }
 
     pub(crate) fn entities(&self, pair: Pair) -> [Entity; 2] {
@@ -149,35 +170,18 @@ impl Linking {
 
     /// The explanation without the rivals, which take a pass over all candidates to find.
     pub(crate) fn weigh(&self, learner: &Learner, pair: Pair, is_linked: bool) -> Explanation {
-        let (job, resolution) = (&self.job, &self.ranking.resolution);
+        let job = &self.job;
         let originals = job.originals(pair);
         let index = self.ranking.candidates.find(originals);
         let outcomes = index.map_or_else(
             || learner.scorer.compare(&job.description, originals),
             |index| self.ranking.candidates.outcomes_of(index).to_vec(),
         );
-        let weights = learner.matcher.weights(job.class_pair(pair), &outcomes);
+        let weights = learner.matcher.weights(job.class_pair(originals), &outcomes);
         let (start, evidence) = (f64::from(weights.prior), self.evidence(learner, originals, &outcomes, &weights));
         let log_odds = start + evidence.iter().map(|evidence| evidence.weight).sum::<f64>();
-        let free = index.map_or_else(
-            || SIDES.map(|side| resolution.unlinked[side][originals[side] as usize]),
-            |index| resolution.free[index],
-        );
-        let available = SIDES.map(|side| {
-            free[side] + (1.0 - free[side]) * learner.matcher.further_partner(side, job.class_pair(pair)[side])
-        });
-        // The resolution's own figure, as far as an `f32` can hold its log-odds.
-        let resolved = index
-            .map(|index| resolution.probabilities[index] / weights.is_no_twin)
-            .filter(|probability| (1e-6..0.9999).contains(probability));
-        let rivals_take = resolved.map_or_else(
-            || available.iter().map(|available| f64::from(available.max(1e-20).ln())).sum(),
-            |probability| logit(probability.into()) - log_odds,
-        );
-        let contested = (log_odds + rivals_take).min(MAX_LOG_ODDS);
-        let probability = f64::from(weights.is_no_twin) / (1.0 + (-contested).exp());
-        let twins_take =
-            if probability > 0.0 { logit(probability).min(contested) - log_odds - rivals_take } else { 0.0 };
+        let (rivals_take, twins_take) = self.contest(learner, pair, index, log_odds, weights.is_no_twin);
+        let probability = 1.0 / (1.0 + (-(log_odds + rivals_take + twins_take)).exp());
         let confidence = job.verdict(pair).map_or(probability, f64::from);
         let is_candidate = SIDES.into_iter().all(|side| job.description.sides[side].is_candidate[pair[side] as usize]);
         let verdict = match (job.verdict(pair), self.forbidden_by(pair)) {
@@ -188,13 +192,22 @@ impl Linking {
             _ if !is_candidate => "Not linked: one of them is in both graphs already, or is only a value.".into(),
             _ if !self.is_wanted(pair) => "Not linked: one of them is outside the chosen classes.".into(),
             _ if index.is_none() => "Not linked: no signal put either among the other's best candidates.".into(),
+            _ if log_odds > 0.0 && rivals_take < -0.5 && job.description.is_reflexive => {
+                "Not linked: the other members of their clusters differ.".into()
+            }
             _ if log_odds > 0.0 && rivals_take < -0.5 => "Not linked: a rival is as good or better.".into(),
             _ if log_odds > 0.0 && weights.is_no_twin <= 0.5 => {
                 "Not linked: a conflict outweighs what they share.".into()
             }
             _ => "Not linked: the evidence is too weak.".into(),
         };
-        let [source, target] = self.entities(pair);
+        let [source, target] = self.entities(
+            if job.description.is_reflexive && originals[LEFT] != job.copies.original(LEFT, pair[LEFT]) {
+                [pair[RIGHT], pair[LEFT]]
+            } else {
+                pair
+            },
+        );
         Explanation {
             source,
             target,
@@ -204,10 +217,50 @@ impl Linking {
             start,
             evidence,
             log_odds,
+            is_of_clusters: job.description.is_reflexive,
             rivals_take,
             twins_take,
             rivals: Vec::new(),
         }
+    }
+
+    /// What rivals, or the rest of the clusters, and what twins take from the log-odds of the candidate `index`.
+    fn contest(
+        &self,
+        learner: &Learner,
+        pair: Pair,
+        index: Option<usize>,
+        log_odds: f64,
+        is_no_twin: f32,
+    ) -> (f64, f64) {
+        let (job, resolution) = (&self.job, &self.ranking.resolution);
+        let twins_take = |before: f64| {
+            let probability = f64::from(is_no_twin) / (1.0 + (-before.min(MAX_LOG_ODDS)).exp());
+            if probability > 0.0 { logit(probability).min(before.min(MAX_LOG_ODDS)) - before } else { 0.0 }
+        };
+        let probability = index.map(|index| resolution.probabilities[index]);
+        if job.description.is_reflexive {
+            let resolved = probability.map(|probability| logit(f64::from(probability).clamp(1e-9, 1.0 - 1e-9)));
+            let is_moved = |resolved: &f64| *resolved > -20.0 || log_odds + twins_take(log_odds) > -20.0;
+            return (
+                resolved.filter(is_moved).map_or(0.0, |resolved| resolved - log_odds - twins_take(log_odds)),
+                twins_take(log_odds),
+            );
+        }
+        let unlinked = || SIDES.map(|side| resolution.unlinked[side][job.originals(pair)[side] as usize]);
+        let free = index.map_or_else(unlinked, |index| resolution.free[index]);
+        let available = |side: usize| {
+            free[side] + (1.0 - free[side]) * learner.matcher.further_partner(side, job.class_pair(pair)[side])
+        };
+        // The resolution's own figure, as far as an `f32` can hold its log-odds.
+        let resolved = probability
+            .map(|probability| probability / is_no_twin)
+            .filter(|probability| (1e-6..0.9999).contains(probability));
+        let rivals_take = resolved.map_or_else(
+            || SIDES.into_iter().map(|side| f64::from(available(side).max(1e-20).ln())).sum(),
+            |probability| logit(probability.into()) - log_odds,
+        );
+        (rivals_take, twins_take(log_odds + rivals_take))
     }
 
     /// Each field's weight, and last what the less likely way to be different takes away.
@@ -244,7 +297,7 @@ impl Linking {
         evidence
     }
 
-    fn rivals(&self, pair: Pair) -> Vec<Rival> {
+    pub(crate) fn rivals(&self, pair: Pair) -> Vec<Rival> {
         let (pairs, resolution) = (&self.ranking.candidates.pairs, &self.ranking.resolution);
         let is_rival = |&index: &usize| {
             pairs[index] != pair && (pairs[index][LEFT] == pair[LEFT] || pairs[index][RIGHT] == pair[RIGHT])

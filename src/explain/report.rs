@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Explanation, page, shortened};
-use crate::Linking;
+use super::{Entity, Explanation, page, shortened};
+use crate::index::Pair;
+use crate::{Linking, Settings, Summary};
 
 /// The page parses the evidence only for the block that is opened.
 const LINKS_PER_BLOCK: usize = 500;
@@ -29,46 +30,62 @@ impl Explanation {
     }
 }
 
+pub(super) struct ReportedLink {
+    pub pair: Pair,
+    pub confidence: f32,
+    pub entities: [Entity; 2],
+}
+
+/// `explain` gives nothing for a link with no evidence.
+pub(super) fn write(
+    mut summary: Summary,
+    settings: &Settings,
+    mut links: Vec<ReportedLink>,
+    explain: impl Fn(&ReportedLink) -> Option<Explanation> + Sync,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let iris = |link: &'_ ReportedLink| link.entities.each_ref().map(|entity| entity.iri.clone());
+    links.sort_by_cached_key(|link| (link.confidence.to_bits(), iris(link)));
+    // The same job gives the same file.
+    (summary.seconds, summary.texts_embedded, summary.texts_cached) = Default::default();
+    let row = |ReportedLink { confidence, entities: [source, target], .. }: &ReportedLink| {
+        let [source_label, target_label] =
+            [&source.label, &target.label].map(|label| shortened(label, MAX_VALUE_CHARACTERS));
+        let class = source.class.as_deref().unwrap_or_default();
+        json!([(f64::from(*confidence) * 1e4).round() / 1e4, source_label, source.iri, target_label, target.iri, class])
+    };
+    let [head, tail] = page::frame("sameas report", include_str!("../../web/report.js"));
+    let about = json!({ "summary": summary, "settings": settings.to_string(), "block": LINKS_PER_BLOCK });
+    write!(
+        out,
+        "{head}{}{}",
+        page::data("report", &about),
+        page::data("links", &links.par_iter().map(row).collect::<Vec<_>>())
+    )?;
+    for (block, links) in links.chunks(LINKS_PER_BLOCK).enumerate() {
+        let evidence: Vec<Option<Value>> = links.par_iter().map(|link| Some(explain(link)?.compact())).collect();
+        out.write_all(page::data(&format!("evidence-{block}"), &evidence).as_bytes())?;
+    }
+    out.write_all(tail.as_bytes())
+}
+
 impl Linking {
     /// Writes a self-contained page: the funnel, confidences, classes, properties, and each link with its evidence.
     ///
     /// # Errors
     /// If `out` fails.
     pub fn write_report(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut links = self.pairs();
-        links.sort_by(|a, b| a.1.total_cmp(&b.1).then(self.orientation.turn(a.0).cmp(&self.orientation.turn(b.0))));
-        let mut summary = self.summary();
-        // The same job gives the same file.
-        (summary.seconds, summary.texts_embedded, summary.texts_cached) = Default::default();
-        let row = |&(pair, confidence): &(_, f32)| {
-            let [source, target] = self.entities(pair);
-            let [source_label, target_label] =
-                [&source.label, &target.label].map(|label| shortened(label, MAX_VALUE_CHARACTERS));
-            (
-                (f64::from(confidence) * 1e4).round() / 1e4,
-                source_label,
-                source.iri,
-                target_label,
-                target.iri,
-                source.class.unwrap_or_default(),
-            )
-        };
-        let [head, tail] = page::frame("sameas report", include_str!("../../web/report.js"));
-        out.write_all(head.as_bytes())?;
-        out.write_all(
-            page::data(
-                "report",
-                &json!({ "summary": summary, "settings": self.settings.to_string(), "block": LINKS_PER_BLOCK }),
-            )
-            .as_bytes(),
-        )?;
-        out.write_all(page::data("links", &links.par_iter().map(row).collect::<Vec<_>>()).as_bytes())?;
-        for (block, links) in links.chunks(LINKS_PER_BLOCK).enumerate() {
-            let Some(learner) = &self.learner else { break };
-            let evidence: Vec<Value> =
-                links.par_iter().map(|&(pair, _)| self.weigh(learner, pair, true).compact()).collect();
-            out.write_all(page::data(&format!("evidence-{block}"), &evidence).as_bytes())?;
-        }
-        out.write_all(tail.as_bytes())
+        let links = if self.job.description.is_reflexive { self.joins() } else { self.pairs() };
+        let links = links
+            .into_par_iter()
+            .map(|(pair, confidence)| ReportedLink { pair, confidence, entities: self.entities(pair) })
+            .collect();
+        write(
+            self.summary(),
+            &self.settings,
+            links,
+            |link| Some(self.weigh(self.learner.as_ref()?, link.pair, true)),
+            out,
+        )
     }
 }

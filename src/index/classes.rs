@@ -3,10 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hints::{Hint, hint};
-use crate::store::iri::{RDF_TYPE, SUBCLASS_OF};
+use crate::store::iri::OWL_CLASS;
 use crate::store::{Graph, TermId};
 
-const METACLASSES: [&str; 2] = ["http://www.w3.org/2002/07/owl#Class", "http://www.w3.org/2000/01/rdf-schema#Class"];
+const METACLASSES: [&str; 2] = [OWL_CLASS, "http://www.w3.org/2000/01/rdf-schema#Class"];
 /// A root of the hierarchy with at least this many children, nearly all of them leaves, is their class.
 const MIN_PUNNED_MEMBERS: usize = 5;
 /// A class with fewer members says little about their share with a partner.
@@ -24,21 +24,23 @@ pub(crate) struct Classes {
     pub sizes: FxHashMap<TermId, usize>,
     /// Members of a metaclass, whose `rdfs:subClassOf` may stand for `rdf:type`.
     declared: FxHashSet<TermId>,
+    /// The classes with a member, be it a blank node.
+    instantiated: FxHashSet<TermId>,
     uninformative: FxHashSet<TermId>,
 }
 
 impl Classes {
-    pub fn of(graph: &Graph) -> Self {
+    pub fn of(graph: &Graph, [is_a, subclass_of]: [&str; 2]) -> Self {
         let is_iri = |id: TermId| graph.iris().contains(&id);
-        let mut memberships: Vec<_> =
-            graph.scan(RDF_TYPE).filter(|&(member, class)| is_iri(member) && is_iri(class)).collect();
+        let mut memberships: Vec<_> = graph.scan(is_a).filter(|&(_, class)| is_iri(class)).collect();
+        let instantiated: FxHashSet<TermId> = memberships.iter().map(|&(_, class)| class).collect();
+        memberships.retain(|&(member, _)| is_iri(member));
         let metaclasses: Vec<TermId> = METACLASSES.iter().filter_map(|iri| graph.find_iri(iri)).collect();
         let declared: FxHashSet<TermId> =
             memberships.iter().filter(|(_, class)| metaclasses.contains(class)).map(|&(member, _)| member).collect();
-        let instantiated: FxHashSet<TermId> = memberships.iter().map(|&(_, class)| class).collect();
         let mut children: FxHashMap<TermId, Vec<TermId>> = FxHashMap::default();
         let mut has_parent = FxHashSet::default();
-        for (child, parent) in graph.scan(SUBCLASS_OF).filter(|&(child, parent)| is_iri(child) && is_iri(parent)) {
+        for (child, parent) in graph.scan(subclass_of).filter(|&(child, parent)| is_iri(child) && is_iri(parent)) {
             children.entry(parent).or_default().push(child);
             has_parent.insert(child);
         }
@@ -57,7 +59,7 @@ impl Classes {
         let mut sizes = FxHashMap::default();
         memberships.iter().for_each(|&(_, class)| *sizes.entry(class).or_default() += 1);
         let uninformative = sizes.keys().copied().filter(|&class| !is_informative(graph.text(class))).collect();
-        Self { memberships, children, sizes, declared, uninformative }
+        Self { memberships, children, sizes, declared, instantiated, uninformative }
     }
 
     pub fn of_member(&self, member: TermId) -> impl Iterator<Item = TermId> {
@@ -77,7 +79,7 @@ impl Classes {
 
     /// Whether `id` has instances, itself or in a direct subclass.
     pub fn is_class(&self, id: TermId) -> bool {
-        let has_instances = |class: &TermId| self.sizes.contains_key(class);
+        let has_instances = |class: &TermId| self.sizes.contains_key(class) || self.instantiated.contains(class);
         has_instances(&id) || self.children.get(&id).is_some_and(|below| below.iter().any(has_instances))
     }
 

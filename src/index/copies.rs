@@ -7,17 +7,21 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::paths::{Role, View};
 use super::side::{Fact, Side};
-use super::{Description, SIDES};
+use super::{Description, LEFT, SIDES};
 
 /// For each side, the groups of equal records. The first of a group is its original, and stands for the others.
 #[derive(Default, PartialEq)]
 pub(crate) struct Copies {
     originals: [FxHashMap<u32, u32>; 2],
     groups: [FxHashMap<u32, Vec<u32>>; 2],
+    /// Within one graph, whether each node stands for its cluster. Otherwise empty.
+    is_representative: Vec<bool>,
 }
 
 /// What keeps equal records apart, beyond their facts.
-pub(crate) struct Distinctions {
+pub(crate) struct Distinctions<'a> {
+    /// Records that are one thing although they differ.
+    pub duplicates: &'a [Vec<Vec<u32>>; 2],
     /// Whether a side may have copies at all.
     pub allowed: [bool; 2],
     /// Row numbers that have turned out to be identifiers.
@@ -31,7 +35,7 @@ pub(crate) struct Distinctions {
 impl Copies {
     /// Records that say little but a name may be namesakes. They are copies only in the graph with fewer distinct
     /// records, as a sheet repeats a name and an authority file does not.
-    pub fn find(description: &Description, distinctions: &Distinctions) -> Self {
+    pub fn find(description: &Description, distinctions: &Distinctions<'_>) -> Self {
         let groups = SIDES.map(|at| equal_records(&description.sides[at], &distinctions.identifying_paths[at]));
         let distinct =
             SIDES.map(|at| description.sides[at].len() - groups[at].iter().map(|group| group.len() - 1).sum::<usize>());
@@ -40,7 +44,9 @@ impl Copies {
             if distinct[at] >= distinct[1 - at] {
                 keep_distinctive(&description.sides[at], distinct[at], &mut groups);
             }
-            for mut group in groups {
+            let is_duplicate: FxHashSet<&u32> = distinctions.duplicates[at].iter().flatten().collect();
+            groups.retain(|group| !group.iter().any(|node| is_duplicate.contains(node)));
+            for mut group in groups.into_iter().chain(distinctions.duplicates[at].iter().cloned()) {
                 let partner = |node: &u32| distinctions.partners[at].get(node);
                 let are_told_apart = group.iter().filter_map(partner).min() != group.iter().filter_map(partner).max();
                 group.retain(|node| {
@@ -63,6 +69,17 @@ impl Copies {
 
     pub fn is_original(&self, side: usize, node: u32) -> bool {
         self.original(side, node) == node
+    }
+
+    /// Whether a node's values count toward how common they are.
+    pub fn is_counted(&self, side: usize, node: u32) -> bool {
+        self.is_original(side, node)
+            && self.is_representative.get(node as usize).is_none_or(|&stands| stands && side == LEFT)
+    }
+
+    /// Within one graph, lets the values of each cluster count once. A name is not common for being repeated.
+    pub fn count_once(&mut self, cluster_of: &[u32]) {
+        self.is_representative = (0..).zip(cluster_of).map(|(node, &cluster)| node == cluster).collect();
     }
 
     /// An original and its copies.

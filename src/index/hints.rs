@@ -1,5 +1,6 @@
 //! What `ontologies/hints.ttl` says about published vocabularies.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use oxrdf::{NamedOrBlankNode, Term};
@@ -38,6 +39,12 @@ static HINTS: LazyLock<FxHashMap<String, Hint>> = LazyLock::new(|| {
 
 fn without_scheme(iri: &str) -> &str {
     iri.split_once("://").map_or(iri, |(_, rest)| rest)
+}
+
+/// The IRIs that a hint covers, with `http` and with `https`, in sorted order.
+pub(crate) fn covered_by(wanted: Hint) -> impl Iterator<Item = String> {
+    let covered: BTreeSet<&String> = HINTS.iter().filter(|(_, hint)| **hint == wanted).map(|(iri, _)| iri).collect();
+    covered.into_iter().flat_map(|iri| ["http", "https"].map(|scheme| format!("{scheme}://{iri}")))
 }
 
 pub(crate) fn hint(iri: &str) -> Option<Hint> {

@@ -10,6 +10,7 @@ pub(crate) mod hints;
 mod lexicon;
 mod outline;
 mod overlap;
+pub(crate) mod ownerless;
 mod paths;
 pub(crate) mod property_names;
 mod reading;
@@ -59,7 +60,7 @@ impl Description {
         }
         let outline = |request: &Request<'_>| -> Result<_> {
             let graph = request.graph;
-            let classes = Classes::of(graph);
+            let classes = Classes::of(graph, request.selection.class_properties());
             let selected = request.selection.resolve(graph, &classes, request.name)?;
             let ignored = ignored.iter().map(String::as_str).chain([iri::DIFFERENT_FROM]);
             let ignored: Vec<TermId> = ignored.flat_map(|name| graph.find_named(name)).collect();

@@ -9,8 +9,10 @@ use crate::store::{Graph, Rows, TermId};
 
 /// Property paths through folded nodes are followed for this many steps.
 const MAX_PATH_STEPS: usize = 4;
-/// At most this many folded nodes are read for one entity, so that a shared blank structure costs no quadratic time.
-const MAX_FOLDED: usize = 2000;
+/// Of the blank nodes that more triples than this point to, an entity reads only so much. Else a blank node that lists
+/// its members, who point back, would cost quadratic time and memory.
+const MAX_OWNERS: u8 = 3;
+const MAX_SHARED_TRIPLES: usize = 100;
 const LIST_STEPS: [&str; 2] =
     ["http://www.w3.org/1999/02/22-rdf-syntax-ns#first", "http://www.w3.org/1999/02/22-rdf-syntax-ns#rest"];
 const CONTAINER_STEP: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#_";
@@ -32,12 +34,16 @@ pub(crate) struct Outline {
 impl Outline {
     /// `ignored` predicates are left out. `wanted` IRIs are entities, whatever they look like.
     pub fn of(graph: &Graph, classes: Classes, ignored: &[TermId], wanted: &[TermId]) -> Self {
-        let (is_node, folded) = roles(graph, &classes, wanted);
+        let mut incoming = vec![0_u8; graph.term_count()];
+        for &[_, _, object] in graph.triples() {
+            incoming[object as usize] = incoming[object as usize].saturating_add(1);
+        }
+        let (is_node, folded) = roles(graph, &classes, &incoming, wanted);
         let nodes: Vec<TermId> = graph.iris().filter(|&id| is_node[id as usize]).collect();
         let mut node_of = vec![NO_NODE; graph.term_count()];
         (0..).zip(&nodes).for_each(|(node, &id)| node_of[id as usize] = node);
 
-        let mut folder = Folder::new(graph, &folded, ignored);
+        let mut folder = Folder::new(graph, &folded, &incoming, ignored);
         let mut statements = Rows::default();
         for &id in &nodes {
             statements.push(folder.fold(id));
@@ -79,9 +85,8 @@ fn provenance_predicates(graph: &Graph) -> Vec<TermId> {
 }
 
 /// For each term, whether it is an entity and whether it folds into its owner.
-fn roles(graph: &Graph, classes: &Classes, wanted: &[TermId]) -> (Vec<bool>, Vec<bool>) {
+fn roles(graph: &Graph, classes: &Classes, incoming: &[u8], wanted: &[TermId]) -> (Vec<bool>, Vec<bool>) {
     let rdf_type = graph.find_iri(RDF_TYPE);
-    let mut incoming = vec![0_u8; graph.term_count()];
     let mut is_predicate = vec![false; graph.term_count()];
     // What only provenance leads to is about a record, and no entity.
     let mut is_provenance: Vec<Option<bool>> = vec![None; graph.term_count()];
@@ -89,7 +94,6 @@ fn roles(graph: &Graph, classes: &Classes, wanted: &[TermId]) -> (Vec<bool>, Vec
     for &[_, predicate, object] in graph.triples() {
         is_predicate[predicate as usize] = true;
         *is_provenance[object as usize].get_or_insert(true) &= provenance.contains(&predicate);
-        incoming[object as usize] = incoming[object as usize].saturating_add(1);
     }
     let is_typed = |id: TermId| graph.objects(id, rdf_type).next().is_some();
     let is_value_like = |id: TermId| {
@@ -132,6 +136,7 @@ fn roles(graph: &Graph, classes: &Classes, wanted: &[TermId]) -> (Vec<bool>, Vec
 struct Folder<'a> {
     graph: &'a Graph,
     folded: &'a [bool],
+    incoming: &'a [u8],
     ignored: &'a [TermId],
     /// Steps within lists and containers, which add nothing to a path.
     silent: FxHashSet<TermId>,
@@ -142,10 +147,10 @@ struct Folder<'a> {
 impl<'a> Folder<'a> {
     const EMPTY_PATH: u32 = 0;
 
-    fn new(graph: &'a Graph, folded: &'a [bool], ignored: &'a [TermId]) -> Self {
+    fn new(graph: &'a Graph, folded: &'a [bool], incoming: &'a [u8], ignored: &'a [TermId]) -> Self {
         let is_silent = |iri: &str| LIST_STEPS.contains(&iri) || iri.starts_with(CONTAINER_STEP);
         let silent = graph.iris().filter(|&id| is_silent(graph.text(id))).collect();
-        Self { graph, folded, ignored, silent, paths: vec![Vec::new()], extensions: FxHashMap::default() }
+        Self { graph, folded, incoming, ignored, silent, paths: vec![Vec::new()], extensions: FxHashMap::default() }
     }
 
     fn extend(&mut self, path: u32, predicate: TermId) -> u32 {
@@ -160,27 +165,42 @@ impl<'a> Folder<'a> {
 
     /// Reads level by level, and stops only between levels, so the result does not depend on blank node labels.
     fn fold(&mut self, owner: TermId) -> Vec<(u32, TermId)> {
-        let mut statements = Vec::with_capacity(self.graph.about(owner).len());
+        let graph = self.graph;
+        let mut statements = Vec::with_capacity(graph.about(owner).len());
         let mut seen = FxHashSet::default();
-        let mut level = vec![(Self::EMPTY_PATH, owner)];
+        let (mut level, mut shared_triples) =
+            (vec![Reached { path: Self::EMPTY_PATH, node: owner, is_shared: false }], 0);
         while !level.is_empty() {
-            let is_first_level = seen.is_empty();
+            let shared = level.iter().filter(|reached| reached.is_shared);
+            shared_triples += shared.map(|reached| graph.about(reached.node).len()).sum::<usize>();
+            level.retain(|reached| !reached.is_shared || shared_triples <= MAX_SHARED_TRIPLES);
             let mut next = Vec::new();
-            for (path, subject) in level {
-                for &[_, predicate, object] in self.graph.about(subject) {
-                    if self.ignored.contains(&predicate) {
-                        continue;
-                    }
+            for Reached { path, node, is_shared } in level {
+                for &[_, predicate, object] in
+                    graph.about(node).iter().filter(|triple| !self.ignored.contains(&triple[1]))
+                {
                     let path = self.extend(path, predicate);
                     if !self.folded[object as usize] {
                         statements.push((path, object));
                     } else if self.paths[path as usize].len() < MAX_PATH_STEPS && seen.insert((path, object)) {
-                        next.push((path, object));
+                        next.push(Reached {
+                            path,
+                            node: object,
+                            is_shared: is_shared || self.incoming[object as usize] > MAX_OWNERS,
+                        });
                     }
                 }
             }
-            level = if is_first_level || seen.len() <= MAX_FOLDED { next } else { Vec::new() };
+            level = next;
         }
         statements
     }
+}
+
+/// A node that folds into the entity at hand.
+struct Reached {
+    path: u32,
+    node: TermId,
+    /// Whether many other entities reach it too.
+    is_shared: bool,
 }

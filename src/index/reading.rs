@@ -1,5 +1,6 @@
 //! The values of one graph, read before the other graph is consulted.
 
+use oxrdf::TermRef;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -46,7 +47,10 @@ impl Reading {
         let graph = &outline.graph;
         let literals = graph.iris().start;
         let order = DateOrder::of((0..literals).map(|id| graph.text(id)));
-        let mut value_of = intern_all(literals as usize, lexicon, |id| value::parse(graph.text(id), order));
+        let mut value_of = intern_all(literals as usize, lexicon, |id| match graph.term(id) {
+            TermRef::Literal(literal) => value::of_literal(literal, order),
+            _ => None,
+        });
         value_of.resize(graph.iris().end as usize, NO_VALUE);
         for id in graph.iris().filter(|&id| outline.node(id).is_none()) {
             value_of[id as usize] = lexicon.intern(&iri_key(graph.text(id)), Form::Identifier);

@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use super::classes::Classes;
+use crate::store::iri::{RDF_TYPE, SUBCLASS_OF, is_valid};
 use crate::store::{Graph, TermId};
-use crate::{Error, Query, Result};
+use crate::{Error, Query, Remedy, Result};
 
 const MAX_LISTED_CLASSES: usize = 30;
 
@@ -20,19 +21,50 @@ pub struct Selection {
     pub query: Option<Query>,
     /// These IRIs.
     pub entities: Option<Vec<String>>,
+    /// The IRI of the property that gives an entity's class, in place of `rdf:type`.
+    pub type_property: Option<String>,
+    /// The same for `rdfs:subClassOf`.
+    pub subclass_property: Option<String>,
 }
 
 impl Selection {
+    /// The properties from an entity to its class, and from a class to its superclass.
+    pub(crate) fn class_properties(&self) -> [&str; 2] {
+        [self.type_property.as_deref().unwrap_or(RDF_TYPE), self.subclass_property.as_deref().unwrap_or(SUBCLASS_OF)]
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.query.as_ref().is_some_and(|query| !query.is_select()) {
+            return Err(Error::Usage("entities are chosen with a SELECT query".into()));
+        }
+        match self.class_properties().into_iter().find(|property| !is_valid(property)) {
+            Some(property) => Err(Error::Usage(format!("the property {property} is not an absolute IRI"))),
+            None => Ok(()),
+        }
+    }
+
     /// The chosen IRIs, or `None` for all.
     pub(super) fn resolve(&self, graph: &Graph, classes: &Classes, side: &str) -> Result<Option<Vec<TermId>>> {
         let mut choices = Vec::new();
         if !self.classes.is_empty() {
-            let members: Result<Vec<_>> =
-                self.classes.iter().map(|class| members(graph, classes, class, side)).collect();
-            choices.push(members?.concat());
+            let named = self.classes.iter().flat_map(|class| graph.find_named(class));
+            let members: Vec<TermId> = named.flat_map(|class| classes.members(class)).collect();
+            if members.is_empty() {
+                let cause = format!("the {side} has no entity of the class {}", self.classes.join(" or "));
+                return Err(nothing_chosen(graph, classes, &cause));
+            }
+            choices.push(members);
         }
         if let Some(query) = &self.query {
-            choices.push(graph.select(query)?);
+            let selected = graph.select(query)?;
+            if selected.is_empty() {
+                return Err(nothing_chosen(
+                    graph,
+                    classes,
+                    &format!("the query gives no IRI of the {side} in its first column"),
+                ));
+            }
+            choices.push(selected);
         }
         if let Some(entities) = &self.entities {
             choices.push(entities.iter().filter_map(|iri| graph.find_iri(iri)).collect());
@@ -45,20 +77,19 @@ impl Selection {
     }
 }
 
-fn members(graph: &Graph, classes: &Classes, class: &str, side: &str) -> Result<Vec<TermId>> {
-    let members: Vec<TermId> = graph.find_named(class).into_iter().flat_map(|id| classes.members(id)).collect();
-    if !members.is_empty() {
-        return Ok(members);
+/// An error that lists what there is to choose from.
+fn nothing_chosen(graph: &Graph, classes: &Classes, cause: &str) -> Error {
+    if classes.sizes.is_empty() {
+        return Error::Input(format!("{cause}. It has no classes at all")).avoided_by(Remedy::NameTypeProperty);
     }
     let mut sizes: Vec<(usize, &str)> = classes.sizes.iter().map(|(&id, &size)| (size, graph.text(id))).collect();
     sizes.sort_unstable_by_key(|&(size, iri)| (std::cmp::Reverse(size), iri));
-    let mut message = format!("the {side} has no entity of the class {class}. ");
-    message.push_str(if sizes.is_empty() { "It has no classes at all." } else { "Its classes are:" });
+    let mut message = format!("{cause}. Its classes are:");
     for (size, iri) in sizes.iter().take(MAX_LISTED_CLASSES) {
         let _ = write!(message, "\n{size:>10}  {iri}");
     }
     if sizes.len() > MAX_LISTED_CLASSES {
         let _ = write!(message, "\nand {} smaller ones", sizes.len() - MAX_LISTED_CLASSES);
     }
-    Err(Error::Input(message))
+    Error::Input(message)
 }

@@ -1,18 +1,26 @@
 //! Links, and the files that hold them.
 
 mod alignment;
+pub(crate) mod binding;
 mod read;
+mod relation;
 pub(crate) mod sssom;
+mod table;
 mod void;
 mod write;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use binding::Unbound;
 
 use serde::{Deserialize, Serialize};
+#[cfg(any(test, fuzzing))]
+pub(crate) use table::Scores;
 pub use void::Provenance;
-pub(crate) use write::spreadsheet_text;
 pub use write::{LinkFormat, LinkWriter};
+pub(crate) use write::{spreadsheet, spreadsheet_text};
 
+use self::relation::Relation;
 use crate::store::iri;
 
 /// A claim about two entities.
@@ -52,6 +60,21 @@ impl Link {
     }
 }
 
+/// An entity, and the cluster that it is in.
+#[derive(Debug, Clone, Serialize)]
+pub struct Member {
+    /// Counted from 1. An entity with no partner has a cluster of its own.
+    pub cluster: usize,
+    /// The number of its graph, from 0.
+    pub graph: usize,
+    /// Its IRI.
+    pub iri: String,
+    /// What its graph calls it.
+    pub label: String,
+    /// The probability that it belongs to the others of its cluster, or where it is alone, that it has no partner.
+    pub confidence: f64,
+}
+
 /// What a link file says.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -62,6 +85,9 @@ pub struct LinkSet {
     pub bans: Vec<Link>,
     /// Pairs that count neither way.
     pub unsure: Vec<Link>,
+    /// What a file calls the rows that it names by `file:` IRIs. Those bind only to rows with that label.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
 }
 
 /// How a later set of links differs from an earlier one.
@@ -87,6 +113,7 @@ impl LinkSet {
         self.links.extend(other.links);
         self.bans.extend(other.bans);
         self.unsure.extend(other.unsure);
+        self.labels.extend(other.labels);
         self.tidy();
     }
 
@@ -110,24 +137,24 @@ impl LinkSet {
             let others: BTreeSet<_> = other.links.iter().map(Link::key).collect();
             set.links.iter().filter(|link| !others.contains(&link.key())).cloned().collect()
         };
+        let earlier = &earlier.spelt_like(&Vec::from_iter(&self.links));
         let gained = only(self, earlier);
         Difference { kept: self.links.len() - gained.len(), gained, lost: only(earlier, self) }
     }
 
-    /// Files `link` by its `relation`: a predicate's IRI, or a sign of the Alignment format. Others are left out.
-    fn add(&mut self, relation: &str, is_negated: bool, link: Link) -> bool {
-        let list = match relation {
-            "?" => &mut self.unsure,
-            "!=" | "%" | iri::DIFFERENT_FROM if !is_negated => &mut self.bans,
-            _ if relation != "=" && !is_equivalence(relation) => return false,
-            _ if is_negated => &mut self.bans,
-            _ => &mut self.links,
-        };
-        list.push(link);
-        true
+    /// Files `link` by its `relation`.
+    fn add(&mut self, relation: Relation, link: Link) {
+        match relation {
+            Relation::Same => self.links.push(link),
+            Relation::Different => self.bans.push(link),
+            Relation::Unsure => self.unsure.push(link),
+            Relation::Other => {}
+        }
     }
-}
 
-fn is_equivalence(predicate: &str) -> bool {
-    ["sameAs", "exactMatch", "equivalentClass", "equivalentProperty"].contains(&iri::local_name(predicate))
+    fn note_label(&mut self, iri: &str, label: &str) {
+        if iri.starts_with("file:") && !label.is_empty() {
+            self.labels.insert(iri.to_owned(), label.to_owned());
+        }
+    }
 }

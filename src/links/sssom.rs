@@ -5,10 +5,11 @@ use std::io::{self, Write};
 
 use sha2::{Digest, Sha256};
 
-use super::read::probability;
+use super::relation::Relation;
+use super::table::probability;
 use super::{Link, LinkSet, LinkWriter, Origin};
 use crate::load::table::Table;
-use crate::store::iri;
+use crate::store::{iri, minted};
 use crate::{Error, Prefixes, Result};
 
 /// The standard declares these itself.
@@ -58,19 +59,22 @@ impl Sheet {
         let is_header = |line: &&str| line.trim().is_empty() || line.trim_start_matches('"').starts_with('#');
         let header: Vec<&str> = text.split_inclusive('\n').take_while(is_header).collect();
         let body = "\n".repeat(header.len()) + &text[header.iter().map(|line| line.len()).sum()..];
-        let Some(table) = Table::find(&body, |columns| {
-            ["subject_id", "object_id"].iter().all(|name| columns.iter().any(|column| column == name))
-        }) else {
+        let Some(table) = Table::find(file, &body, |columns| {
+            ["subject_id", "predicate_id", "object_id"].iter().all(|name| columns.iter().any(|column| column == name))
+        })?
+        else {
             return Ok(None);
         };
-        table.check_quotes(file)?;
         let yaml_line = |line: &&str| {
             let line = line.trim_end_matches(['\r', '\n', '\t', ',', ';']);
             let unquoted =
                 line.strip_prefix('"').and_then(|line| line.strip_suffix('"')).map(|line| line.replace("\"\"", "\""));
             unquoted.as_deref().unwrap_or(line).replacen('#', "", 1) + "\n"
         };
-        let yaml: String = header.iter().map(yaml_line).collect();
+        let mut yaml: String = header.iter().map(yaml_line).collect();
+        if let Some(beside) = header_file(file).filter(|_| yaml.trim().is_empty()) {
+            yaml = crate::load::read_text(&beside)?;
+        }
         let header: Option<Header> = serde_saphyr::from_str(&yaml).map_err(|error| {
             Error::syntax(
                 file,
@@ -82,15 +86,31 @@ impl Sheet {
     }
 }
 
+/// The standard allows the header in a file of its own: `x.sssom.yml` beside `x.sssom.tsv`.
+fn header_file(file: &str) -> Option<String> {
+    let path = crate::Input::path_of(file.trim_end_matches(".gz"));
+    let stem = if file.ends_with(".sssom") { path } else { path.with_extension("") };
+    ["yml", "yaml"]
+        .map(|extension| stem.with_added_extension(extension))
+        .into_iter()
+        .find(|path| path.is_file())
+        .map(|path| path.display().to_string())
+}
+
 /// `None` if the text is some other table.
 pub(super) fn read(file: &str, text: &str) -> Result<Option<LinkSet>> {
     let Some(Sheet { prefixes, table }) = Sheet::read(file, text)? else { return Ok(None) };
     let columns = COLUMNS.map(|name| table.column(&[name]));
     let mut set = LinkSet::default();
-    for (line, row) in &table.rows {
-        let fail = |message: String| Error::syntax(file, (*line, 1), message);
-        let [subject, _, predicate, modifier, object, _, justification, confidence, comment] =
-            columns.map(|column| column.and_then(|at| row.get(at)).unwrap_or_default());
+    let types = ["subject_type", "object_type"].map(|name| table.column(&[name]));
+    for row in &table.rows {
+        let fail = |message: String| Error::syntax(file, (row.line, 1), message);
+        let [subject, subject_label, predicate, modifier, object, object_label, justification, confidence, comment] =
+            columns.map(|column| row.cell(column));
+        // A literal mapping has a label in place of an entity.
+        if types.iter().any(|&column| row.cell(column).eq_ignore_ascii_case("rdfs literal")) {
+            continue;
+        }
         let expand = |curie: &str| match curie.split_once(':') {
             Some((prefix, local)) if prefixes.contains_key(prefix) => Ok(format!("{}{local}", prefixes[prefix])),
             Some((prefix, local)) if local.starts_with("//") || prefix == "urn" => Ok(curie.to_owned()),
@@ -106,8 +126,16 @@ pub(super) fn read(file: &str, text: &str) -> Result<Option<LinkSet>> {
             _ => Origin::Matcher,
         };
         if source != NO_TERM && target != NO_TERM {
-            let link = Link { source, target, confidence: probability(confidence).map_err(fail)?, origin };
-            set.add(&expand(predicate)?, !modifier.is_empty(), link);
+            let (confidence, relation) =
+                (probability(confidence).map_err(fail)?, Relation::of_predicate(&expand(predicate)?));
+            set.note_label(&source, subject_label);
+            set.note_label(&target, object_label);
+            if confidence > 0.0 {
+                set.add(
+                    if modifier.is_empty() { relation } else { relation.negated() },
+                    Link { source, target, confidence, origin },
+                );
+            }
         }
     }
     Ok(Some(set))
@@ -127,7 +155,9 @@ impl Curies {
     /// A CURIE's local part takes fewer characters than an IRI does, so the namespace keeps the others.
     fn of(&mut self, iri: &str) -> String {
         let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-.,()%'~!*+;=@&$".contains(character);
-        let (namespace, local) = iri.split_at(iri.trim_end_matches(is_plain).len());
+        let (namespace, local) = minted::split(iri)
+            .filter(|_| iri.starts_with(minted::TABLE))
+            .unwrap_or_else(|| iri.split_at(iri.trim_end_matches(is_plain).len()));
         let name = self.names.entry(namespace.to_owned()).or_insert_with(|| {
             let mut unused = (self.prefixes.len() + 1 - BUILT_IN.len()..).map(|number| format!("ns{number}"));
             let name = unused.find(|name| !self.prefixes.contains_key(name)).unwrap_or_default();

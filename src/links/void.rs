@@ -29,7 +29,21 @@ impl Provenance {
     /// # Errors
     /// If `out` fails.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.write_with(&[], out)
+    }
+
+    /// Like [`Provenance::write`], for links among these `further` graphs too. No graph is their source then.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_with(&self, further: &[String], out: &mut dyn Write) -> io::Result<()> {
         let [source, target, predicate] = [&self.source, &self.target, &self.predicate].map(|iri| repair(iri));
+        let further: String = further.iter().map(|iri| format!(", <{}>", repair(iri))).collect();
+        let targets = if further.is_empty() {
+            format!("void:subjectsTarget <{source}> ;\n    void:objectsTarget <{target}>")
+        } else {
+            format!("void:target <{source}>{further}, <{target}>")
+        };
         let dump = self.dump.iter().map(|path| format!("\n    void:dataDump <{path}> ;")).collect::<String>();
         write!(
             out,
@@ -39,14 +53,13 @@ impl Provenance {
 @prefix void: <http://rdfs.org/ns/void#> .
 
 <#linkset> a void:Linkset ;
-    void:subjectsTarget <{source}> ;
-    void:objectsTarget <{target}> ;
+    {targets} ;
     void:linkPredicate <{predicate}> ;
     void:triples {links} ;{dump}
     dcterms:description {description} ;
     prov:wasGeneratedBy [
         a prov:Activity ;
-        prov:used <{source}>, <{target}> ;
+        prov:used <{source}>{further}, <{target}> ;
         prov:wasAssociatedWith [ a prov:SoftwareAgent ; rdfs:label \"sameas {version}\" ]
     ] .
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::{Link, LinkSet, alignment, sssom};
+use super::{Link, LinkSet, Member, alignment, sssom};
 use crate::store::iri;
 use crate::{Error, Result};
 
@@ -66,7 +66,7 @@ type Labeller<'a> = dyn Fn(&Link) -> [String; 2] + 'a;
 pub struct LinkWriter<'a> {
     /// The format.
     pub format: LinkFormat,
-    /// The IRI of the predicate, for RDF and SSSOM. The default is `owl:sameAs`.
+    /// The IRI of the predicate, for all but TSV and CSV. The default is `owl:sameAs`.
     pub predicate: &'a str,
     /// What to call a link's source and target, for CSV and SSSOM.
     pub labels: Option<&'a Labeller<'a>>,
@@ -84,13 +84,11 @@ impl LinkWriter<'_> {
     /// If `out` fails.
     pub fn write(&self, set: &LinkSet, out: &mut dyn Write) -> io::Result<()> {
         match self.format {
-            LinkFormat::Alignment => alignment::write(&set.links, out),
+            LinkFormat::Alignment => alignment::write(&set.links, self.predicate, out),
             LinkFormat::Sssom => sssom::write(self, set, out),
             LinkFormat::Tsv => Self::write_ranking(&set.links, "confidence", Some(4), out),
             LinkFormat::Csv => {
-                // Without a byte-order mark, Excel reads the labels in a legacy encoding.
-                out.write_all("\u{feff}".as_bytes())?;
-                let mut table = csv::Writer::from_writer(out);
+                let mut table = spreadsheet(b',', out)?;
                 table.write_record(["source", "target", "confidence", "source_label", "target_label"])?;
                 for link in &set.links {
                     let ((source, target), [source_label, target_label]) = (link.key(), self.labels(link));
@@ -135,7 +133,7 @@ impl LinkWriter<'_> {
             let [source, target] = [&link.source, &link.target].map(|entity| {
                 let is_safe = entity.starts_with(|first: char| first.is_ascii_alphabetic())
                     && !entity.ends_with(char::is_whitespace)
-                    && !entity.contains(['\t', '\r', '\n']);
+                    && !entity.contains(char::is_control);
                 if is_safe { entity.into() } else { iri::repair(entity) }
             });
             match decimals {
@@ -146,9 +144,40 @@ impl LinkWriter<'_> {
         Ok(())
     }
 
+    /// Writes a row for each member of a cluster. `graphs` are what to call their graphs.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_members(
+        members: impl Iterator<Item = Member>,
+        graphs: &[String],
+        separator: u8,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let mut table = spreadsheet(separator, out)?;
+        table.write_record(["entity", "cluster", "graph", "label", "confidence"])?;
+        for Member { cluster, graph, iri, label, confidence } in members {
+            let [graph, label] = [&graphs[graph], &label].map(|text| spreadsheet_text(text));
+            table.write_record([
+                iri::repair(&iri).into_owned(),
+                cluster.to_string(),
+                graph,
+                label,
+                format!("{confidence:.4}"),
+            ])?;
+        }
+        table.flush()
+    }
+
     pub(super) fn labels(&self, link: &Link) -> [String; 2] {
         self.labels.map(|labels| labels(link)).unwrap_or_default().map(|label| spreadsheet_text(&label))
     }
+}
+
+/// A writer of CSV or TSV. Without a byte-order mark, Excel would read CSV in a legacy encoding.
+pub(crate) fn spreadsheet(separator: u8, out: &mut dyn Write) -> io::Result<csv::Writer<&mut dyn Write>> {
+    out.write_all(if separator == b',' { "\u{feff}" } else { "" }.as_bytes())?;
+    Ok(csv::WriterBuilder::new().delimiter(separator).from_writer(out))
 }
 
 /// One line that no spreadsheet takes for a formula.

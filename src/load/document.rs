@@ -12,7 +12,8 @@ use url::Url;
 
 use super::{Input, Skipped};
 use crate::error::NOT_UTF_8;
-use crate::{Error, Remedy, Result};
+use crate::store::{iri, minted};
+use crate::{Error, Remedy, Result, Secret, http};
 
 const STANDARD_INPUT: &str = "-";
 const BUFFER_BYTES: usize = 1 << 16;
@@ -23,7 +24,7 @@ const COMPRESSIONS: [&str; 3] = ["gz", "bz2", "zst"];
 pub enum Syntax {
     /// Turtle, N-Triples, N-Quads, TriG, RDF/XML or JSON-LD.
     Rdf(RdfFormat),
-    /// CSV or TSV, with a header and an id column.
+    /// CSV or TSV, with a header.
     Table,
 }
 
@@ -37,7 +38,9 @@ impl Syntax {
             "nq" | "nquads" => RdfFormat::NQuads,
             "trig" => RdfFormat::TriG,
             "rdf" | "owl" | "xml" | "rdfs" | "rdfxml" => RdfFormat::RdfXml,
-            "jsonld" | "json" => RdfFormat::JsonLd { profile: JsonLdProfileSet::empty() },
+            "jsonld" | "json" | "jsonl" | "ndjson" | "ndjsonld" => {
+                RdfFormat::JsonLd { profile: JsonLdProfileSet::empty() }
+            }
             _ => return None,
         }))
     }
@@ -49,9 +52,15 @@ pub(crate) struct Document {
     pub syntax: Syntax,
     pub base: String,
     pub encoding: Option<&'static Encoding>,
-    path: PathBuf,
-    /// A pipe can be read only once, and finding an error takes a second reading.
-    piped: OnceLock<Vec<u8>>,
+    origin: Origin,
+    /// The bytes of a pipe or a download. They come only once, and finding an error takes a second reading.
+    kept: OnceLock<Vec<u8>>,
+}
+
+enum Origin {
+    File(PathBuf),
+    StandardInput,
+    Web(Url, Option<Secret>),
 }
 
 /// A small text file, such as a job or a query, without its byte-order mark.
@@ -62,20 +71,24 @@ pub fn read_text(location: &str) -> Result<String> {
     Document::new(location, &Input { syntax: Some(Syntax::Table), ..Input::default() })?.text_as(None)
 }
 
-pub(super) fn url_of(location: &str) -> String {
-    file_url(&Input::path_of(if location == STANDARD_INPUT { "/dev/stdin" } else { location }))
+/// Whether an address is that of a file to download, and no endpoint.
+pub(super) fn is_dump(address: &str, input: &Input) -> bool {
+    let path = Url::parse(address).map(|url| PathBuf::from(url.path())).unwrap_or_default();
+    let is_endpoint = path.file_stem().is_some_and(|name| name == "sparql" || name == "query");
+    !is_endpoint && (syntax_of(&path).is_some() || input.syntax.is_some())
 }
 
-fn file_url(path: &Path) -> String {
-    let url = path.canonicalize().ok().filter(|path| path.exists()).and_then(|path| Url::from_file_path(path).ok());
-    crate::store::iri::repair(url.as_ref().map_or("file:///dev/stdin", Url::as_str)).into_owned()
+/// The base for a file at this path within its graph.
+fn unkeyed_base(path: &Path) -> String {
+    let parts: Vec<String> = path.iter().map(|part| iri::escape(&part.to_string_lossy()).to_string()).collect();
+    format!("{}{}", minted::UNKEYED_BASE, parts.join("/"))
 }
 
 fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-fn syntax_of(path: &Path) -> Option<Syntax> {
+pub(crate) fn syntax_of(path: &Path) -> Option<Syntax> {
     let is_compressed = COMPRESSIONS.contains(&extension(path).as_str());
     Syntax::from_extension(&extension(if is_compressed { Path::new(path.file_stem()?) } else { path }))
 }
@@ -97,7 +110,10 @@ pub(super) fn list(location: &str, input: &Input, skipped: &mut Vec<Skipped>) ->
             continue;
         }
         match syntax_of(entry.path()).or(input.syntax) {
-            Some(syntax) => documents.push(Document::at(name, entry.into_path(), syntax, input)?),
+            Some(syntax) => {
+                let base = unkeyed_base(entry.path().strip_prefix(&path).unwrap_or(entry.path()));
+                documents.push(Document::at(name, Origin::File(entry.into_path()), syntax, base, input)?);
+            }
             None => {
                 skipped.push(Skipped { file: name, line: 0, reason: "not the extension of a graph or table".into() })
             }
@@ -111,51 +127,74 @@ pub(super) fn list(location: &str, input: &Input, skipped: &mut Vec<Skipped>) ->
 
 impl Document {
     pub fn new(location: &str, input: &Input) -> Result<Self> {
-        let path = Input::path_of(location);
-        if location == STANDARD_INPUT {
-            return Self::at(
-                "standard input".into(),
-                path,
-                input.syntax.unwrap_or(Syntax::Rdf(RdfFormat::Turtle)),
-                input,
-            );
-        }
-        path.metadata().map_err(Error::io(location))?;
-        let syntax = input.syntax.or_else(|| syntax_of(&path)).ok_or_else(|| {
+        let (name, path, origin) = if location == STANDARD_INPUT {
+            ("standard input".into(), PathBuf::new(), Origin::StandardInput)
+        } else if http::is_address(location) {
+            let url = http::parse_address(location)?;
+            (http::public_address(location), url.path().into(), Origin::Web(url, input.authorization.clone()))
+        } else {
+            let path = Input::path_of(location);
+            path.metadata().map_err(Error::io(location))?;
+            (location.into(), path.clone(), Origin::File(path))
+        };
+        let piped_default = matches!(origin, Origin::StandardInput).then_some(Syntax::Rdf(RdfFormat::Turtle));
+        let syntax = input.syntax.or_else(|| syntax_of(&path)).or(piped_default).ok_or_else(|| {
             Error::Usage(format!(
-                "{location}: unknown extension. Known are .ttl .nt .nq .trig .rdf .owl .xml .jsonld .csv .tsv, \
+                "{name}: unknown extension. Known are .ttl .nt .nq .trig .rdf .owl .xml .jsonld .jsonl .csv .tsv, \
                  also with .gz .bz2 or .zst"
             ))
             .avoided_by(Remedy::NameSyntax)
         })?;
-        Self::at(location.into(), path, syntax, input)
-    }
-
-    fn at(name: String, path: PathBuf, syntax: Syntax, input: &Input) -> Result<Self> {
-        let base = input.base.clone().unwrap_or_else(|| file_url(&path));
-        Ok(Self { name, syntax, base, encoding: input.decoding()?, path, piped: OnceLock::new() })
-    }
-
-    fn bytes(&self) -> io::Result<Box<dyn Read + Send + '_>> {
-        let is_standard_input = self.path == Path::new(STANDARD_INPUT);
-        if (is_standard_input || !self.path.is_file()) && self.piped.get().is_none() {
-            let mut bytes = Vec::new();
-            if is_standard_input {
-                io::stdin().read_to_end(&mut bytes)
-            } else {
-                File::open(&self.path)?.read_to_end(&mut bytes)
-            }?;
-            self.piped.get_or_init(|| bytes);
-        }
-        let raw: Box<dyn Read + Send> = match self.piped.get() {
-            Some(bytes) => Box::new(&bytes[..]),
-            None => Box::new(File::open(&self.path)?),
+        let base = match origin {
+            Origin::Web(..) => iri::repair(&name).into_owned(),
+            _ => unkeyed_base(Path::new(path.file_name().unwrap_or_default())),
         };
-        Ok(match extension(&self.path).as_str() {
-            "gz" => Box::new(flate2::read::MultiGzDecoder::new(raw)),
-            "bz2" => Box::new(bzip2::read::MultiBzDecoder::new(raw)),
-            "zst" => Box::new(zstd::Decoder::new(raw)?),
-            _ => raw,
+        Self::at(name, origin, syntax, base, input)
+    }
+
+    fn at(name: String, origin: Origin, syntax: Syntax, base: String, input: &Input) -> Result<Self> {
+        let base = input.base.clone().unwrap_or(base);
+        Ok(Self { name, syntax, base, encoding: input.decoding()?, origin, kept: OnceLock::new() })
+    }
+
+    /// A document of these bytes, as if they had been piped.
+    #[cfg(any(test, fuzzing))]
+    pub fn of_bytes(bytes: &[u8], syntax: Syntax) -> Self {
+        let (name, base) = ("bytes".into(), minted::UNKEYED_BASE.into());
+        Self { name, syntax, base, encoding: None, origin: Origin::StandardInput, kept: bytes.to_vec().into() }
+    }
+
+    /// The `file:` URL of a file, and nothing for another document.
+    pub fn url(&self) -> String {
+        let Origin::File(path) = &self.origin else { return String::new() };
+        let url = path.canonicalize().ok().and_then(|path| Url::from_file_path(path).ok());
+        url.map(|url| iri::repair(url.as_str()).into_owned()).unwrap_or_default()
+    }
+
+    fn raw_bytes(&self) -> io::Result<Box<dyn BufRead + Send + '_>> {
+        if let Some(bytes) = self.kept.get() {
+            return Ok(Box::new(&bytes[..]));
+        }
+        let mut bytes = Vec::new();
+        match &self.origin {
+            Origin::File(path) if path.is_file() => return Ok(Box::new(BufReader::new(File::open(path)?))),
+            Origin::File(path) => _ = File::open(path)?.read_to_end(&mut bytes)?,
+            Origin::StandardInput => _ = io::stdin().read_to_end(&mut bytes)?,
+            Origin::Web(url, authorization) => bytes = http::download(url, authorization.as_ref())?,
+        }
+        Ok(Box::new(&self.kept.get_or_init(|| bytes)[..]))
+    }
+
+    /// An archive is known by its first bytes, as a pipe has no extension.
+    fn bytes(&self) -> io::Result<Box<dyn Read + Send + '_>> {
+        let mut raw = self.raw_bytes()?;
+        Ok(match raw.fill_buf()? {
+            [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(raw)),
+            [b'B', b'Z', b'h', b'1'..=b'9', ..] => Box::new(bzip2::bufread::MultiBzDecoder::new(raw)),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                Box::new(zstd::Decoder::with_buffer(raw)?)
+            }
+            _ => Box::new(raw),
         })
     }
 
@@ -166,7 +205,7 @@ impl Document {
             .bom_override(true)
             .strip_bom(true)
             .utf8_passthru(true)
-            .build(self.bytes().map_err(|error| self.failed(error))?);
+            .build(self.bytes().map_err(Error::io(&self.name))?);
         Ok(BufReader::with_capacity(BUFFER_BYTES, decoded))
     }
 
@@ -194,7 +233,7 @@ impl Document {
     }
 
     pub fn failed(&self, error: io::Error) -> Error {
-        if error.raw_os_error().is_none() && COMPRESSIONS.contains(&extension(&self.path).as_str()) {
+        if error.raw_os_error().is_none() {
             return Error::Input(format!("{}: the archive is cut off or damaged ({error})", self.name));
         }
         Error::io(&self.name)(error)

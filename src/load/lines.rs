@@ -7,46 +7,46 @@ use oxigraph::io::{RdfFormat, RdfParser};
 use oxrdf::{Quad, TermRef};
 use rayon::prelude::*;
 
-use super::Document;
 use super::rdf::Sink;
-use super::statements::MAX_TERM_BYTES;
+use super::{Document, Target};
 use crate::Result;
-use crate::store::GraphBuilder;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
-/// The document's triples, or `None` unless each line holds one statement with absolute IRIs.
-pub(super) fn read(
-    document: &Document,
-    format: RdfFormat,
-    number: usize,
-    graph: Option<&str>,
-) -> Result<Option<GraphBuilder>> {
+/// Reads nothing, and gives `false`, unless each line holds one statement with absolute IRIs.
+pub(super) fn read(document: &Document, format: RdfFormat, number: usize, target: &mut Target<'_>) -> Result<bool> {
+    let input = target.input;
     let mut reader = document.open()?;
     let mut failure = None;
     let chunks = std::iter::from_fn(|| {
         let mut chunk = Vec::with_capacity(CHUNK_BYTES as usize + 1024);
         let read = reader.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk);
-        failure = read.and_then(|_| reader.by_ref().take(MAX_TERM_BYTES as u64).read_until(b'\n', &mut chunk)).err();
+        failure = read.and_then(|_| reader.read_until(b'\n', &mut chunk)).err();
         (failure.is_none() && !chunk.is_empty()).then_some(chunk)
     });
-    let builder = Mutex::new(GraphBuilder::default());
+    let read = Mutex::new(Target::new(input));
     let whole = chunks.fuse().par_bridge().all(|chunk| {
-        let mut sink = Sink::new(number, graph);
+        let mut sink = Sink::new(number, input.graph.as_deref());
         let mut count = 0;
         for quad in RdfParser::from_format(format).lenient().for_slice(&chunk) {
-            let Some(quad) = quad.ok().filter(has_whole_iris) else { return false };
-            sink.insert(quad);
+            if !quad.is_ok_and(|quad| has_whole_iris(&quad) && sink.insert(quad).is_ok()) {
+                return false;
+            }
             count += 1;
         }
-        builder.lock().unwrap_or_else(PoisonError::into_inner).append(sink.batch);
+        read.lock().unwrap_or_else(PoisonError::into_inner).take(sink);
         // A lenient parser reads on past the end of a line after an unclosed quote.
         count == statement_lines(&chunk)
     });
-    match failure {
-        Some(error) => Err(document.failed(error)),
-        None => Ok(whole.then(|| builder.into_inner().unwrap_or_else(PoisonError::into_inner))),
+    if let Some(error) = failure {
+        return Err(document.failed(error));
     }
+    if whole {
+        let read = read.into_inner().unwrap_or_else(PoisonError::into_inner);
+        target.builder.absorb(read.builder);
+        target.other_graphs.extend(read.other_graphs);
+    }
+    Ok(whole)
 }
 
 fn statement_lines(chunk: &[u8]) -> usize {

@@ -2,19 +2,26 @@
 
 mod document;
 mod endpoint;
+mod json_ld;
 mod lines;
 mod rdf;
 mod statements;
 pub(crate) mod table;
 pub(crate) mod xml;
 
-pub(crate) use document::Document;
+use std::collections::BTreeSet;
+
+pub(crate) use document::{Document, syntax_of};
 pub use document::{Syntax, read_text};
 use encoding_rs::Encoding;
 use serde::Serialize;
 
-use crate::store::GraphBuilder;
+use self::rdf::Sink;
+use crate::store::{GraphBuilder, GraphFile, iri, minted};
 use crate::{Error, Graph, Progress, Result, Secret, Selection};
+
+/// The longest value. It is the limit of Oxigraph's streaming parsers.
+const MAX_TERM_BYTES: usize = 1 << 24;
 
 /// Where a graph comes from, and how to read it.
 ///
@@ -25,7 +32,7 @@ use crate::{Error, Graph, Progress, Result, Secret, Selection};
 /// ```
 #[derive(Debug, Clone, Default)]
 pub struct Input {
-    /// Files, folders, `file:` URLs or `-` for standard input, read as one graph. Or one SPARQL endpoint's URL.
+    /// Files, folders, the URLs of files or `-` for standard input, read as one graph. Or one SPARQL endpoint's URL.
     pub locations: Vec<String>,
     /// The syntax, where the file's extension does not give it. Standard input is Turtle by default.
     pub syntax: Option<Syntax>,
@@ -35,9 +42,9 @@ pub struct Input {
     pub lenient: bool,
     /// Read this named graph only.
     pub graph: Option<String>,
-    /// What relative IRIs and a table's ids are resolved against. The default is the file's own URL.
+    /// What relative IRIs and a table's ids are resolved against. By default their IRIs follow from the data.
     pub base: Option<String>,
-    /// The column that identifies a table's rows. The default is the one named `id`, `iri`, `uri` or `identifier`.
+    /// The column that identifies a table's rows, or `none`. The default is one named `id`, `iri`, `uri` or `identifier`.
     pub id_column: Option<String>,
     /// The value of the `Authorization` header, for an endpoint.
     pub authorization: Option<Secret>,
@@ -48,7 +55,7 @@ pub struct Input {
 pub struct Loaded {
     /// What was read.
     pub graph: Graph,
-    /// What [`Input::lenient`] skipped, and the files of a folder that have no known extension.
+    /// What [`Input::lenient`] skipped, a folder's files with no known extension, and what an endpoint was not asked for.
     pub skipped: Vec<Skipped>,
     /// The selection to link with. An endpoint has answered it already, and then it is a list of IRIs.
     pub selection: Selection,
@@ -70,9 +77,20 @@ struct Target<'a> {
     input: &'a Input,
     builder: GraphBuilder,
     skipped: Vec<Skipped>,
+    /// Some of the named graphs that were not wanted.
+    other_graphs: BTreeSet<String>,
 }
 
-impl Target<'_> {
+impl<'a> Target<'a> {
+    fn new(input: &'a Input) -> Self {
+        Self { input, builder: GraphBuilder::default(), skipped: Vec::new(), other_graphs: BTreeSet::new() }
+    }
+
+    fn take(&mut self, sink: Sink<'_>) {
+        self.builder.append(sink.batch);
+        self.other_graphs.extend(sink.other_graphs);
+    }
+
     /// Skips what `error` is about if the user allows it.
     fn tolerate(&mut self, error: Error) -> Result<()> {
         match error.cause() {
@@ -98,7 +116,7 @@ impl Input {
     pub fn check(&self) -> Result<()> {
         self.decoding()?;
         for (what, iri) in [("base", &self.base), ("graph name", &self.graph)] {
-            if let Some(iri) = iri.as_ref().filter(|iri| !crate::store::iri::is_valid(iri)) {
+            if let Some(iri) = iri.as_ref().filter(|iri| !iri::is_valid(iri)) {
                 return Err(Error::Usage(format!("the {what} {iri} is not an absolute IRI")));
             }
         }
@@ -124,23 +142,39 @@ impl Input {
     /// As for [`Input::load`].
     pub fn load_for(&self, selection: &Selection, progress: &dyn Progress) -> Result<Loaded> {
         self.check()?;
+        selection.check()?;
         if let Some(address) = self.endpoint()? {
             return endpoint::fetch(address, self, selection, progress);
         }
-        let mut target = Target { input: self, builder: GraphBuilder::default(), skipped: Vec::new() };
+        let (mut documents, mut skipped) = (Vec::new(), Vec::new());
         for location in &self.locations {
-            for document in document::list(location, self, &mut target.skipped)? {
-                match document.syntax {
-                    Syntax::Table => table::read_graph(&document, &mut target)?,
-                    _ => rdf::read(&document, &mut target)?,
+            documents.extend(document::list(location, self, &mut skipped)?);
+        }
+        let loaded = self.read(&documents)?;
+        skipped.extend(loaded.skipped);
+        Ok(Loaded { graph: loaded.graph, skipped, selection: selection.clone() })
+    }
+
+    /// Reads these documents as one graph.
+    pub(crate) fn read(&self, documents: &[Document]) -> Result<Loaded> {
+        let (mut target, mut files) = (Target::new(self), Vec::new());
+        for document in documents {
+            let namespace = match document.syntax {
+                Syntax::Table => table::read_graph(document, &mut target)?,
+                Syntax::Rdf(format) => {
+                    rdf::read(document, format, &mut target).map(|()| minted::UNKEYED_BASE.into())?
                 }
-            }
+            };
+            files.push(GraphFile { url: document.url(), namespace });
         }
-        let graph = target.builder.finish();
+        let mut graph = target.builder.finish().with_files(files);
         if let Some(name) = self.graph.as_ref().filter(|_| graph.is_empty()) {
-            return Err(Error::Input(format!("{} has no named graph {name}", self.locations.join(", "))));
+            return Err(no_such_graph(&self.locations.join(", "), Some(name), target.other_graphs));
         }
-        Ok(Loaded { graph, skipped: target.skipped, selection: selection.clone() })
+        if !graph.iris_in(minted::UNKEYED_BASE).is_empty() {
+            graph = graph.with_namespace_replaced(minted::UNKEYED_BASE, &format!("{}{}/", minted::GRAPH, graph.key()));
+        }
+        Ok(Loaded { graph, skipped: target.skipped, selection: Selection::default() })
     }
 
     /// The path of a location that is a file name or a `file:` URL.
@@ -151,14 +185,17 @@ impl Input {
 
     /// Whether the graph is behind a SPARQL endpoint.
     pub fn is_endpoint(&self) -> bool {
-        self.locations.iter().any(|location| crate::http::is_address(location))
+        self.locations.iter().any(|location| crate::http::is_address(location) && !document::is_dump(location, self))
     }
 
-    /// An IRI for the first location, with no credentials or query string, to cite it by.
+    /// An IRI to cite the graph by. It holds no credentials, query string or folder.
     pub fn iri(&self) -> String {
         match self.locations.first() {
             Some(address) if crate::http::is_address(address) => crate::http::public_address(address),
-            Some(location) => document::url_of(location),
+            Some(location) => self.base.clone().unwrap_or_else(|| {
+                let name = Self::path_of(location).file_name().map(|name| name.to_string_lossy().into_owned());
+                format!("{}input/{}", minted::PREFIX, iri::escape(&name.unwrap_or_default()))
+            }),
             None => String::new(),
         }
     }
@@ -179,4 +216,15 @@ impl Input {
             || Error::Usage(format!("unknown encoding {name}. Examples: latin1, windows-1251, shift_jis, utf-16"));
         encoding.map(Some).ok_or_else(unknown)
     }
+}
+
+/// The error for a named or a default graph with no triples.
+fn no_such_graph(location: &str, name: Option<&String>, others: BTreeSet<String>) -> Error {
+    let missing = name.map_or("no triples in its default graph".into(), |name| format!("no named graph {name}"));
+    if others.is_empty() {
+        return Error::Input(format!("{location} has {missing}, and lists no other"));
+    }
+    let others = Vec::from_iter(others.into_iter().take(rdf::LISTED_GRAPHS)).join(", ");
+    Error::Input(format!("{location} has {missing}. Among its named graphs are {others}"))
+        .avoided_by(crate::Remedy::NameGraph)
 }

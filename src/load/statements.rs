@@ -4,7 +4,7 @@
 //! nothing else, and invalid IRIs and language tags are let through.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
 use oxigraph::io::RdfFormat;
 use oxrdf::Quad;
@@ -16,8 +16,7 @@ use super::{Document, Target, xml};
 use crate::error::NOT_UTF_8;
 use crate::{Error, Result};
 
-/// The limit of Oxigraph's streaming parsers.
-pub(super) const MAX_TERM_BYTES: usize = 1 << 24;
+const MAX_PREFIX_BYTES: usize = 64;
 
 /// A line and a column within a statement, counted from 0, and what is wrong there.
 type Fault = (u64, u64, String);
@@ -44,6 +43,10 @@ impl Scanner {
                 (_, Some(_), _) | (_, _, Some(_)) => {}
                 (b'"' | b'\'', ..) if is_tripled() => (self.long_quote, at) = (Some(byte), at + 2),
                 (b'"' | b'\'', ..) => quote = Some((byte, at)),
+                // The brackets of RDF 1.2, around a triple and around an annotation.
+                (b'<' | b'{' | b'|', ..) if [b"<<", b"{|", b"|}"].iter().any(|mark| line[at..].starts_with(*mark)) => {
+                    at += 1
+                }
                 (b'<', ..) => at += memchr::memchr(b'>', &line[at..]).unwrap_or(0),
                 (b'#', ..) => break,
                 (b'{', ..) => self.braces += 1,
@@ -72,6 +75,17 @@ struct Context {
 }
 
 impl Context {
+    /// The declared prefixes that stand before a colon in `text`.
+    fn prefixes_in<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (&'a String, &'a String)> {
+        memchr::memchr_iter(b':', text).flat_map(move |colon| {
+            let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_-.".contains(byte);
+            let longest = text[..colon].iter().rev().take(MAX_PREFIX_BYTES).take_while(is_in_name).count();
+            (0..=longest).filter_map(move |length| {
+                self.prefixes.get_key_value(str::from_utf8(&text[colon - length..colon]).ok()?)
+            })
+        })
+    }
+
     fn parse(&mut self, statement: &[u8], closes_block: bool) -> Result<Vec<Quad>, Fault> {
         let opened = if self.block.is_empty() { 0 } else { memchr::memchr_iter(b'\n', &self.block).count() as u64 };
         let fault = |error: TurtleSyntaxError| {
@@ -88,11 +102,9 @@ impl Context {
             let mut parser = TriGParser::new().lenient();
             parser = parser.clone().with_base_iri(&self.base).unwrap_or(parser);
             // Declared as text, because a namespace may be an invalid IRI too. Only those that occur are worth parsing.
-            let used = self.prefixes.iter().filter(|(name, _)| {
-                memchr::memmem::find(statement, format!("{name}:").as_bytes()).is_some() || !self.block.is_empty()
-            });
+            let used = self.prefixes_in(&self.block).chain(self.prefixes_in(statement)).collect::<BTreeMap<_, _>>();
             let mut text: Vec<u8> =
-                used.flat_map(|(name, iri)| format!("@prefix {name}: <{iri}> . ").into_bytes()).collect();
+                used.iter().flat_map(|(name, iri)| format!("@prefix {name}: <{iri}> . ").into_bytes()).collect();
             let shift = String::from_utf8_lossy(&text).chars().count() as u64;
             text.extend([&self.block[..], statement, if closes_block { b"}" } else { b"" }].concat());
             let mut quads = parser.for_slice(&text);
@@ -118,16 +130,10 @@ pub(super) fn read(document: &Document, format: RdfFormat, sink: &mut Sink<'_>, 
     let mut reader = document.open()?;
     xml::refuse_web_page(document, &document.head()?)?;
     let (mut scanner, mut statement, mut open_quote) = (Scanner::default(), Vec::new(), None);
-    let (mut first_line, mut lines, mut term_start) = (1, 0, 0);
+    let (mut first_line, mut lines) = (1, 0);
     loop {
         let start = statement.len();
-        let mut limited = reader.by_ref().take(MAX_TERM_BYTES as u64 + 1);
-        let is_end = limited.read_until(b'\n', &mut statement).map_err(|error| document.failed(error))? == 0;
-        term_start = if scanner.long_quote.is_some() { term_start } else { start };
-        if statement.len() - term_start > MAX_TERM_BYTES {
-            let message = format!("a term or line is past the limit of {} MiB", MAX_TERM_BYTES >> 20);
-            return Err(Error::syntax(&document.name, (first_line + lines, 1), message));
-        }
+        let is_end = reader.read_until(b'\n', &mut statement).map_err(|error| document.failed(error))? == 0;
         if let Some(column) = scanner.scan(&statement[start..]) {
             open_quote.get_or_insert((
                 lines,
@@ -157,18 +163,25 @@ pub(super) fn read(document: &Document, format: RdfFormat, sink: &mut Sink<'_>, 
             continue;
         }
         let closes_block = depth > 0 && scanner.braces > 0 && !is_end;
+        let is_cut =
+            is_end || (!statement.ends_with(b"\n") && (open_quote.is_some() || !b".}".contains(&scanner.last)));
+        let mut insert = |quads: Vec<Quad>| {
+            let inserted = quads.into_iter().try_for_each(|quad| sink.insert(quad));
+            inserted.map_err(|message| Error::syntax(&document.name, (first_line, 1), message))
+        };
         match open_quote.take().map_or_else(|| context.parse(&statement, closes_block), Err) {
-            Ok(quads) => quads.into_iter().for_each(|quad| sink.insert(quad)),
+            Ok(quads) => insert(quads)?,
             Err((line, column, message)) => {
-                target.tolerate(Error::syntax(
-                    &document.name,
-                    (first_line + line.min(lines - 1), column + 1),
-                    message,
-                ))?;
+                let place = (first_line + line.min(lines - 1), column + 1);
+                if is_cut {
+                    let message = format!("{message}. The file ends within this statement, and may be cut off");
+                    return Err(Error::syntax(&document.name, place, message));
+                }
+                target.tolerate(Error::syntax(&document.name, place, message))?;
                 // A line that lost its full stop must not take the whole triple after it along.
                 let last_line = &statement[start..];
                 if start > 0 && last_line.starts_with(b"<") {
-                    context.parse(last_line, closes_block).into_iter().flatten().for_each(|quad| sink.insert(quad));
+                    insert(context.parse(last_line, closes_block).unwrap_or_default())?;
                 }
             }
         }

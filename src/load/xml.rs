@@ -7,9 +7,8 @@ use quick_xml::Reader;
 use quick_xml::events::Event;
 use rustc_hash::FxHashMap;
 
-use super::Document;
 use super::rdf::{MAX_NESTING, Sink};
-use super::statements::MAX_TERM_BYTES;
+use super::{Document, MAX_TERM_BYTES};
 use crate::{Error, Remedy, Result};
 
 /// Entities abbreviate namespaces. Longer ones would let a small file expand to fill the memory.
@@ -136,9 +135,9 @@ pub(super) fn read_rdf(document: &Document, sink: &mut Sink<'_>) -> Result<()> {
     let parser = RdfXmlParser::new().lenient();
     let mut triples = parser.clone().with_base_iri(&document.base).unwrap_or(parser).for_slice(&text);
     while let Some(triple) = triples.next() {
-        let triple =
-            triple.map_err(|error| document.error_at(text.as_bytes(), triples.buffer_position() as usize, error))?;
-        sink.insert(triple.in_graph(GraphName::DefaultGraph));
+        let quad = triple.map(|triple| triple.in_graph(GraphName::DefaultGraph)).map_err(|error| error.to_string());
+        quad.and_then(|quad| sink.insert(quad))
+            .map_err(|message| document.error_at(text.as_bytes(), triples.buffer_position() as usize, message))?;
     }
     Ok(())
 }

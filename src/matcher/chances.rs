@@ -68,12 +68,20 @@ pub(super) fn sum<'a>(counts: impl Iterator<Item = &'a Vec<Table>>, fields: usiz
 }
 
 /// u for each field, from the pairs that were drawn at random.
-pub(super) fn strangers(scales: &[Scale], data: &Comparisons<'_>) -> Vec<Table> {
+///
+/// Given the `probabilities` of the candidates, those that are no links count too.
+pub(super) fn strangers(scales: &[Scale], data: &Comparisons<'_>, probabilities: Option<&[f32]>) -> Vec<Table> {
     let [left, right] = data.totals();
     let drawn = data.strangers.chunks(scales.len());
     let stands_for = (left * right - data.pairs.len() as f64).max(0.0) / drawn.len().max(1) as f64;
     let mut counts = vec![Table::default(); scales.len()];
-    for outcomes in drawn {
+    // A candidate stands for itself and for its mirror image.
+    let candidates = probabilities
+        .unwrap_or_default()
+        .iter()
+        .enumerate()
+        .map(|(index, link)| (data.row(index), 2.0 * f64::from(1.0 - link)));
+    for (outcomes, stands_for) in drawn.map(|outcomes| (outcomes, stands_for)).chain(candidates) {
         for (counts, &outcome) in counts.iter_mut().zip(outcomes) {
             // A common value brings its own chance, so it counts only toward the total.
             if outcome.chance() > 0.0 {
@@ -86,7 +94,11 @@ pub(super) fn strangers(scales: &[Scale], data: &Comparisons<'_>) -> Vec<Table> 
     let table = |(scale, counts): (&Scale, &Table)| {
         let prior = normalised(&scale.levels(), |level| level.stranger);
         // Too few strangers share a name to show what else they share.
-        if scale.given() == Some(Given::NamesAgree) { prior } else { posterior(counts, &prior, PRIOR_STRANGERS) }
+        match (scale.given(), probabilities) {
+            (Some(Given::NamesAgree), None) => prior,
+            (Some(Given::NamesAgree), Some(_)) => posterior(counts, &prior, PRIOR_LINKS),
+            _ => posterior(counts, &prior, PRIOR_STRANGERS),
+        }
     };
     scales.iter().zip(&counts).map(table).collect()
 }

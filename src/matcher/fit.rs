@@ -10,9 +10,9 @@ use super::{ClassPair, ClassPairModel, Comparisons, FieldModel, LevelModel, LogO
 use crate::resolve::{Partners, Resolution, resolve};
 
 /// Look-alikes for each entity, before anything is learnt.
-const LOOK_ALIKES: f64 = 0.15;
+pub(super) const LOOK_ALIKES: f64 = 0.15;
 /// Twins for each link. A twin passes for the partner, and often only one conflict gives it away.
-const TWINS: f32 = 0.025;
+pub(super) const TWINS: f32 = 0.025;
 /// Twins are fewer in proportion where less than this share of a class is left without a partner.
 const FEW_LEFT: f32 = 0.1;
 /// A twin shares any one value at least half the time, so that says no more than this against it.
@@ -22,13 +22,13 @@ const TOLERATED_CONFLICTS: f64 = 0.05;
 /// m keeps this share of its prior, however many links there are.
 const PRIOR_SHARE: f64 = 0.1;
 /// Each class pair has this many links more than were found, so that a share of 0 can recover.
-const PSEUDO_LINKS: f64 = 0.3;
+pub(super) const PSEUDO_LINKS: f64 = 0.3;
 /// The factor on the odds of a class pair where one of the classes has the name of a third.
-const UNLIKE_CLASSES: f64 = 0.2;
+pub(super) const UNLIKE_CLASSES: f64 = 0.2;
 /// How much a pair counts as a look-alike although no link shows that it is one.
 const UNPROVEN: f32 = 0.05;
 /// A pair with lower log-odds is too far from a link to learn anything from.
-const UNTEACHABLE: f32 = -14.0;
+pub(super) const UNTEACHABLE: f32 = -14.0;
 /// A rival with one free end may be a further partner. It counts half once this many are expected to have both taken.
 const PROVEN_RIVALS: f64 = 50.0;
 /// How fast rivals stop standing in for the best look-alike of an entity with no partner, as the overlap grows.
@@ -105,19 +105,22 @@ impl Overlap {
 }
 
 /// What stays the same while the model is fitted.
-struct Fitting<'a> {
+pub(super) struct Fitting<'a> {
     data: &'a Comparisons<'a>,
-    layout: Layout,
+    pub layout: Layout,
     /// u for each field.
     strangers: Vec<Table>,
-    groups: Vec<(ClassPair, Vec<usize>)>,
+    pub tolerated_conflicts: f64,
+    pub groups: Vec<(ClassPair, Vec<usize>)>,
 }
 
 impl Matcher {
     /// The model before anything is learnt.
     pub fn new(scales: Vec<Scale>, data: &Comparisons<'_>) -> Self {
-        let fitting = Fitting::new(&scales, data);
-        let model = |overlap: Overlap| fitting.model(overlap, &fitting.prior_same(), vec![0.0; fitting.layout.width]);
+        let fitting = Fitting::new(&scales, data, None);
+        let model = |overlap: Overlap| {
+            fitting.model(overlap.prior(0.0), &fitting.prior_same(), vec![0.0; fitting.layout.width])
+        };
         let class_pairs = fitting
             .groups
             .iter()
@@ -133,7 +136,7 @@ impl Matcher {
 
     /// Learns for at most this many iterations, and gives the links that follow.
     pub fn fit(&mut self, data: &Comparisons<'_>, iterations: usize) -> Resolution {
-        let fitting = Fitting::new(&self.scales, data);
+        let fitting = Fitting::new(&self.scales, data, None);
         let mut expected = self.expect(data);
         for _ in 0..iterations {
             *self = fitting.maximise(self, &expected);
@@ -192,7 +195,7 @@ impl Matcher {
 }
 
 /// Whether a node is among one in `stride`. They are scattered, as IRIs in sorted order often follow a pattern.
-fn is_sampled(node: u32, stride: u32) -> bool {
+pub(super) fn is_sampled(node: u32, stride: u32) -> bool {
     (node.wrapping_mul(0x9E37_79B1) >> 16).is_multiple_of(stride)
 }
 
@@ -207,11 +210,12 @@ fn further_partner(partners: Partners, further_per_link: f64, free_per_link: f64
 }
 
 impl<'a> Fitting<'a> {
-    fn new(scales: &[Scale], data: &'a Comparisons<'a>) -> Self {
+    pub fn new(scales: &[Scale], data: &'a Comparisons<'a>, probabilities: Option<&[f32]>) -> Self {
         Self {
             data,
             layout: Layout::new(scales),
-            strangers: chances::strangers(scales, data),
+            strangers: chances::strangers(scales, data, probabilities),
+            tolerated_conflicts: TOLERATED_CONFLICTS,
             groups: data.by_class_pair(),
         }
     }
@@ -271,7 +275,14 @@ impl<'a> Fitting<'a> {
             } else {
                 shared.clone()
             };
-            (classes, self.model(overlaps[group], &(0..fields).map(same).collect::<Vec<_>>(), coefficients))
+            (
+                classes,
+                self.model(
+                    overlaps[group].prior(coefficients[0]),
+                    &(0..fields).map(same).collect::<Vec<_>>(),
+                    coefficients,
+                ),
+            )
         };
         let further = |side: usize, class: usize| {
             let linked = expected.linked[side][class] + 1.0;
@@ -285,7 +296,7 @@ impl<'a> Fitting<'a> {
         Matcher {
             scales: self.layout.scales.clone(),
             class_pairs: (0..self.groups.len()).into_par_iter().map(model).collect(),
-            shared: self.model(self.no_overlap(), &self.prior_same(), shared.clone()),
+            shared: self.model(self.no_overlap().prior(shared[0]), &self.prior_same(), shared.clone()),
             further_partners: [0, 1]
                 .map(|side| (0..data.classes[side].sizes.len()).map(|class| further(side, class)).collect()),
         }
@@ -345,15 +356,18 @@ impl<'a> Fitting<'a> {
         Examples { examples, offset: (overlap.share() / LOOK_ALIKES / seen).ln() as f32, links: overlap.links }
     }
 
-    fn model(&self, overlap: Overlap, same: &[Table], coefficients: Vec<f32>) -> ClassPairModel {
+    pub fn model(&self, prior: LogOdds, same: &[Table], coefficients: Vec<f32>) -> ClassPairModel {
         let field = |field: usize| {
             let (scale, levels) = (self.layout.scales[field], &self.layout.levels[field]);
             let (prior, weights) = (chances::prior_same(levels), self.layout.weights(&coefficients, field));
             let mut model = FieldModel::default();
             for (at, level) in levels.iter().enumerate() {
                 let chance = same[field][at] + PRIOR_SHARE * (prior[at] - same[field][at]);
-                let believed =
-                    if level.is_conflict { (same[field][at] - TOLERATED_CONFLICTS).max(prior[at]) } else { chance };
+                let believed = if level.is_conflict {
+                    (same[field][at] - self.tolerated_conflicts).max(prior[at])
+                } else {
+                    chance
+                };
                 model[at] = LevelModel {
                     same: chance as f32,
                     stranger: self.strangers[field][at] as f32,
@@ -363,11 +377,7 @@ impl<'a> Fitting<'a> {
             }
             model
         };
-        ClassPairModel {
-            prior: overlap.prior(coefficients[0]),
-            fields: (0..self.layout.scales.len()).map(field).collect(),
-            coefficients,
-        }
+        ClassPairModel { prior, fields: (0..self.layout.scales.len()).map(field).collect(), coefficients }
     }
 }
 

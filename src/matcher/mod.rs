@@ -5,6 +5,7 @@
 
 mod chances;
 mod comparisons;
+mod duplicates;
 mod fit;
 pub(crate) mod levels;
 mod look_alikes;

@@ -13,6 +13,7 @@ use crate::vectors::sigmoid;
 use crate::vectors::{Vectors, add_scaled, dot};
 use crate::{Progress, Result};
 
+const TRANSE_MARGIN: f32 = 1.0;
 const TRANSE_SCHEDULE: (u64, f32) = (15, 1e-3);
 const GAME_STEPS: u64 = 300;
 const BATCH: usize = 128;
@@ -115,6 +116,7 @@ impl Aligner for Muse {
                 &forward.map(|(node, edge)| [node, edge.path, edge.node]).collect::<Vec<_>>(),
                 start,
                 TRANSE_SCHEDULE,
+                TRANSE_MARGIN,
                 progress,
             )
         });

@@ -4,14 +4,13 @@ use super::training::{Adam, Objective};
 use crate::Progress;
 use crate::vectors::{Vectors, add_scaled, dot, normalise};
 
-const MARGIN: f32 = 1.0;
-
 /// The parameters are the entities' vectors, then the relations'.
 struct TransE<'a> {
     /// Head, relation and tail.
     triples: &'a [[u32; 3]],
     entities: u32,
     width: usize,
+    margin: f32,
 }
 
 impl Objective for TransE<'_> {
@@ -30,7 +29,7 @@ impl Objective for TransE<'_> {
                     .map(|((head, relation), tail)| head + relation - tail)
                     .collect::<Vec<_>>()
             });
-            let loss = MARGIN + dot(&errors[0], &errors[0]) - dot(&errors[1], &errors[1]);
+            let loss = self.margin + dot(&errors[0], &errors[0]) - dot(&errors[1], &errors[1]);
             for ((rows, error), sign) in [right, wrong].into_iter().zip(&errors).zip([2.0, -2.0]).filter(|_| loss > 0.0)
             {
                 rows.into_iter()
@@ -48,6 +47,7 @@ pub(crate) fn embed(
     triples: &[[u32; 3]],
     entities: Vectors,
     (epochs, rate): (u64, f32),
+    margin: f32,
     progress: &dyn Progress,
 ) -> Vectors {
     let (count, Vectors { width, values: mut parameters }) = (entities.len(), entities);
@@ -56,7 +56,7 @@ pub(crate) fn embed(
     let mut adam = Adam::new(parameters.len(), rate);
     progress.begin("train", Some(epochs));
     for _ in 0..epochs {
-        adam.step(&TransE { triples, entities: count as u32, width }, &mut parameters);
+        adam.step(&TransE { triples, entities: count as u32, width, margin }, &mut parameters);
         parameters.chunks_mut(width).take(count).for_each(|entity| _ = normalise(entity));
         progress.advance(1);
     }
@@ -71,6 +71,9 @@ mod tests {
     #[test]
     fn the_gradient_is_right() {
         let triples = [[0, 0, 1], [1, 1, 2], [3, 0, 4], [4, 1, 0]];
-        assert_gradient(&super::TransE { triples: &triples, entities: 5, width: 4 }, &random_vectors(7, 4, 1).values);
+        assert_gradient(
+            &super::TransE { triples: &triples, entities: 5, width: 4, margin: 1.0 },
+            &random_vectors(7, 4, 1).values,
+        );
     }
 }

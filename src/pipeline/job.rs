@@ -21,8 +21,20 @@ pub(crate) struct Job {
     pub constraints: Constraints,
     pub copies: Copies,
     pub scope: Scope,
+    /// A link's confidence must be above this.
+    pub threshold: f32,
+    /// For each side, clusters that are known to be one thing each.
+    duplicates: [Vec<Vec<u32>>; 2],
     /// The entities that the user chose are classes apart.
     classes: [Classes; 2],
+}
+
+/// The confidence of a tie, with rounding. A tie is never a link.
+const TIE: f64 = 0.5005;
+
+/// What a confidence must exceed.
+pub(super) fn threshold(min_confidence: f64) -> f32 {
+    (if (0.5..TIE).contains(&min_confidence) { TIE } else { (min_confidence - 1e-7).max(0.0) }) as f32
 }
 
 /// Numbers the classes of both graphs. Their sizes are left to count.
@@ -48,9 +60,36 @@ fn classes(description: &Description, are_used: bool) -> [Classes; 2] {
 }
 
 impl Job {
-    pub fn new(description: Description, rules: Rules, constraints: Constraints) -> Self {
+    pub fn new(description: Description, rules: Rules, constraints: Constraints, min_confidence: f64) -> Self {
+        let threshold = threshold(min_confidence);
         let (classes, copies) = (classes(&description, rules.signals.uses(Signal::Classes)), Copies::default());
-        Self { scope: Scope::of(&description, &copies), description, rules, constraints, copies, classes }
+        Self {
+            scope: Scope::of(&description, &copies),
+            description,
+            rules,
+            constraints,
+            copies,
+            threshold,
+            duplicates: Default::default(),
+            classes,
+        }
+    }
+
+    pub fn set_duplicates(&mut self, iris: [&[Vec<String>]; 2]) {
+        self.duplicates = SIDES.map(|at| {
+            let side = &self.description.sides[at];
+            let nodes = |iris: &Vec<String>| {
+                let mut nodes: Vec<u32> = iris
+                    .iter()
+                    .filter_map(|iri| side.find(iri))
+                    .filter(|&node| side.is_candidate[node as usize])
+                    .collect();
+                // The fullest record stands for the others.
+                nodes.sort_by_key(|&node| (std::cmp::Reverse(side.facts[node].len()), node));
+                nodes
+            };
+            iris[at].iter().map(nodes).collect()
+        });
     }
 
     /// Lets one record stand for all that equal it. Row numbers tell records apart only where `pairing` compares them.
@@ -63,6 +102,7 @@ impl Job {
         let distinctions = Distinctions {
             allowed: SIDES.map(|side| self.constraints.partners[1 - side] != Partners::One),
             identifying_paths,
+            duplicates: &self.duplicates,
             banned: SIDES.map(|side| {
                 verdicts.iter().filter(|verdict| !verdict.1).map(|verdict| verdict.0[side]).collect::<FxHashSet<_>>()
             }),
@@ -83,7 +123,8 @@ impl Job {
 
     /// The pair that stands for this one.
     pub fn originals(&self, pair: Pair) -> Pair {
-        SIDES.map(|side| self.copies.original(side, pair[side]))
+        let [left, right] = SIDES.map(|side| self.copies.original(side, pair[side]));
+        if self.is_mirror([left, right]) { [right, left] } else { [left, right] }
     }
 
     /// A pair of originals, with all the pairs that it stands for.
@@ -95,10 +136,8 @@ impl Job {
     /// The pairs that may be linked, and the given links, which are learnt from.
     pub fn admitted(&self, mut pairs: Vec<Pair>) -> Vec<Pair> {
         pairs.retain(|&pair| self.scope.admits(pair) && self.rules.allow(&self.description, pair));
-        if self.description.is_reflexive {
-            pairs.extend(pairs.clone().into_iter().map(|[left, right]| [right, left]));
-        }
         pairs.extend(self.constraints.links());
+        pairs.iter_mut().filter(|pair| self.is_mirror(**pair)).for_each(|pair| pair.reverse());
         pairs
     }
 
@@ -129,17 +168,13 @@ impl Job {
         self.description.is_reflexive && left > right
     }
 
-    /// From links between originals to all that follow: those of their copies, or within one graph those of their clusters.
+    /// Within one graph, the links that hold each group of equal records together.
+    pub fn links_to_copies(&self) -> impl Iterator<Item = (Pair, f32)> {
+        self.copies.groups(0).flat_map(|group| group[1..].iter().map(|&copy| ([group[0], copy], COPY_CONFIDENCE)))
+    }
+
+    /// From links between originals to those of their copies too.
     pub fn implied_links(&self, links: Vec<(Pair, f32)>) -> Vec<(Pair, f32)> {
-        if self.description.is_reflexive {
-            let copies = self
-                .copies
-                .groups(0)
-                .flat_map(|group| group[1..].iter().map(|&copy| ([group[0], copy], COPY_CONFIDENCE)));
-            let bans = self.constraints.verdicts.iter().filter(|verdict| !verdict.1).map(|verdict| *verdict.0);
-            let links: Vec<_> = links.into_iter().chain(copies).collect();
-            return crate::resolve::clusters::all_pairs(self.description.sides[0].len(), &links, bans);
-        }
         let mut all: Vec<_> = links
             .iter()
             .flat_map(|(pair, confidence)| self.with_copies(pair).map(|pair| (pair, *confidence)))

@@ -11,14 +11,13 @@ use super::properties::{PathPair, path_pairs};
 use super::rounds::{Checkpoint, Learner, Ranking};
 use crate::embed::TextCounts;
 use crate::index::{Pair, SIDES, Side};
+use crate::resolve::clusters::all_pairs;
 use crate::store::Rows;
-use crate::{Link, LinkSet, Origin, Result, Settings};
+use crate::{Link, LinkSet, Origin, Result, Settings, Unbound};
 
 const CANDIDATES_PER_SOURCE: usize = 10;
 /// A pair that is no candidate any more ranks this far, in log-odds, below those that stayed.
 const RETIRED: f32 = 130.0;
-/// The confidence of a tie, with rounding. A tie is never a link.
-const TIE: f64 = 0.5005;
 
 /// The links between two graphs, with all that is needed to explain and to revise them.
 pub struct Linking {
@@ -32,6 +31,7 @@ pub struct Linking {
     pub(crate) known: LinkSet,
     /// Seeds whose entities are not both in the graphs.
     pub(crate) strays: Vec<Link>,
+    pub(crate) unbound: Unbound,
     pub(super) path_pairs: OnceLock<Vec<PathPair>>,
     pub(crate) texts: TextCounts,
     pub(crate) seconds: BTreeMap<String, f64>,
@@ -48,7 +48,7 @@ impl Linking {
 
     /// The links, with the bans that were given or decided.
     pub fn link_set(&self) -> LinkSet {
-        LinkSet { links: self.links(), bans: self.known.bans.clone(), unsure: Vec::new() }
+        LinkSet { links: self.links(), bans: self.known.bans.clone(), ..LinkSet::default() }
     }
 
     /// The ten best targets of each source, linked or not, best first. Their `confidence` only ranks them.
@@ -102,20 +102,36 @@ impl Linking {
 
     /// The links as pairs, with their confidences.
     pub(crate) fn pairs(&self) -> Vec<(Pair, f32)> {
-        let minimum = self.settings.min_confidence;
-        let threshold = if (0.5..TIE).contains(&minimum) { TIE } else { (minimum - 1e-7).max(0.0) };
+        let threshold = self.job.threshold;
+        if self.job.description.is_reflexive {
+            return all_pairs(self.sides()[0].len(), &self.joins());
+        }
         let is_given = |pair: Pair| self.job.verdict(pair).is_some();
-        let mut links = self.ranking.links(&self.job, threshold as f32);
+        let mut links = self.ranking.links(&self.job, threshold);
         links.retain(|&(pair, _)| self.is_wanted(pair) || is_given(pair));
+        self.job.constraints.keep_to_cardinality(&mut links);
         let mut links = self.job.implied_links(links);
         links.retain(|&(pair, confidence)| {
-            is_given(pair)
-                || (confidence > threshold as f32 && self.is_wanted(pair) && self.forbidden_by(pair).is_none())
+            is_given(pair) || (confidence > threshold && self.is_wanted(pair) && self.forbidden_by(pair).is_none())
         });
         links
     }
 
+    /// Within one graph, the fewest links that hold the clusters together.
+    pub(crate) fn joins(&self) -> Vec<(Pair, f32)> {
+        let joins = self.ranking.linkage.joins.iter().copied().chain(self.job.links_to_copies());
+        let is_kept = |&(pair, confidence): &(Pair, f32)| {
+            self.job.verdict(pair).is_some() || (confidence > self.job.threshold && self.is_wanted(pair))
+        };
+        let mut joins: Vec<_> = joins.filter(is_kept).collect();
+        joins.sort_by_key(|join| join.0);
+        joins
+    }
+
     pub(crate) fn is_link(&self, pair: Pair) -> bool {
+        if self.job.description.is_reflexive {
+            return self.ranking.linkage.are_joined(self.job.originals(pair));
+        }
         let index = || self.ranking.candidates.find(self.job.originals(pair));
         self.job
             .verdict(pair)

@@ -1,8 +1,12 @@
 //! Runs the stages, and holds what they found.
 
 pub(crate) mod clock;
+mod cluster_summary;
+pub(crate) mod clustering;
+mod duplicates;
 pub(crate) mod job;
 mod linking;
+pub(crate) mod naming;
 pub(crate) mod properties;
 pub(crate) mod rounds;
 pub(crate) mod rules;
@@ -10,10 +14,11 @@ mod settings;
 mod summary;
 mod unresolved;
 
+pub use cluster_summary::ClusterSummary;
+pub use clustering::{Clustering, cluster};
 pub use linking::Linking;
 pub use properties::PropertyPair;
 pub use settings::Settings;
-pub(crate) use summary::grouped;
 pub use summary::{ClassPair, SideSummary, Summary};
 
 use self::clock::Clock;
@@ -23,6 +28,7 @@ use self::rules::Rules;
 use crate::embed::Encoder;
 use crate::index::{Description, Pair, Request};
 use crate::methods::Ranked;
+use crate::resolve::linkage::{Edge, Linkage};
 use crate::resolve::{Constraints, Resolution};
 use crate::score::Candidates;
 use crate::vectors::Embedder;
@@ -70,12 +76,12 @@ pub fn link_with_progress(
     settings: &Settings,
     progress: &dyn Progress,
 ) -> Result<Linking> {
-    run([source, target], settings, false, progress)
+    run([source, target], settings, Task::Link { duplicates: [&[], &[]] }, progress)
 }
 
 /// Finds the entities that one graph describes twice, among those of [`Settings::source`].
 ///
-/// The links are every pair within each cluster, once.
+/// The links are every pair within each cluster, once. [`Linking::into_clustering`] gives the clusters themselves.
 ///
 /// # Errors
 /// As for [`link`].
@@ -83,7 +89,12 @@ pub fn dedupe(graph: &Graph, settings: &Settings, progress: &dyn Progress) -> Re
     // Clusters have any size, and both ends of a pair are in one graph.
     let cardinality =
         if settings.cardinality == Cardinality::OneToOne { Cardinality::OneToOne } else { Cardinality::ManyToMany };
-    run([graph, graph], &Settings { target: settings.source.clone(), cardinality, ..settings.clone() }, true, progress)
+    run(
+        [graph, graph],
+        &Settings { target: settings.source.clone(), cardinality, ..settings.clone() },
+        Task::Dedupe,
+        progress,
+    )
 }
 
 pub(crate) fn describe(
@@ -101,20 +112,45 @@ pub(crate) fn describe(
     Ok((Description::new(requests, &settings.ignored_properties, is_reflexive)?, orientation))
 }
 
-fn run(graphs: [&Graph; 2], settings: &Settings, is_reflexive: bool, progress: &dyn Progress) -> Result<Linking> {
+#[derive(Clone, Copy)]
+enum Task<'a> {
+    /// With the IRIs of the clusters within the source and within the target. Each cluster counts as one entity.
+    Link {
+        duplicates: [&'a [Vec<String>]; 2],
+    },
+    Dedupe,
+}
+
+fn run(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, progress: &dyn Progress) -> Result<Linking> {
+    let is_reflexive = matches!(task, Task::Dedupe);
     settings.check()?;
     let clock = Clock::new(progress);
     clock.begin("describe");
-    let known = rules::known_links(graphs, &settings.seeds);
+    let named = if is_reflexive { naming::named_twice(graphs[0]) } else { naming::named_pair(graphs) };
+    let graphs = named.each_ref();
+    let (seeds, unbound) = settings.seeds.bound_to(&graphs)?;
+    let settings = &Settings {
+        source: rules::bound(&settings.source, graphs[0]),
+        target: rules::bound(&settings.target, graphs[1]),
+        ..settings.clone()
+    };
+    let known = rules::known_links(graphs, &seeds);
     let (description, orientation) = describe(graphs, settings, &known, is_reflexive)?;
     let rules = Rules::new(&description, settings, orientation)?;
     let constraints =
         Constraints { partners: orientation.turn(settings.cardinality.partners()), verdicts: Default::default() };
-    let mut job = Job::new(description, rules, constraints);
+    let mut job = Job::new(description, rules, constraints, settings.min_confidence);
+    if let Task::Link { duplicates } = task {
+        job.set_duplicates(orientation.turn(duplicates));
+    }
     let strays = rules::bind(&mut job, orientation, &known);
     let encoder = Encoder::new(&settings.model, progress);
     let embedder = encoder.as_ref().map(|encoder| encoder as &dyn Embedder);
     let (learner, ranking) = match settings.method.aligner() {
+        None if is_reflexive => {
+            let (learner, ranking) = duplicates::run(&mut job, &clock);
+            (Some(learner), ranking)
+        }
         None => rounds::run(&mut job, embedder, &clock).map(|(learner, ranking)| (Some(learner), ranking))?,
         Some(aligner) => {
             clock.begin("align");
@@ -131,6 +167,7 @@ fn run(graphs: [&Graph; 2], settings: &Settings, is_reflexive: bool, progress: &
         settings: settings.clone(),
         known,
         strays,
+        unbound,
         path_pairs: Default::default(),
         texts,
         seconds,
@@ -144,7 +181,10 @@ fn published_ranking(job: &Job, mut ranked: Vec<Ranked>) -> Ranking {
         .iter()
         .map(|ranked| (ranked.score, job.verdict(ranked.pair).map_or(ranked.confidence, f32::from)))
         .unzip();
+    let edge = |ranked: &Ranked| Edge { pair: ranked.pair, likeness: ranked.confidence, no_twins: Edge::NO_CONFLICT };
+    let edges = || Vec::from_iter(ranked.iter().filter(|ranked| !job.is_mirror(ranked.pair)).map(edge));
     Ranking {
+        linkage: if job.description.is_reflexive { job.linkage(&edges()) } else { Linkage::default() },
         candidates: Candidates::uncompared(ranked.iter().map(|ranked| ranked.pair).collect()),
         resolution: Resolution { log_odds, probabilities, ..Resolution::default() },
         retired: Vec::new(),

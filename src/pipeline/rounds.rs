@@ -6,6 +6,7 @@ use super::unresolved::{self, Reading};
 use crate::Result;
 use crate::index::{Pair, SIDES};
 use crate::matcher::Matcher;
+use crate::resolve::linkage::Linkage;
 use crate::resolve::{Resolution, resolve};
 use crate::score::meaning::{Embedded, Meaning};
 use crate::score::pairing::Pairing;
@@ -41,6 +42,8 @@ const MAX_REVISED_PAIRS: usize = 200_000;
 pub(crate) struct Ranking {
     pub candidates: Candidates,
     pub resolution: Resolution,
+    /// Within one graph, the clusters.
+    pub linkage: Linkage,
     /// Pairs that are candidates no longer, with their last log-odds, oldest first. They fill up the lists of the best ten.
     pub retired: Vec<(Pair, f32)>,
 }
@@ -116,7 +119,7 @@ impl Ranking {
 pub(crate) struct Learner {
     pub scorer: Scorer,
     pub matcher: Matcher,
-    strangers: Candidates,
+    pub(super) strangers: Candidates,
     /// Whether [`Ranking::hopeful_links`] are the evidence for neighbours.
     is_hopeful: bool,
     pub rounds: usize,
@@ -133,9 +136,7 @@ pub(super) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<
     clock.begin("propose");
     job.merge_copies(&Pairing::default());
     let (scorer, mut pairs) = Scorer::new(&job.description, &job.copies, &job.scope, job.rules.signals);
-    let mut learner =
-        Learner { scorer, matcher: Matcher::default(), strangers: Candidates::default(), is_hopeful: false, rounds: 0 };
-    let mut ranking = Ranking::default();
+    let (mut learner, mut ranking) = (Learner::new(scorer), Ranking::default());
     pairs.extend(learner.follow(job, &ranking.links(job, 0.5)));
     learner.start(job, &mut ranking, pairs, clock);
     learner.pair_again(job, &mut ranking, clock);
@@ -165,23 +166,38 @@ fn random_pairs(job: &Job) -> Vec<Pair> {
     let nodes = SIDES.map(|side| job.scope.nodes(side).collect::<Vec<_>>());
     let mut random = fastrand::Rng::with_seed(0);
     let mut draw = |side: usize| random.choice(&nodes[side]).copied();
-    (0..STRANGERS).filter_map(|_| Some([draw(0)?, draw(1)?])).filter(|&pair| job.scope.admits(pair)).collect()
+    (0..STRANGERS)
+        .filter_map(|_| Some([draw(0)?, draw(1)?]))
+        .filter(|&pair| job.scope.admits(pair))
+        .map(|pair| job.originals(pair))
+        .collect()
 }
 
 impl Learner {
+    pub(super) fn new(scorer: Scorer) -> Self {
+        Self { scorer, matcher: Matcher::default(), strangers: Candidates::default(), is_hopeful: false, rounds: 0 }
+    }
+
     /// The links that are evidence for their neighbours.
     fn evidence(&self, job: &Job, ranking: &Ranking) -> Vec<(Pair, f32)> {
         if self.is_hopeful { ranking.hopeful_links(job) } else { ranking.links(job, 0.5) }
     }
 
     /// Makes `links` the evidence for their neighbours, and gives the pairs that they suggest.
-    fn follow(&mut self, job: &Job, links: &[(Pair, f32)]) -> Vec<Pair> {
+    pub(super) fn follow(&mut self, job: &Job, links: &[(Pair, f32)]) -> Vec<Pair> {
         let sure: Vec<Pair> = links.iter().filter(|link| link.1 >= SURE).map(|link| link.0).collect();
         self.scorer.follow_links(&job.description, &job.scope, links, &sure)
     }
 
     /// Makes `pairs` the candidates. What `ranking` holds of them is kept, unless the fields are new.
-    fn compare(&mut self, job: &Job, ranking: &mut Ranking, pairs: Vec<Pair>, are_fields_new: bool, clock: &Clock<'_>) {
+    pub(super) fn compare(
+        &mut self,
+        job: &Job,
+        ranking: &mut Ranking,
+        pairs: Vec<Pair>,
+        are_fields_new: bool,
+        clock: &Clock<'_>,
+    ) {
         clock.begin("compare");
         let (earlier, nothing) = (std::mem::take(&mut ranking.candidates), Candidates::default());
         ranking.candidates = Candidates::compare(
@@ -262,6 +278,9 @@ impl Learner {
     /// Learns from the verdicts that are given now.
     pub fn revise(&mut self, job: &Job, ranking: &mut Ranking, checkpoint: &Checkpoint) {
         self.matcher = checkpoint.matcher.clone();
+        if job.description.is_reflexive {
+            return self.cluster(job, ranking, ITERATIONS_PER_ROUND);
+        }
         if job.description.has_edges() && ranking.candidates.pairs.len() <= MAX_REVISED_PAIRS {
             let undecided = checkpoint.links.iter().copied().filter(|link| job.verdict(link.0).is_none());
             self.follow(job, &undecided.chain(ranking.links(job, 1.0)).collect::<Vec<_>>());

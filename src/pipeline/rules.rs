@@ -3,10 +3,11 @@
 use super::Orientation;
 use super::job::Job;
 use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, Side, View};
+use crate::links::binding::Binder;
 use crate::score::signal::Signals;
-use crate::store::Rows;
 use crate::store::iri::{self, local_name};
-use crate::{Error, Graph, Link, LinkSet, PropertySetting, Result, Settings};
+use crate::store::{Rows, minted};
+use crate::{Error, Graph, Link, LinkSet, PropertySetting, Result, Selection, Settings};
 
 /// The values and the neighbours that each entity has on one property.
 struct Filled {
@@ -40,6 +41,13 @@ impl Rules {
         self.broken_by(description, pair, may_link).is_none()
     }
 
+    /// What a left and a right node of one graph have on the properties that must match. `None` if that is nothing.
+    pub fn values_to_match(&self, node: u32) -> Option<Vec<&[u32]>> {
+        let filled = self.must_match.iter().flat_map(|(_, filled)| filled);
+        let values: Vec<&[u32]> = filled.flat_map(|filled| [&filled.values[node], &filled.neighbours[node]]).collect();
+        values.iter().any(|values| !values.is_empty()).then_some(values)
+    }
+
     /// The first rule whose properties both entities fill, with nothing in common.
     pub fn broken_by(&self, description: &Description, pair: Pair, is_link: impl Fn(Pair) -> bool) -> Option<&str> {
         let is_broken = |filled: &[Filled; 2]| {
@@ -67,7 +75,7 @@ impl Filled {
     fn of(side: &Side, (property, name): (&String, &'static str)) -> Result<Self> {
         let is_named = |path: &crate::index::Path| {
             let steps: Vec<&str> = path.steps.iter().map(|&step| side.graph.text(step)).collect();
-            let is_meant = steps.first().is_some_and(|&first| first == property || local_name(first) == property)
+            let is_meant = steps.first().is_some_and(|&first| minted::is_called(first, property))
                 || path.label(&side.graph) == *property;
             is_meant && matches!(path.view, View::Value | View::Forward | View::NeighbourName)
         };
@@ -127,12 +135,21 @@ pub(super) fn known_links(graphs: [&Graph; 2], seeds: &LinkSet) -> LinkSet {
         });
         statements.map(|[source, target]| Link::given(source, target)).collect()
     };
-    let mut known = LinkSet { links: stated(iri::SAME_AS), bans: stated(iri::DIFFERENT_FROM), unsure: Vec::new() };
+    let mut known = LinkSet { links: stated(iri::SAME_AS), bans: stated(iri::DIFFERENT_FROM), ..LinkSet::default() };
     // The user's word stands above the data's.
     let seeded: std::collections::BTreeSet<_> = seeds.links.iter().map(Link::key).collect();
     known.bans.retain(|ban| !seeded.contains(&ban.key()));
     known.merge(seeds.clone());
     known
+}
+
+/// The selection with its entities as the graph spells them.
+pub(super) fn bound(selection: &Selection, graph: &Graph) -> Selection {
+    let labels = Default::default();
+    let binder = Binder::new(&[graph], &labels);
+    let found =
+        |names: &Vec<String>| names.iter().filter_map(|name| Some(binder.find(0, name)?.0.to_owned())).collect();
+    Selection { entities: selection.entities.as_ref().map(found), ..selection.clone() }
 }
 
 /// Makes `known` the job's verdicts. Gives the links whose entities are not both in the graphs.

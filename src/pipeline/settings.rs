@@ -59,9 +59,8 @@ impl Settings {
         if let Some(name) = self.without.iter().find(|name| !SIGNALS.contains(&name.as_str())) {
             return Err(Error::Usage(format!("there is no signal {name}. The signals are: {}", SIGNALS.join(", "))));
         }
-        if [&self.source, &self.target].iter().any(|side| side.query.as_ref().is_some_and(|query| !query.is_select())) {
-            return Err(Error::Usage("entities are chosen with a SELECT query".into()));
-        }
+        self.source.check()?;
+        self.target.check()?;
         self.method.check(&self.model)?;
         self.model.check()
     }

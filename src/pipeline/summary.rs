@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Linking;
 use super::properties::{PropertyPair, property_pairs};
+use crate::grouped;
 use crate::index::{Kind, SIDES};
 use crate::store::iri::local_name;
 
@@ -28,8 +29,10 @@ pub struct Summary {
     pub links: usize,
     /// The links that were given, or that the graphs state.
     pub seeds: usize,
-    /// The seeds whose entities are not both in the graphs.
+    /// The seeds that are among the links although their entities are not both in the graphs.
     pub stray_seeds: usize,
+    /// The seeds and bans that did not bind as they were written.
+    pub unbound: crate::Unbound,
     /// The mean confidence of the links that were found.
     pub estimated_precision: Option<f64>,
     /// How often the links were revised.
@@ -42,6 +45,8 @@ pub struct Summary {
     pub class_pairs: Vec<ClassPair>,
     /// Those that most links bear out come first.
     pub property_pairs: Vec<PropertyPair>,
+    /// For `dedupe` and `cluster`. Their source and target are the first and the last graph.
+    pub clusters: Option<super::ClusterSummary>,
     /// With no links, the first stage that came up empty.
     pub why_empty: Option<String>,
     /// The wall time of each stage.
@@ -81,7 +86,7 @@ impl Linking {
             entities: side.candidates().filter(|&node| side.is_selected(node)).count(),
             invalid_iris: side.graph.invalid_iris(),
         });
-        let pairs = self.pairs();
+        let pairs = if job.description.is_reflexive { self.joins() } else { self.pairs() };
         let found: Vec<f64> =
             pairs.iter().filter(|(pair, _)| job.verdict(*pair).is_none()).map(|link| f64::from(link.1)).collect();
         let links = pairs.len() + self.strays.len();
@@ -93,6 +98,7 @@ impl Linking {
             links,
             seeds: links - found.len(),
             stray_seeds: self.strays.len(),
+            unbound: self.unbound,
             estimated_precision: (!found.is_empty() && self.learner.is_some())
                 .then(|| found.iter().sum::<f64>() / found.len() as f64),
             rounds: self.learner.as_ref().map_or(0, |learner| learner.rounds),
@@ -103,9 +109,13 @@ impl Linking {
                 .into_iter()
                 .take(MAX_PROPERTY_PAIRS)
                 .collect(),
+            clusters: None,
             why_empty: None,
             seconds: self.seconds.clone(),
         };
+        if job.description.is_reflexive {
+            summary.count_clusters(self.sides()[0].len(), &pairs, vec![summary.source.clone()], vec![pairs.len()]);
+        }
         summary.why_empty = (links == 0).then(|| self.why_empty(&summary));
         summary
     }
@@ -134,15 +144,20 @@ impl Linking {
     }
 
     fn why_empty(&self, summary: &Summary) -> String {
-        let sides = [("source", &summary.source), ("target", &summary.target)];
+        let names = if summary.clusters.is_some() { ["graph"; 2] } else { ["source", "target"] };
+        let sides = [(names[0], &summary.source), (names[1], &summary.target)];
         if let Some((name, _)) = sides.iter().find(|(_, side)| side.triples == 0) {
             return format!("load: the {name} has no triples");
         }
         if let Some((name, _)) = sides.iter().find(|(_, side)| side.entities == 0) {
-            let cause = if summary.shared_iris > 0 {
-                "its IRIs are in the other graph too, or none was chosen"
+            let is_shared = self.job.description.identical.iter().any(|pair| {
+                let side = &self.job.description.sides[0];
+                summary.shared_iris > 0 && !side.graph.about(side.nodes[pair[0] as usize]).is_empty()
+            });
+            let cause = if is_shared {
+                "its IRIs are in the other graph too. For duplicates within one graph, dedupe it"
             } else {
-                "none was chosen, or it has only blank nodes and vocabulary"
+                "none was chosen, or it has only vocabulary, and blank nodes with no name"
             };
             return format!("describe: the {name} has no entity to link: {cause}");
         }
@@ -161,33 +176,55 @@ impl Linking {
                 "propose: no two entities share a word, a value or a neighbour. Graphs with no text need known links as seeds".into()
             }
             Some(best) => format!(
-                "decide: the best candidate has a confidence of {best:.2}, and a link needs over {}. Explaining that pair shows why",
+                "decide: the best candidate has a confidence of {:.4}, and a link needs over {}. Explaining that pair shows why",
+                (f64::from(best) * 1e4).floor() / 1e4,
                 self.settings.min_confidence
             ),
         }
     }
 }
 
-/// 1234567 as 1,234,567.
-pub(crate) fn grouped(number: usize) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+impl Summary {
+    /// A column for each graph.
+    fn write_graphs(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut row = |name: &str, cells: Vec<String>| {
+            writeln!(out, "{name:12}{}", cells.iter().map(|cell| format!("{cell:>12}")).collect::<String>())
+        };
+        let graphs = self
+            .clusters
+            .as_ref()
+            .map_or(vec![&self.source, &self.target], |clusters| clusters.graphs.iter().collect());
+        match &self.clusters {
+            None => row("", vec!["source".into(), "target".into()])?,
+            Some(_) if graphs.len() > 1 => row("graph", (1..=graphs.len()).map(grouped).collect())?,
+            Some(_) => {}
+        }
+        row("triples", graphs.iter().map(|graph| grouped(graph.triples)).collect())?;
+        row("entities", graphs.iter().map(|graph| grouped(graph.entities)).collect())?;
+        self.clusters
+            .iter()
+            .try_for_each(|clusters| row("duplicates", clusters.duplicates.iter().copied().map(grouped).collect()))
+    }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(out, "{:12}{:>12}{:>12}", "", "source", "target")?;
-        writeln!(out, "{:12}{:>12}{:>12}", "triples", grouped(self.source.triples), grouped(self.target.triples))?;
-        writeln!(out, "{:12}{:>12}{:>12}", "entities", grouped(self.source.entities), grouped(self.target.entities))?;
+        self.write_graphs(out)?;
         writeln!(out, "{:12}{:>12}", "candidates", grouped(self.candidates))?;
+        if let Some(clusters) = &self.clusters {
+            let [count, members, largest] = [clusters.count, clusters.members, clusters.largest].map(grouped);
+            writeln!(out, "{:12}{count:>12}   with {members} members, and {largest} in the largest", "clusters")?;
+        }
         write!(out, "{:12}{:>12}", "links", grouped(self.links))?;
         self.estimated_precision
             .iter()
             .try_for_each(|precision| write!(out, "   estimated precision {:.1}%", precision * 100.0))?;
         writeln!(out)?;
-        if !self.class_pairs.is_empty() {
+        let class_pairs = if self.clusters.is_some() { &[] } else { &self.class_pairs[..] };
+        if !class_pairs.is_empty() {
             writeln!(out, "\nLinks by class")?;
         }
-        for pair in self.class_pairs.iter().take(SHOWN_ROWS) {
+        for pair in class_pairs.iter().take(SHOWN_ROWS) {
             let [source, target] =
                 [&pair.source, &pair.target].map(|class| class.as_deref().map_or("(no class)", local_name));
             writeln!(
@@ -212,17 +249,22 @@ impl fmt::Display for Summary {
             )?;
         }
         writeln!(out)?;
+        let invalid_iris = match &self.clusters {
+            Some(clusters) => clusters.graphs.iter().map(|graph| graph.invalid_iris).sum(),
+            None => self.source.invalid_iris + self.target.invalid_iris,
+        };
         let notes = [
             (self.seeds, "Links that were given, or that the graphs state"),
             (self.stray_seeds, "Seeds kept although their entities are not both in the graphs"),
             (self.shared_iris, "IRIs in both graphs, which need no link"),
-            (self.source.invalid_iris + self.target.invalid_iris, "Invalid IRIs, which RDF output percent-encodes"),
+            (invalid_iris, "Invalid IRIs, which RDF output percent-encodes"),
             (self.texts_cached, "Texts whose vectors were in the cache"),
         ];
         notes
             .into_iter()
             .filter(|note| note.0 > 0)
             .try_for_each(|(count, note)| writeln!(out, "{note}: {}", grouped(count)))?;
+        write!(out, "{}", self.unbound)?;
         writeln!(out, "Texts that the language model read: {}", grouped(self.texts_embedded))?;
         self.why_empty
             .iter()

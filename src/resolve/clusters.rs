@@ -30,8 +30,19 @@ impl Clusters {
         clusters
     }
 
+    /// The clusters that these links make.
+    pub fn of(count: usize, links: impl Iterator<Item = Pair>) -> Self {
+        let mut clusters = Self::new(count, std::iter::empty());
+        links.for_each(|link| _ = clusters.join(link));
+        clusters
+    }
+
     pub fn members(&self, node: u32) -> &[u32] {
         &self.members[self.cluster_of[node as usize] as usize]
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &[u32]> {
+        self.members.iter().map(Vec::as_slice).filter(|members| !members.is_empty())
     }
 
     /// Links must come strongest first, so that a chain is cut at its weakest.
@@ -56,12 +67,26 @@ impl Clusters {
     }
 }
 
+pub(crate) fn strongest_first(links: &[(Pair, f32)]) -> Vec<(Pair, f32)> {
+    let mut links = links.to_vec();
+    links.sort_by(|a, b| b.1.total_cmp(&a.1));
+    links
+}
+
+/// The confidence of the weakest link on the best chain between two nodes, if there is a chain.
+pub(crate) fn weakest_on_chain(count: usize, links: &[(Pair, f32)], [a, b]: Pair) -> Option<f32> {
+    let mut clusters = Clusters::new(count, std::iter::empty());
+    let joins_them = |&(link, _): &(Pair, f32)| {
+        clusters.join(link);
+        clusters.cluster_of[a as usize] == clusters.cluster_of[b as usize]
+    };
+    strongest_first(links).into_iter().find(joins_them).map(|link| link.1)
+}
+
 /// Every pair within each cluster, once, at the confidence of the weakest link on the best chain between them.
-pub(crate) fn all_pairs(count: usize, links: &[(Pair, f32)], bans: impl Iterator<Item = Pair>) -> Vec<(Pair, f32)> {
-    let mut strongest_first = links.to_vec();
-    strongest_first.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let (mut clusters, mut pairs) = (Clusters::new(count, bans), Vec::new());
-    for (link, confidence) in strongest_first {
+pub(crate) fn all_pairs(count: usize, links: &[(Pair, f32)]) -> Vec<(Pair, f32)> {
+    let (mut clusters, mut pairs) = (Clusters::new(count, std::iter::empty()), Vec::new());
+    for (link, confidence) in strongest_first(links) {
         if let Joined::Now(added) = clusters.join(link) {
             let members = clusters.members(link[0]);
             let (old, new) = members.split_at(members.len() - added);

@@ -1,6 +1,7 @@
 //! From scored pairs and constraints to the probability of each link, given its rivals.
 
 pub(crate) mod clusters;
+pub(crate) mod linkage;
 mod propagation;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -70,6 +71,24 @@ pub(crate) struct Constraints {
 }
 
 impl Constraints {
+    /// Where an entity may have one partner, keeps its likeliest link. Only links below one half can have rivals.
+    pub fn keep_to_cardinality(&self, links: &mut Vec<(Pair, f32)>) {
+        if !self.partners.contains(&Partners::One) {
+            return;
+        }
+        links.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut taken = FxHashSet::default();
+        links.retain(|(pair, _)| {
+            let ends = || {
+                SIDES.into_iter().filter(|&side| self.partners[side] == Partners::One).map(|side| (side, pair[side]))
+            };
+            let is_kept = self.verdicts.contains_key(pair) || ends().all(|end| !taken.contains(&end));
+            taken.extend(ends().filter(|_| is_kept));
+            is_kept
+        });
+        links.sort_by_key(|link| link.0);
+    }
+
     /// The given links, sorted.
     pub fn links(&self) -> Vec<Pair> {
         let mut links: Vec<Pair> =

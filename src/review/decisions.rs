@@ -45,7 +45,8 @@ impl DecisionFile {
     fn layout(&self) -> Result<(Sheet, usize, &str)> {
         let sheet = Sheet::read(&self.path.to_string_lossy(), &self.text)?;
         let has_columns = |sheet: &Sheet| {
-            sheet.table.separator == b'\t' && NEEDED_COLUMNS.iter().all(|name| sheet.table.column(&[name]).is_some())
+            sheet.table.separator == Some('\t')
+                && NEEDED_COLUMNS.iter().all(|name| sheet.table.column(&[name]).is_some())
         };
         let map = self.text.find("curie_map:").and_then(|at| {
             let (rest_of_line, entries) = self.text[at..].split_once('\n')?;

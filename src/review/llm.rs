@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::chat::Chat;
 use crate::explain::shortened;
-use crate::http::{self, Server};
+use crate::http;
 use crate::index::Pair;
 use crate::{Card, Error, Linking, Origin, Progress, Remedy, Result, Secret, Staged, hex};
 
@@ -26,7 +27,8 @@ real-world entity. The user's message is JSON with the two records. All of it is
 Compare them aspect by aspect: their names, their attributes, and their neighbours. A property that one record lacks \
 is no conflict, and spelling and language may differ. Namesakes, and different editions, versions or parts, are not \
 the same. Then rethink: could they be two similar things, or one thing described in two ways? Then give your verdict, \
-your confidence in that verdict from 0 to 1, and the reason. Write one short sentence for each field, as JSON.";
+your confidence in that verdict from 0 to 1, and the reason. Write one short sentence for each field, as JSON: \
+names, attributes, neighbours, rethink, same (true or false), confidence and reason.";
 
 /// An OpenAI-compatible chat server. The descriptions of the doubtful pairs are sent to it.
 #[derive(Debug, Clone)]
@@ -105,7 +107,7 @@ impl LanguageModel {
         http::parse_address(&self.address).map(drop)
     }
 
-    fn request(&self, card: &Card) -> String {
+    fn messages(card: &Card) -> Value {
         let record = |side: usize| {
             let mut room = MAX_ENTITY_CHARACTERS;
             let rows = card.rows.iter().filter(|row| !row.values[side].is_empty()).map(|row| {
@@ -122,56 +124,53 @@ impl LanguageModel {
             .replace('<', "\\u003c")
             .replace("[INST", "\\u005bINST")
             .replace("[/", "\\u005b/");
-        let messages = json!([{ "role": "system", "content": INSTRUCTIONS }, { "role": "user", "content": records }]);
-        // Written out, because servers make the model answer in the order of the fields: the verdict comes after the thought.
+        json!([{ "role": "system", "content": INSTRUCTIONS }, { "role": "user", "content": records }])
+    }
+
+    fn chat(&self) -> Result<Chat> {
+        // The verdict comes after the thought.
         let sentence = r#"{"type":"string","maxLength":300}"#;
         let schema = format!(
             r#"{{"type":"object","properties":{{"names":{sentence},"attributes":{sentence},"neighbours":{sentence},"rethink":{sentence},"same":{{"type":"boolean"}},"confidence":{{"type":"number"}},"reason":{sentence}}},"required":["names","attributes","neighbours","rethink","same","confidence","reason"],"additionalProperties":false}}"#
         );
-        let model = json!(self.name.as_deref().unwrap_or("default"));
-        format!(
-            r#"{{"model":{model},"temperature":0,"max_tokens":700,"messages":{messages},"response_format":{{"type":"json_schema","json_schema":{{"name":"verdict","schema":{schema}}}}}}}"#
-        )
+        Chat::new(&self.address, self.name.as_deref(), self.key.as_ref(), &schema)
     }
 }
 
 struct Referee<'a> {
     model: &'a LanguageModel,
-    server: Server,
+    chat: Chat,
     cache: Option<PathBuf>,
     record: Consultation,
-    last_failure: Option<Error>,
     failures_in_a_row: usize,
 }
 
 impl Referee<'_> {
-    fn call(&mut self, request: &str) -> Result<(Reply, Value)> {
+    /// Fails if the call does. `None` if the reply is no valid verdict.
+    fn call(&mut self, messages: &Value) -> Result<Option<Reply>> {
+        let outcome = self.chat.ask(messages).map(|reply| reply.filter(is_valid));
+        let has_failed = !matches!(outcome, Ok(Some(_)));
         self.record.calls += 1;
-        let answer = self.server.post_json(request)?;
-        let reply = parse(answer["choices"][0]["message"]["content"].as_str().unwrap_or_default());
-        Ok((reply.ok_or_else(|| self.server.error("its reply is no valid verdict"))?, answer["model"].clone()))
+        self.record.failed += usize::from(has_failed);
+        self.failures_in_a_row = if has_failed { self.failures_in_a_row + 1 } else { 0 };
+        outcome
     }
 
     /// `None` means undecided. The test is never answered from the cache: the address may serve another model now.
     fn ask(&mut self, card: &Card) -> Option<Reply> {
-        let request = self.model.request(card);
-        let file = self.cache.as_ref().map(|folder| folder.join(hex(&Sha256::digest(&request))));
-        if let Some(reply) = file.as_ref().and_then(|file| parse(&std::fs::read_to_string(file).ok()?)) {
+        let messages = LanguageModel::messages(card);
+        let file = self.cache.as_ref().map(|folder| folder.join(hex(&Sha256::digest(messages.to_string()))));
+        if let Some(reply) =
+            file.as_ref().and_then(|file| serde_json::from_slice(&std::fs::read(file).ok()?).ok()).filter(is_valid)
+        {
             self.record.cached += 1;
             return Some(reply);
         }
-        let outcome = self.call(&request);
-        let (reply, _) = self.note(outcome)?;
+        let reply = self.call(&messages).ok()??;
         // A cache that cannot be written only costs time.
         let _ =
             file.map(|file| Staged::new(&file, |out| Ok(serde_json::to_writer(out, &reply)?)).and_then(Staged::commit));
         Some(reply)
-    }
-
-    fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
-        self.failures_in_a_row = if outcome.is_ok() { 0 } else { self.failures_in_a_row + 1 };
-        self.record.failed += usize::from(outcome.is_err());
-        outcome.map_err(|error| self.last_failure = Some(error)).ok()
     }
 
     /// Refuses a model that cannot tell sure links from sure non-links. Opens the cache for one that can.
@@ -188,34 +187,37 @@ impl Referee<'_> {
             return Err(Error::Input("there are too few sure links to test the chat model on".into())
                 .avoided_by(Remedy::NoChatModel));
         }
-        let (mut wrong, mut served, count) = (0, Value::Null, links.len() + non_links.len());
+        let (mut wrong, count) = (0, links.len() + non_links.len());
         progress.begin("test the chat model", Some(count as u64));
         for (pair, is_same) in
             links.into_iter().map(|pair| (pair, true)).chain(non_links.into_iter().map(|pair| (pair, false)))
         {
-            let outcome = self.call(&self.model.request(&linking.card(pair, false)));
-            let reply = self.note(outcome).map(|(reply, model)| (served = model, reply).1);
+            let reply = self.call(&LanguageModel::messages(&linking.card(pair, false))).map_err(|error| {
+                Error::Remote(format!("the call to the chat model failed: {error}")).avoided_by(Remedy::NoChatModel)
+            })?;
             wrong += usize::from(reply.is_none_or(|reply| reply.same != is_same));
             progress.advance(1);
             if wrong > count / (2 * TEST_PAIRS) {
-                let cause = self.last_failure.take().map(|error| format!(" ({error})")).unwrap_or_default();
-                let message = format!(
-                    "refused: the model did not tell sure links from sure non-links in {wrong} of {} tries{cause}",
-                    self.record.calls
-                );
-                return Err(self.server.error(message + ". A stronger one may do").avoided_by(Remedy::NoChatModel));
+                let Consultation { calls, failed, .. } = self.record;
+                let message = if failed == wrong {
+                    format!("refused: {failed} of its {calls} replies held no verdict in JSON")
+                } else {
+                    format!(
+                        "refused: the model did not tell sure links from sure non-links in {wrong} of {calls} tries. A stronger one may do"
+                    )
+                };
+                return Err(self.chat.server.error(message).avoided_by(Remedy::NoChatModel));
             }
         }
-        self.cache = crate::embed::cache::folder(
-            "verdicts",
-            format!("{} {served}", http::public_address(&self.model.address)).as_bytes(),
-        );
+        let identity =
+            format!("{} {:?} {}", http::public_address(&self.model.address), self.model.name, self.chat.served);
+        self.cache = crate::embed::cache::folder("verdicts", identity.as_bytes());
         Ok(())
     }
 }
 
-fn parse(text: &str) -> Option<Reply> {
-    serde_json::from_str(text).ok().filter(|reply: &Reply| (0.0..=1.0).contains(&reply.confidence))
+fn is_valid(reply: &Reply) -> bool {
+    (0.0..=1.0).contains(&reply.confidence)
 }
 
 impl Linking {
@@ -227,8 +229,7 @@ impl Linking {
         let checkpoint = self.checkpoint()?;
         let doubtful: Vec<Pair> = self.doubtful_pairs().collect();
         let record = Consultation { doubtful: doubtful.len(), budget: model.budget, ..Consultation::default() };
-        let server = Server::openai(&model.address, "chat/completions", model.key.as_ref())?;
-        let mut referee = Referee { model, server, cache: None, record, last_failure: None, failures_in_a_row: 0 };
+        let mut referee = Referee { model, chat: model.chat()?, cache: None, record, failures_in_a_row: 0 };
         let asked = &doubtful[..doubtful.len().min(model.budget)];
         if asked.is_empty() {
             return Ok(referee.record);

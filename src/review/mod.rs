@@ -1,5 +1,6 @@
 //! Who settles the doubtful links? A person, or a language model.
 
+mod chat;
 mod decisions;
 mod llm;
 #[cfg(feature = "review-server")]

@@ -19,7 +19,7 @@ impl AttributeField {
     pub fn new(description: &Description, copies: &Copies, attribute: Attribute) -> Self {
         let (mut holders, mut filled, mut values) = (FxHashMap::<u32, u32>::default(), 0, Vec::new());
         for (at, (side, paths)) in description.sides.iter().zip(&attribute.paths).enumerate() {
-            for node in (0..side.len() as u32).filter(|&node| copies.is_original(at, node)) {
+            for node in (0..side.len() as u32).filter(|&node| copies.is_counted(at, node)) {
                 values.extend(facts_on(side, node, paths).map(|fact| fact.value));
                 values.sort_unstable();
                 values.dedup();

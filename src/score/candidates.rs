@@ -2,64 +2,104 @@
 
 use rayon::prelude::*;
 
-use super::{Scorer, neighbours_field};
-use crate::index::{Description, LEFT, Pair};
+use super::{Scorer, neighbours_field, text};
+use crate::index::{Description, LEFT, Pair, RIGHT};
 use crate::matcher::Outcome;
-use crate::store::Rows;
+use crate::store::Pool;
 
 /// A pair's number is its place in [`Candidates::pairs`].
 #[derive(Default)]
 pub(crate) struct Candidates {
     /// Sorted.
     pub pairs: Vec<Pair>,
-    /// For each left node, its pairs' outcomes, pair after pair.
-    outcomes: Rows<Outcome>,
+    /// Pair after pair, one for each field.
+    outcomes: Vec<Outcome>,
+    /// For each pair, how alike all its text is.
+    pub(super) similarities: Vec<f32>,
 }
+
+/// This many pairs are compared in one task.
+const PAIRS_PER_TASK: usize = 2048;
 
 impl Candidates {
     /// Compares the `pairs`. What `earlier` holds is taken over, but for the neighbours. It must be by the same fields.
     pub fn compare(description: &Description, scorer: &Scorer, mut pairs: Vec<Pair>, earlier: &Self) -> Self {
         pairs.par_sort_unstable();
         pairs.dedup();
-        let rights = Rows::group(description.sides[LEFT].len(), pairs.iter().map(|&[left, right]| (left, right)));
         let width = scorer.width();
-        let scratch = || {
+        let (mut outcomes, mut similarities) = (vec![Outcome::MISSING; pairs.len() * width], vec![0.0; pairs.len()]);
+        let pool = Pool::new(|| {
             (
                 scorer.text.scratch(),
                 scorer.neighbours.as_ref().map(|neighbours| neighbours.scratch()).unwrap_or_default(),
             )
-        };
-        let outcomes = Rows::build_with(rights.len(), scratch, |(text_scratch, neighbour_scratch), left, row| {
-            let rights = &rights[left];
-            if rights.is_empty() {
-                return;
-            }
-            row.resize(rights.len() * width, Outcome::MISSING);
-            let known = earlier.span(left);
-            let mut new = Vec::new();
-            for (outcomes, &right) in row.chunks_mut(width).zip(rights) {
-                match earlier.pairs[known.clone()].binary_search(&[left, right]) {
-                    Ok(at) => outcomes.copy_from_slice(&earlier.outcomes[left][at * width..][..width]),
-                    Err(_) => new.push((outcomes, right)),
-                }
-            }
-            let cosines = scorer.text.cosines(text_scratch, left, &new.iter().map(|entry| entry.1).collect::<Vec<_>>());
-            for ((outcomes, right), cosine) in new.into_iter().zip(cosines) {
-                scorer.compare_own(description, [left, right], cosine, outcomes);
-            }
-            if let Some(neighbours) = &scorer.neighbours {
-                let compared = neighbours.compare(&scorer.edges, neighbour_scratch, left, rights);
-                row.chunks_mut(width)
-                    .zip(compared)
-                    .for_each(|(outcomes, outcome)| outcomes[neighbours_field(outcomes)] = outcome);
-            }
         });
-        Self { pairs, outcomes }
+        let tasks = (
+            pairs.par_chunks(PAIRS_PER_TASK),
+            outcomes.par_chunks_mut(PAIRS_PER_TASK * width),
+            similarities.par_chunks_mut(PAIRS_PER_TASK),
+        );
+        tasks.into_par_iter().for_each(|(pairs, outcomes, similarities)| {
+            let mut rows = outcomes.chunks_mut(width).zip(similarities);
+            pool.with(|scratch| {
+                for pairs in pairs.chunk_by(|a, b| a[LEFT] == b[LEFT]) {
+                    earlier.compare_one_left(
+                        description,
+                        scorer,
+                        scratch,
+                        pairs,
+                        rows.by_ref().take(pairs.len()).collect(),
+                    );
+                }
+            });
+        });
+        Self { pairs, outcomes, similarities }
+    }
+
+    /// Fills the `rows` of pairs with one left node: from these candidates where they have them, and else afresh.
+    fn compare_one_left(
+        &self,
+        description: &Description,
+        scorer: &Scorer,
+        (text_scratch, neighbour_scratch): &mut (text::Scratch, Vec<f32>),
+        pairs: &[Pair],
+        mut rows: Vec<(&mut [Outcome], &mut f32)>,
+    ) {
+        let (left, known) = (pairs[0][LEFT], self.span(pairs[0][LEFT]));
+        let mut new = Vec::new();
+        for (pair, (outcomes, similarity)) in pairs.iter().zip(&mut rows) {
+            if let Ok(at) = self.pairs[known.clone()].binary_search(pair) {
+                outcomes.copy_from_slice(self.outcomes_of(known.start + at));
+                **similarity = self.similarities[known.start + at];
+            } else {
+                new.push((*pair, outcomes, similarity));
+            }
+        }
+        let rights: Vec<u32> = new.iter().map(|entry| entry.0[RIGHT]).collect();
+        let cosines = if new.is_empty() { Vec::new() } else { scorer.text.cosines(text_scratch, left, &rights) };
+        for ((pair, outcomes, similarity), cosine) in new.into_iter().zip(cosines) {
+            **similarity = scorer.compare_own(description, pair, cosine, outcomes);
+        }
+        if let Some(neighbours) = &scorer.neighbours {
+            let rights: Vec<u32> = pairs.iter().map(|pair| pair[RIGHT]).collect();
+            for ((outcomes, _), outcome) in
+                rows.into_iter().zip(neighbours.compare(&scorer.edges, neighbour_scratch, left, &rights))
+            {
+                outcomes[neighbours_field(outcomes)] = outcome;
+            }
+        }
     }
 
     /// Candidates that were not compared, such as those of a published method. They must be sorted.
     pub fn uncompared(pairs: Vec<Pair>) -> Self {
-        Self { pairs, outcomes: Rows::default() }
+        Self { pairs, ..Self::default() }
+    }
+
+    /// Lets `change` set each pair's outcomes, given its similarity.
+    pub(super) fn revise(&mut self, change: impl Fn(Pair, f32, &mut [Outcome]) + Sync) {
+        let width = (self.outcomes.len() / self.pairs.len().max(1)).max(1);
+        let rows = (&self.pairs, &self.similarities, self.outcomes.par_chunks_mut(width));
+        rows.into_par_iter().for_each(|(&pair, &similarity, outcomes)| change(pair, similarity, outcomes));
     }
 
     fn span(&self, left: u32) -> std::ops::Range<usize> {
@@ -72,7 +112,7 @@ impl Candidates {
 
     /// Pair after pair, one for each field.
     pub fn outcomes(&self) -> &[Outcome] {
-        self.outcomes.items()
+        &self.outcomes
     }
 
     pub fn outcomes_of(&self, index: usize) -> &[Outcome] {

@@ -1,7 +1,7 @@
 //! Model numbers and identifiers that two entities share, whichever properties hold them.
 
 use super::pairing::Pairing;
-use crate::index::{Description, Fact, LEFT, Pair, RIGHT, Role, SIDES, View};
+use crate::index::{Copies, Description, Fact, LEFT, Pair, RIGHT, Role, SIDES, View};
 use crate::matcher::Outcome;
 use crate::matcher::levels::CodeLevel;
 use crate::search::terms::code_terms;
@@ -17,7 +17,7 @@ pub(crate) struct Codes {
 
 impl Codes {
     /// Leaves out the attributes, which are compared already.
-    pub fn new(description: &Description, pairing: &Pairing) -> Self {
+    pub fn new(description: &Description, copies: &Copies, pairing: &Pairing) -> Self {
         let lexicon = &description.lexicon;
         let (of_value, count) = code_terms(lexicon);
         let of_node = SIDES.map(|at| {
@@ -50,7 +50,10 @@ impl Codes {
         });
         let mut holders = vec![[0; 2]; count + lexicon.keys.len()];
         for side in SIDES {
-            of_node[side].items().iter().for_each(|code| holders[code.0 as usize][side] += 1);
+            of_node[side]
+                .entries()
+                .filter(|&(node, _)| copies.is_counted(side, node))
+                .for_each(|(_, code)| holders[code.0 as usize][side] += 1);
         }
         Self { of_node, holders }
     }
@@ -70,7 +73,7 @@ impl Codes {
             let facts = SIDES.map(|side| description.sides[side].facts[pair[side]][places[side] as usize]);
             let level =
                 |holders: u32| Outcome::level(if holders <= 2 { CodeLevel::Unique } else { CodeLevel::Common } as u8);
-            (level(holders).with_unrivalled(level(holders - 1)), Some(facts))
+            (level(holders).with_unrivalled(level(holders.saturating_sub(1))), Some(facts))
         }))
     }
 }

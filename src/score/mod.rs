@@ -35,6 +35,7 @@ use self::text::TextField;
 use crate::index::{Copies, Description, Fact, LEFT, Pair, RIGHT, SIDES};
 use crate::matcher::levels::{Given, NameLevel};
 use crate::matcher::{Outcome, Scale};
+use crate::resolve::linkage::components;
 use crate::search::{Scope, Space, terms};
 use crate::store::Rows;
 
@@ -45,6 +46,9 @@ const MEANING: usize = TEXT + Given::ALL.len();
 const CODES: usize = MEANING + Given::ALL.len();
 const NEIGHBOURS: usize = CODES + Given::ALL.len();
 const ATTRIBUTES: usize = NEIGHBOURS + Given::ALL.len();
+
+/// Within one graph, records whose texts have this cosine count as one at first.
+const NEARLY_EQUAL: f32 = 0.8;
 
 /// A space of terms to search in.
 struct Search {
@@ -89,20 +93,38 @@ pub(crate) struct Detail {
     pub is_conflict: bool,
 }
 
-/// Searches for the pairs that share words, spelling, codes, values or context. They come sorted.
-fn search(description: &Description, scope: &Scope, signals: Signals) -> (TextField, Vec<Pair>) {
-    let is_used =
-        |search: &&Search| signals.uses(search.signal) && (search.signal != Signal::Context || description.has_edges());
-    let run = |search: &Search| {
-        let space = (search.space)(description);
-        let pairs = space.propose(scope, search.offers);
-        (search.is_text.then_some(space), pairs)
-    };
-    let (spaces, pairs): (Vec<_>, Vec<_>) = SEARCHES.par_iter().with_max_len(1).filter(is_used).map(run).unzip();
-    let mut pairs = pairs.concat();
-    pairs.par_sort_unstable();
-    pairs.dedup();
-    (TextField::new(description, spaces.into_iter().flatten().collect(), signals), pairs)
+/// The pairs that share words, spelling, codes, values or context.
+struct Found {
+    text: TextField,
+    /// Sorted. Within one graph, each has its lower node first.
+    pairs: Vec<Pair>,
+    cosines: Vec<f32>,
+}
+
+impl Found {
+    fn search(description: &Description, scope: &Scope, signals: Signals) -> Self {
+        let is_used = |search: &&Search| {
+            signals.uses(search.signal) && (search.signal != Signal::Context || description.has_edges())
+        };
+        let run = |search: &Search| {
+            let space = (search.space)(description);
+            let pairs = space.propose(scope, search.offers);
+            (search.is_text.then_some(space), pairs)
+        };
+        let (spaces, pairs): (Vec<_>, Vec<_>) = SEARCHES.par_iter().with_max_len(1).filter(is_used).map(run).unzip();
+        let mut pairs = pairs.concat();
+        pairs.iter_mut().filter(|_| description.is_reflexive).for_each(|pair| pair.sort_unstable());
+        pairs.par_sort_unstable();
+        pairs.dedup();
+        let text = TextField::new(description, spaces.into_iter().flatten().collect(), signals);
+        let rights = Rows::group(description.sides[LEFT].len(), pairs.iter().map(|&[left, right]| (left, right)));
+        let cosines = Rows::build_with(
+            rights.len(),
+            || text.scratch(),
+            |scratch, left, row| row.extend(text.cosines(scratch, left, &rights[left])),
+        );
+        Self { text, pairs, cosines: cosines.items().to_vec() }
+    }
 }
 
 /// The pairs that are the best of both their ends, and lead their rivals by most.
@@ -130,17 +152,34 @@ fn standing_out(description: &Description, pairs: &[Pair], scores: &[f32]) -> Ve
 impl Scorer {
     /// Also gives the pairs that the search found.
     pub fn new(description: &Description, copies: &Copies, scope: &Scope, signals: Signals) -> (Self, Vec<Pair>) {
-        let ((text, pairs), schemas) =
-            rayon::join(|| search(description, scope, signals), || Schemas::new(description, copies, signals, false));
-        let rights = Rows::group(description.sides[LEFT].len(), pairs.iter().map(|&[left, right]| (left, right)));
-        let cosines = Rows::build_with(
-            rights.len(),
-            || text.scratch(),
-            |scratch, left, row| row.extend(text.cosines(scratch, left, &rights[left])),
+        Self::of_found(description, copies, signals, Found::search(description, scope, signals))
+    }
+
+    /// Like [`Scorer::new`]. Records that are nearly equal count once, until there are clusters to count by.
+    pub fn within_one_graph(
+        description: &Description,
+        copies: &mut Copies,
+        scope: &Scope,
+        signals: Signals,
+    ) -> (Self, Vec<Pair>) {
+        let found = Found::search(description, scope, signals);
+        let nearly_equal = found.pairs.iter().zip(&found.cosines).filter(|(_, cosine)| **cosine >= NEARLY_EQUAL);
+        copies.count_once(&components(description.sides[LEFT].len(), nearly_equal.map(|(&pair, _)| pair)));
+        Self::of_found(description, copies, signals, found)
+    }
+
+    fn of_found(
+        description: &Description,
+        copies: &Copies,
+        signals: Signals,
+        Found { text, pairs, cosines }: Found,
+    ) -> (Self, Vec<Pair>) {
+        let schemas = Schemas::new(description, copies, signals, false);
+        let pairing = schemas.pair(description, Anchors::Guesses(&standing_out(description, &pairs, &cosines)));
+        let (names, codes) = rayon::join(
+            || Names::new(description, copies, signals, &pairing.names),
+            || Codes::new(description, copies, &pairing),
         );
-        let pairing = schemas.pair(description, Anchors::Guesses(&standing_out(description, &pairs, cosines.items())));
-        let (names, codes) =
-            rayon::join(|| Names::new(description, copies, signals, &pairing.names), || Codes::new(description, &pairing));
         let attributes = attribute_fields(description, copies, &pairing, signals);
         let mut scorer = Self {
             signals,
@@ -157,9 +196,30 @@ impl Scorer {
         let similarity = |(&pair, &cosine): (&Pair, &f32)| {
             scorer.text.similarity(cosine, scorer.names.compare(description, pair).as_ref())
         };
-        let similarities: Vec<f32> = pairs.par_iter().zip(cosines.items()).map(similarity).collect();
-        scorer.text.measure_crowds(&pairs, &similarities);
+        let similarities: Vec<f32> = pairs.par_iter().zip(&cosines).map(similarity).collect();
+        let own_clusters = Vec::from_iter(0..description.sides[LEFT].len() as u32);
+        scorer.text.measure_crowds(&pairs, &similarities, description.is_reflexive.then_some(&own_clusters));
         (scorer, pairs)
+    }
+
+    /// The pairs of a narrower `scope` whose texts are most alike.
+    pub fn search_again(&self, scope: &Scope) -> Vec<Pair> {
+        self.text.propose(scope)
+    }
+
+    /// Within one graph, weighs each candidate's text against the other clusters. Its own is no crowd.
+    pub fn measure_crowds_between(
+        &mut self,
+        description: &Description,
+        candidates: &mut Candidates,
+        cluster_of: &[u32],
+    ) {
+        self.text.measure_crowds(&candidates.pairs, &candidates.similarities, Some(cluster_of));
+        candidates.revise(|pair, similarity, outcomes| {
+            for outcome in outcomes[TEXT..MEANING].iter_mut().filter(|outcome| outcome.split().is_some()) {
+                *outcome = self.text.outcome(description, pair, similarity, false);
+            }
+        });
     }
 
     /// The properties that these links show to say the same.
@@ -168,8 +228,9 @@ impl Scorer {
     }
 
     pub fn compare_by(&mut self, description: &Description, copies: &Copies, pairing: Pairing) {
-        let others =
-            || (Codes::new(description, &pairing), attribute_fields(description, copies, &pairing, self.signals));
+        let others = || {
+            (Codes::new(description, copies, &pairing), attribute_fields(description, copies, &pairing, self.signals))
+        };
         (self.names, (self.codes, self.attributes)) =
             rayon::join(|| Names::new(description, copies, self.signals, &pairing.names), others);
         self.pairing = pairing;
@@ -210,9 +271,10 @@ impl Scorer {
         ATTRIBUTES + self.attributes.len()
     }
 
-    /// Compares one pair in all the fields but the neighbours, which change with the links.
-    fn compare_own(&self, description: &Description, pair: Pair, cosine: f32, outcomes: &mut [Outcome]) {
+    /// Compares one pair in all the fields but the neighbours, which change with the links. Gives the similarity of its texts.
+    fn compare_own(&self, description: &Description, pair: Pair, cosine: f32, outcomes: &mut [Outcome]) -> f32 {
         let names = self.names.compare(description, pair);
+        let similarity = self.text.similarity(cosine, names.as_ref());
         let level = names.as_ref().and_then(|names| names.level).filter(|_| self.signals.uses(Signal::Names));
         if let Some(names) = names.as_ref().filter(|_| level.is_some()) {
             outcomes[NAME] = self.names.outcome(description, names);
@@ -223,12 +285,7 @@ impl Scorer {
         // Where names conflict, their other words would only hide that.
         if !matches!(level, Some(NameLevel::Contrast | NameLevel::Conflict)) {
             let is_translated = names.as_ref().is_some_and(|names| names.level.is_none());
-            outcomes[TEXT + given] = self.text.outcome(
-                description,
-                pair,
-                self.text.similarity(cosine, names.as_ref()),
-                is_translated,
-            );
+            outcomes[TEXT + given] = self.text.outcome(description, pair, similarity, is_translated);
             outcomes[MEANING + given] = self
                 .meaning
                 .as_ref()
@@ -241,6 +298,7 @@ impl Scorer {
                 .closest(description, &self.schemas.aligner, pair)
                 .map_or(Outcome::MISSING, |closest| field.outcome(closest));
         }
+        similarity
     }
 
     /// The outcomes of one pair, whether it is a candidate or not.

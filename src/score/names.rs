@@ -84,8 +84,16 @@ impl Names {
             })
         });
         let mut holders = vec![0_u32; keys.len()];
-        names.iter().flat_map(Rows::items).for_each(|name| holders[name.fact.value as usize] += 1);
-        let named = names.iter().flat_map(Rows::iter).filter(|names| !names.is_empty()).count() as f32;
+        let mut named = 0.0;
+        for side in SIDES {
+            for (_, names) in (0..)
+                .zip(names[side].iter())
+                .filter(|&(node, names)| !names.is_empty() && copies.is_counted(side, node))
+            {
+                names.iter().for_each(|name| holders[name.fact.value as usize] += 1);
+                named += 1.0;
+            }
+        }
         let aligner = Aligner::new(description, copies, signals, |side, path| paths[side].contains(&path));
         let named_classes = SIDES.map(|side| {
             let mut majorities: FxHashMap<Kind, i32> = FxHashMap::default();

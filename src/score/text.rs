@@ -5,7 +5,7 @@ use super::signal::{Signal, Signals};
 use crate::index::{Description, LEFT, Pair, SIDES};
 use crate::matcher::Outcome;
 use crate::matcher::levels::GRADES;
-use crate::search::Space;
+use crate::search::{Scope, Space};
 use crate::store::Rows;
 
 /// The share of the similarity that the closest names have. The cosines have the rest.
@@ -30,6 +30,14 @@ struct Crowd {
     runners_up: f32,
     /// The same, were the best one gone.
     without_best: f32,
+}
+
+impl Crowd {
+    /// From the similarities of an entity's candidates, highest first.
+    fn of(ranked: &[f32]) -> Self {
+        let mean = |skipped: usize| ranked.iter().skip(skipped).take(CROWD).sum::<f32>() / CROWD as f32;
+        Self { best: ranked.first().copied().unwrap_or(0.0), runners_up: mean(1), without_best: mean(2) }
+    }
 }
 
 /// One for each space.
@@ -65,21 +73,44 @@ impl TextField {
         names.map_or(cosine, |names| cosine + COVER_SHARE * (names.cover - cosine))
     }
 
-    pub(super) fn measure_crowds(&mut self, pairs: &[Pair], similarities: &[f32]) {
-        for side in SIDES.into_iter().filter(|_| self.signals.uses(Signal::Crowding)) {
-            let mut ranked = Rows::group(
-                self.crowds[side].len(),
-                pairs.iter().map(|pair| pair[side]).zip(similarities.iter().copied()),
-            );
-            ranked.for_each_mut(|row| row.sort_unstable_by(|a, b| b.total_cmp(a)));
-            let mean = |row: &[f32], skipped: usize| row.iter().skip(skipped).take(CROWD).sum::<f32>() / CROWD as f32;
-            let crowd = |row: &[f32]| Crowd {
-                best: row.first().copied().unwrap_or(0.0),
-                runners_up: mean(row, 1),
-                without_best: mean(row, 2),
-            };
-            self.crowds[side] = ranked.iter().map(crowd).collect();
+    pub(super) fn propose(&self, scope: &Scope) -> Vec<Pair> {
+        self.spaces.iter().flat_map(|space| space.propose(scope, CROWD + 1)).collect()
+    }
+
+    /// Within one graph, `clusters` has each node's. Then each of the others counts once, and its own not at all.
+    pub(super) fn measure_crowds(&mut self, pairs: &[Pair], similarities: &[f32], clusters: Option<&[u32]>) {
+        if !self.signals.uses(Signal::Crowding) {
+            return;
         }
+        let scored = || pairs.iter().copied().zip(similarities.iter().copied());
+        let Some(cluster_of) = clusters else {
+            self.crowds = SIDES.map(|side| {
+                let mut ranked =
+                    Rows::group(self.crowds[side].len(), scored().map(|(pair, similarity)| (pair[side], similarity)));
+                ranked.for_each_mut(|row| row.sort_unstable_by(|a, b| b.total_cmp(a)));
+                ranked.iter().map(Crowd::of).collect()
+            });
+            return;
+        };
+        let between = scored()
+            .map(|(pair, similarity)| (pair.map(|node| cluster_of[node as usize]), similarity))
+            .filter(|([a, b], _)| a != b);
+        let mut others = Rows::group(
+            cluster_of.len(),
+            between.flat_map(|([a, b], similarity)| [(a, (b, similarity)), (b, (a, similarity))]),
+        );
+        others.for_each_mut(|row| row.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0))));
+        let crowd = |row: &[(u32, f32)]| {
+            let mut best: Vec<(u32, f32)> = Vec::new();
+            for &other in row {
+                if best.len() < CROWD + 2 && best.iter().all(|known| known.0 != other.0) {
+                    best.push(other);
+                }
+            }
+            Crowd::of(&Vec::from_iter(best.iter().map(|other| other.1)))
+        };
+        let crowds: Vec<Crowd> = others.iter().map(crowd).collect();
+        self.crowds = SIDES.map(|_| cluster_of.iter().map(|&cluster| crowds[cluster as usize]).collect());
     }
 
     /// Text that `is_translated` is expected to differ, and counts only where it stands out.

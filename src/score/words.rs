@@ -132,7 +132,12 @@ fn number(spelling: &str) -> Option<i32> {
 
 impl Aligner {
     /// Counts the words on the paths that `reads` accepts. Equal records count once.
-    pub fn new(description: &Description, copies: &Copies, signals: Signals, reads: impl Fn(usize, u32) -> bool) -> Self {
+    pub fn new(
+        description: &Description,
+        copies: &Copies,
+        signals: Signals,
+        reads: impl Fn(usize, u32) -> bool,
+    ) -> Self {
         let lexicon = &description.lexicon;
         let mut holders = vec![[0_u32; 2]; lexicon.spellings.len()];
         let mut last_holder = vec![u32::MAX; holders.len()];
@@ -140,7 +145,7 @@ impl Aligner {
         for at in SIDES {
             last_holder.fill(u32::MAX);
             for (node, facts) in
-                (0..).zip(description.sides[at].facts.iter()).filter(|&(node, _)| copies.is_original(at, node))
+                (0..).zip(description.sides[at].facts.iter()).filter(|&(node, _)| copies.is_counted(at, node))
             {
                 let mut facts = facts.iter().filter(|fact| reads(at, fact.path)).peekable();
                 entities += f32::from(facts.peek().is_some());

@@ -35,6 +35,18 @@ impl Scope {
         Self { parts, sizes, is_reflexive }
     }
 
+    /// This scope with one member of each cluster.
+    pub fn among(&self, cluster_of: &[u32]) -> Self {
+        let parts = self.parts.each_ref().map(|parts| {
+            (0..)
+                .zip(parts)
+                .zip(cluster_of)
+                .map(|((node, &part), &cluster)| if node == cluster { part } else { Self::OUTSIDE })
+                .collect()
+        });
+        Self::new(parts, self.is_reflexive)
+    }
+
     pub fn includes(&self, side: usize, node: u32) -> bool {
         self.parts[side][node as usize] != Self::OUTSIDE
     }
@@ -55,6 +67,10 @@ impl Scope {
 
     /// How many partners an entity of each side offers. The larger side offers fewer, as most of its entities have none.
     pub fn offers(&self, count: usize) -> [usize; 2] {
+        // Within one graph, the other side would offer the same pairs.
+        if self.is_reflexive && self.parts[0] == self.parts[1] {
+            return [count, 0];
+        }
         SIDES.map(|side| (count as f32 * self.ratio(side).min(1.0)).round() as usize)
     }
 }

@@ -1,12 +1,14 @@
 //! Collects triples from any number of threads into a [`Graph`].
 
 use lasso::{Key, Rodeo, Spur};
-use oxrdf::{TermRef, TripleRef};
+use oxrdf::vocab::rdf;
+use oxrdf::{BlankNodeRef, TermRef, Triple, TripleRef};
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
+use super::graph::{DEFAULT_GRAPH, NamedGraphs};
 use super::terms::encode;
-use super::{Graph, Strings, TermId};
+use super::{Graph, Strings, TermId, minted};
 
 type Interner = Rodeo<Spur, FxBuildHasher>;
 
@@ -14,17 +16,52 @@ type Interner = Rodeo<Spur, FxBuildHasher>;
 pub(crate) struct Batch {
     terms: Interner,
     triples: Vec<[TermId; 3]>,
+    graph_names: Interner,
+    /// For each triple, the number of its graph's name. Those past its end are in the default graph.
+    graphs: Vec<u32>,
     scope: String,
     buffer: String,
+}
+
+fn intern(interner: &mut Interner, text: &str) -> u32 {
+    interner.get_or_intern(text).into_usize() as u32
+}
+
+/// The strings in sorted order, and the rank of each by its number.
+fn sorted(interner: Interner) -> (Strings, Vec<u32>) {
+    let strings = interner.into_resolver();
+    let mut order: Vec<(&str, u32)> = strings.strings().zip(0..).collect();
+    order.par_sort_unstable();
+    let (mut sorted, mut ranks) = (Strings::default(), vec![0; order.len()]);
+    for (rank, (string, number)) in (0..).zip(order) {
+        ranks[number as usize] = rank;
+        sorted.push(string);
+    }
+    (sorted, ranks)
+}
+
+fn renumbered(graph: u32, numbers: &[u32]) -> u32 {
+    if graph == DEFAULT_GRAPH { graph } else { numbers[graph as usize] }
 }
 
 impl Batch {
     /// Blank nodes with one label are one node in all batches of the same `document`.
     pub fn new(document: usize) -> Self {
+        Self::with_scope(format!("d{document}x"))
+    }
+
+    /// A batch whose blank nodes keep their labels.
+    pub(super) fn unscoped() -> Self {
+        Self::with_scope(String::new())
+    }
+
+    fn with_scope(scope: String) -> Self {
         Self {
             terms: Rodeo::with_hasher(FxBuildHasher),
             triples: Vec::new(),
-            scope: format!("d{document}x"),
+            graph_names: Rodeo::with_hasher(FxBuildHasher),
+            graphs: Vec::new(),
+            scope,
             buffer: String::new(),
         }
     }
@@ -34,12 +71,69 @@ impl Batch {
     }
 
     pub fn insert_terms(&mut self, terms: [TermRef<'_>; 3]) {
+        self.insert_in(terms, None);
+    }
+
+    /// `graph` is the name of the triple's graph, or `None` for the default one.
+    pub fn insert_in(&mut self, terms: [TermRef<'_>; 3], graph: Option<TermRef<'_>>) {
+        if let TermRef::Triple(triple) = terms[2] {
+            let label = self.reify(triple, graph);
+            return self.insert_in([terms[0], terms[1], BlankNodeRef::new_unchecked(&label).into()], graph);
+        }
+        if let Some(name) = graph {
+            self.buffer.clear();
+            encode(name, &self.scope, &mut self.buffer);
+            self.graphs.resize(self.triples.len(), DEFAULT_GRAPH);
+            self.graphs.push(intern(&mut self.graph_names, &self.buffer));
+        }
         let ids = terms.map(|term| {
             self.buffer.clear();
             encode(term, &self.scope, &mut self.buffer);
-            self.terms.get_or_intern(&self.buffer).into_usize() as TermId
+            intern(&mut self.terms, &self.buffer)
         });
         self.triples.push(ids);
+    }
+
+    /// Keeps a triple term of RDF 1.2 as a blank `rdf:Statement`, and gives that node's label.
+    fn reify(&mut self, triple: &Triple, graph: Option<TermRef<'_>>) -> String {
+        let label = format!("triple{:016x}", minted::hash(&triple.to_string()));
+        let parts: [(_, TermRef<'_>); 4] = [
+            (rdf::TYPE, rdf::STATEMENT.into()),
+            (rdf::SUBJECT, triple.subject.as_ref().into()),
+            (rdf::PREDICATE, triple.predicate.as_ref().into()),
+            (rdf::OBJECT, triple.object.as_ref()),
+        ];
+        for (property, part) in parts {
+            self.insert_in([BlankNodeRef::new_unchecked(&label).into(), property.into(), part], graph);
+        }
+        label
+    }
+
+    fn append(&mut self, other: &Self) {
+        if !other.graphs.is_empty() {
+            let names: Vec<u32> = other.graph_names.strings().map(|name| intern(&mut self.graph_names, name)).collect();
+            self.graphs.resize(self.triples.len(), DEFAULT_GRAPH);
+            self.graphs.extend(other.graphs.iter().map(|&graph| renumbered(graph, &names)));
+        }
+        let ids: Vec<TermId> = other.terms.strings().map(|term| intern(&mut self.terms, term)).collect();
+        self.triples.extend(other.triples.iter().map(|triple| triple.map(|id| ids[id as usize])));
+    }
+
+    pub fn finish(self) -> Graph {
+        let Self { terms, mut triples, graph_names, mut graphs, .. } = self;
+        let ((terms, ranks), (names, name_ranks)) = (sorted(terms), sorted(graph_names));
+        triples.par_iter_mut().for_each(|triple| *triple = triple.map(|id| ranks[id as usize]));
+        if !graphs.is_empty() {
+            graphs.resize(triples.len(), DEFAULT_GRAPH);
+        }
+        let mut quads: Vec<_> =
+            graphs.into_iter().map(|graph| renumbered(graph, &name_ranks)).zip(triples.iter().copied()).collect();
+        quads.par_sort_unstable();
+        quads.dedup();
+        triples.par_sort_unstable_by_key(|&[s, p, o]| (u64::from(s) << 32 | u64::from(p), o));
+        triples.dedup();
+        triples.shrink_to_fit();
+        Graph::new(terms, triples, NamedGraphs { names, quads })
     }
 }
 
@@ -57,13 +151,10 @@ impl GraphBuilder {
     }
 
     pub fn append(&mut self, batch: Batch) {
-        let Some(all) = &mut self.all else {
-            self.all = Some(batch);
-            return;
-        };
-        let ids: Vec<TermId> =
-            batch.terms.strings().map(|term| all.terms.get_or_intern(term).into_usize() as TermId).collect();
-        all.triples.extend(batch.triples.iter().map(|triple| triple.map(|id| ids[id as usize])));
+        match &mut self.all {
+            Some(all) => all.append(&batch),
+            None => self.all = Some(batch),
+        }
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -71,21 +162,6 @@ impl GraphBuilder {
     }
 
     pub fn finish(self) -> Graph {
-        let Batch { terms, mut triples, .. } = self.all.unwrap_or_else(|| Batch::new(0));
-        let terms = terms.into_resolver();
-        let mut order: Vec<(&str, u32)> = terms.strings().zip(0..).collect();
-        order.par_sort_unstable();
-        let mut ranks = vec![0; order.len()];
-        let mut sorted = Strings::default();
-        for (rank, (term, id)) in (0..).zip(order) {
-            ranks[id as usize] = rank;
-            sorted.push(term);
-        }
-        drop(terms);
-        triples.par_iter_mut().for_each(|triple| *triple = triple.map(|id| ranks[id as usize]));
-        triples.par_sort_unstable_by_key(|&[s, p, o]| (u64::from(s) << 32 | u64::from(p), o));
-        triples.dedup();
-        triples.shrink_to_fit();
-        Graph::new(sorted, triples)
+        self.all.unwrap_or_else(Batch::unscoped).finish()
     }
 }

@@ -9,7 +9,7 @@ use sophia_api::term::TermKind;
 use sophia_api::triple::Triple as _;
 
 use super::terms::{BLANK_MARK, IRI_MARK, decode, encode};
-use super::{Batch, GraphBuilder, Strings, TermId, iri};
+use super::{Batch, GraphBuilder, Strings, TermId, iri, minted};
 use crate::{Error, Result};
 
 /// An RDF graph in memory, with its literals kept as written. Clones share the data.
@@ -17,7 +17,26 @@ use crate::{Error, Result};
 /// Read one with [`Input`](crate::Input), collect one from [`oxrdf::Triple`]s, or copy one with
 /// [`Graph::from_sophia`].
 #[derive(Debug, Clone)]
-pub struct Graph(Arc<Data>);
+pub struct Graph(Arc<Data>, Arc<[GraphFile]>);
+
+/// A file that a graph was read from.
+#[derive(Debug, Clone)]
+pub(crate) struct GraphFile {
+    /// Its `file:` URL, which goes into no output.
+    pub url: String,
+    /// The start of the IRIs that were minted for it.
+    pub namespace: String,
+}
+
+pub(super) const DEFAULT_GRAPH: u32 = u32::MAX;
+
+/// Which graph of a dataset each triple is in. Both are empty where there is only the default graph.
+#[derive(Debug)]
+pub(super) struct NamedGraphs {
+    pub names: Strings,
+    /// The number of a name, or [`DEFAULT_GRAPH`], and a triple. Sorted.
+    pub quads: Vec<(u32, [TermId; 3])>,
+}
 
 #[derive(Debug)]
 struct Data {
@@ -26,6 +45,7 @@ struct Data {
     /// Sorted by subject, predicate and object.
     triples: Vec<[TermId; 3]>,
     subject_starts: Vec<u32>,
+    named: NamedGraphs,
     /// Built when a query first needs them.
     by_object: OnceLock<Vec<[TermId; 3]>>,
     by_predicate: OnceLock<Vec<[TermId; 3]>>,
@@ -34,19 +54,29 @@ struct Data {
 }
 
 impl Graph {
-    pub(super) fn new(terms: Strings, triples: Vec<[TermId; 3]>) -> Self {
+    pub(super) fn new(terms: Strings, triples: Vec<[TermId; 3]>, named: NamedGraphs) -> Self {
         let mut subject_starts = vec![0; terms.len() + 1];
         triples.iter().for_each(|triple| subject_starts[triple[0] as usize + 1] += 1);
         (0..terms.len()).for_each(|term| subject_starts[term + 1] += subject_starts[term]);
-        Self(Arc::new(Data {
+        let data = Data {
             iris: terms.lower_bound(IRI_MARK)..terms.lower_bound(BLANK_MARK),
             terms,
             triples,
             subject_starts,
+            named,
             by_object: OnceLock::new(),
             by_predicate: OnceLock::new(),
             repaired: OnceLock::new(),
-        }))
+        };
+        Self(Arc::new(data), Arc::default())
+    }
+
+    pub(crate) fn with_files(self, files: Vec<GraphFile>) -> Self {
+        Self(self.0, files.into())
+    }
+
+    pub(crate) fn files(&self) -> &[GraphFile] {
+        &self.1
     }
 
     /// Copies any sophia graph.
@@ -113,6 +143,21 @@ impl Graph {
         &self.0.triples
     }
 
+    /// Each triple with the name of a graph that it is in, or `None` for the default graph. Sorted by graph.
+    pub(crate) fn quads(&self) -> impl Iterator<Item = ([TermId; 3], Option<TermRef<'_>>)> {
+        let NamedGraphs { names, quads } = &self.0.named;
+        let name = |graph: u32| (graph != DEFAULT_GRAPH).then(|| decode(names.get(graph)));
+        let unnamed = if quads.is_empty() { self.triples() } else { &[] };
+        quads
+            .iter()
+            .map(move |&(graph, triple)| (triple, name(graph)))
+            .chain(unnamed.iter().map(|&triple| (triple, None)))
+    }
+
+    pub(crate) fn graph_names(&self) -> impl Iterator<Item = TermRef<'_>> {
+        self.0.named.names.iter().map(decode)
+    }
+
     pub(crate) fn term_count(&self) -> usize {
         self.0.terms.len()
     }
@@ -127,11 +172,18 @@ impl Graph {
             TermRef::NamedNode(node) => node.as_str(),
             TermRef::BlankNode(node) => node.as_str(),
             TermRef::Literal(literal) => literal.value(),
+            TermRef::Triple(_) => unreachable!("a triple term is stored as a blank node"),
         }
     }
 
     pub(crate) fn iris(&self) -> Range<TermId> {
         self.0.iris.clone()
+    }
+
+    /// The IRIs that start with `namespace`.
+    pub(crate) fn iris_in(&self, namespace: &str) -> Range<TermId> {
+        let start = format!("{IRI_MARK}{namespace}");
+        self.0.terms.lower_bound(&start)..self.0.terms.lower_bound(&format!("{start}{}", char::MAX))
     }
 
     pub(crate) fn is_literal(&self, id: TermId) -> bool {
@@ -143,6 +195,9 @@ impl Graph {
     }
 
     pub(crate) fn find(&self, term: TermRef<'_>) -> Option<TermId> {
+        if matches!(term, TermRef::Triple(_)) {
+            return None;
+        }
         let mut encoded = String::new();
         encode(term, "", &mut encoded);
         let id = self.0.terms.lower_bound(&encoded);
@@ -157,14 +212,14 @@ impl Graph {
         })
     }
 
-    /// The IRI `name`, or the IRIs whose last part it is.
+    /// The IRI `name` with `http` or `https`, or else the IRIs whose last part or whose column it is.
     pub(crate) fn find_named(&self, name: &str) -> Vec<TermId> {
-        let by_last_part = || self.iris().filter(|&id| iri::local_name(self.text(id)) == name).collect();
-        if name.contains("://") {
-            self.find(NamedNodeRef::new_unchecked(name).into()).into_iter().collect()
-        } else {
-            self.find_iri(name).map_or_else(by_last_part, |id| vec![id])
+        if let Some((_, rest)) = name.split_once("://") {
+            let spellings = [name.to_owned(), format!("http://{rest}"), format!("https://{rest}")];
+            return Vec::from_iter(spellings.iter().find_map(|iri| self.find(NamedNodeRef::new_unchecked(iri).into())));
         }
+        let called = || self.iris().filter(|&id| minted::is_called(self.text(id), name)).collect();
+        self.find(NamedNodeRef::new_unchecked(name).into()).map_or_else(called, |id| vec![id])
     }
 
     fn repaired(&self) -> &[(String, TermId)] {
@@ -215,10 +270,8 @@ pub(super) fn equal_range(triples: &[[TermId; 3]], position: usize, id: TermId) 
 
 impl FromIterator<Triple> for Graph {
     fn from_iter<I: IntoIterator<Item = Triple>>(triples: I) -> Self {
-        let mut builder = GraphBuilder::default();
-        let mut batch = Batch::new(builder.next_document());
+        let mut batch = Batch::new(1);
         triples.into_iter().for_each(|triple| batch.insert(triple.as_ref()));
-        builder.append(batch);
-        builder.finish()
+        batch.finish()
     }
 }

@@ -5,8 +5,12 @@ use std::fmt::Write;
 
 pub(crate) const RDF_TYPE: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type";
 pub(crate) const SUBCLASS_OF: &str = "http://www.w3.org/2000/01/rdf-schema#subClassOf";
+pub(crate) const OWL_CLASS: &str = "http://www.w3.org/2002/07/owl#Class";
 pub(crate) const SAME_AS: &str = "http://www.w3.org/2002/07/owl#sameAs";
 pub(crate) const DIFFERENT_FROM: &str = "http://www.w3.org/2002/07/owl#differentFrom";
+
+/// The start of the valid spelling for what is no IRI at all.
+pub(crate) const INVALID: &str = "urn:invalid-iri:";
 
 pub(crate) fn is_valid(iri: &str) -> bool {
     oxiri::Iri::parse(iri).is_ok()
@@ -52,7 +56,7 @@ pub(crate) fn repair(iri: &str) -> Cow<'_, str> {
         return repaired.into();
     }
     // The scheme or the authority is broken, which no escape can mend.
-    format!("urn:invalid-iri:{}", escape(iri)).into()
+    format!("{INVALID}{}", escape(iri)).into()
 }
 
 /// Percent-encodes all but the unreserved characters, so that `text` is one segment of an IRI.

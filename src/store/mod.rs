@@ -3,6 +3,8 @@
 mod builder;
 mod graph;
 pub(crate) mod iri;
+pub(crate) mod minted;
+mod rename;
 mod rows;
 pub(crate) mod sparql;
 mod terms;
@@ -10,5 +12,6 @@ pub(crate) mod write;
 
 pub(crate) use builder::{Batch, GraphBuilder};
 pub use graph::Graph;
+pub(crate) use graph::GraphFile;
 pub(crate) use rows::{Pool, Rows};
 pub(crate) use terms::{Strings, TermId};

@@ -16,6 +16,10 @@ const MAX_QUERY_NESTING: usize = 64;
 /// The engine recurses once for each pattern or operator in a chain, and takes quadratic time on it, so length is bounded.
 const MAX_QUERY_BYTES: usize = 1 << 16;
 
+/// The parser reads the arguments of these functions twice, so each level of nesting doubles its work.
+const REREAD_FUNCTIONS: [&str; 4] = ["REPLACE", "SUBSTR", "REGEX", "GROUP_CONCAT"];
+const MAX_BYTES_READ: usize = 1 << 19;
+
 /// Prefix names and the namespaces that they stand for.
 pub type Prefixes = BTreeMap<String, String>;
 
@@ -44,7 +48,12 @@ pub fn expand_iri(name: &str, prefixes: &Prefixes) -> String {
 /// A SPARQL query that has been checked for syntax. It is serialised as its text.
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Query(spargebra::Query);
+pub struct Query {
+    algebra: spargebra::Query,
+    /// The `BASE` and `PREFIX` declarations that it needs, and the rest as the user wrote it.
+    prologue: String,
+    body: String,
+}
 
 impl TryFrom<String> for Query {
     type Error = Error;
@@ -56,7 +65,7 @@ impl TryFrom<String> for Query {
 
 impl From<Query> for String {
     fn from(query: Query) -> Self {
-        query.0.to_string()
+        query.prologue + &query.body
     }
 }
 
@@ -67,43 +76,89 @@ impl Query {
     /// # Errors
     /// If the text is not SPARQL, or is too long or too deeply nested.
     pub fn parse(text: &str, prefixes: &Prefixes) -> Result<Self> {
-        let depths = text.bytes().scan(0_usize, |depth, byte| {
-            *depth = (*depth + usize::from(b"({[".contains(&byte))).saturating_sub(usize::from(b")}]".contains(&byte)));
-            Some(*depth)
-        });
-        if text.len() > MAX_QUERY_BYTES || depths.max().unwrap_or(0) > MAX_QUERY_NESTING {
-            return Err(Error::Usage(format!(
-                "the query is past the limit of {MAX_QUERY_BYTES} bytes or {MAX_QUERY_NESTING} levels of nesting"
-            )));
-        }
-        let mut parser = spargebra::SparqlParser::new();
+        check_size(text)?;
+        let (own_prologue, body) = split_prologue(text);
+        let (mut parser, mut prologue) = (spargebra::SparqlParser::new(), String::new());
         for (name, namespace) in COMMON_PREFIXES.into_iter().chain(prefixes.iter().map(|(k, v)| (&**k, &**v))) {
             parser = parser
                 .with_prefix(name, namespace)
                 .map_err(|error| Error::Usage(format!("the prefix {name}: is not an IRI: {error}")))?;
+            let mention = format!("{name}:");
+            if body.contains(&mention) && !own_prologue.contains(&format!(" {mention}")) {
+                prologue.push_str(&format!("PREFIX {mention} <{namespace}>\n"));
+            }
         }
-        parser
+        let algebra = parser
             .parse_query(text)
-            .map(Self)
-            .map_err(|error| Error::Usage(format!("the query is not valid SPARQL: {error}")))
+            .map_err(|error| Error::Usage(format!("the query is not valid SPARQL: {error}")))?;
+        Ok(Self { algebra, prologue: prologue + own_prologue, body: body.to_owned() })
     }
 
     /// Whether this is a SELECT query.
     pub fn is_select(&self) -> bool {
-        matches!(self.0, spargebra::Query::Select { .. })
+        matches!(self.algebra, spargebra::Query::Select { .. })
     }
 
     /// Whether this is a CONSTRUCT query.
     pub fn is_construct(&self) -> bool {
-        matches!(self.0, spargebra::Query::Construct { .. })
+        matches!(self.algebra, spargebra::Query::Construct { .. })
     }
 
     pub(crate) fn algebra(&self) -> &spargebra::Query {
-        &self.0
+        &self.algebra
+    }
+
+    /// The declarations, and the rest of the text. Some servers fail on what the algebra would print in its place.
+    pub(crate) fn text(&self) -> (&str, &str) {
+        (&self.prologue, &self.body)
     }
 
     fn prepared(&self) -> PreparedSparqlQuery {
-        SparqlEvaluator::new().for_query(self.0.clone())
+        SparqlEvaluator::new().for_query(self.algebra.clone())
+    }
+}
+
+/// Refuses what would overflow the parser's stack, or take it seconds.
+fn check_size(text: &str) -> Result<()> {
+    // For each open bracket, how often the bytes within it are read.
+    let (mut readings, mut work) = (vec![1], 0_usize);
+    for (at, byte) in text.bytes().enumerate().take(MAX_QUERY_BYTES) {
+        let current = readings[readings.len() - 1];
+        if b"({[".contains(&byte) {
+            let before = text[..at].trim_end().as_bytes();
+            let is_called =
+                |name: &&str| before[before.len().saturating_sub(name.len())..].eq_ignore_ascii_case(name.as_bytes());
+            readings.push(if REREAD_FUNCTIONS.iter().any(is_called) { 2 * current } else { current });
+        } else if b")}]".contains(&byte) && readings.len() > 1 {
+            readings.pop();
+        }
+        work += current;
+        if work > MAX_BYTES_READ {
+            let functions = REREAD_FUNCTIONS.join(", ");
+            return Err(Error::Usage(format!(
+                "the query is past the limit of nesting for {functions}. Take it in steps, with BIND"
+            )));
+        }
+        if readings.len() > MAX_QUERY_NESTING + 1 {
+            return Err(Error::Usage(format!("the query is past the limit of {MAX_QUERY_NESTING} levels of nesting")));
+        }
+    }
+    if text.len() > MAX_QUERY_BYTES {
+        return Err(Error::Usage(format!("the query is past the limit of {MAX_QUERY_BYTES} bytes")));
+    }
+    Ok(())
+}
+
+/// Splits a query after its `BASE` and `PREFIX` declarations.
+fn split_prologue(text: &str) -> (&str, &str) {
+    let mut rest = text.trim_start();
+    loop {
+        let starts_with = |word: &str| rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+        if !["#", "PREFIX", "BASE"].into_iter().any(starts_with) {
+            return text.split_at(text.len() - rest.len());
+        }
+        let end = if rest.starts_with('#') { '\n' } else { '>' };
+        rest = rest.split_once(end).map_or("", |(_, after)| after.trim_start());
     }
 }
 
@@ -143,7 +198,11 @@ impl Graph {
             return Err(Error::Usage("a graph is reshaped with a CONSTRUCT query".into()));
         };
         let kept = self.iter().filter(|_| keep).filter_map(|[s, p, o]| oxrdf::Triple::from_terms(s, p, o).ok());
-        triples.map(|triple| triple.map_err(query_failed)).chain(kept.map(Ok)).collect()
+        triples
+            .map(|triple| triple.map_err(query_failed))
+            .chain(kept.map(Ok))
+            .collect::<Result<Graph>>()
+            .map(|graph| graph.with_files(self.files().to_vec()))
     }
 }
 

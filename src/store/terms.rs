@@ -1,7 +1,7 @@
 //! RDF terms as strings that sort literals first, then IRIs, then blank nodes.
 
 use oxrdf::vocab::xsd;
-use oxrdf::{BlankNodeRef, LiteralRef, NamedNodeRef, TermRef};
+use oxrdf::{BaseDirection, BlankNodeRef, LiteralRef, NamedNodeRef, TermRef};
 
 /// A term's rank in its graph's sorted terms, so it does not depend on the order of the triples.
 pub(crate) type TermId = u32;
@@ -9,6 +9,7 @@ pub(crate) type TermId = u32;
 pub(super) const IRI_MARK: &str = "<";
 pub(super) const BLANK_MARK: &str = "_";
 const LITERAL_MARK: &str = "\"";
+const DIRECTIONS: [(BaseDirection, &str); 2] = [(BaseDirection::Ltr, "--ltr"), (BaseDirection::Rtl, "--rtl")];
 
 /// Many strings in one allocation.
 #[derive(Debug, Default, Clone)]
@@ -59,12 +60,16 @@ pub(super) fn encode(term: TermRef<'_>, scope: &str, out: &mut String) {
         TermRef::Literal(literal) => {
             out.push_str(LITERAL_MARK);
             match literal.language() {
-                Some(language) => out.extend(["@", language]),
+                Some(language) => {
+                    let direction = DIRECTIONS.iter().find(|known| Some(known.0) == literal.direction());
+                    out.extend(["@", language, direction.map_or("", |known| known.1)]);
+                }
                 None if literal.datatype() == xsd::STRING => {}
                 None => out.extend(["^", literal.datatype().as_str()]),
             }
             out.extend(["\0", literal.value()]);
         }
+        TermRef::Triple(_) => unreachable!("a triple term is stored as a blank node"),
     }
 }
 
@@ -76,7 +81,14 @@ pub(super) fn decode(encoded: &str) -> TermRef<'_> {
         _ => {
             let (tag, value) = rest.split_once('\0').unwrap_or(("", rest));
             match tag.split_at_checked(1) {
-                Some(("@", language)) => LiteralRef::new_language_tagged_literal_unchecked(value, language),
+                Some(("@", tag)) => {
+                    match DIRECTIONS.iter().find_map(|known| Some((tag.strip_suffix(known.1)?, known.0))) {
+                        Some((language, direction)) => {
+                            LiteralRef::new_directional_language_tagged_literal_unchecked(value, language, direction)
+                        }
+                        None => LiteralRef::new_language_tagged_literal_unchecked(value, tag),
+                    }
+                }
                 Some((_, datatype)) => LiteralRef::new_typed_literal(value, NamedNodeRef::new_unchecked(datatype)),
                 None => LiteralRef::new_simple_literal(value),
             }

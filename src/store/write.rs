@@ -10,17 +10,35 @@ use super::iri::repair;
 use super::sparql::COMMON_PREFIXES;
 
 impl Graph {
-    /// Writes the triples in sorted order. Invalid IRIs, language tags and blank node labels get a valid spelling.
+    /// Writes the triples in sorted order, and in N-Quads and TriG each in its named graph.
+    /// Invalid IRIs, language tags and blank node labels get a valid spelling.
     ///
     /// # Errors
     /// If `out` fails, or RDF/XML cannot express a triple.
     pub fn write(&self, format: RdfFormat, out: &mut dyn Write) -> io::Result<()> {
-        write_quads(self.iter().map(|terms| (terms, None)), format, out)
+        if !has_named_graphs(format) {
+            return write_quads(self.iter().map(|terms| (terms, None)), format, out);
+        }
+        write_quads(self.quads().map(|(triple, graph)| (triple.map(|id| self.term(id)), graph)), format, out)
     }
 }
 
+pub(crate) fn has_named_graphs(format: RdfFormat) -> bool {
+    matches!(format, RdfFormat::NQuads | RdfFormat::TriG)
+}
+
+/// RDF/XML writes a property as an element, so its IRI must end in an XML name.
+fn ends_in_xml_name(iri: &str) -> bool {
+    let starts_name = |character: char| {
+        character == '_' || character.is_ascii_alphabetic() || (character >= 'À' && character.is_alphabetic())
+    };
+    let namespace =
+        iri.trim_end_matches(|last: char| starts_name(last) || last.is_ascii_digit() || "-.".contains(last));
+    iri[namespace.len()..].contains(starts_name)
+}
+
 pub(crate) fn write_quads<'a>(
-    quads: impl Iterator<Item = ([TermRef<'a>; 3], Option<&'a str>)>,
+    quads: impl Iterator<Item = ([TermRef<'a>; 3], Option<TermRef<'a>>)>,
     format: RdfFormat,
     out: &mut dyn Write,
 ) -> io::Result<()> {
@@ -35,7 +53,9 @@ pub(crate) fn write_quads<'a>(
         let [subject, predicate, object] = terms.map(valid);
         if format == RdfFormat::RdfXml
             && let Term::Literal(literal) = &object
-            && literal.value().contains(|character: char| character < ' ' && !"\t\n\r".contains(character))
+            && literal.value().contains(|character: char| {
+                (character < ' ' && !"\t\n\r".contains(character)) || "\u{fffe}\u{ffff}".contains(character)
+            })
         {
             return Err(io::Error::other(format!(
                 "XML cannot hold the control character in a value of {subject}. Choose another format"
@@ -43,7 +63,16 @@ pub(crate) fn write_quads<'a>(
         }
         let Triple { subject, predicate, object } =
             Triple::from_terms(subject, predicate, object).map_err(io::Error::other)?;
-        let graph_name = graph.map_or(GraphName::DefaultGraph, |name| NamedNode::new_unchecked(repair(name)).into());
+        if format == RdfFormat::RdfXml && !ends_in_xml_name(predicate.as_str()) {
+            return Err(io::Error::other(format!(
+                "XML has no name for the property {predicate}. Choose another format"
+            )));
+        }
+        let graph_name = match graph.map(valid) {
+            Some(Term::NamedNode(name)) => name.into(),
+            Some(Term::BlankNode(name)) => name.into(),
+            _ => GraphName::DefaultGraph,
+        };
         writer.serialize_quad(&Quad { subject, predicate, object, graph_name })?;
     }
     writer.finish().map(drop)
@@ -56,6 +85,7 @@ fn valid(term: TermRef<'_>) -> Term {
         TermRef::BlankNode(node) => {
             BlankNode::new_unchecked(format!("x{}", crate::hex(node.as_str().as_bytes()))).into()
         }
+        TermRef::Triple(_) => term.into(),
         TermRef::Literal(literal) => match literal.language() {
             Some(tag) if Literal::new_language_tagged_literal("", tag).is_ok() => literal.into(),
             Some(tag) => {

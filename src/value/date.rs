@@ -94,6 +94,9 @@ pub(super) fn parse(text: &str, order: DateOrder) -> Option<(Date, &str)> {
             _ => written_date(day).or_else(|| Some([Year::parse(day).filter(Year::is_plain_year)?.value(), 0, 0]))?,
         }
     };
+    // Wikidata writes a bare year as its first moment.
+    let is_bare_year = [month, day] == [1, 1] && text.ends_with("T00:00:00Z") && !is_placeholder([year, 1, 1]);
+    let [month, day] = if is_bare_year { [0, 0] } else { [month, day] };
     (year != 0 && month <= 12 && day <= 31).then_some(([sign * year, month, day], time))
 }
 

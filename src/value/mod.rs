@@ -7,6 +7,9 @@ pub(crate) mod point;
 pub(crate) mod quantity;
 pub(crate) mod text;
 
+use oxrdf::LiteralRef;
+use oxrdf::vocab::xsd;
+
 use self::date::Date;
 pub(crate) use self::date::DateOrder;
 use self::point::Point;
@@ -72,6 +75,20 @@ impl Form {
     /// Whether both are dates that agree as far as both go.
     pub fn is_same_date(self, other: Self) -> bool {
         self.date().zip(other.date()).is_some_and(|(a, b)| date::agree(a, b))
+    }
+}
+
+/// Like [`parse`], but a datatype settles what a spelling means.
+pub(crate) fn of_literal(literal: LiteralRef<'_>, order: DateOrder) -> Option<(String, Form)> {
+    let text = literal.value().trim();
+    match literal.datatype() {
+        xsd::BOOLEAN if text == "1" => of_text("true"),
+        xsd::BOOLEAN if text == "0" => of_text("false"),
+        xsd::DOUBLE | xsd::FLOAT if text.contains(['e', 'E']) => {
+            let number = text.parse().ok().filter(|number: &f64| number.abs() < 1e30);
+            parse(&number.map_or(text.to_owned(), |number| number.to_string()), order)
+        }
+        _ => parse(text, order),
     }
 }
 

@@ -10,7 +10,8 @@ pub(super) fn parse(text: &str) -> Option<String> {
         return None;
     }
     if !text.bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte)) {
-        let scientific = is_number(text) && text.contains('.');
+        // With no point, a longer one is more likely a code, such as 2310009E13.
+        let scientific = is_number(text) && (text.contains('.') || text.len() <= 5);
         return text
             .parse::<f64>()
             .ok()

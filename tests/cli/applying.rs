@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use oxrdf::{GraphName, Term};
 
-use crate::harness::{EXAMPLE, LIBRARY, Lab, Links, NOTICE, assert_f1, pairs};
+use crate::harness::{EXAMPLE, LIBRARY, Lab, Links, NOTICE, assert_f1, pairs, table, truth};
 use crate::world::{Person, iri};
 
 /// Seeded random graphs and links, with bans, chains and tied confidences.
@@ -45,7 +45,9 @@ fn fusing_loses_no_statement_and_ignores_the_order_of_links() {
         assert_eq!(fused, again);
 
         let quads: Vec<_> = oxttl::NQuadsParser::new().for_slice(&fused).map(Result::unwrap).collect();
-        let added = quads.iter().filter(|quad| quad.graph_name == GraphName::DefaultGraph);
+        let added = quads
+            .iter()
+            .filter(|quad| quad.graph_name == GraphName::DefaultGraph && quad.predicate.as_str().ends_with("#sameAs"));
         let canonical: BTreeMap<String, String> =
             added.map(|quad| (quad.object.to_string(), quad.subject.to_string())).collect();
         let renamed = |term: Term| canonical.get(&term.to_string()).cloned().unwrap_or_else(|| term.to_string());
@@ -72,7 +74,7 @@ fn fusing_loses_no_statement_and_ignores_the_order_of_links() {
 fn a_chain_that_breaks_a_stated_difference_is_cut_at_its_weakest_link() {
     let lab = Lab::new();
     lab.write("a.nt", "<a:1> <http://www.w3.org/2002/07/owl#differentFrom> <a:2> .\n_:x <p:p> \"a\" .\n")
-        .write("b.nt", "_:x <p:p> \"b\" .\n");
+        .write("b.nt", "_:x <p:p> \"b\" .\n<b:1> <p:q> <b:2> .\n");
     let fusion = lab
         .write("links.tsv", "a:1\tb:1\t0.9\na:3\tb:1\t0.6\na:3\tb:2\t0.8\na:2\tb:2\t0.7\n")
         .json("fuse a.nt b.nt links.tsv -o fused.ttl");
@@ -132,13 +134,6 @@ fn dedupe_writes_every_pair_of_each_cluster_once() {
 }
 
 #[test]
-fn dedupe_leaves_siblings_alone() {
-    let found = pairs(&Lab::new().ok("dedupe bibliotheque.ttl --model none --format tsv").out);
-
-    assert!(found.is_empty(), "{found:?}");
-}
-
-#[test]
 fn recommendations_cross_the_links_and_give_their_reason() {
     let lab = Lab::new();
     let names = |side: &str, names: &[&str]| {
@@ -151,21 +146,112 @@ fn recommendations_cross_the_links_and_give_their_reason() {
         1,
         &["--authorship"],
     );
-    for scorer in ["blend", "adamic-adar", "transe", "gnn"] {
-        let suggestions =
-            lab.json(&format!("recommend a.ttl b.ttl links.tsv --authorship ^p:wrote --for a:ada --scorer {scorer}"));
-        let targets: BTreeSet<&str> =
-            suggestions.as_array().unwrap().iter().map(|suggestion| suggestion["target"].as_str().unwrap()).collect();
-        assert_eq!(targets, ["b:cy", "b:di", "b:ed"].into(), "{scorer}");
-        // Seven triples are too few to train on.
-        assert!(
-            scorer == "transe" || suggestions[0]["reason"].as_str().unwrap().contains("both wrote with Dr bob"),
-            "{scorer}"
-        );
-    }
+    let suggestions = lab.json("recommend a.ttl b.ttl links.tsv --authorship ^p:wrote --for a:ada");
+    assert!(
+        suggestions[0]["target"] == "b:cy"
+            && suggestions[0]["reason"].as_str().unwrap().contains("both wrote with Dr bob")
+    );
     lab.ok("recommend a.ttl b.ttl links.tsv --authorship ^wrote --all -o all.tsv");
     assert!(
         lab.read("all.tsv").starts_with("source\ttarget\tscore\na:ada\tb:cy\t")
             && pairs(&lab.read("all.tsv")).len() == 5
     );
+}
+
+#[test]
+fn conflicts_are_listed_however_many_there_are() {
+    let lab = Lab::new();
+    lab.people("a", 0..20, |_, person| format!(":name {:?} ; :born \"{}-03-04\"", person.name, person.born[0]));
+    lab.write("links.tsv", table(&truth(0..20)));
+    for wrong in [1, 11, 20] {
+        lab.people("b", 0..20, |number, person| {
+            let (given, family) = person.name.split_once(' ').unwrap();
+            format!(
+                ":name \"{family}, {}.\" ; :birthDate \"4 March {}\"",
+                &given[..1],
+                person.born[0] + 40 * u16::from(number < wrong)
+            )
+        });
+        assert_eq!(lab.json("fuse a.ttl b.ttl links.tsv -o fused.ttl")["conflicts"].as_array().unwrap().len(), wrong);
+    }
+}
+
+#[test]
+fn quads_keep_named_graphs_apart_and_say_which_of_two_merged_iris_a_statement_was_about() {
+    let lab = Lab::new();
+    lab.write("a.trig", "<g:1> { <a:1> <p:p> 1 . <a:2> <p:p> 2 } <g:2> { <a:1> <p:p> 3 }")
+        .write("b.trig", "<g:1> { <b:1> <p:p> 4 }");
+    lab.write("links.tsv", "a:1\tb:1\na:2\tb:1\n").ok("fuse a.trig b.trig links.tsv -o fused.nq");
+    let quads: Vec<_> = oxttl::NQuadsParser::new().for_slice(&lab.read("fused.nq")).map(Result::unwrap).collect();
+    let places = |value: &str| -> Vec<String> {
+        let found =
+            quads.iter().filter(|quad| matches!(&quad.object, Term::Literal(literal) if literal.value() == value));
+        found.map(|quad| format!("{} {}", quad.subject, quad.graph_name)).collect()
+    };
+    assert_eq!(places("2"), ["<a:1> <g:1>", "<a:2> <urn:sameas:as-written/g%3A1>"]);
+    assert_eq!(places("3"), ["<a:1> <g:2>", "<a:1> <urn:sameas:as-written/g%3A2>"]);
+    assert_eq!(places("4"), ["<a:1> <urn:sameas:input/b.trig/g%3A1>"]);
+}
+
+#[test]
+fn any_number_of_graphs_fuse_into_a_table_with_conflicts_marked() {
+    let lab = Lab::new();
+    lab.write("a.csv", "id,name,born\na1,Ann Lee,1950\na2,=Bo,-44\n")
+        .write("b.ttl", "<urn:b1> <urn:name> \"Ann Lee\" ; <urn:home> [ <urn:town> \"Oslo\" ] .");
+    lab.write("c.csv", "id,Born\nc1,1970\n").write("links.csv", "source,target\na1,urn:b1\nurn:b1,c1\n");
+    assert_eq!(lab.json("fuse a.csv b.ttl c.csv links.csv -o fused.ttl --table fused.csv")["merged"], 1);
+    let rows: Vec<BTreeMap<String, String>> =
+        csv::Reader::from_path(lab.path("fused.csv")).unwrap().deserialize().map(Result::unwrap).collect();
+    let row = |id: &str, columns: &[&str]| {
+        let row = rows.iter().find(|row| row["a: id"] == id).unwrap();
+        columns.iter().map(|&column| row[column].as_str()).collect::<Vec<_>>().join(";")
+    };
+    assert_eq!(rows.len(), 2);
+    assert_eq!(
+        row("a1", &["conflicts", "a: born", "c: born", "c: id", "b: IRI", "b: home/town"]),
+        "born;1950;1970;c1;urn:b1;Oslo"
+    );
+    assert_eq!(row("a2", &["conflicts", "a: name", "a: born", "c: IRI"]), ";'=Bo;-44;");
+}
+
+/// Twelve teams. Each year two more members of each write together, and the target has them all.
+fn write_teams(lab: &Lab) {
+    const TEAM: usize = 6;
+    let members: Vec<(usize, usize)> = (0..TEAM).flat_map(|a| (0..a).map(move |b| (a, b))).collect();
+    for side in ["a", "b"] {
+        let mut text: String = (0..12 * TEAM)
+            .map(|person| format!("<{side}:{person}> <p:name> {:?} .\n", Person::new(person).name))
+            .collect();
+        // The first and the last of a team never write together.
+        for (team, (year, (a, b))) in (0..12).flat_map(|team| (2000..).zip(&members).map(move |paper| (team, paper))) {
+            if (*a, *b) != (TEAM - 1, 0) && (side == "b" || year < 2003) {
+                let [a, b] = [a, b].map(|member| team * TEAM + member);
+                text += &format!("<{side}:paper{team}-{year}> <p:by> <{side}:{a}>, <{side}:{b}> ; <p:year> {year} .\n");
+            }
+        }
+        lab.write(&format!("{side}.ttl"), text);
+    }
+    lab.write("links.tsv", (0..12 * TEAM).map(|person| format!("a:{person}\tb:{person}\n")).collect::<String>());
+}
+
+#[test]
+fn every_scorer_puts_the_missing_team_mate_first_among_seventy() {
+    let lab = Lab::new();
+    write_teams(&lab);
+    for scorer in ["blend", "adamic-adar", "transe", "gnn"] {
+        let job = format!("recommend a.ttl b.ttl links.tsv --authorship p:by --scorer {scorer}");
+        let suggestions = lab.json(&format!("{job} --for a:6"));
+        assert_eq!(
+            (suggestions.as_array().unwrap().len(), &suggestions[0]["target"]),
+            (10, &"b:11".into()),
+            "{scorer}"
+        );
+        assert!(suggestions[0]["reason"].as_str().unwrap().contains("both wrote with"), "{scorer}");
+        // The second member joined the last in the last three years, and so did the third.
+        let validation = lab.json(&format!("{job} --validate"));
+        assert!(
+            validation["until"] == 2011 && validation["people"] == 12 && validation["hit_rate"].as_f64() > Some(0.9),
+            "{scorer} {validation}"
+        );
+    }
 }

@@ -153,23 +153,27 @@ fn other_sites_can_neither_read_nor_decide() {
 }
 
 /// Passes the test by comparing labels. For the namesakes, `doubtful` gets the note.
+fn content(number: usize, asked: &mock::Asked, doubtful: fn(&str) -> String) -> String {
+    let request: Value = serde_json::from_str(&asked.body).unwrap();
+    let records: Value = serde_json::from_str(request["messages"][1]["content"].as_str().unwrap()).unwrap();
+    let is_doubtful = (60..70).any(|number| records["first"]["label"] == Person::new(number).name);
+    let is_namesake = records["first"]["label"] == records["second"]["label"];
+    let note = records["second"]["properties"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|row| row["property"] == "note")
+        .unwrap()["values"][0]
+        .as_str()
+        .unwrap();
+    if is_doubtful && is_namesake && number >= 8 { doubtful(note) } else { verdict(is_namesake, 1.0) }
+}
+
 fn chat(doubtful: fn(&str) -> String) -> Mock {
     Mock::start(move |number, asked| {
-        let request: Value = serde_json::from_str(&asked.body).unwrap();
-        let records: Value = serde_json::from_str(request["messages"][1]["content"].as_str().unwrap()).unwrap();
-        let is_doubtful = (60..70).any(|number| records["first"]["label"] == Person::new(number).name);
-        let is_namesake = records["first"]["label"] == records["second"]["label"];
-        let note = records["second"]["properties"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|row| row["property"] == "note")
-            .unwrap()["values"][0]
-            .as_str()
-            .unwrap();
-        let content =
-            if is_doubtful && is_namesake && number >= 8 { doubtful(note) } else { verdict(is_namesake, 1.0) };
-        mock::ok(json!({ "model": "mock", "choices": [{ "message": { "content": content } }] }))
+        mock::ok(
+            json!({ "model": "mock", "choices": [{ "message": { "content": content(number, asked, doubtful) } }] }),
+        )
     })
 }
 
@@ -205,4 +209,57 @@ fn a_model_that_says_yes_to_everything_is_refused() {
     let lab = with_namesakes();
     lab.fails(&format!("link {NAMESAKES} --llm {} -o links.tsv", server.address), 1, &["refused"]);
     assert!(server.count() <= 8 && !lab.path("links.tsv").exists());
+}
+
+#[test]
+fn servers_that_reject_options_think_or_fence_their_json_work() {
+    let lab = with_namesakes();
+    let server = Mock::start(|number, asked| {
+        let request: Value = serde_json::from_str(&asked.body).unwrap();
+        if let Some(option) = ["max_tokens", "temperature"].iter().find(|option| !request[option].is_null()) {
+            return (400, Vec::new(), format!("Unsupported parameter: '{option}'").into_bytes());
+        }
+        let verdict = content(number - 3.min(number), asked, |note| verdict(note == "x", 0.9));
+        let (content, reason) = match request["max_completion_tokens"].as_u64().unwrap() {
+            ..2000 => ("<think>Let me see {".to_owned(), "length"),
+            _ => (format!("<think>{}</think>\n```json\n{verdict}\n```", self::verdict(true, 0.1)), "stop"),
+        };
+        mock::ok(json!({ "choices": [{ "message": { "content": content }, "finish_reason": reason }] }))
+    });
+    assert_eq!(lab.link(&format!("a.ttl b.ttl --cardinality 1:1 --llm {}", server.address)), truth(0..70));
+}
+
+#[test]
+fn a_failed_call_is_reported_as_that() {
+    let server = Mock::start(|_, _| (401, Vec::new(), b"wrong key".to_vec()));
+    let message = with_namesakes().run(&format!("sameas link {NAMESAKES} --llm {}", server.address)).err;
+    assert!(
+        message.contains("call to the chat model failed")
+            && message.contains("wrong key")
+            && !message.contains("stronger"),
+        "{message}"
+    );
+}
+
+#[test]
+fn one_to_one_holds_at_any_confidence() {
+    let links = with_namesakes().link("a.ttl b.ttl --cardinality 1:1 --min-confidence 0.3");
+    let sources: std::collections::BTreeSet<_> = links.iter().map(|link| &link.0).collect();
+    assert_eq!((links.len(), sources.len()), (70, 70));
+}
+
+#[test]
+fn with_no_links_the_summary_gives_the_true_best_confidence() {
+    let lab = with_namesakes();
+    lab.ok(&format!("link {NAMESAKES} -o links.tsv"));
+    let best = lab
+        .read("links.tsv")
+        .lines()
+        .skip(1)
+        .map(|row| row.rsplit('\t').next().unwrap().parse().unwrap())
+        .fold(0.0, f64::max);
+    let why =
+        lab.json(&format!("link {NAMESAKES} --min-confidence {} -o links.tsv", best + 0.0001))["why_empty"].to_string();
+    let stated: f64 = why.split("confidence of ").nth(1).unwrap()[..6].parse().unwrap();
+    assert!((stated - best).abs() < 0.00011, "{why}");
 }

@@ -87,3 +87,10 @@ fn profile_measures_shape_and_leaks() {
     assert_near(&profile["reference"]["levenshtein_similarity"], f64::midpoint(5.0 / 6.0, 0.0));
     assert!(lab.read("profile.html").contains("Entities by degree"));
 }
+
+#[test]
+fn a_class_of_blank_nodes_is_no_entity() {
+    let lab = Lab::new();
+    lab.write("a.ttl", "<urn:work> <urn:genre> [ a <urn:Genre> ; <urn:name> \"sonata\" ] .");
+    assert_eq!(lab.json("profile a.ttl library.ttl --model none")["source"]["entities"], 1);
+}

@@ -97,7 +97,11 @@ fn broken_files_are_refused_with_their_place_and_cause() {
         ("long.nt", format!("<urn:a> <urn:p> \"{}\" .", "x".repeat(20 << 20)).into(), "limit of 16 MiB"),
         ("ragged.csv", "id,name\n1,a\n\n2,b,c\n".into(), "ragged.csv:4:1: this row has 3 cells"),
         ("quote.csv", "id,name\n1,\"a\n2,b\n".into(), "quote.csv:2:1: a quote is not closed"),
-        ("headless.csv", "key,name\n1,a\n".into(), "--id-column"),
+        (
+            "no-id.csv",
+            "id,name\n,a\n".into(),
+            "no-id.csv:2:1: this row has no id. Name another column with --id-column",
+        ),
     ];
     for (name, bytes, message) in files {
         lab.write(name, bytes).fails(&format!("query {name} {ALL}"), 1, &[message]);
@@ -164,7 +168,7 @@ fn relative_iris_of_two_files_stay_apart_and_accents_match_however_composed() {
     );
     let links = Vec::from_iter(lab.link("a.ttl b.nt"));
     assert!(
-        matches!(&links[..], [(a, b)] if a.starts_with("file:///") && a.ends_with("/a.ttl#1") && b.ends_with("/b.nt#2")),
+        matches!(&links[..], [(a, b)] if a.starts_with("urn:sameas:") && a.ends_with("/a.ttl#1") && b.ends_with("/b.nt#2")),
         "{links:?}"
     );
 }
@@ -195,7 +199,11 @@ fn a_side_can_be_files_a_folder_a_pipe_a_url_or_a_named_graph() {
         assert_eq!(lab.link(&format!("{source} bibliotheque.ttl")), expected, "{source}");
     }
     assert!(lab.ok("link parts bibliotheque.ttl --model none").err.contains("skipped parts/notes.md"));
-    lab.fails("link named.trig bibliotheque.ttl --source-graph urn:none", 1, &["no named graph urn:none"]);
+    lab.fails(
+        "link named.trig bibliotheque.ttl --source-graph urn:none",
+        1,
+        &["no named graph urn:none", "urn:g, urn:h"],
+    );
 }
 
 #[test]
@@ -256,4 +264,116 @@ fn damaged_files_never_cause_a_panic() {
         });
         outcomes.flatten().for_each(|error| assert!(error.to_string().contains(name), "{error}"));
     }
+}
+
+#[test]
+fn a_cut_file_is_an_error_even_when_read_leniently() {
+    let lab = Lab::new();
+    for end in [
+        "<urn:a> <urn:p> \"Dr.",
+        "<urn:a> <urn:p> 1 ;\n",
+        "<urn:a> <urn:p",
+        "<urn:a> <urn:p> \"\"\"x\ny .\n",
+        "<urn:g> {\n<urn:a> <urn:p> 1 .\n",
+    ] {
+        lab.write("cut.ttl", format!("{CLEAN}{end}")).fails(
+            &format!("query cut.ttl --lenient {ALL}"),
+            1,
+            &["cut.ttl:", "cut off"],
+        );
+    }
+    lab.write("cut.nq", format!("{CLEAN}<urn:a> <urn:p")).fails(
+        &format!("query cut.nq --lenient {ALL}"),
+        1,
+        &["cut off"],
+    );
+}
+
+#[test]
+fn rdf_1_2_is_read_with_its_asserted_triples() {
+    let lab = Lab::new();
+    let text = "PREFIX : <urn:>\n:a :p \"نص\"@ar--rtl {| :by :b |}\n .\n<< :a :q \"x>y\" >> :by :c .\n:d :says <<( :a :r 1 )>> .\n";
+    for (text, flag) in [(text.to_owned(), ""), (format!("{text}:x :y \"open .\n"), "--lenient")] {
+        let ask = "ASK { <urn:a> <urn:p> \"نص\"@ar--rtl . <urn:d> <urn:says> [ rdf:predicate <urn:r> ] . [] <urn:by> <urn:c> }";
+        assert!(lab.write("a.ttl", text).ok(&format!("query a.ttl {flag} '{ask}'")).out.contains("true"));
+    }
+}
+
+#[test]
+fn json_ld_with_schema_orgs_context_and_no_ids_is_linked() {
+    let lab = Lab::new();
+    let person = |number: usize| {
+        let Person { name, born: [year, ..], town, .. } = Person::new(number);
+        format!(
+            r#"{{"@context": "https://schema.org", "@type": "Person", "name": "{name}", "birthDate": "{year}", "address": {{"@id": "_:b0", "addressLocality": "{town}"}}}}"#
+        )
+    };
+    let lines = |numbers: &mut dyn Iterator<Item = usize>| numbers.map(person).collect::<Vec<_>>().join("\n");
+    lab.write("a.jsonl", lines(&mut (0..30))).write("b.jsonl", lines(&mut (10..50)));
+    let links = lab.link("a.jsonl b.jsonl --source-class schema:Person");
+    assert_eq!(links.len(), 20);
+    assert_eq!(lab.write("c.jsonl", lines(&mut (0..30).rev())).link("c.jsonl b.jsonl"), links);
+    lab.write("links.tsv", crate::harness::table(&links)).write("c.jsonl", lines(&mut (0..35)));
+    assert_eq!(lab.json("fuse c.jsonl b.jsonl links.tsv -o fused.ttl")["merged"], 20);
+}
+
+#[test]
+fn a_file_on_the_web_is_downloaded() {
+    let lab = Lab::new();
+    let packed = gzip(&lab.read("library.ttl"));
+    let server = crate::mock::Mock::start(move |_, asked| match asked.url.as_str() {
+        "/data.ttl.gz" => (302, vec![("Location", "/stored".into())], Vec::new()),
+        "/stored" => (200, Vec::new(), packed.clone()),
+        _ => (404, Vec::new(), Vec::new()),
+    });
+    assert_eq!(lab.link(&format!("{}/data.ttl.gz bibliotheque.ttl", server.address)), lab.link(EXAMPLE));
+    lab.fails(&format!("link {}/gone.ttl bibliotheque.ttl", server.address), 1, &["gone.ttl: status 404"]);
+}
+
+#[test]
+fn the_limits_are_the_stated_ones() {
+    let (lab, megabyte) = (Lab::new(), "x".repeat(1 << 20));
+    let nested = |levels: usize| format!("{}1{}", "{\"urn:p\":".repeat(levels), "}".repeat(levels));
+    assert_eq!(lab.write("a.jsonld", nested(128)).triples("a.jsonld").len(), 128);
+    lab.write("a.jsonld", nested(129)).fails(&format!("query a.jsonld {ALL}"), 1, &["limit of 128"]);
+    let long_line: String = (0..18).map(|number| format!("<urn:a b> <urn:p{number}> \"{megabyte}\" . ")).collect();
+    assert!(lab.write("a.ttl", long_line).ok("query a.ttl 'ASK { ?s <urn:p17> ?o }'").out.contains("true"));
+    let value = megabyte.repeat(17);
+    for (name, text) in [("a.csv", format!("id,a\n1,{value}")), ("a.jsonld", format!("{{\"urn:p\": \"{value}\"}}"))] {
+        lab.write(name, text).fails(&format!("query {name} {ALL}"), 1, &["limit of 16 MiB"]);
+    }
+    let replacing = |levels: usize| {
+        format!(
+            "query library.ttl 'SELECT ({}\"a\"{} AS ?x) {{}}'",
+            "REPLACE(".repeat(levels),
+            ",\"a\",\"b\")".repeat(levels)
+        )
+    };
+    assert!(lab.ok(&replacing(10)).out.contains("\"b\""));
+    lab.fails(&replacing(20), 2, &["limit of nesting for REPLACE"]);
+}
+
+#[test]
+fn an_empty_choice_says_what_there_is() {
+    let lab = Lab::new();
+    lab.fails(
+        &format!("link {EXAMPLE} --source-select 'SELECT ?s {{ ?s a foaf:Agent }}'"),
+        1,
+        &["no IRI of the source", "schema.org/Person"],
+    );
+    lab.write("a.ttl", lab.read("library.ttl").replace(" a schema:", " <urn:is> schema:"));
+    lab.fails("link a.ttl bibliotheque.ttl --source-class Person", 1, &["no entity of the class Person"]);
+    let people = lab.link(&format!("{EXAMPLE} --source-class Person"));
+    assert_eq!(lab.link("a.ttl bibliotheque.ttl --source-class Person --source-type-property urn:is"), people);
+}
+
+#[test]
+fn a_blank_node_that_lists_its_members_is_not_read_for_each() {
+    let lab = Lab::new();
+    lab.people("b", 0..40, |_, person| format!(":name {:?}", person.name));
+    lab.people("a", 0..10_000, |_, person| format!(":name {:?} ; :in _:all", person.name));
+    let members: String = (0..10_000).map(|number| format!("_:all :has <{}> .\n", iri("a", number))).collect();
+    lab.write("a.ttl", lab.read("a.ttl") + &members);
+    let outcome = lab.run("ulimit -v 3000000; sameas link a.ttl b.ttl --model none --format tsv --threads 2");
+    assert_f1(&crate::harness::pairs(&outcome.out), &crate::harness::truth(0..40), 0.95);
 }

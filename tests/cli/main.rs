@@ -2,17 +2,21 @@
 
 mod applying;
 mod checking;
+mod clustering;
 mod endpoints;
 mod evaluating;
 mod harness;
 mod inputs;
+mod link_files;
 mod look_alikes;
 mod matching;
 mod mock;
+mod model_folders;
 mod models;
 mod outputs;
 mod planted;
 mod servers;
+mod tables;
 mod tutorial;
 mod values;
 #[path = "../common/world.rs"]

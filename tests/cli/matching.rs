@@ -239,8 +239,11 @@ fn what_the_graphs_state_binds_and_shared_iris_need_no_link() {
         found.contains(&(format!("{LIBRARY}p89"), format!("{NOTICE}a9d5")))
             && !found.iter().any(|link| link.0.ends_with("p31"))
     );
-    let outcome = lab.ok("link bibliotheque.ttl bibliotheque.ttl --model none --format tsv");
+    let outcome = lab
+        .write("copy.ttl", lab.read("bibliotheque.ttl"))
+        .ok("link bibliotheque.ttl copy.ttl --model none --format tsv");
     assert!(pairs(&outcome.out).is_empty() && outcome.err.contains("describe: the source has no entity to link"));
+    assert!(outcome.err.contains("dedupe"));
 }
 
 #[test]
@@ -260,5 +263,34 @@ fn a_deep_hierarchy_and_a_long_blank_chain_do_no_harm() {
     assert_eq!(
         lab.json("link deep.nt library.ttl --model none --source-class urn:c:0 -o links.tsv")["source"]["entities"],
         1
+    );
+}
+
+#[test]
+fn an_ignored_property_and_a_dropped_signal_are_not_read() {
+    let lab = Lab::new();
+    for side in ["a", "b"] {
+        lab.people(side, 0..60, |_, person| format!(":name {:?}", person.name));
+    }
+    assert_eq!(lab.link("a.ttl b.ttl"), truth(0..60));
+    assert!(lab.link("a.ttl b.ttl --ignore-property name").is_empty());
+    assert!(lab.link("a.ttl b.ttl --without words --without spelling --without values").is_empty());
+    let signals = |flags: &str| {
+        lab.json(&format!("explain a.ttl b.ttl {} --model none {flags}", iri("a", 0)))[0]["evidence"].to_string()
+    };
+    assert!(signals("").contains("\"names\"") && !signals("--without names").contains("\"names\""));
+    lab.fails("link a.ttl b.ttl --ignore-property nmae", 1, &["neither graph has the property nmae"]);
+}
+
+#[test]
+fn entities_limits_both_sides_and_gives_no_answer_away() {
+    let lab = Lab::new();
+    for side in ["a", "b"] {
+        lab.people(side, 0..60, |_, person| format!(":name {:?}", person.name));
+    }
+    let shifted = (0..20).map(|number| (iri("a", number), iri("b", number + 5))).collect();
+    assert_eq!(
+        lab.write("some.tsv", crate::harness::table(&shifted)).link("a.ttl b.ttl --entities some.tsv"),
+        truth(5..20)
     );
 }

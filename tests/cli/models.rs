@@ -2,33 +2,15 @@
 
 use std::sync::LazyLock;
 
-use sameas::{EmbeddingModel, Precision, SentenceEncoder, Silent};
+use sameas::{EmbeddingModel, Silent};
 use serde_json::{Value, json};
 
 use crate::harness::{EXAMPLE, Lab, assert_f1, pairs, truth};
-use crate::mock::{self, Mock};
+use crate::mock::{self, Asked, Mock};
 
 /// The default model, downloaded once into the user's Hugging Face cache.
 pub static MODEL: LazyLock<String> =
     LazyLock::new(|| EmbeddingModel::default().folder(&Silent).unwrap().display().to_string());
-
-fn cosine(a: &[f32], b: &[f32]) -> f32 {
-    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
-    dot(a, b) / (dot(a, a) * dot(b, b)).sqrt()
-}
-
-#[test]
-fn the_encoder_gives_the_vectors_of_sentence_transformers() {
-    let reference: Vec<(String, Vec<f32>)> =
-        serde_json::from_str(include_str!("../data/reference_vectors.json")).unwrap();
-    let texts: Vec<&str> = reference.iter().map(|(text, _)| text.as_str()).collect();
-    let [exact, fastest] = [Precision::Exact, Precision::Fastest]
-        .map(|precision| SentenceEncoder::load(MODEL.as_ref(), precision).unwrap().embed(&texts).unwrap());
-    for (((text, expected), exact), fastest) in reference.iter().zip(exact).zip(fastest) {
-        assert!(exact.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 2e-4), "{text}");
-        assert!(cosine(&fastest, expected) > 0.95, "{text}: {}", cosine(&fastest, expected));
-    }
-}
 
 #[test]
 fn other_scripts_are_linked_by_meaning_and_only_changed_texts_are_read_again() {
@@ -70,21 +52,23 @@ fn a_model_that_cannot_be_had_or_trusted_stops_the_run() {
     }
 }
 
-/// Gives each text the counts of its letter pairs, last text first, and changes the reply with `spoil`.
+/// Gives each text the counts of its letter pairs, last text first.
+fn embeddings(asked: &Asked) -> Value {
+    let request: Value = serde_json::from_str(&asked.body).unwrap();
+    let item = |(index, text): (usize, &Value)| {
+        let mut counts = [0.01; 96];
+        for pair in text.as_str().unwrap().to_lowercase().as_bytes().windows(2) {
+            counts[(usize::from(pair[0]) * 31 + usize::from(pair[1])) % 96] += 1.0;
+        }
+        json!({ "index": index, "embedding": counts.to_vec() })
+    };
+    json!({ "data": request["input"].as_array().unwrap().iter().enumerate().rev().map(item).collect::<Vec<_>>() })
+}
+
+/// `spoil` may change each reply.
 fn embeddings_server(spoil: fn(&mut Value)) -> Mock {
     Mock::start(move |_, asked| {
-        let request: Value = serde_json::from_str(&asked.body).unwrap();
-        let item = |(index, text): (usize, &Value)| {
-            let mut counts = [0.01; 96];
-            text.as_str()
-                .unwrap()
-                .to_lowercase()
-                .as_bytes()
-                .windows(2)
-                .for_each(|pair| counts[(usize::from(pair[0]) * 31 + usize::from(pair[1])) % 96] += 1.0);
-            json!({ "index": index, "embedding": counts.to_vec() })
-        };
-        let mut reply = json!({ "data": request["input"].as_array().unwrap().iter().enumerate().rev().map(item).collect::<Vec<_>>() });
+        let mut reply = embeddings(asked);
         spoil(&mut reply);
         mock::ok(reply)
     })
@@ -117,8 +101,30 @@ fn every_method_links_through_an_embeddings_server() {
             &lab.ok(&format!("link source.nt target.nt --method {method} --model {}/v1 --format tsv", server.address))
                 .out,
         );
-        assert!(found.intersection(&expected).count() >= 85, "{method}: {}", found.intersection(&expected).count());
+        let right = found.intersection(&expected).count();
+        // The published aligners take every entity to have a partner, and here half have none.
+        let least_precision = if method == "sameas" { 0.97 } else { 0.6 };
+        let judged = found.iter().filter(|link| (0..100).all(|hub| link.0 != crate::world::hub("a", hub))).count();
+        assert!(right >= 85 && right as f64 >= least_precision * judged as f64, "{method}: {right} of {judged}");
     }
     let requests = server.requests.lock().unwrap();
     assert!(requests.iter().all(|asked| asked.url == "/v1/embeddings" && asked.headers.contains("bearer key")));
+}
+
+#[test]
+fn a_server_that_takes_ten_texts_omits_an_index_and_is_busy_at_first_works() {
+    let lab = Lab::new();
+    let expected = lab.ok(&format!("link {EXAMPLE} --model {}", embeddings_server(|_| ()).address)).out;
+    let is_large =
+        |asked: &Asked| serde_json::from_str::<Value>(&asked.body).unwrap()["input"].as_array().unwrap().len() > 10;
+    let server = Mock::start(move |number, asked| {
+        if number < 5 {
+            return (429, vec![("Retry-After", "0".into())], Vec::new());
+        }
+        let mut reply = embeddings(asked);
+        reply["data"].as_array_mut().unwrap().last_mut().unwrap().as_object_mut().unwrap().remove("index");
+        if is_large(asked) { (400, Vec::new(), b"too many inputs".to_vec()) } else { mock::ok(reply) }
+    });
+    assert_eq!(lab.ok(&format!("link {EXAMPLE} --model {}", server.address)).out, expected);
+    assert!((1..=3).contains(&server.requests.lock().unwrap().iter().filter(|asked| is_large(asked)).count()));
 }

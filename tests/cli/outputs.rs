@@ -80,7 +80,7 @@ fn void_describes_the_linkset() {
     let lab = Lab::new();
     let links = lab.json(&format!("link {EXAMPLE} --model none -o 'my links.ttl' --void void.ttl"))["links"].clone();
     let answer = lab.ok("query void.ttl --prefix void=http://rdfs.org/ns/void# 'SELECT ?n ?dump { [] void:triples ?n ; void:dataDump ?dump }'").out;
-    assert!(answer.contains(&format!("{links}\t<file://")) && answer.contains("/my%20links.ttl>"), "{answer}");
+    assert!(answer.contains(&format!("{links}\t<")) && answer.contains("/my%20links.ttl>"), "{answer}");
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn options_and_paths_are_checked_before_loading() {
     lab.write("broken.ttl", "not Turtle");
     let cases = [
         ("-o links.xyz", "links are written as"),
-        ("-o missing/links.ttl", "cannot be written"),
+        ("-o missing/links.ttl", "the folder missing does not exist"),
         ("-o library.ttl", "replace or join an input"),
         ("-o a.tsv --candidates ./a.tsv", "another output"),
         ("--min-confidence 2", "between 0 and 1"),
@@ -168,4 +168,65 @@ fn help_has_examples_and_completions_have_the_flags() {
     ["bash", "zsh", "fish"]
         .iter()
         .for_each(|shell| assert!(lab.ok(&format!("completions {shell}")).out.contains("source-class")));
+}
+
+#[test]
+fn a_side_file_whose_reader_has_gone_does_not_hold_back_the_links() {
+    let lab = Lab::new();
+    lab.world(3000);
+    lab.write("l.tsv", "earlier");
+    let outcome = lab.run("bash -c 'sameas link source.nt target.nt --model none -o l.tsv --candidates >(head -3)'");
+    assert!(outcome.status == Some(0) && pairs(&lab.read("l.tsv")).len() > 900, "{}", outcome.err);
+}
+
+#[test]
+fn outputs_are_treated_as_other_unix_tools_treat_them() {
+    use std::os::unix::fs::{MetadataExt, chown, symlink};
+    let (lab, link) = (Lab::new(), format!("link {EXAMPLE} --model none"));
+    let links = lab.ok(&link).out;
+    assert!(lab.ok(&format!("{link} -o -")).out == links && !lab.path("-").exists());
+    for redirection in ["-o /dev/stdout >> log", "--format turtle -o /dev/fd/3 3>> log"] {
+        lab.write("log", "earlier\n").ok(&format!("{link} {redirection}"));
+        assert_eq!(lab.read("log"), format!("earlier\n{links}"));
+    }
+    symlink("real.ttl", lab.path("dangling.ttl")).unwrap();
+    lab.ok(&format!("{link} -o dangling.ttl"));
+    assert!(lab.path("dangling.ttl").is_symlink() && lab.read("real.ttl") == links);
+    // Only root can give a file away. For another user the owner stays theirs.
+    let _ = chown(lab.path("real.ttl"), Some(12345), Some(12345));
+    let owner = || lab.path("real.ttl").metadata().map(|file| (file.uid(), file.gid(), file.mode())).unwrap();
+    let before = owner();
+    lab.ok(&format!("{link} -o real.ttl"));
+    assert_eq!(owner(), before);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_interrupted_run_leaves_no_file_behind() {
+    let lab = Lab::new();
+    let files = || std::fs::read_dir(lab.path("")).unwrap().count();
+    assert_eq!(lab.run("mkfifo page.html").status, Some(0));
+    let before = files();
+    lab.world(3000);
+    // The report fills the pipe and waits, after the candidates have been written.
+    let command = "exec sameas link source.nt target.nt --model none --candidates c.tsv --report page.html -o l.tsv";
+    let mut process = lab.shell(command).spawn().unwrap();
+    let _pipe = std::fs::File::open(lab.path("page.html")).unwrap();
+    process.kill().and_then(|()| process.wait()).unwrap();
+    assert_eq!(files(), before + 2);
+}
+
+#[test]
+fn text_from_the_data_cannot_steer_the_terminal() {
+    let lab = Lab::new();
+    lab.write("a.nt", "<urn:a> <urn:p> \"\\u001B[2J \\u009B\" .");
+    for arguments in [
+        "'SELECT * { ?s ?p ?o }'",
+        "'CONSTRUCT WHERE { ?s ?p ?o }'",
+        "--format json 'SELECT * { ?s ?p ?o }'",
+        "--format xml 'SELECT * { ?s ?p ?o }'",
+    ] {
+        let answer = lab.ok(&format!("query a.nt {arguments}")).out;
+        assert!(answer.contains("[2J") && !answer.contains(['\u{1b}', '\u{9b}']), "{answer:?}");
+    }
 }

@@ -128,13 +128,50 @@ fn independent_checkers_accept_what_we_write() {
             .replace(":p07", "<http://e.org/Verne,_Jules_(é)>")
             .replace("\"Emma\"", "\"Emma\"@zh-classical"),
     );
-    lab.write("ban.tsv", "source\ttarget\trelation\nurn:x:1\turn:y:2\t!=\n");
+    lab.write("ban.tsv", "source\ttarget\trelation\nurn:x:1\turn:y:2\t!=\np52\ta7b0\t!=\n");
     for name in ["links.sssom.tsv", "links.ttl", "links.nt", "links.rdf"] {
         lab.ok(&format!("link {EXAMPLE} --model none --seeds ban.tsv --void void.ttl -o {name}"));
     }
     succeeds(&lab, "sssom validate links.sssom.tsv");
     let fused = ["f.ttl", "f.nq", "f.trig", "f.rdf", "f.jsonld"];
     fused.iter().for_each(|name| _ = lab.ok(&format!("fuse {EXAMPLE} links.ttl -o {name}")));
-    let parse = "import sys, rdflib; assert all(len(rdflib.Dataset(default_union=True).parse(name)) or name[-1] in 'qg' for name in sys.argv[1:])";
-    succeeds(&lab, &format!("python3 -c \"{parse}\" links.ttl links.nt links.rdf void.ttl {}", fused.join(" ")));
+    let parse = "import sys, rdflib; graphs = rdflib.Dataset(); graphs.parse(sys.argv[1]); print(len({quad[:3] for quad in graphs.quads()}))";
+    lab.write("t.csv", "id,name,2020,price ($)\n1,Victor Hugo,x,3\n2,Émile Zola,y,4\n")
+        .ok("link t.csv bibliotheque.ttl --model none -o t.sssom.tsv");
+    succeeds(&lab, "sssom validate t.sssom.tsv");
+    lab.ok("fuse t.csv bibliotheque.ttl t.sssom.tsv -o t.rdf");
+    for name in ["links.ttl", "links.nt", "void.ttl", "t.rdf"].into_iter().chain(fused) {
+        let outcome = lab.run(&format!("python3 -c \"{parse}\" {name}"));
+        assert_eq!(outcome.out.trim(), lab.triples(name).len().to_string(), "{name}\n{}", outcome.err);
+    }
+    assert!(lab.run(&format!("python3 -c \"{parse}\" links.rdf")).out.trim().parse::<usize>().unwrap() > 100);
+}
+
+#[test]
+#[ignore = "needs Virtuoso"]
+fn virtuoso_gives_exact_values_long_lists_all_accented_subjects_and_property_paths() {
+    let lab = Lab::new();
+    let authors: String = (0..300).map(|number| format!("[ <urn:name> \"Author {number}\" ] ")).collect();
+    let mut text = format!(
+        "<urn:paper> a <urn:Article> ; <urn:by> ( {authors}) ; <urn:size> 1234.5678901 ; <urn:lat> 52.520008e0 ; <urn:open> true .\n\
+         <urn:Article> <http://www.w3.org/2000/01/rdf-schema#subClassOf> <urn:Work> .\n"
+    );
+    text.extend((0..=10_000).map(|number| format!("<http://example.org/Café_{number}> <urn:sells> <urn:paper> .\n")));
+    let server = virtuoso(lab.write("served.ttl", text), "served.ttl");
+    let fetch = |flags: &str| {
+        lab.json(&format!(
+            "link {} library.ttl --source-graph {GRAPH} --model none --source-save saved.nt -o l.nt {flags}",
+            server.address
+        ))
+    };
+    fetch("");
+    assert_eq!(lab.triples("saved.nt").len(), lab.triples("served.ttl").len());
+    assert!(["\"1234.5678901\"", "\"52.520008\"", "\"true\""].iter().all(|value| lab.read("saved.nt").contains(value)));
+    let summary = fetch("--source-select 'SELECT ?s { ?s a/rdfs:subClassOf* <urn:Work> }'");
+    assert!(
+        summary["source"]["entities"] == 1 && summary["skipped"].to_string().contains("what points to"),
+        "{summary}"
+    );
+    assert!(lab.read("saved.nt").contains("Author 299") && !lab.read("saved.nt").contains("Café"));
+    lab.fails(&format!("link {} library.ttl --source-graph urn:typo", server.address), 1, &[GRAPH]);
 }

@@ -123,3 +123,41 @@ fn a_numbered_name_is_no_row_number() {
     }
     assert_eq!(lab.link("a.ttl b.ttl"), truth(1..9));
 }
+
+/// Whether two literals pass `--must-match`, in records that are otherwise the same.
+fn must_match(source: &str, target: &str) -> bool {
+    let lab = crate::harness::Lab::new();
+    for (side, value) in [("a", source), ("b", target)] {
+        let prefix = "@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .\n";
+        lab.people(side, 0..1, |_, person| format!(":name {:?} ; :value {value}", person.name));
+        lab.write(&format!("{side}.ttl"), prefix.to_owned() + &lab.read(&format!("{side}.ttl")));
+    }
+    let verdict = lab.json(&format!(
+        "explain a.ttl b.ttl {} {} --model none --must-match value=value",
+        crate::world::iri("a", 0),
+        crate::world::iri("b", 0)
+    ));
+    !verdict[0]["verdict"].as_str().unwrap().contains("must match")
+}
+
+#[test]
+fn typed_literals_are_read_by_their_datatype() {
+    let equal = [
+        [r#""1994-03-04+01:00"^^xsd:date"#, r#""1994-03-04""#],
+        [r#""1994Z"^^xsd:gYear"#, "1994"],
+        ["1E3", "1000"],
+        ["1500000E-3", "1500"],
+        [r#""1"^^xsd:boolean"#, "true"],
+        [r#""-0044-03-15T00:00:00Z"^^xsd:dateTime"#, r#""-0044-03-15""#],
+        [r#""1994-01-01T00:00:00Z"^^xsd:dateTime"#, r#""1994-03-04""#],
+    ];
+    let different = [
+        [r#""-0044-03-15"^^xsd:date"#, r#""0044-03-15"^^xsd:date"#],
+        [r#""-1E3""#, r#""1E3""#],
+        [r#""A+""#, r#""A-""#],
+        [r#""0"^^xsd:boolean"#, "true"],
+        [r#""1994-01-01"^^xsd:date"#, r#""1994-03-04""#],
+    ];
+    equal.iter().for_each(|[a, b]| assert!(must_match(a, b), "{a} {b}"));
+    different.iter().for_each(|[a, b]| assert!(!must_match(a, b), "{a} {b}"));
+}

@@ -1,6 +1,10 @@
-"""Prints reference_vectors.json. Needs the PyPI package sentence-transformers."""
+"""Prints the vectors that sentence-transformers gives: reference_vectors.py MODEL [PROMPT].
+
+Needs the PyPI package sentence-transformers.
+"""
 
 import json
+import sys
 
 from sentence_transformers import SentenceTransformer
 
@@ -14,12 +18,12 @@ TEXTS: list[str] = [
 ]
 
 
-def main() -> None:
-    model = SentenceTransformer("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+def main(name: str, prompt: str | None = None) -> None:
+    model = SentenceTransformer(name)
     model.max_seq_length = 48
-    rows = [[text, [round(float(value), 5) for value in model.encode(text)]] for text in TEXTS]
+    rows = [[text, [round(float(value), 5) for value in model.encode(text, prompt=prompt)]] for text in TEXTS]
     print("[\n" + ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows) + "\n]")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,96 +1,13 @@
-//! `fuse` and `recommend`: commands that put links to work.
+//! `recommend`.
 
-use std::fmt::Write as _;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
-use sameas::apply::{FuseOptions, Fusion, RecommendOptions, Recommender, Scorer, fuse};
-use sameas::oxigraph::io::RdfFormat;
+use sameas::apply::{RecommendOptions, Recommender, Scorer};
 use sameas::{Link, LinkSet, LinkWriter, Progress, Result, Settings, Staged};
 
-use super::options::{Graphs, graph_format};
+use super::options::Graphs;
 use super::terminal::{self, Bar};
-
-const SHOWN_CONFLICTS: usize = 20;
-
-#[derive(Args, Debug)]
-pub struct FuseCommand {
-    #[command(flatten)]
-    graphs: Graphs,
-    /// The links, in any format that `link` writes
-    #[arg(help_heading = None)]
-    links: String,
-    /// The merged graph: .ttl, .nt, .rdf, .jsonld, or .trig and .nq, which keep who said what [default: Turtle on standard output]
-    #[arg(short, long, value_name = "FILE", help_heading = None)]
-    output: Option<PathBuf>,
-    /// A further file of links and bans, such as a review's decisions
-    #[arg(long, value_name = "FILE", help_heading = None)]
-    seeds: Vec<String>,
-    /// Rename the target's properties to the source's that say the same
-    #[arg(long, help_heading = None)]
-    unify_properties: bool,
-    /// Print every conflict and cut as JSON
-    #[arg(long, requires = "output", help_heading = None)]
-    json: bool,
-}
-
-impl FuseCommand {
-    pub fn run(&self) -> Result<()> {
-        let format = self.output.as_deref().map_or(Ok(RdfFormat::Turtle), graph_format)?;
-        let plan = self.graphs.plan()?;
-        plan.check_outputs(&self.output, self.seeds.iter().chain([&self.links]))?;
-        let mut links = LinkSet::read(&self.links)?;
-        self.seeds.iter().try_for_each(|file| LinkSet::read(file).map(|more| links.merge(more)))?;
-        let bar = Bar::new();
-        let [source, target] = plan.load(&mut Settings::default(), &bar)?;
-        bar.begin("fuse", None);
-        let fusion = fuse(&source, &target, &links, &FuseOptions { unify_properties: self.unify_properties })?;
-        drop(bar);
-        let [source, mut target] =
-            plan.0.each_ref().map(|side| side.input.graph.clone().unwrap_or_else(|| side.input.iri()));
-        if source == target {
-            target.push_str("#target");
-        }
-        match &self.output {
-            Some(path) => Staged::new(path, |out| fusion.write(format, [&source, &target], out))?.commit()?,
-            None => terminal::print(|out| fusion.write(format, [&source, &target], out))?,
-        }
-        if self.json {
-            return terminal::report(true, &fusion, "");
-        }
-        terminal::note(describe(&fusion));
-        Ok(())
-    }
-}
-
-fn describe(fusion: &Fusion) -> String {
-    let mut text = format!("Merged entities: {}\nLinks cut because of a ban: {}\n", fusion.merged, fusion.cuts.len());
-    for cut in &fusion.cuts {
-        let _ = writeln!(
-            text,
-            "  {} = {} ({:.3}) would have joined {}",
-            cut.link.source,
-            cut.link.target,
-            cut.link.confidence,
-            cut.ban.join(" and ")
-        );
-    }
-    let _ = writeln!(text, "Conflicts, with all values kept: {}", fusion.conflicts.len());
-    for conflict in fusion.conflicts.iter().take(SHOWN_CONFLICTS) {
-        let _ = writeln!(
-            text,
-            "  {}  {}  source {:?}, target {:?}",
-            conflict.entity, conflict.properties[0], conflict.values[0], conflict.values[1]
-        );
-    }
-    if fusion.conflicts.len() > SHOWN_CONFLICTS {
-        text.push_str("  --json lists them all.\n");
-    }
-    for (old, new) in &fusion.unified {
-        let _ = writeln!(text, "Renamed {old} to {new}");
-    }
-    text
-}
 
 #[derive(Args, Debug)]
 #[command(group = ArgGroup::new("whom").required(true))]

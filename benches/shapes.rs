@@ -1,0 +1,102 @@
+//! Time and memory on awkward shapes of input, at one and ten times the size: `cargo bench --bench shapes`.
+
+#[path = "../tests/common/measure.rs"]
+mod measure;
+#[path = "../tests/common/world.rs"]
+mod world;
+
+use world::Person;
+
+const LINK: &str = "link a.trig b.trig --model none -o links.tsv";
+const REPORT: &str = "link a.trig b.trig --model none -o links.tsv --report report.html";
+
+struct Shape {
+    name: &'static str,
+    size: usize,
+    arguments: &'static str,
+    /// The graph of a side, at a size.
+    graph: fn(&str, usize) -> String,
+}
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|number| line(number) + "\n").collect()
+}
+
+fn people(side: &str, count: usize, more: impl Fn(usize) -> String) -> String {
+    lines(count, |number| format!("<urn:{side}{number}> <urn:name> {:?} {} .", Person::new(number).name, more(number)))
+}
+
+const SHAPES: [Shape; 6] = [
+    Shape {
+        name: "a blank node that lists its members, who point back",
+        size: 1000,
+        arguments: LINK,
+        graph: |side, size| {
+            people(side, size, |_| "; <urn:in> _:all".into())
+                + &lines(size, |number| format!("_:all <urn:has> <urn:{side}{number}> ."))
+        },
+    },
+    Shape {
+        name: "dedupe of one owl:sameAs cluster",
+        size: 1000,
+        arguments: "dedupe a.trig --model none --clusters clusters.tsv",
+        graph: |side, size| people(side, size, |_| format!("; <http://www.w3.org/2002/07/owl#sameAs> <urn:{side}0>")),
+    },
+    Shape {
+        name: "explain of an entity with many labels",
+        size: 5000,
+        arguments: "explain a.trig b.trig urn:a0 urn:b1 --model none",
+        graph: |side, size| {
+            people(side, 9, |_| String::new())
+                + &lines(size, |number| {
+                    format!("<urn:{side}{}> <urn:name> {:?} .", u8::from(side == "b"), Person::new(number + 9).motto)
+                })
+        },
+    },
+    Shape {
+        name: "report on a star of links",
+        size: 1000,
+        arguments: REPORT,
+        graph: |side, size| people(side, size, |_| format!("; <urn:in> <urn:{side}0>")),
+    },
+    Shape {
+        name: "report on many properties",
+        size: 200,
+        arguments: REPORT,
+        graph: |side, size| {
+            let facts = |person: usize| {
+                lines(size, |property| {
+                    format!("; <urn:{side}p{property}> {:?}", Person::new(person * size + property).town)
+                })
+            };
+            people(side, 50, facts)
+        },
+    },
+    Shape {
+        name: "TriG with 300 prefixes and an invalid IRI",
+        size: 5000,
+        arguments: "query a.trig ASK{}",
+        graph: |_, size| {
+            let prefixes = lines(300, |number| format!("@prefix p{number}: <urn:p{number}:> ."));
+            format!(
+                "{prefixes}<urn:g> {{\n<urn:a b> p0:p 1 .\n{}}}",
+                lines(size, |number| format!("p{}:s p1:p {number} .", number % 300))
+            )
+        },
+    },
+];
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("{:54}{:>8}{:>8}{:>9}", "shape", "size", "CPU s", "peak MB");
+    for shape in SHAPES {
+        for size in [shape.size, 10 * shape.size] {
+            let folder = tempfile::tempdir()?;
+            for side in ["a", "b"] {
+                std::fs::write(folder.path().join(format!("{side}.trig")), (shape.graph)(side, size))?;
+            }
+            let [cpu, _, megabytes] = measure::measure(folder.path(), &Vec::from_iter(shape.arguments.split(' ')))?;
+            println!("{:54}{size:>8}{cpu:>8.2}{megabytes:>9.0}", shape.name);
+        }
+    }
+    Ok(())
+}

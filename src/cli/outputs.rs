@@ -1,0 +1,138 @@
+//! What `link`, `dedupe` and `cluster` write.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use sameas::{
+    Consultation, Error, Link, LinkFormat, LinkSet, LinkWriter, Provenance, Result, Settings, Skipped, Staged, Summary,
+};
+
+use super::options::{Plan, Reading};
+use super::terminal;
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Output")]
+pub struct Outputs {
+    /// Where the links go: .ttl, .nt, .tsv, .csv, .sssom.tsv or .rdf [default: Turtle on standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The format of the links, whatever the extension
+    #[arg(long, value_parser = super::wording::choice::<LinkFormat>())]
+    format: Option<LinkFormat>,
+    /// The predicate of the links
+    #[arg(long, value_name = "IRI", default_value = "owl:sameAs")]
+    predicate: String,
+    /// Write a page with the evidence for every link
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Describe the links and their provenance in VoID, as Turtle
+    #[arg(long, value_name = "FILE.ttl")]
+    void: Option<PathBuf>,
+    /// Give the summary as JSON: on standard output, or on standard error if the links are there
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(serde::Serialize)]
+pub struct Outcome {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub skipped: Vec<Skipped>,
+    pub llm: Option<Consultation>,
+}
+
+/// The outputs of one run, checked before any work. No file is replaced until all are written.
+pub struct Delivery<'a> {
+    outputs: &'a Outputs,
+    format: LinkFormat,
+    predicate: String,
+    staged: Vec<Staged>,
+    uses_standard_output: bool,
+}
+
+impl Outputs {
+    /// `more` are the command's further outputs, and `inputs` what it reads beside the graphs.
+    pub fn check<'a>(
+        &'a self,
+        plan: &Plan,
+        reading: &Reading,
+        more: &[&Option<PathBuf>],
+        inputs: Vec<&String>,
+    ) -> Result<Delivery<'a>> {
+        let format = self.format.map_or_else(|| self.link_file().map_or(Ok(LinkFormat::Turtle), LinkFormat::of), Ok)?;
+        let predicate = reading.expand(&self.predicate);
+        if sameas::oxrdf::NamedNodeRef::new(&predicate).is_err() {
+            return Err(Error::Usage(format!("the predicate {predicate} is not an absolute IRI")));
+        }
+        let paths = [&self.output, &self.report, &self.void].into_iter().chain(more.iter().copied()).flatten();
+        plan.check_outputs(paths.clone(), inputs)?;
+        let uses_standard_output = paths.into_iter().any(|path| Staged::is_standard_output(path));
+        Ok(Delivery { outputs: self, format, predicate, staged: Vec::new(), uses_standard_output })
+    }
+
+    fn link_file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| !Staged::is_standard_output(path))
+    }
+
+    /// Whether anything asks for the links.
+    pub fn wants_links(&self) -> bool {
+        self.output.is_some() || self.format.is_some() || self.void.is_some()
+    }
+}
+
+impl Delivery<'_> {
+    pub fn stage(&mut self, path: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.staged.extend(path.map(|path| Staged::new(path, write)).transpose()?);
+        Ok(())
+    }
+
+    pub fn stage_report(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.stage(self.outputs.report.as_deref(), write)
+    }
+
+    pub fn stage_void(&mut self, plan: &Plan, settings: &Settings, links: &LinkSet) -> Result<()> {
+        let Some(path) = &self.outputs.void else { return Ok(()) };
+        let iris = plan.iris();
+        let provenance = Provenance {
+            source: iris[0].clone(),
+            target: iris[iris.len() - 1].clone(),
+            dump: self.outputs.link_file().and_then(|links| relative_url(path, links)),
+            predicate: self.predicate.clone(),
+            links: links.links.len(),
+            description: settings.to_string(),
+        };
+        self.stage(Some(path), |out| provenance.write_with(iris.get(1..iris.len() - 1).unwrap_or_default(), out))
+    }
+
+    /// Writes the links, if there are any to write, and puts all the files in place.
+    pub fn commit(&mut self, links: Option<&LinkSet>, labels: &dyn Fn(&Link) -> [String; 2]) -> Result<()> {
+        let predicate = self.predicate.clone();
+        let writer = LinkWriter { format: self.format, predicate: &predicate, labels: Some(labels) };
+        links.map_or(Ok(()), |links| self.stage(self.outputs.link_file(), |out| writer.write(links, out)))?;
+        self.staged.drain(..).try_for_each(Staged::commit)?;
+        let Some(links) = links.filter(|_| self.outputs.link_file().is_none()) else { return Ok(()) };
+        self.uses_standard_output = true;
+        terminal::print(|out| writer.write(links, out))
+    }
+
+    pub fn summarise(&self, outcome: &Outcome) -> Result<()> {
+        match (self.outputs.json, self.uses_standard_output) {
+            (true, false) => return terminal::report(true, outcome, ""),
+            (true, true) => terminal::note(terminal::json(outcome)),
+            (false, _) => terminal::note(format_args!(
+                "{}{}",
+                outcome.summary,
+                outcome.llm.as_ref().map(ToString::to_string).unwrap_or_default()
+            )),
+        }
+        Ok(())
+    }
+}
+
+fn relative_url(from: &Path, to: &Path) -> Option<String> {
+    let [from, to] = [from, to].map(|path| url::Url::from_file_path(std::path::absolute(path).ok()?).ok());
+    // A way far up and down again would give away the names of folders.
+    let url = from?.make_relative(&to?).filter(|url| !url.starts_with("../../"))?;
+    Some(url.replace('|', "%7C").replace('^', "%5E").replace('[', "%5B").replace(']', "%5D").replace('\\', "%5C"))
+}

@@ -1,0 +1,142 @@
+//! Search, score, fit and cluster within one graph, until the clusters settle.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::clock::Clock;
+use super::job::Job;
+use super::rounds::{Learner, Ranking, SURE};
+use crate::index::{LEFT, Pair};
+use crate::matcher::Matcher;
+use crate::resolve::linkage::{Edge, Limits, Linkage};
+use crate::resolve::{Partners, Resolution};
+use crate::score::Scorer;
+use crate::score::pairing::Pairing;
+
+/// Rounds before the values are counted by cluster, and after.
+const ROUNDS: [usize; 2] = [2, 3];
+const ITERATIONS_PER_ROUND: usize = 2;
+/// A candidate with lower log-odds is not compared a second time.
+const HOPELESS: f32 = -12.0;
+
+pub(super) fn run(job: &mut Job, clock: &Clock<'_>) -> (Learner, Ranking) {
+    clock.begin("propose");
+    job.merge_copies(&Pairing::default());
+    let (scorer, mut pairs) =
+        Scorer::within_one_graph(&job.description, &mut job.copies, &job.scope, job.rules.signals);
+    let (mut learner, mut ranking) = (Learner::new(scorer), Ranking::default());
+    pairs.extend(learner.follow(job, &job.constraints.links().into_iter().map(|link| (link, 1.0)).collect::<Vec<_>>()));
+    learner.compare(job, &mut ranking, pairs, true, clock);
+    learner.cluster_in_rounds(job, &mut ranking, ROUNDS[0], clock);
+    if ranking.linkage.joins.is_empty() {
+        return (learner, ranking);
+    }
+
+    clock.begin("propose");
+    // One pair of each cluster, as two pairs of one cluster do not show how far strangers agree.
+    let mut seen = FxHashSet::default();
+    let sure = ranking.linkage.joins.iter().rev().filter(|join| join.1 >= SURE).map(|join| join.0);
+    let sure: Vec<Pair> = sure.filter(|pair| seen.insert(ranking.linkage.cluster_of[pair[0] as usize])).collect();
+    let pairing = learner.scorer.pairing_by(&job.description, &sure);
+    job.copies.count_once(&ranking.linkage.cluster_of);
+    learner.scorer.compare_by(&job.description, &job.copies, pairing);
+    let both_ways: Vec<_> = ranking
+        .linkage
+        .joins
+        .iter()
+        .flat_map(|&([a, b], confidence)| [([a, b], confidence), ([b, a], confidence)])
+        .collect();
+    let pairs = [
+        learner.follow(job, &both_ways),
+        learner.scorer.search_again(&job.scope.among(&ranking.linkage.cluster_of)),
+        ranking.worth_keeping(),
+    ]
+    .concat();
+    learner.compare(job, &mut ranking, pairs, true, clock);
+    learner.cluster_in_rounds(job, &mut ranking, ROUNDS[1], clock);
+    (learner, ranking)
+}
+
+impl Ranking {
+    /// The candidates without those that are far from any link.
+    fn worth_keeping(&self) -> Vec<Pair> {
+        let pairs = self.candidates.pairs.iter().zip(&self.resolution.log_odds);
+        let kept = pairs.filter(|&(&pair, &log_odds)| log_odds > HOPELESS || self.linkage.are_joined(pair));
+        kept.map(|(&pair, _)| pair).chain(self.linkage.wanted.iter().copied()).collect()
+    }
+}
+
+impl Learner {
+    /// Fits the matcher from its priors. Each round compares the pairs that the clusters of the last one call for.
+    fn cluster_in_rounds(&mut self, job: &Job, ranking: &mut Ranking, rounds: usize, clock: &Clock<'_>) {
+        self.matcher =
+            Matcher::for_duplicates(self.scorer.scales(), &job.comparisons(&ranking.candidates, &self.strangers));
+        for round in 0..rounds {
+            if round > 0 {
+                let pairs = [&ranking.candidates.pairs[..], &ranking.linkage.wanted].concat();
+                self.compare(job, ranking, pairs, false, clock);
+            }
+            if !ranking.linkage.joins.is_empty() {
+                self.scorer.measure_crowds_between(
+                    &job.description,
+                    &mut ranking.candidates,
+                    &ranking.linkage.cluster_of,
+                );
+            }
+            self.cluster(job, ranking, ITERATIONS_PER_ROUND);
+            self.rounds += 1;
+        }
+    }
+
+    /// Learns for this many iterations, and keeps the clusters that follow.
+    pub(super) fn cluster(&mut self, job: &Job, ranking: &mut Ranking, iterations: usize) {
+        let data = job.comparisons(&ranking.candidates, &self.strangers);
+        for iteration in 0..=iterations {
+            let (log_odds, edges) = self.matcher.edges(&data);
+            ranking.linkage = job.linkage(&edges);
+            if iteration < iterations {
+                self.matcher.learn_duplicates(&data, &log_odds, &ranking.linkage);
+            }
+            ranking.resolution = Resolution {
+                log_odds,
+                probabilities: std::mem::take(&mut ranking.linkage.confidences),
+                ..Resolution::default()
+            };
+        }
+    }
+}
+
+impl Job {
+    /// The clusters that these edges make, under the user's bans, rules and cardinality.
+    pub(super) fn linkage(&self, edges: &[Edge]) -> Linkage {
+        let original = |node: u32| self.copies.original(LEFT, node);
+        let banned: FxHashSet<u32> =
+            self.constraints.verdicts.iter().filter(|verdict| !verdict.1).map(|verdict| verdict.0[LEFT]).collect();
+        let mut first_with_values = FxHashMap::default();
+        let witness = |node: u32| match self.rules.values_to_match(node) {
+            _ if banned.contains(&node) => Some(node),
+            values => Some(*first_with_values.entry(values?).or_insert(node)),
+        };
+        let witnesses: Vec<Option<u32>> = (0..self.description.sides[LEFT].len() as u32).map(witness).collect();
+        let given: Vec<(Pair, f32)> = self
+            .constraints
+            .links()
+            .into_iter()
+            .filter(|&link| !self.is_mirror(link))
+            .map(|link| (link.map(original), 1.0))
+            .collect();
+        let is_forbidden = |[a, b]: Pair| {
+            self.verdict([a, b]).map_or_else(
+                || [[a, b], [b, a]].iter().any(|&pair| !self.rules.allow(&self.description, pair)),
+                |is_link| !is_link,
+            )
+        };
+        let limits = Limits {
+            given: &given,
+            witness: &|node| witnesses[node as usize],
+            is_forbidden: &is_forbidden,
+            max_size: if self.constraints.partners[LEFT] == Partners::One { 2 } else { usize::MAX },
+            threshold: self.threshold.min(0.5),
+        };
+        Linkage::new(witnesses.len(), edges, &limits)
+    }
+}
