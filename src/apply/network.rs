@@ -63,7 +63,7 @@ impl Literature {
         }
         let named = crate::pipeline::naming::named_pair(graphs);
         let (graphs, (links, _)) = (named.each_ref(), &links.bound_to(&named.each_ref())?);
-        let (description, orientation) = crate::pipeline::describe(graphs, &Settings::default(), links, false)?;
+        let (description, orientation) = crate::pipeline::describe(graphs, &Settings::default(), links)?;
         let (sides, lexicon, identities) =
             (orientation.turn(description.sides.each_ref()), &description.lexicon, Identities::new(&graphs, links));
         let (mut numbers, mut people, mut works) = (BTreeMap::new(), Vec::new(), BTreeMap::<&str, Work>::new());

@@ -32,7 +32,7 @@ fn predicates(graph: &Graph) -> BTreeSet<&str> {
 
 /// One to one: by their IRI, by the links, or by their name. The links alone would miss those that mostly conflict.
 fn between(graphs: [&Graph; 2], links: &LinkSet) -> Result<Vec<([String; 2], bool)>> {
-    let (description, orientation) = crate::pipeline::describe(graphs, &Settings::default(), links, false)?;
+    let (description, orientation) = crate::pipeline::describe(graphs, &Settings::default(), links)?;
     let mut pairs: Vec<_> =
         links.links.iter().filter_map(|link| orientation.find(&description, &link.source, &link.target)).collect();
     pairs.sort_unstable();

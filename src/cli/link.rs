@@ -4,7 +4,10 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use sameas::{Clustering, Consultation, LanguageModel, LinkWriter, Linking, Progress, Result, Settings, Summary};
+use sameas::{
+    Clustering, Consultation, Error, LanguageModel, LinkFormat, LinkWriter, Linking, Progress, Result, Settings,
+    Summary,
+};
 
 use super::options::{Graphs, Matching, Plan, Reading, SidePlan, Source, secret};
 use super::outputs::{Delivery, Outcome, Outputs};
@@ -14,6 +17,9 @@ use super::terminal::Bar;
 pub struct LinkCommand {
     #[command(flatten)]
     outputs: Outputs,
+    /// Give each term of the source with no equal its nearest skos:broadMatch or skos:narrowMatch
+    #[arg(long, help_heading = "Output")]
+    broader: bool,
     #[command(flatten)]
     pairs: Pairs,
     #[command(flatten)]
@@ -140,14 +146,20 @@ impl LinkCommand {
         plan.check_distinct()?;
         let mut delivery =
             self.outputs.check(&plan, reading, &[&self.pairs.candidates], self.matching.files().collect())?;
+        if self.broader && matches!(delivery.format, LinkFormat::Tsv | LinkFormat::Csv) {
+            return Err(Error::Usage(
+                "in TSV and CSV a broader term would pass for a link. Write .sssom.tsv, .ttl, .nt or .rdf".into(),
+            ));
+        }
         let mut settings = self.matching.settings(reading, &plan)?;
         let (chat, mut watch) = (self.pairs.chat(&settings)?, Watch::new());
         let [source, target] = plan.load(&mut settings, &watch.bar)?;
+        delivery.about.complete_from(&[&source, &target]);
         let mut linking = sameas::link_with_progress(&source, &target, &settings, watch.loaded())?;
         let llm = chat.map(|chat| linking.consult(&chat, &watch.bar)).transpose()?;
 
         watch.start_writing();
-        let links = linking.link_set();
+        let links = if self.broader { linking.link_set_with_broader() } else { linking.link_set() };
         self.pairs.stage_candidates(&linking, &mut delivery)?;
         delivery.stage_report(|out| linking.write_report(out))?;
         delivery.stage_void(&plan, &settings, &links)?;
@@ -167,6 +179,7 @@ impl DedupeCommand {
         let mut settings = self.matching.settings(&self.reading, &plan)?;
         let (chat, mut watch) = (self.pairs.chat(&settings)?, Watch::new());
         let graph = plan.0[0].load(&mut settings.source, &watch.bar)?;
+        delivery.about.complete_from(&[&graph]);
         let mut linking = sameas::dedupe(&graph, &settings, watch.loaded())?;
         let llm = chat.map(|chat| linking.consult(&chat, &watch.bar)).transpose()?;
 
@@ -183,10 +196,12 @@ impl ClusterCommand {
         let plan = Plan::new((1..).zip(&self.graphs).map(plain).collect::<Result<_>>()?)?
             .with_classes(&self.class, &self.reading);
         plan.check_distinct()?;
-        let delivery =
+        let mut delivery =
             self.outputs.check(&plan, &self.reading, &[self.members.checked()?], self.matching.files().collect())?;
         let (settings, mut watch) = (self.matching.settings(&self.reading, &plan)?, Watch::new());
-        let clustering = sameas::cluster(&plan.load_to_cluster(&settings, &watch.bar)?, &settings, watch.loaded())?;
+        let graphs = plan.load_to_cluster(&settings, &watch.bar)?;
+        graphs.iter().for_each(|(graph, _)| delivery.about.complete_from(&[graph]));
+        let clustering = sameas::cluster(&graphs, &settings, watch.loaded())?;
 
         watch.start_writing();
         self.members.deliver(

@@ -23,13 +23,13 @@ pub struct Reading {
     /// The encoding of the files, such as latin1
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
-    /// The syntax of files with no telling extension, named by one: ttl, nt, nq, trig, rdf, jsonld or csv
+    /// The syntax of files with no telling extension, named by one: ttl, nt, nq, trig, rdf, jsonld, obo or csv
     #[arg(long, value_name = "EXTENSION", value_parser = syntax)]
     syntax: Option<Syntax>,
     /// The column that identifies a table's rows, or none [default: id, iri, uri or identifier]
     #[arg(long, value_name = "NAME")]
     id_column: Option<String>,
-    /// A prefix for queries, classes and properties
+    /// A prefix for queries, classes, properties and SSSOM
     #[arg(long, value_name = "NAME=IRI", value_parser = assignment)]
     prefix: Vec<(String, String)>,
 }
@@ -135,6 +135,9 @@ pub struct Matching {
     /// The model to ask that server for. Its key comes from SAMEAS_MODEL_KEY
     #[arg(long, value_name = "NAME", requires = "model")]
     model_name: Option<String>,
+    /// Link only entities of this kind [default: all]
+    #[arg(long, value_parser = choice::<sameas::EntityKind>())]
+    kind: Vec<sameas::EntityKind>,
     /// Leave this property out
     #[arg(long, value_name = "IRI")]
     ignore_property: Vec<String>,
@@ -159,7 +162,7 @@ pub struct Matching {
 }
 
 fn syntax(text: &str) -> Result<Syntax, &'static str> {
-    Syntax::from_extension(text.trim_start_matches('.')).ok_or("expected ttl, nt, nq, trig, rdf, jsonld or csv")
+    Syntax::from_extension(text.trim_start_matches('.')).ok_or("expected ttl, nt, nq, trig, rdf, jsonld, obo or csv")
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -190,7 +193,7 @@ impl Reading {
         }
     }
 
-    fn prefixes(&self) -> Prefixes {
+    pub fn prefixes(&self) -> Prefixes {
         self.prefix.iter().cloned().collect()
     }
 
@@ -285,6 +288,7 @@ impl Matching {
         let mut settings = Settings {
             source: source.selection.clone(),
             target: target.selection.clone(),
+            kinds: self.kind.clone(),
             seeds: LinkSet::default(),
             model,
             ignored_properties: self.ignore_property.iter().map(|name| reading.expand(name)).collect(),

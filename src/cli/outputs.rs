@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use sameas::{
-    Consultation, Error, Link, LinkFormat, LinkSet, LinkWriter, Provenance, Result, Settings, Skipped, Staged, Summary,
+    Consultation, Error, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Provenance, Result, Settings, Skipped,
+    Staged, Summary,
 };
 
 use super::options::{Plan, Reading};
@@ -32,6 +33,47 @@ pub struct Outputs {
     /// Give the summary as JSON: on standard output, or on standard error if the links are there
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    sssom: Sssom,
+}
+
+#[derive(Args, Debug, Default, PartialEq)]
+#[command(next_help_heading = "SSSOM")]
+struct Sssom {
+    /// The IRI of the mapping set [default: one that follows from its rows]
+    #[arg(long, value_name = "IRI")]
+    mapping_set_id: Option<String>,
+    /// The IRI of its licence
+    #[arg(long, value_name = "IRI")]
+    license: Option<String>,
+    /// One of its creators: an IRI, or orcid: and a number
+    #[arg(long, value_name = "IRI")]
+    creator: Vec<String>,
+    /// The version of the source [default: what its ontology states]
+    #[arg(long, value_name = "TEXT")]
+    source_version: Option<String>,
+    /// The version of the target [default: what its ontology states]
+    #[arg(long, value_name = "TEXT")]
+    target_version: Option<String>,
+}
+
+impl Sssom {
+    fn checked(&self, format: LinkFormat, reading: &Reading) -> Result<MappingSet> {
+        if format != LinkFormat::Sssom && *self != Self::default() {
+            return Err(Error::Usage(
+                "only SSSOM has an id, a licence, creators and versions. Write to a .sssom.tsv file".into(),
+            ));
+        }
+        let expand = |name: &String| reading.expand(name);
+        let about = MappingSet {
+            id: self.mapping_set_id.as_ref().map(expand),
+            license: self.license.as_ref().map(expand),
+            creators: self.creator.iter().map(expand).collect(),
+            versions: [self.source_version.clone(), self.target_version.clone()],
+            prefixes: reading.prefixes().into_iter().collect(),
+        };
+        about.check().map(|()| about)
+    }
 }
 
 #[derive(serde::Serialize)]
@@ -45,7 +87,8 @@ pub struct Outcome {
 /// The outputs of one run, checked before any work. No file is replaced until all are written.
 pub struct Delivery<'a> {
     outputs: &'a Outputs,
-    format: LinkFormat,
+    pub format: LinkFormat,
+    pub about: MappingSet,
     predicate: String,
     staged: Vec<Staged>,
     uses_standard_output: bool,
@@ -68,7 +111,8 @@ impl Outputs {
         let paths = [&self.output, &self.report, &self.void].into_iter().chain(more.iter().copied()).flatten();
         plan.check_outputs(paths.clone(), inputs)?;
         let uses_standard_output = paths.into_iter().any(|path| Staged::is_standard_output(path));
-        Ok(Delivery { outputs: self, format, predicate, staged: Vec::new(), uses_standard_output })
+        let about = self.sssom.checked(format, reading)?;
+        Ok(Delivery { outputs: self, format, about, predicate, staged: Vec::new(), uses_standard_output })
     }
 
     fn link_file(&self) -> Option<&Path> {
@@ -107,13 +151,15 @@ impl Delivery<'_> {
 
     /// Writes the links, if there are any to write, and puts all the files in place.
     pub fn commit(&mut self, links: Option<&LinkSet>, labels: &dyn Fn(&Link) -> [String; 2]) -> Result<()> {
-        let predicate = self.predicate.clone();
+        let (predicate, about) = (self.predicate.clone(), self.about.clone());
         let writer = LinkWriter { format: self.format, predicate: &predicate, labels: Some(labels) };
-        links.map_or(Ok(()), |links| self.stage(self.outputs.link_file(), |out| writer.write(links, out)))?;
+        links.map_or(Ok(()), |links| {
+            self.stage(self.outputs.link_file(), |out| writer.write_with(links, &about, out))
+        })?;
         self.staged.drain(..).try_for_each(Staged::commit)?;
         let Some(links) = links.filter(|_| self.outputs.link_file().is_none()) else { return Ok(()) };
         self.uses_standard_output = true;
-        terminal::print(|out| writer.write(links, out))
+        terminal::print(|out| writer.write_with(links, &about, out))
     }
 
     pub fn summarise(&self, outcome: &Outcome) -> Result<()> {

@@ -187,7 +187,7 @@ pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions
     };
     let described = named
         .as_ref()
-        .map(|graphs| crate::pipeline::describe(graphs.each_ref(), &Settings::default(), &LinkSet::default(), false))
+        .map(|graphs| crate::pipeline::describe(graphs.each_ref(), &Settings::default(), &LinkSet::default()))
         .transpose()?;
     let sides: Option<[&Side; 2]> =
         described.as_ref().map(|(description, orientation)| orientation.turn(description.sides.each_ref()));

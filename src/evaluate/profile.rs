@@ -127,8 +127,7 @@ pub fn profile(
     let bound =
         reference.and_then(|reference| reference.bound_to(&graphs.each_ref()).ok()).filter(|bound| bound.1.links == 0);
     let reference = bound.as_ref().map(|bound| &bound.0).or(reference);
-    let (description, orientation) =
-        crate::pipeline::describe(graphs.each_ref(), settings, &LinkSet::default(), false)?;
+    let (description, orientation) = crate::pipeline::describe(graphs.each_ref(), settings, &LinkSet::default())?;
     let sides = orientation.turn(description.sides.each_ref());
     let [source, target] = sides.map(GraphProfile::of);
     let degrees: BTreeSet<&usize> = source.degrees.keys().chain(target.degrees.keys()).collect();

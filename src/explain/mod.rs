@@ -189,8 +189,9 @@ impl Linking {
             (Some(false), _) => "Not linked: a seed, a decision or the data itself says so.".into(),
             (None, Some(rule)) => format!("Not linked: they disagree in {rule}, which must match."),
             _ if is_linked => "Linked.".into(),
-            _ if !is_candidate => "Not linked: one of them is in both graphs already, or is only a value.".into(),
-            _ if !self.is_wanted(pair) => "Not linked: one of them is outside the chosen classes.".into(),
+            _ if !is_candidate => format!("Not linked: {}.", why_no_candidate(&job.description, pair)),
+            _ if !self.is_wanted(pair) => "Not linked: one of them is outside the chosen classes or kinds.".into(),
+            _ if !job.scope.admits(originals) => "Not linked: they are not of one kind.".into(),
             _ if index.is_none() => "Not linked: no signal put either among the other's best candidates.".into(),
             _ if log_odds > 0.0 && rivals_take < -0.5 && job.description.is_reflexive => {
                 "Not linked: the other members of their clusters differ.".into()
@@ -324,4 +325,14 @@ impl Linking {
 pub(crate) fn shortened(text: &str, characters: usize) -> String {
     let line = text.split_whitespace().take(characters).collect::<Vec<_>>().join(" ");
     line.char_indices().nth(characters).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
+}
+
+fn why_no_candidate(description: &crate::index::Description, pair: Pair) -> String {
+    let deprecation = |(side, node): (&crate::index::Side, u32)| {
+        let replacement =
+            side.deprecated.get(&node)?.map(|new| format!(", and replaced by {} <{}>", side.label(new), side.iri(new)));
+        Some(format!("{} is deprecated{}", side.label(node), replacement.unwrap_or_default()))
+    };
+    let reason = description.sides.iter().zip(pair).find_map(deprecation);
+    reason.unwrap_or_else(|| "one of them is in both graphs already, or is only a value".into())
 }

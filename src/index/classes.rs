@@ -14,7 +14,7 @@ const MIN_LEARNABLE: usize = 50;
 
 /// Whether a class says anything about its members, as `owl:Thing` and `owl:Class` do not.
 pub(crate) fn is_informative(class: &str) -> bool {
-    hint(class) != Some(Hint::Generic) && !METACLASSES.contains(&class)
+    !matches!(hint(class), Some(Hint::Generic | Hint::Concept)) && !METACLASSES.contains(&class)
 }
 
 pub(crate) struct Classes {
@@ -27,6 +27,7 @@ pub(crate) struct Classes {
     /// The classes with a member, be it a blank node.
     instantiated: FxHashSet<TermId>,
     uninformative: FxHashSet<TermId>,
+    in_hierarchy: FxHashSet<TermId>,
 }
 
 impl Classes {
@@ -59,7 +60,8 @@ impl Classes {
         let mut sizes = FxHashMap::default();
         memberships.iter().for_each(|&(_, class)| *sizes.entry(class).or_default() += 1);
         let uninformative = sizes.keys().copied().filter(|&class| !is_informative(graph.text(class))).collect();
-        Self { memberships, children, sizes, declared, instantiated, uninformative }
+        let in_hierarchy = has_parent.into_iter().chain(children.keys().copied()).collect();
+        Self { memberships, children, sizes, declared, instantiated, uninformative, in_hierarchy }
     }
 
     pub fn of_member(&self, member: TermId) -> impl Iterator<Item = TermId> {
@@ -81,6 +83,12 @@ impl Classes {
     pub fn is_class(&self, id: TermId) -> bool {
         let has_instances = |class: &TermId| self.sizes.contains_key(class) || self.instantiated.contains(class);
         has_instances(&id) || self.children.get(&id).is_some_and(|below| below.iter().any(has_instances))
+    }
+
+    /// Whether `id` is a class by its declaration or its place in the hierarchy, and no member of a class of its graph.
+    pub fn is_bare_class(&self, id: TermId) -> bool {
+        (self.declared.contains(&id) || self.in_hierarchy.contains(&id))
+            && self.of_member(id).all(|class| self.uninformative.contains(&class))
     }
 
     /// The members of `class` and of its subclasses, with the subclasses that are declared and have no instances.

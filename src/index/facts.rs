@@ -7,6 +7,7 @@ use super::outline::{NO_NODE, Outline};
 use super::paths::{Path, Profile, Role, View};
 use super::reading::{NO_VALUE, Reading};
 use super::side::{Edge, Fact, Kind, Side};
+use super::terms;
 use crate::store::{Rows, Strings, TermId, iri};
 use crate::value::Form;
 use crate::value::text::{Script, items, readable, short_name};
@@ -39,9 +40,8 @@ impl PathTable {
         *self.ids.entry((steps, view, role)).or_insert_with(|| {
             let profile = match (view, role) {
                 (View::Value, role) if role != Role::Key => self.profiles[steps as usize],
-                (View::Year | View::Start | View::End | View::FullDate, _) | (View::NeighbourName, Role::Text) => {
-                    Profile::default()
-                }
+                (View::Year | View::Start | View::End | View::FullDate | View::Unqualified | View::FormerName, _)
+                | (View::NeighbourName, Role::Text) => Profile::default(),
                 _ => Profile { uniqueness: 1.0, naming: 0.0 },
             };
             self.paths.push(Path {
@@ -68,10 +68,17 @@ pub(super) fn side(outline: &Outline, reading: &Reading, shared: &Shared<'_>, le
         let is_said = |object: TermId| outline.graph.is_literal(object) || outline.node(object).is_some();
         !outline.statements[node].iter().any(|&(_, object)| is_said(object))
     };
+    let deprecated: FxHashMap<u32, Option<u32>> = (terms::deprecated(&outline.graph).into_iter())
+        .filter_map(|(old, new)| Some((outline.node(old)?, new.and_then(|new| outline.node(new)))))
+        .collect();
+    deprecated.keys().for_each(|&node| is_candidate[node as usize] = false);
+    let mut replaced = Rows::group(outline.nodes.len(), deprecated.iter().filter_map(|(&old, &new)| Some((new?, old))));
+    replaced.for_each_mut(<[u32]>::sort_unstable);
     let mut facts = Rows::default();
     for node in 0..outline.nodes.len() as u32 {
         writer.add_own_iri(node);
         writer.add_composites(node);
+        writer.add_name_variants(node, &replaced[node]);
         for &(steps, object) in &outline.statements[node] {
             let Some(neighbour) = outline.node(object) else {
                 writer.add_value(steps, object);
@@ -94,6 +101,9 @@ pub(super) fn side(outline: &Outline, reading: &Reading, shared: &Shared<'_>, le
         graph: outline.graph.clone(),
         nodes: outline.nodes.clone(),
         kinds: outline.nodes.iter().map(|&id| outline.classes.main(id).map_or(Kind::Untyped, Kind::Class)).collect(),
+        sorts: outline.sorts.clone(),
+        deprecated,
+        languages: Vec::new(),
         is_candidate,
         selected: None,
         paths: writer.table.paths,
@@ -196,6 +206,30 @@ impl FactWriter<'_> {
         }
         if value != NO_VALUE {
             self.add_search_keys(steps, value, graph.text(object), object);
+        }
+    }
+
+    /// A term also goes by its names without their qualifiers, and by those of the terms that it `replaces`.
+    fn add_name_variants(&mut self, node: u32, replaces: &[u32]) {
+        let (outline, reading) = (self.outline, self.reading);
+        let names = |node: u32, last: Role| {
+            let statements = outline.statements[node].iter().copied();
+            statements.filter(move |&(steps, object)| {
+                reading.roles[steps as usize] <= last && outline.graph.is_literal(object)
+            })
+        };
+        let mut add = |(steps, object): (u32, TermId), view: View, text: Option<&str>| {
+            if let Some((key, form)) = text.and_then(crate::value::of_text) {
+                let value = self.lexicon.intern(&key, form);
+                self.add(steps, view, Role::Alias, value, object);
+            }
+        };
+        if outline.sorts[node as usize].is_term() {
+            names(node, Role::Alias)
+                .for_each(|name| add(name, View::Unqualified, terms::unqualified(outline.graph.text(name.1))));
+        }
+        for name in replaces.iter().flat_map(|&old| names(old, Role::Name)) {
+            add(name, View::FormerName, Some(terms::former_name(outline.graph.text(name.1))));
         }
     }
 

@@ -16,6 +16,7 @@ pub(crate) mod property_names;
 mod reading;
 mod selection;
 mod side;
+mod terms;
 
 pub(crate) use classes::is_informative;
 pub(crate) use copies::{Copies, Distinctions};
@@ -23,6 +24,8 @@ pub(crate) use lexicon::Lexicon;
 pub(crate) use paths::{Path, Role, View};
 pub use selection::Selection;
 pub(crate) use side::{Edge, Fact, Kind, Side};
+pub use terms::EntityKind;
+pub(crate) use terms::Sort;
 
 use self::classes::Classes;
 use self::lexicon::LexiconBuilder;
@@ -49,6 +52,8 @@ pub(crate) struct Request<'a> {
     pub name: &'a str,
     /// IRIs that the user's own links name, which must be entities.
     pub named: Vec<&'a str>,
+    /// Whether properties, and classes with instances, are to be linked too.
+    pub with_schema: bool,
 }
 
 impl Description {
@@ -66,7 +71,7 @@ impl Description {
             let ignored: Vec<TermId> = ignored.flat_map(|name| graph.find_named(name)).collect();
             let named = request.named.iter().filter_map(|iri| graph.find_iri(iri));
             let wanted: Vec<TermId> = selected.iter().flatten().copied().chain(named).collect();
-            Ok((Outline::of(graph, classes, &ignored, &wanted), selected))
+            Ok((Outline::of(graph, classes, &ignored, &wanted, request.with_schema), selected))
         };
         let (left, right) = rayon::join(|| outline(&requests[LEFT]), || outline(&requests[RIGHT]));
         let ((left, left_selected), (right, right_selected)) = (left?, right?);
@@ -86,8 +91,10 @@ impl Description {
             };
             facts::side(&outlines[side], &readings[side], &shared, &mut lexicon)
         });
+        let languages = terms::common_languages(sides.each_ref().map(Side::name_languages));
         for (side, selected) in SIDES.into_iter().zip([left_selected, right_selected]) {
             overlap.settled[side].iter().for_each(|&node| sides[side].is_candidate[node as usize] = false);
+            sides[side].languages.clone_from(&languages);
             sides[side].selected = selected.map(|ids| {
                 let mut selected = vec![false; sides[side].len()];
                 ids.into_iter()
@@ -101,6 +108,12 @@ impl Description {
 
     pub fn kinds(&self, pair: Pair) -> [Kind; 2] {
         SIDES.map(|side| self.sides[side].kinds[pair[side] as usize])
+    }
+
+    /// Whether both are terms of a vocabulary. A vocabulary may well model some of its terms as individuals.
+    pub fn are_terms(&self, pair: Pair) -> bool {
+        let sorts = SIDES.map(|side| self.sides[side].sorts[pair[side] as usize]);
+        sorts.iter().all(|sort| sort.is_term()) || sorts.contains(&Sort::BareClass)
     }
 
     /// How many IRIs two different graphs both use.

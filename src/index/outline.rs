@@ -3,7 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::classes::Classes;
-use super::hints::{Hint, hint};
+use super::hints::{Hint, hint, predicates};
+use super::terms::{Sort, is_own_term};
 use crate::store::iri::RDF_TYPE;
 use crate::store::{Graph, Rows, TermId};
 
@@ -25,6 +26,7 @@ pub(crate) struct Outline {
     /// The entities' IRIs, in sorted order. A node is an index into this.
     pub nodes: Vec<TermId>,
     pub node_of: Vec<u32>,
+    pub sorts: Vec<Sort>,
     /// Sequences of predicates, in sorted order.
     pub paths: Vec<Vec<TermId>>,
     /// For each node, the sorted `(path, object)` of what it says.
@@ -32,13 +34,20 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    /// `ignored` predicates are left out. `wanted` IRIs are entities, whatever they look like.
-    pub fn of(graph: &Graph, classes: Classes, ignored: &[TermId], wanted: &[TermId]) -> Self {
+    /// `ignored` predicates are left out. `wanted` IRIs are entities, whatever they look like. Properties, and
+    /// classes with instances, are entities only `with_schema`.
+    pub fn of(graph: &Graph, classes: Classes, ignored: &[TermId], wanted: &[TermId], with_schema: bool) -> Self {
+        let mut is_predicate = vec![false; graph.term_count()];
         let mut incoming = vec![0_u8; graph.term_count()];
-        for &[_, _, object] in graph.triples() {
+        for &[_, predicate, object] in graph.triples() {
+            is_predicate[predicate as usize] = true;
             incoming[object as usize] = incoming[object as usize].saturating_add(1);
         }
-        let (is_node, folded) = roles(graph, &classes, &incoming, wanted);
+        let sort = |id: TermId| Sort::of(graph, &classes, id, is_predicate[id as usize]);
+        let (mut is_node, mut folded) = roles(graph, &classes, &incoming, &sort, with_schema);
+        for &id in wanted {
+            (is_node[id as usize], folded[id as usize]) = (true, false);
+        }
         let nodes: Vec<TermId> = graph.iris().filter(|&id| is_node[id as usize]).collect();
         let mut node_of = vec![NO_NODE; graph.term_count()];
         (0..).zip(&nodes).for_each(|(node, &id)| node_of[id as usize] = node);
@@ -58,7 +67,8 @@ impl Outline {
             row.sort_unstable();
         });
         let paths = paths.into_iter().map(|(steps, _)| steps).collect();
-        Self { graph: graph.clone(), classes, nodes, node_of, paths, statements }
+        let sorts = nodes.iter().map(|&id| sort(id)).collect();
+        Self { graph: graph.clone(), classes, nodes, node_of, sorts, paths, statements }
     }
 
     pub fn iri(&self, node: u32) -> &str {
@@ -70,8 +80,8 @@ impl Outline {
     }
 
     pub fn is_flat(&self) -> bool {
-        self.statements.items().iter().filter(|&&(_, object)| self.node(object).is_some()).count() * 20
-            < self.nodes.len()
+        let neighbours = self.statements.items().iter().filter_map(|&(_, object)| self.node(object));
+        neighbours.filter(|&node| !self.sorts[node as usize].is_schema()).count() * 20 < self.nodes.len()
     }
 
     /// Whether the graph says something about `node`, and does not only point to it.
@@ -80,19 +90,19 @@ impl Outline {
     }
 }
 
-fn provenance_predicates(graph: &Graph) -> Vec<TermId> {
-    graph.iris().filter(|&id| hint(graph.text(id)) == Some(Hint::Provenance)).collect()
-}
-
 /// For each term, whether it is an entity and whether it folds into its owner.
-fn roles(graph: &Graph, classes: &Classes, incoming: &[u8], wanted: &[TermId]) -> (Vec<bool>, Vec<bool>) {
+fn roles(
+    graph: &Graph,
+    classes: &Classes,
+    incoming: &[u8],
+    sort: &dyn Fn(TermId) -> Sort,
+    with_schema: bool,
+) -> (Vec<bool>, Vec<bool>) {
     let rdf_type = graph.find_iri(RDF_TYPE);
-    let mut is_predicate = vec![false; graph.term_count()];
     // What only provenance leads to is about a record, and no entity.
     let mut is_provenance: Vec<Option<bool>> = vec![None; graph.term_count()];
-    let provenance = provenance_predicates(graph);
+    let provenance = predicates(graph, Hint::Provenance);
     for &[_, predicate, object] in graph.triples() {
-        is_predicate[predicate as usize] = true;
         *is_provenance[object as usize].get_or_insert(true) &= provenance.contains(&predicate);
     }
     let is_typed = |id: TermId| graph.objects(id, rdf_type).next().is_some();
@@ -119,16 +129,15 @@ fn roles(graph: &Graph, classes: &Classes, incoming: &[u8], wanted: &[TermId]) -
     let mut is_node = vec![false; graph.term_count()];
     let mut folded: Vec<bool> = (0..graph.term_count() as TermId).map(|id| graph.is_blank(id)).collect();
     for id in graph.iris() {
-        let is_vocabulary = is_predicate[id as usize]
-            || (is_provenance[id as usize] == Some(true) && !graph.about(id).iter().any(is_name))
-            || classes.is_class(id)
+        let is_vocabulary = (is_provenance[id as usize] == Some(true) && !graph.about(id).iter().any(is_name))
             || classes.of_member(id).any(|class| vocabulary.contains(&class))
             || (graph.about(id).is_empty() && hint(graph.text(id)).is_some());
+        if sort(id).is_schema() {
+            is_node[id as usize] = with_schema && !is_vocabulary && is_own_term(graph, id);
+            continue;
+        }
         folded[id as usize] = !is_vocabulary && (types_its_entities && is_value_like(id) || is_point(id));
         is_node[id as usize] = !is_vocabulary && !folded[id as usize];
-    }
-    for &id in wanted {
-        (is_node[id as usize], folded[id as usize]) = (true, false);
     }
     (is_node, folded)
 }

@@ -50,6 +50,10 @@ pub(crate) enum View {
     Initials,
     /// One of the items in a literal that lists several.
     Item,
+    /// A term's name without its bracketed qualifier.
+    Unqualified,
+    /// The name of a deprecated term that this one replaces.
+    FormerName,
     /// The first and the last year in a heading, such as "Norton, Susan, 1626-1663".
     Start,
     End,
@@ -106,6 +110,8 @@ impl Path {
                 self.other_parts.iter().fold(steps, |label, &part| label + "+" + local_name(graph.text(part)))
             }
             View::Item => format!("{steps} (item)"),
+            View::Unqualified => format!("{steps} (without its brackets)"),
+            View::FormerName => format!("{steps} (of a term that it replaces)"),
             View::Start => format!("{steps} (from)"),
             View::End => format!("{steps} (until)"),
             View::Year => format!("{steps} (year)"),
@@ -150,7 +156,7 @@ pub(super) fn role(
     let is_varied = distinct.len() >= MIN_DISTINCT_NAMES || distinct.len() * 2 > values.len();
     match (hints.first(), guessed_naming(graph, steps)) {
         (Some(Some(Hint::Name)), _) | (_, Some(Naming::Name)) => Role::Name,
-        (Some(Some(Hint::Alias)), _) | (_, Some(Naming::Alias)) => Role::Alias,
+        (Some(Some(Hint::Alias | Hint::LooseSynonym)), _) | (_, Some(Naming::Alias)) => Role::Alias,
         (_, Some(Naming::Title)) if is_varied => Role::Name,
         _ => Role::Text,
     }

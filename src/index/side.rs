@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashMap;
+
 use super::paths::{Path, Role};
+use super::terms::{Sort, language};
 use crate::store::{Graph, Rows, Strings, TermId, iri};
 use crate::value::text::readable;
 
@@ -32,6 +35,11 @@ pub(crate) struct Side {
     /// The entities' IRIs, in sorted order. A node is an index into this.
     pub nodes: Vec<TermId>,
     pub kinds: Vec<Kind>,
+    pub sorts: Vec<Sort>,
+    /// The deprecated nodes, each with the node that replaces it.
+    pub deprecated: FxHashMap<u32, Option<u32>>,
+    /// The languages of both graphs' names, with the best to compare and to show first.
+    pub languages: Vec<String>,
     /// Whether a node may get a link. The others are evidence only.
     pub is_candidate: Vec<bool>,
     /// Whether the user chose a node, if they chose any.
@@ -55,7 +63,11 @@ impl Side {
     }
 
     pub fn find(&self, iri: &str) -> Option<u32> {
-        self.nodes.binary_search(&self.graph.find_iri(iri)?).ok().map(|node| node as u32)
+        self.node(self.graph.find_iri(iri)?)
+    }
+
+    pub fn node(&self, id: TermId) -> Option<u32> {
+        self.nodes.binary_search(&id).ok().map(|node| node as u32)
     }
 
     pub fn candidates(&self) -> impl Iterator<Item = u32> + Clone {
@@ -116,7 +128,27 @@ impl Side {
     }
 
     pub fn label_fact(&self, node: u32) -> Option<&Fact> {
-        self.texts(node).min_by_key(|fact| self.paths[fact.path as usize].naming_rank())
+        self.texts(node).min_by_key(|fact| self.naming_rank(fact))
+    }
+
+    /// The best fact to call an entity by sorts first.
+    pub fn naming_rank(&self, fact: &Fact) -> impl Ord + use<> {
+        (self.paths[fact.path as usize].naming_rank(), self.language_rank(fact).unwrap_or(1))
+    }
+
+    pub fn language(&self, fact: &Fact) -> &str {
+        if (fact.term as usize) < self.graph.term_count() { language(&self.graph, fact.term) } else { "" }
+    }
+
+    /// The place of a fact's language in [`Side::languages`].
+    pub fn language_rank(&self, fact: &Fact) -> Option<usize> {
+        let language = self.languages.first().map(|_| self.language(fact))?;
+        self.languages.iter().position(|known| known == language)
+    }
+
+    /// The language of each of the entities' names.
+    pub(super) fn name_languages(&self) -> impl Iterator<Item = &str> {
+        self.facts.items().iter().filter(|fact| self.role(fact.path) == Role::Name).map(|fact| self.language(fact))
     }
 
     /// Empty if `iri` is no entity.

@@ -106,25 +106,28 @@ fn resource(element: &BytesStart<'_>, xml: &Xml) -> Result<Option<String>, Strin
 }
 
 /// Writes the plain shape that MELT reads. MELT joins lines with nothing between them, so no tag spans two.
-pub(super) fn write(links: &[Link], predicate: &str, out: &mut dyn Write) -> io::Result<()> {
-    let relation = escape(match iri::local_name(predicate) {
-        _ if Relation::of_predicate(predicate) == Relation::Same => "=",
-        "broadMatch" | "subClassOf" => "<",
-        "narrowMatch" => ">",
-        _ => predicate,
-    });
+pub(super) fn write(set: &LinkSet, predicate: &str, out: &mut dyn Write) -> io::Result<()> {
+    let relation = |predicate: &str| {
+        escape(match iri::local_name(predicate) {
+            _ if Relation::of_predicate(predicate) == Relation::Same => "=",
+            "broadMatch" | "subClassOf" => "<",
+            "narrowMatch" => ">",
+            _ => predicate,
+        })
+        .into_owned()
+    };
     writeln!(out, r#"<?xml version="1.0" encoding="utf-8"?>"#)?;
     writeln!(
         out,
         r#"<rdf:RDF xmlns="http://knowledgeweb.semanticweb.org/heterogeneity/alignment#" xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">"#
     )?;
     writeln!(out, "<Alignment>\n  <xml>yes</xml>\n  <level>0</level>\n  <type>??</type>")?;
-    for link in links {
+    for (link, predicate) in set.statements(predicate) {
         let [source, target] = [&link.source, &link.target].map(|entity| escape(iri::repair(entity)).into_owned());
         writeln!(out, "  <map>\n    <Cell>")?;
         writeln!(out, r#"      <entity1 rdf:resource="{source}"/>"#)?;
         writeln!(out, r#"      <entity2 rdf:resource="{target}"/>"#)?;
-        writeln!(out, "      <relation>{relation}</relation>")?;
+        writeln!(out, "      <relation>{}</relation>", relation(predicate))?;
         writeln!(
             out,
             r#"      <measure rdf:datatype="http://www.w3.org/2001/XMLSchema#float">{:.4}</measure>"#,

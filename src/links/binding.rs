@@ -248,7 +248,7 @@ impl LinkSet {
             links: respelt(&self.links),
             bans: respelt(&self.bans),
             unsure: respelt(&self.unsure),
-            labels: BTreeMap::new(),
+            ..Self::default()
         }
     }
 }

@@ -2,6 +2,8 @@
 
 mod alignment;
 pub(crate) mod binding;
+pub(crate) mod curies;
+mod mapping_set;
 mod read;
 mod relation;
 pub(crate) mod sssom;
@@ -12,6 +14,7 @@ mod write;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use binding::Unbound;
+pub use mapping_set::MappingSet;
 
 use serde::{Deserialize, Serialize};
 #[cfg(any(test, fuzzing))]
@@ -21,6 +24,7 @@ pub use write::{LinkFormat, LinkWriter};
 pub(crate) use write::{spreadsheet, spreadsheet_text};
 
 use self::relation::Relation;
+use crate::EntityKind;
 use crate::store::iri;
 
 /// A claim about two entities.
@@ -88,6 +92,16 @@ pub struct LinkSet {
     /// What a file calls the rows that it names by `file:` IRIs. Those bind only to rows with that label.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
+    /// The properties, and the classes with instances, among the sources and targets. In place of `owl:sameAs`, their
+    /// links are written as `owl:equivalentProperty` and `owl:equivalentClass`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub terms: BTreeMap<String, EntityKind>,
+    /// Pairs whose target is broader than their source. They are written as `skos:broadMatch`, and never read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub broader: Vec<Link>,
+    /// The same for `skos:narrowMatch`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub narrower: Vec<Link>,
 }
 
 /// How a later set of links differs from an earlier one.
@@ -114,12 +128,15 @@ impl LinkSet {
         self.bans.extend(other.bans);
         self.unsure.extend(other.unsure);
         self.labels.extend(other.labels);
+        self.terms.extend(other.terms);
+        self.broader.extend(other.broader);
+        self.narrower.extend(other.narrower);
         self.tidy();
     }
 
     /// Sorts, and keeps each pair once, at its highest confidence.
     pub(crate) fn tidy(&mut self) {
-        for links in [&mut self.links, &mut self.bans, &mut self.unsure] {
+        for links in [&mut self.links, &mut self.bans, &mut self.unsure, &mut self.broader, &mut self.narrower] {
             links.sort_by(|a, b| {
                 (&a.source, &a.target).cmp(&(&b.source, &b.target)).then(b.confidence.total_cmp(&a.confidence))
             });
@@ -140,6 +157,18 @@ impl LinkSet {
         let earlier = &earlier.spelt_like(&Vec::from_iter(&self.links));
         let gained = only(self, earlier);
         Difference { kept: self.links.len() - gained.len(), gained, lost: only(earlier, self) }
+    }
+
+    /// Each link with its predicate, where `predicate` is what the user wants for identity. Broader and narrower follow.
+    fn statements<'a>(&'a self, predicate: &'a str) -> impl Iterator<Item = (&'a Link, &'a str)> {
+        let of_link = move |link: &Link| match self.terms.get(&link.source).or_else(|| self.terms.get(&link.target)) {
+            Some(EntityKind::Class) if predicate == iri::SAME_AS => iri::EQUIVALENT_CLASS,
+            Some(EntityKind::Property) if predicate == iri::SAME_AS => iri::EQUIVALENT_PROPERTY,
+            _ => predicate,
+        };
+        let broader = self.broader.iter().map(|link| (link, iri::BROAD_MATCH));
+        let narrower = self.narrower.iter().map(|link| (link, iri::NARROW_MATCH));
+        self.links.iter().map(move |link| (link, of_link(link))).chain(broader).chain(narrower)
     }
 
     /// Files `link` by its `relation`.

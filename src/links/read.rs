@@ -48,7 +48,7 @@ impl LinkSet {
             Syntax::Rdf(RdfFormat::RdfXml) => {
                 Xml::read(&document).is_ok_and(|xml| !matches!(alignment::read(&document, &xml), Ok(None)))
             }
-            Syntax::Rdf(_) => false,
+            Syntax::Rdf(_) | Syntax::Obo => false,
         }
     }
 
@@ -75,7 +75,7 @@ impl LinkSet {
             Syntax::Rdf(RdfFormat::RdfXml) if !xml::is_turtle(document)? => {
                 alignment::read(document, &Xml::read(document)?)?.map_or_else(as_graph, Ok)?
             }
-            Syntax::Rdf(_) => as_graph()?,
+            Syntax::Rdf(_) | Syntax::Obo => as_graph()?,
         };
         set.tidy();
         Ok(set)

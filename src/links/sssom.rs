@@ -1,19 +1,19 @@
 //! SSSOM/TSV: a table of CURIEs under a YAML header.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use sha2::{Digest, Sha256};
 
+use super::curies::Curies;
 use super::relation::Relation;
 use super::table::probability;
-use super::{Link, LinkSet, LinkWriter, Origin};
+use super::{Link, LinkSet, LinkWriter, MappingSet, Origin};
 use crate::load::table::Table;
-use crate::store::{iri, minted};
+use crate::store::iri;
 use crate::{Error, Prefixes, Result};
 
 /// The standard declares these itself.
-const BUILT_IN: [(&str, &str); 6] = [
+pub(super) const BUILT_IN: [(&str, &str); 6] = [
     ("owl", "http://www.w3.org/2002/07/owl#"),
     ("rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"),
     ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
@@ -141,33 +141,6 @@ pub(super) fn read(file: &str, text: &str) -> Result<Option<LinkSet>> {
     Ok(Some(set))
 }
 
-/// Makes CURIEs, and declares the prefixes that they need.
-pub(crate) struct Curies {
-    pub prefixes: Prefixes,
-    names: BTreeMap<String, String>,
-}
-
-impl Curies {
-    pub fn new(prefixes: Prefixes) -> Self {
-        Self { names: prefixes.iter().map(|(name, namespace)| (namespace.clone(), name.clone())).collect(), prefixes }
-    }
-
-    /// A CURIE's local part takes fewer characters than an IRI does, so the namespace keeps the others.
-    fn of(&mut self, iri: &str) -> String {
-        let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-.,()%'~!*+;=@&$".contains(character);
-        let (namespace, local) = minted::split(iri)
-            .filter(|_| iri.starts_with(minted::TABLE))
-            .unwrap_or_else(|| iri.split_at(iri.trim_end_matches(is_plain).len()));
-        let name = self.names.entry(namespace.to_owned()).or_insert_with(|| {
-            let mut unused = (self.prefixes.len() + 1 - BUILT_IN.len()..).map(|number| format!("ns{number}"));
-            let name = unused.find(|name| !self.prefixes.contains_key(name)).unwrap_or_default();
-            self.prefixes.insert(name.clone(), namespace.to_owned());
-            name
-        });
-        format!("{name}:{local}")
-    }
-}
-
 /// In the order of [`COLUMNS`].
 pub(crate) fn row(
     link: &Link,
@@ -207,25 +180,22 @@ pub(crate) fn declaration(indent: &str, name: &str, namespace: &str) -> String {
     format!("{indent}{name}: \"{namespace}\"\n")
 }
 
-pub(crate) fn header(prefixes: &Prefixes, set_id: &str) -> String {
-    let map: String = prefixes.iter().map(|(name, namespace)| declaration("#  ", name, namespace)).collect();
-    format!(
-        "#curie_map:\n{map}#license: https://w3id.org/sssom/license/unspecified\n#mapping_set_id: https://w3id.org/sssom/mappings/{set_id}\n#mapping_tool: sameas\n"
-    )
+/// `digest` names a set with no id.
+pub(crate) fn header(mut curies: Curies, about: &MappingSet, digest: &str) -> String {
+    let lines = about.lines(digest, &mut curies);
+    let map: String = curies.prefixes.iter().map(|(name, namespace)| declaration("#  ", name, namespace)).collect();
+    format!("#curie_map:\n{map}{lines}")
 }
 
-pub(super) fn write(writer: &LinkWriter<'_>, set: &LinkSet, out: &mut dyn Write) -> io::Result<()> {
-    let mut curies = Curies::new(built_in());
-    let rows = set.links.iter().map(|link| (link, true)).chain(set.bans.iter().map(|link| (link, false)));
+pub(super) fn write(writer: &LinkWriter<'_>, set: &LinkSet, about: &MappingSet, out: &mut dyn Write) -> io::Result<()> {
+    let mut curies = about.curies();
+    let rows = set.statements(writer.predicate).map(|(link, predicate)| (link, true, predicate));
+    let rows = rows.chain(set.bans.iter().map(|link| (link, false, writer.predicate)));
     let body: String = rows
-        .map(|(link, is_same)| {
-            line(row(link, is_same, writer.predicate, writer.labels(link), &mut curies).iter().map(String::as_str))
+        .map(|(link, holds, predicate)| {
+            line(row(link, holds, predicate, writer.labels(link), &mut curies).iter().map(String::as_str))
         })
         .collect();
-    write!(
-        out,
-        "{}{}{body}",
-        header(&curies.prefixes, &crate::hex(&Sha256::digest(&body)[..16])),
-        line(COLUMNS.into_iter())
-    )
+    let header = header(curies, about, &crate::hex(&Sha256::digest(&body)[..16]));
+    write!(out, "{header}{}{body}", line(COLUMNS.into_iter()))
 }

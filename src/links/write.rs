@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::{Link, LinkSet, Member, alignment, sssom};
+use super::{Link, LinkSet, MappingSet, Member, alignment, sssom};
 use crate::store::iri;
 use crate::{Error, Result};
 
@@ -78,14 +78,22 @@ impl LinkWriter<'_> {
         Self { format, predicate: iri::SAME_AS, labels: None }
     }
 
-    /// Writes the links in their order. Only SSSOM holds the bans too.
+    /// Writes the links in their order. Only SSSOM holds the bans too. TSV and CSV hold no broader or narrower pairs.
     ///
     /// # Errors
     /// If `out` fails.
     pub fn write(&self, set: &LinkSet, out: &mut dyn Write) -> io::Result<()> {
+        self.write_with(set, &MappingSet::default(), out)
+    }
+
+    /// Like [`LinkWriter::write`], with what an SSSOM file says of itself.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_with(&self, set: &LinkSet, about: &MappingSet, out: &mut dyn Write) -> io::Result<()> {
         match self.format {
-            LinkFormat::Alignment => alignment::write(&set.links, self.predicate, out),
-            LinkFormat::Sssom => sssom::write(self, set, out),
+            LinkFormat::Alignment => alignment::write(set, self.predicate, out),
+            LinkFormat::Sssom => sssom::write(self, set, about, out),
             LinkFormat::Tsv => Self::write_ranking(&set.links, "confidence", Some(4), out),
             LinkFormat::Csv => {
                 let mut table = spreadsheet(b',', out)?;
@@ -103,15 +111,17 @@ impl LinkWriter<'_> {
                 table.flush()
             }
             LinkFormat::Turtle | LinkFormat::NTriples => {
-                let mut predicate = format!("<{}>", iri::repair(self.predicate));
-                if self.format == LinkFormat::Turtle && self.predicate == iri::SAME_AS {
-                    writeln!(out, "@prefix owl: <http://www.w3.org/2002/07/owl#> .\n")?;
-                    predicate = "owl:sameAs".into();
+                let has_prefix = self.format == LinkFormat::Turtle && self.predicate == iri::SAME_AS;
+                if has_prefix {
+                    writeln!(out, "@prefix owl: <{}> .\n", iri::OWL)?;
                 }
-                set.links
-                    .iter()
-                    .map(Link::key)
-                    .try_for_each(|(source, target)| writeln!(out, "<{source}> {predicate} <{target}> ."))
+                set.statements(self.predicate).try_for_each(|(link, predicate)| {
+                    let (source, target) = link.key();
+                    match predicate.strip_prefix(iri::OWL).filter(|_| has_prefix) {
+                        Some(name) => writeln!(out, "<{source}> owl:{name} <{target}> ."),
+                        None => writeln!(out, "<{source}> <{}> <{target}> .", iri::repair(predicate)),
+                    }
+                })
             }
         }
     }

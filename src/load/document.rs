@@ -26,6 +26,8 @@ pub enum Syntax {
     Rdf(RdfFormat),
     /// CSV or TSV, with a header.
     Table,
+    /// The OBO format of biomedical ontologies.
+    Obo,
 }
 
 impl Syntax {
@@ -33,6 +35,7 @@ impl Syntax {
     pub fn from_extension(extension: &str) -> Option<Self> {
         Some(Self::Rdf(match extension.to_lowercase().as_str() {
             "csv" | "tsv" | "tab" => return Some(Self::Table),
+            "obo" => return Some(Self::Obo),
             "ttl" | "turtle" | "n3" => RdfFormat::Turtle,
             "nt" | "ntriples" => RdfFormat::NTriples,
             "nq" | "nquads" => RdfFormat::NQuads,
@@ -140,7 +143,7 @@ impl Document {
         let piped_default = matches!(origin, Origin::StandardInput).then_some(Syntax::Rdf(RdfFormat::Turtle));
         let syntax = input.syntax.or_else(|| syntax_of(&path)).or(piped_default).ok_or_else(|| {
             Error::Usage(format!(
-                "{name}: unknown extension. Known are .ttl .nt .nq .trig .rdf .owl .xml .jsonld .jsonl .csv .tsv, \
+                "{name}: unknown extension. Known are .ttl .nt .nq .trig .rdf .owl .xml .jsonld .jsonl .obo .csv .tsv, \
                  also with .gz .bz2 or .zst"
             ))
             .avoided_by(Remedy::NameSyntax)

@@ -4,12 +4,13 @@ mod document;
 mod endpoint;
 mod json_ld;
 mod lines;
+mod obo;
 mod rdf;
 mod statements;
 pub(crate) mod table;
 pub(crate) mod xml;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use document::{Document, syntax_of};
 pub use document::{Syntax, read_text};
@@ -79,16 +80,25 @@ struct Target<'a> {
     skipped: Vec<Skipped>,
     /// Some of the named graphs that were not wanted.
     other_graphs: BTreeSet<String>,
+    /// Those of the document that is being read.
+    prefixes: BTreeMap<String, String>,
 }
 
 impl<'a> Target<'a> {
     fn new(input: &'a Input) -> Self {
-        Self { input, builder: GraphBuilder::default(), skipped: Vec::new(), other_graphs: BTreeSet::new() }
+        Self {
+            input,
+            builder: GraphBuilder::default(),
+            skipped: Vec::new(),
+            other_graphs: BTreeSet::new(),
+            prefixes: BTreeMap::new(),
+        }
     }
 
     fn take(&mut self, sink: Sink<'_>) {
         self.builder.append(sink.batch);
         self.other_graphs.extend(sink.other_graphs);
+        self.prefixes.extend(sink.prefixes);
     }
 
     /// Skips what `error` is about if the user allows it.
@@ -161,11 +171,12 @@ impl Input {
         for document in documents {
             let namespace = match document.syntax {
                 Syntax::Table => table::read_graph(document, &mut target)?,
+                Syntax::Obo => obo::read(document, &mut target).map(|()| minted::UNKEYED_BASE.into())?,
                 Syntax::Rdf(format) => {
                     rdf::read(document, format, &mut target).map(|()| minted::UNKEYED_BASE.into())?
                 }
             };
-            files.push(GraphFile { url: document.url(), namespace });
+            files.push(GraphFile { url: document.url(), namespace, prefixes: std::mem::take(&mut target.prefixes) });
         }
         let mut graph = target.builder.finish().with_files(files);
         if let Some(name) = self.graph.as_ref().filter(|_| graph.is_empty()) {

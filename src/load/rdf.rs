@@ -1,6 +1,6 @@
 //! Reads one RDF document.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use oxigraph::io::{RdfFormat, RdfParser};
 use oxrdf::{BlankNode, GraphName, NamedOrBlankNode, Quad, Term, TermRef};
@@ -23,12 +23,19 @@ pub(super) struct Sink<'a> {
     graph: Option<&'a str>,
     /// Some of the named graphs that were not wanted.
     pub other_graphs: BTreeSet<String>,
+    pub prefixes: BTreeMap<String, String>,
     anonymous: FxHashMap<u128, usize>,
 }
 
 impl<'a> Sink<'a> {
     pub fn new(document: usize, graph: Option<&'a str>) -> Self {
-        Self { batch: Batch::new(document), graph, other_graphs: BTreeSet::new(), anonymous: FxHashMap::default() }
+        Self {
+            batch: Batch::new(document),
+            graph,
+            other_graphs: BTreeSet::new(),
+            prefixes: BTreeMap::new(),
+            anonymous: FxHashMap::default(),
+        }
     }
 
     /// Fails with a message for a term that is past a limit.
@@ -56,6 +63,10 @@ impl<'a> Sink<'a> {
         self.batch
             .insert_in([quad.subject.as_ref().into(), quad.predicate.as_ref().into(), quad.object.as_ref()], name);
         Ok(())
+    }
+
+    pub fn declare<'p>(&mut self, prefixes: impl Iterator<Item = (&'p str, &'p str)>) {
+        self.prefixes.extend(prefixes.map(|(name, namespace)| (name.to_owned(), namespace.to_owned())));
     }
 
     fn number_all(&mut self, subject: &mut NamedOrBlankNode, object: &mut Term) {
@@ -120,5 +131,7 @@ pub(super) fn parser(format: RdfFormat, base: &str) -> Result<RdfParser> {
 /// Whether the document follows its standard to the letter.
 fn read_valid(document: &Document, format: RdfFormat, sink: &mut Sink<'_>) -> Result<bool> {
     let mut quads = parser(format, &document.base)?.for_reader(document.open()?);
-    Ok(quads.all(|quad| quad.is_ok_and(|quad| sink.insert(quad).is_ok())))
+    let is_valid = quads.all(|quad| quad.is_ok_and(|quad| sink.insert(quad).is_ok()));
+    sink.declare(quads.prefixes());
+    Ok(is_valid)
 }

@@ -186,6 +186,7 @@ pub(super) fn read(document: &Document, format: RdfFormat, sink: &mut Sink<'_>, 
             }
         }
         if is_end {
+            sink.prefixes = context.prefixes;
             return Ok(());
         }
         if scanner.braces == 0 {

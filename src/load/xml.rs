@@ -135,6 +135,10 @@ pub(super) fn read_rdf(document: &Document, sink: &mut Sink<'_>) -> Result<()> {
     let parser = RdfXmlParser::new().lenient();
     let mut triples = parser.clone().with_base_iri(&document.base).unwrap_or(parser).for_slice(&text);
     while let Some(triple) = triples.next() {
+        // The root's prefixes are in scope only until it ends.
+        if sink.prefixes.is_empty() {
+            sink.declare(triples.prefixes());
+        }
         let quad = triple.map(|triple| triple.in_graph(GraphName::DefaultGraph)).map_err(|error| error.to_string());
         quad.and_then(|quad| sink.insert(quad))
             .map_err(|message| document.error_at(text.as_bytes(), triples.buffer_position() as usize, message))?;

@@ -77,7 +77,10 @@ impl Matcher {
             .zip(outcomes)
             .find(|(scale, _)| **scale == Scale::Name)
             .and_then(|(_, outcome)| outcome.split());
-        name.is_none_or(|(level, _)| level <= NameLevel::Typo as usize && level != NameLevel::EqualAlias as usize)
+        name.is_none_or(|(level, _)| {
+            level <= NameLevel::Typo as usize
+                && ![NameLevel::EqualAlias as usize, NameLevel::SameSynonym as usize].contains(&level)
+        })
     }
 
     /// The `confidences`, with those of pairs whose names differ held to their share.

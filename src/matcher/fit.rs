@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::chances::{self, NEGLIGIBLE, Table};
-use super::levels::Given;
+use super::levels::{Given, NameLevel};
 use super::look_alikes::{self, Example, Examples, Layout};
 use super::priors::{DECISIVE, Level};
 use super::{ClassPair, ClassPairModel, Comparisons, FieldModel, LevelModel, LogOdds, Matcher, Scale};
@@ -321,7 +321,9 @@ impl<'a> Fitting<'a> {
         for &index in indexes.iter().filter(|&&index| is_sampled(self.data.pairs[index][0], stride)) {
             let (probability, free) = (resolution.probabilities[index], resolution.free[index]);
             let both = (1.0 - free[0]) * (1.0 - free[1]);
-            let proven = UNPROVEN + (1.0 - UNPROVEN) * (both + one_taken_weight * (1.0 - free[0] * free[1] - both));
+            let is_rival = both + one_taken_weight * (1.0 - free[0] * free[1] - both);
+            // That a vocabulary uses a label twice says little of a label that two vocabularies each use once.
+            let proven = if self.has_same_label(index) { UNPROVEN } else { UNPROVEN + (1.0 - UNPROVEN) * is_rival };
             proven_sum += f64::from(proven * (1.0 - probability));
             different_sum += f64::from(1.0 - probability);
             // A further partner counts as a look-alike, or further partners would vouch for each other without end.
@@ -354,6 +356,12 @@ impl<'a> Fitting<'a> {
             example.as_look_alike *= stride as f32;
         }
         Examples { examples, offset: (overlap.share() / LOOK_ALIKES / seen).ln() as f32, links: overlap.links }
+    }
+
+    fn has_same_label(&self, index: usize) -> bool {
+        let mut fields = self.layout.scales.iter().zip(self.data.row(index));
+        let name = fields.find(|(scale, _)| **scale == Scale::Name).and_then(|(_, outcome)| outcome.split());
+        name.is_some_and(|(level, _)| level <= NameLevel::SameSynonym as usize)
     }
 
     pub fn model(&self, prior: LogOdds, same: &[Table], coefficients: Vec<f32>) -> ClassPairModel {
@@ -396,7 +404,7 @@ fn against_twin(scale: Scale, level: &Level, commonness: f32) -> LevelModel {
         }
         // A twin stands out from the crowd just as the partner would.
         Scale::Text(_) | Scale::Meaning(_) => nothing,
-        Scale::Identifier => LevelModel { not_shared_by_twins: level.weight, ..nothing },
+        Scale::Identifier | Scale::Usage => LevelModel { not_shared_by_twins: level.weight, ..nothing },
         _ => LevelModel { shared_by_twins: level.weight.clamp(0.0, MAX_SHARED_BY_TWINS), ..nothing },
     }
 }

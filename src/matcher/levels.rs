@@ -1,7 +1,7 @@
 //! The kinds of field, and their comparison levels.
 
 /// No scale has more levels.
-pub(crate) const MAX_LEVELS: usize = 17;
+pub(crate) const MAX_LEVELS: usize = 22;
 /// The levels of text, meaning and neighbours, from least to most alike.
 pub(crate) const GRADES: u8 = 10;
 /// The grade of text or meaning that at first speaks neither for a pair nor against it.
@@ -10,6 +10,11 @@ pub(crate) const NEUTRAL_GRADE: f32 = 4.5;
 /// How two names compare, best first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum NameLevel {
+    /// In several languages, in which the name is not spelt alike.
+    Confirmed,
+    /// Two terms have one label, or one has the other's as an exact synonym.
+    SameLabel,
+    SameSynonym,
     Equal,
     /// Other entities have the name too.
     EqualCommon,
@@ -17,9 +22,13 @@ pub(crate) enum NameLevel {
     Typo,
     Abbreviated,
     Respelt,
+    /// Equal to a broader, narrower or related synonym.
+    EqualLoosely,
     MostlyWithin,
     MostlyShared,
     PartlyWithin,
+    /// One term adds words to the other, as a child does to its parent.
+    Narrower,
     NumberAdded,
     WordReplaced,
     NumbersDiffer,
@@ -96,6 +105,8 @@ pub(crate) enum Scale {
     Point,
     Measure,
     Identifier,
+    /// Whether two properties hold the same values in linked instances.
+    Usage,
 }
 
 impl Scale {

@@ -1,9 +1,11 @@
 //! What comparing two entities in one field gave.
 
+use super::levels::MAX_LEVELS;
+
 /// A comparison level, and how common the shared value is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Outcome {
-    /// In fifteenths of a level. A graded scale falls between two levels, and counts for both in proportion.
+    /// In steps of a fraction of a level. A graded scale falls between two levels, and counts for both in proportion.
     position: u8,
     /// The position that the pair would have if its best rival were gone. It differs where the field measures a lead.
     unrivalled: u8,
@@ -14,7 +16,7 @@ pub(crate) struct Outcome {
 impl Outcome {
     /// One of the entities has no value. That is no evidence either way.
     pub const MISSING: Self = Self { position: u8::MAX, unrivalled: u8::MAX, surprise: u8::MAX };
-    const STEPS: u8 = 15;
+    const STEPS: u8 = ((u8::MAX as usize - 1) / (MAX_LEVELS - 1)) as u8;
 
     pub fn level(level: u8) -> Self {
         Self::graded(level.into())

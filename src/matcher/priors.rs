@@ -27,18 +27,23 @@ const fn conflict(label: &'static str, same: f32, stranger: f32, weight: f32) ->
     Level { label, same, stranger, weight, is_conflict: true }
 }
 
-const NAME: [Level; 17] = [
+const NAME: [Level; 22] = [
+    level("equal in several languages", 0.02, 1e-7, 6.0),
+    level("the same label", 0.1, 1e-6, 5.0),
+    level("the same as a synonym", 0.02, 1e-6, 3.0),
     level("equal", 0.45, 1e-5, 3.0),
     level("equal, and others have it too", 0.1, 1e-5, 2.0),
     level("equal to an alias", 0.08, 1e-5, 1.0),
-    level("a typing error apart", 0.07, 1e-5, 1.0),
+    level("a typing error or a known synonym apart", 0.07, 1e-5, 1.0),
     level("a short form, another ending or a transliteration", 0.04, 1e-4, 0.0),
     conflict("spelt alike", 0.01, 1e-4, -3.0),
+    level("equal to a related synonym", 0.02, 1e-5, 0.0),
     level("one adds a little", 0.05, 1e-3, -2.0),
     level("mostly shared", 0.04, 1e-3, -2.0),
     level("one adds much", 0.04, 1e-3, -2.0),
+    conflict("one term is narrower by its words", 0.01, 1e-3, DECISIVE),
     level("one adds a number", 0.01, 1e-3, -3.0),
-    conflict("one word differs", 0.01, 1e-2, DECISIVE),
+    conflict("each has a word that the other lacks", 0.01, 1e-2, DECISIVE),
     level("numbers differ", 0.01, 1e-3, -3.0),
     level("partly shared", 0.03, 3e-2, -2.0),
     conflict("contrasting words", 0.002, 1e-3, DECISIVE),
@@ -89,6 +94,11 @@ const MEASURE: [Level; 5] = [
 
 const IDENTIFIER: [Level; 2] = [level("equal", 0.99, 1e-6, -DECISIVE), conflict("differ", 0.01, 1.0, DECISIVE)];
 
+const USAGE: [Level; 2] = [
+    level("linked instances have the same values", 0.8, 1e-3, -DECISIVE),
+    level("linked instances have other values", 0.2, 1.0, -1.0),
+];
+
 const CODES: [Level; 3] = [
     level("a code that no other has", 0.6, 1e-4, 1.0),
     level("a common code", 0.2, 1e-2, -0.5),
@@ -103,6 +113,7 @@ impl Scale {
             Self::Date => DATE.into(),
             Self::Point => POINT.into(),
             Self::Measure => MEASURE.into(),
+            Self::Usage => USAGE.into(),
             Self::Identifier => IDENTIFIER.into(),
             // Where the names agree these only repeat that, until the links show more.
             Self::Text(Given::NamesAgree) | Self::Meaning(Given::NamesAgree) => graded(0.0, 0.0),

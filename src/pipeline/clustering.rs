@@ -76,7 +76,7 @@ pub fn cluster(graphs: &[(Graph, Selection)], settings: &Settings, progress: &dy
     let duplicates: Vec<_> =
         runs.iter().map(|run| if has_duplicates(run) { run.linking.sure_clusters() } else { Vec::new() }).collect();
     for numbers in (0..named.len()).flat_map(|target| (0..target).map(move |source| [source, target])) {
-        let task = Task::Link { duplicates: numbers.map(|number| &duplicates[number][..]) };
+        let task = Task::Cluster { duplicates: numbers.map(|number| &duplicates[number][..]) };
         runs.push(Run {
             graphs: numbers,
             linking: super::run(numbers.map(|number| &named[number]), &settings_for(numbers), task, progress)?,

@@ -43,11 +43,13 @@ fn classes(description: &Description, are_used: bool) -> [Classes; 2] {
         let (mut numbers, mut names) = (FxHashMap::default(), Vec::new());
         let number = |node: u32| {
             let kind = if are_used { side.kinds[node as usize] } else { Kind::Untyped };
-            *numbers.entry((kind, side.is_selected(node))).or_insert_with(|| {
-                let class = side.kind_iri(kind).filter(|&class| is_informative(class));
-                names.push(class.map(|class| (local_name(class).to_lowercase(), side.is_selected(node))));
-                names.len() as u32 - 1
-            })
+            *numbers.entry((kind, side.sorts[node as usize].kind() as u8, side.is_selected(node))).or_insert_with(
+                || {
+                    let class = side.kind_iri(kind).filter(|&class| is_informative(class));
+                    names.push(class.map(|class| (local_name(class).to_lowercase(), side.is_selected(node))));
+                    names.len() as u32 - 1
+                },
+            )
         };
         ((0..side.len() as u32).map(number).collect::<Vec<_>>(), names)
     });

@@ -48,7 +48,18 @@ impl Linking {
 
     /// The links, with the bans that were given or decided.
     pub fn link_set(&self) -> LinkSet {
-        LinkSet { links: self.links(), bans: self.known.bans.clone(), ..LinkSet::default() }
+        let (links, sides) = (self.links(), self.sides());
+        // What the user chose as an entity is one, whatever else it is.
+        let term = |(side, iri): (&Side, &String)| {
+            let sort = side.sorts[side.find(iri).filter(|_| side.selected.is_none())? as usize];
+            sort.is_schema().then(|| (iri.clone(), sort.kind()))
+        };
+        let terms = links
+            .iter()
+            .flat_map(|link| sides.into_iter().zip([&link.source, &link.target]))
+            .filter_map(term)
+            .collect();
+        LinkSet { terms, links, bans: self.known.bans.clone(), ..LinkSet::default() }
     }
 
     /// The ten best targets of each source, linked or not, best first. Their `confidence` only ranks them.
@@ -96,7 +107,11 @@ impl Linking {
     /// Whether the user asked for links of this pair's kind.
     pub(crate) fn is_wanted(&self, pair: Pair) -> bool {
         let sides = &self.job.description.sides;
+        // A class that is linked with an individual stands for a thing, and the pair is of both kinds.
+        let kinds = &self.settings.kinds;
+        let is_of_kind = |side: usize| kinds.contains(&sides[side].sorts[pair[side] as usize].kind());
         SIDES.into_iter().all(|side| sides[side].is_selected(pair[side]))
+            && (kinds.is_empty() || SIDES.into_iter().any(is_of_kind))
             && sides[0].iri(pair[0]) != sides[1].iri(pair[1])
     }
 

@@ -1,5 +1,6 @@
 //! Runs the stages, and holds what they found.
 
+mod broader;
 pub(crate) mod clock;
 mod cluster_summary;
 pub(crate) mod clustering;
@@ -76,7 +77,7 @@ pub fn link_with_progress(
     settings: &Settings,
     progress: &dyn Progress,
 ) -> Result<Linking> {
-    run([source, target], settings, Task::Link { duplicates: [&[], &[]] }, progress)
+    run([source, target], settings, Task::Link, progress)
 }
 
 /// Finds the entities that one graph describes twice, among those of [`Settings::source`].
@@ -97,25 +98,36 @@ pub fn dedupe(graph: &Graph, settings: &Settings, progress: &dyn Progress) -> Re
     )
 }
 
+/// The instances and bare classes of two graphs.
 pub(crate) fn describe(
     graphs: [&Graph; 2],
     settings: &Settings,
     known: &LinkSet,
-    is_reflexive: bool,
 ) -> Result<(Description, Orientation)> {
+    describe_for(Task::Cluster { duplicates: [&[], &[]] }, graphs, settings, known)
+}
+
+fn describe_for(
+    task: Task<'_>,
+    graphs: [&Graph; 2],
+    settings: &Settings,
+    known: &LinkSet,
+) -> Result<(Description, Orientation)> {
+    let (with_schema, is_reflexive) = (matches!(task, Task::Link), matches!(task, Task::Dedupe));
     let orientation = Orientation::of(graphs[0], graphs[1]);
     let named = || known.links.iter().flat_map(|link| [link.source.as_str(), &link.target]).collect();
     let requests = orientation.turn([
-        Request { graph: graphs[0], selection: &settings.source, name: "source", named: named() },
-        Request { graph: graphs[1], selection: &settings.target, name: "target", named: named() },
+        Request { graph: graphs[0], selection: &settings.source, name: "source", named: named(), with_schema },
+        Request { graph: graphs[1], selection: &settings.target, name: "target", named: named(), with_schema },
     ]);
     Ok((Description::new(requests, &settings.ignored_properties, is_reflexive)?, orientation))
 }
 
 #[derive(Clone, Copy)]
 enum Task<'a> {
+    Link,
     /// With the IRIs of the clusters within the source and within the target. Each cluster counts as one entity.
-    Link {
+    Cluster {
         duplicates: [&'a [Vec<String>]; 2],
     },
     Dedupe,
@@ -135,12 +147,12 @@ fn run(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, progress: &dyn 
         ..settings.clone()
     };
     let known = rules::known_links(graphs, &seeds);
-    let (description, orientation) = describe(graphs, settings, &known, is_reflexive)?;
+    let (description, orientation) = describe_for(task, graphs, settings, &known)?;
     let rules = Rules::new(&description, settings, orientation)?;
     let constraints =
         Constraints { partners: orientation.turn(settings.cardinality.partners()), verdicts: Default::default() };
     let mut job = Job::new(description, rules, constraints, settings.min_confidence);
-    if let Task::Link { duplicates } = task {
+    if let Task::Cluster { duplicates } = task {
         job.set_duplicates(orientation.turn(duplicates));
     }
     let strays = rules::bind(&mut job, orientation, &known);

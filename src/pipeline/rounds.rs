@@ -2,15 +2,17 @@
 
 use super::clock::Clock;
 use super::job::Job;
+use super::properties::path_pairs;
 use super::unresolved::{self, Reading};
 use crate::Result;
-use crate::index::{Pair, SIDES};
+use crate::index::{Pair, SIDES, Sort};
 use crate::matcher::Matcher;
 use crate::resolve::linkage::Linkage;
 use crate::resolve::{Resolution, resolve};
 use crate::score::meaning::{Embedded, Meaning};
 use crate::score::pairing::Pairing;
 use crate::score::signal::Signal;
+use crate::score::usage::Usage;
 use crate::score::{Candidates, Scorer};
 use crate::store::Rows;
 use crate::vectors::Embedder;
@@ -158,6 +160,7 @@ pub(super) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<
     if !is_settled {
         learner.settle(job, &mut ranking, MAX_ROUNDS, clock);
     }
+    learner.compare_usage(job, &mut ranking, clock);
     Ok((learner, ranking))
 }
 
@@ -243,6 +246,22 @@ impl Learner {
             self.scorer.compare_by(&job.description, &job.copies, pairing);
             let pairs = [self.scorer.pairs_by_identifier(&job.description), ranking.candidates.pairs.clone()].concat();
             self.start(job, ranking, pairs, clock);
+        }
+    }
+
+    /// Lets the linked instances speak for the properties that they use.
+    fn compare_usage(&mut self, job: &Job, ranking: &mut Ranking, clock: &Clock<'_>) {
+        let has_properties = job.description.sides.iter().all(|side| side.sorts.contains(&Sort::Property));
+        if !has_properties || !job.rules.signals.uses(Signal::Properties) {
+            return;
+        }
+        let sure = ranking.sure_pairs(job);
+        let agreements = path_pairs(&job.description, &sure).into_iter().map(|pair| (pair.paths, pair.agreement));
+        self.scorer.usage = Usage::new(&job.description, &sure, agreements);
+        if !self.scorer.usage.agreeing.is_empty() {
+            let pairs = [&self.scorer.usage.agreeing[..], &ranking.candidates.pairs].concat();
+            self.compare(job, ranking, pairs, true, clock);
+            self.fit(job, ranking, ITERATIONS_PER_ROUND);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cardinality, EmbeddingModel, Error, LinkSet, Method, Result, SIGNALS, Selection};
+use crate::{Cardinality, EmbeddingModel, EntityKind, Error, LinkSet, Method, Result, SIGNALS, Selection};
 
 /// How to link. With serde, a missing field takes its default.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -12,6 +12,8 @@ pub struct Settings {
     pub source: Selection,
     /// Which entities of the target to link.
     pub target: Selection,
+    /// Which kinds of entity to link. The default, none, stands for all. The others still serve as evidence.
+    pub kinds: Vec<EntityKind>,
     /// Links and bans that are known. They bind, and the links are part of the result.
     pub seeds: LinkSet,
     /// The model that compares meaning.
@@ -35,6 +37,7 @@ impl Default for Settings {
         Self {
             source: Selection::default(),
             target: Selection::default(),
+            kinds: Vec::new(),
             seeds: LinkSet::default(),
             model: EmbeddingModel::default(),
             ignored_properties: Vec::new(),
@@ -83,7 +86,9 @@ impl std::fmt::Display for Settings {
         )?;
         let must_match: Vec<String> =
             self.must_match.iter().map(|(source, target)| format!("{source}={target}")).collect();
+        let kinds: Vec<String> = self.kinds.iter().map(|&kind| <&str>::from(kind).to_owned()).collect();
         let lists = [
+            ("Kinds", &kinds),
             ("Source classes", &self.source.classes),
             ("Target classes", &self.target.classes),
             ("Ignored", &self.ignored_properties),

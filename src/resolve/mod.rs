@@ -114,14 +114,19 @@ pub(crate) struct Resolution {
 impl Resolution {
     /// Holds each link that a rival for one of its ends nearly equals to one half, so that it is no link.
     pub fn level_near_ties(&mut self, pairs: &[Pair]) {
-        let mut contested = [FxHashSet::default(), FxHashSet::default()];
-        for (pair, probability) in pairs.iter().zip(&self.probabilities) {
-            if (0.5 - NEAR_TIE..=0.5).contains(probability) {
-                SIDES.into_iter().for_each(|side| _ = contested[side].insert(pair[side]));
+        let mut best_losers = [FxHashMap::<u32, f32>::default(), FxHashMap::default()];
+        let least_ratio = (0.5 - NEAR_TIE) / (0.5 + NEAR_TIE);
+        for (pair, &probability) in pairs.iter().zip(&self.probabilities) {
+            for side in SIDES.into_iter().filter(|_| (0.5 * least_ratio..=0.5).contains(&probability)) {
+                let best = best_losers[side].entry(pair[side]).or_default();
+                *best = best.max(probability);
             }
         }
         for (pair, probability) in pairs.iter().zip(&mut self.probabilities) {
-            if *probability <= 0.5 + NEAR_TIE && SIDES.into_iter().any(|side| contested[side].contains(&pair[side])) {
+            let is_contested = |side: usize| {
+                best_losers[side].get(&pair[side]).is_some_and(|&rival| rival >= least_ratio * *probability)
+            };
+            if *probability <= 0.5 + NEAR_TIE && SIDES.into_iter().any(is_contested) {
                 *probability = probability.min(0.5);
             }
         }

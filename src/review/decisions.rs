@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::links::sssom::{self, COLUMNS, Curies, Sheet};
+use crate::links::curies::Curies;
+use crate::links::sssom::{self, COLUMNS, Sheet};
 use crate::store::iri::SAME_AS;
 use crate::{Error, Link, Result, Staged};
 
@@ -27,7 +28,8 @@ impl DecisionFile {
         }
         let on_disk = if path.exists() { std::fs::read(path).map_err(Error::io(&name))? } else { Vec::new() };
         let text = if on_disk.is_empty() {
-            sssom::header(&sssom::built_in(), &super::random_token()?) + &COLUMNS.join("\t")
+            sssom::header(Curies::new(sssom::built_in()), &crate::MappingSet::default(), &super::random_token()?)
+                + &COLUMNS.join("\t")
         } else {
             crate::read_text(&name)?
         };

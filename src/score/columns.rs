@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::values::amount;
+use crate::index::hints::{Hint, hint};
 use crate::index::property_names::{END, START, topic};
 use crate::index::{Description, Fact, Lexicon, Role, Side, View};
 use crate::matcher::Scale;
@@ -18,6 +19,8 @@ const MAX_COLUMNS: usize = 120;
 const REPEATING: f32 = 0.8;
 /// Longer values are free text.
 const MAX_MEAN_WORDS: f32 = 24.0;
+/// Shorter comments are no sentences, whatever their property is meant for.
+const MIN_DEFINITION_WORDS: usize = 5;
 /// A whole number from here up identifies, and measures nothing.
 const MIN_IDENTIFIER: f32 = 1e5;
 const MIN_YEAR: i16 = 1000;
@@ -96,13 +99,15 @@ impl Column {
             View::End => BTreeSet::from([END.to_owned()]),
             _ => described.steps.iter().flat_map(|&step| topic(side.graph.text(step))).collect(),
         };
+        let is_definition = described.steps.iter().any(|&step| hint(side.graph.text(step)) == Some(Hint::Definition));
         let words: usize = values.iter().map(|entry| lexicon.words[entry.1].len()).sum();
         let mut filled: Vec<u32> = values.iter().map(|entry| entry.0).collect();
         filled.dedup();
         Self {
             paths: vec![path],
             scale,
-            is_free_text: words as f32 > MAX_MEAN_WORDS * values.len() as f32,
+            is_free_text: words as f32 > MAX_MEAN_WORDS * values.len() as f32
+                || (is_definition && words > MIN_DEFINITION_WORDS * values.len()),
             topic,
             histogram,
             filled,

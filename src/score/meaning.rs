@@ -28,7 +28,7 @@ const GRADES_PER_UNIT: [f32; 3] = [2.0, 12.0, 4.0];
 /// A name that tells the entity from the others is read alone, as more would cost time and blur it.
 pub(crate) fn verbalise(side: &Side, node: u32, is_unclear: bool) -> String {
     let mut facts: Vec<_> = side.texts(node).filter(|fact| side.role(fact.path) <= Role::Text).collect();
-    facts.sort_by_key(|fact| side.paths[fact.path as usize].naming_rank());
+    facts.sort_by_key(|fact| side.naming_rank(fact));
     let own = facts.into_iter().map(|fact| (fact.path, side.written(fact)));
     let edges = side.edges[node].iter().take(if is_unclear { MAX_NEIGHBOURS } else { 0 });
     let neighbours = edges.filter_map(|edge| Some((edge.path, side.written(side.label_fact(edge.node)?))));

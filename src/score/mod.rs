@@ -15,9 +15,11 @@ pub(crate) mod relations;
 pub(crate) mod signal;
 pub(crate) mod spelling;
 pub(crate) mod substring;
+mod synonyms;
 mod text;
+pub(crate) mod usage;
 mod values;
-mod words;
+pub(crate) mod words;
 
 use rayon::prelude::*;
 
@@ -32,6 +34,7 @@ use self::pairing::{Anchors, Pairing, Schemas};
 use self::relations::Edges;
 use self::signal::{Signal, Signals};
 use self::text::TextField;
+use self::usage::Usage;
 use crate::index::{Copies, Description, Fact, LEFT, Pair, RIGHT, SIDES};
 use crate::matcher::levels::{Given, NameLevel};
 use crate::matcher::{Outcome, Scale};
@@ -45,7 +48,8 @@ const TEXT: usize = 1;
 const MEANING: usize = TEXT + Given::ALL.len();
 const CODES: usize = MEANING + Given::ALL.len();
 const NEIGHBOURS: usize = CODES + Given::ALL.len();
-const ATTRIBUTES: usize = NEIGHBOURS + Given::ALL.len();
+const USAGE: usize = NEIGHBOURS + Given::ALL.len();
+const ATTRIBUTES: usize = USAGE + 1;
 
 /// Within one graph, records whose texts have this cosine count as one at first.
 const NEARLY_EQUAL: f32 = 0.8;
@@ -80,6 +84,7 @@ pub(crate) struct Scorer {
     pub meaning: Option<Meaning>,
     edges: Edges,
     pub neighbours: Option<Neighbours>,
+    pub usage: Usage,
 }
 
 /// What a field's outcome came from.
@@ -192,6 +197,7 @@ impl Scorer {
             meaning: None,
             edges: Edges::new(description),
             neighbours: None,
+            usage: Usage::default(),
         };
         let similarity = |(&pair, &cosine): (&Pair, &f32)| {
             scorer.text.similarity(cosine, scorer.names.compare(description, pair).as_ref())
@@ -264,7 +270,7 @@ impl Scorer {
             .into_iter()
             .flat_map(|scale| Given::ALL.map(scale));
         let attributes = self.attributes.iter().map(|field| field.attribute.scale);
-        [Scale::Name].into_iter().chain(given).chain(attributes).collect()
+        [Scale::Name].into_iter().chain(given).chain([Scale::Usage]).chain(attributes).collect()
     }
 
     fn width(&self) -> usize {
@@ -293,6 +299,7 @@ impl Scorer {
         }
         let codes = self.codes.compare(description, pair).filter(|_| self.signals.uses(Signal::Codes));
         outcomes[CODES + given] = codes.map_or(Outcome::MISSING, |codes| codes.0);
+        outcomes[USAGE] = self.usage.outcome(pair);
         for (outcome, field) in outcomes[ATTRIBUTES..].iter_mut().zip(&self.attributes) {
             *outcome = field
                 .closest(description, &self.schemas.aligner, pair)
@@ -334,6 +341,7 @@ impl Scorer {
             (Scale::Meaning(_), _) => {
                 (Signal::Meaning, None, format!("their meaning stands out from other candidates by {grade}"))
             }
+            (Scale::Usage, _) => (Signal::Properties, None, label),
             (Scale::Codes(_), _) => {
                 (Signal::Codes, self.codes.compare(description, pair).and_then(|codes| codes.1), label)
             }

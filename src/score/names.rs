@@ -3,8 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::signal::Signals;
+use super::synonyms::Synonyms;
 use super::words::{Aligner, Alignment};
-use crate::index::{Copies, Description, Fact, Kind, LEFT, Pair, RIGHT, Role, SIDES};
+use crate::index::hints::{Hint, hint};
+use crate::index::{Copies, Description, Fact, Kind, LEFT, Pair, Path, RIGHT, Role, SIDES, View};
 use crate::matcher::Outcome;
 use crate::matcher::levels::NameLevel;
 use crate::search::terms::trigrams;
@@ -12,16 +14,28 @@ use crate::store::Rows;
 use crate::value::Form;
 
 const MAX_NAMES: usize = 24;
+/// A name without its qualifier is compared only with one that has this share of its trigrams, as its plural does.
+const MIN_VARIANT_OVERLAP: f32 = 0.55;
+/// A synonym of up to this many bytes may stand for many things.
+const MAX_ACRONYM: usize = 3;
 const MAX_NAME_BYTES: usize = 300;
 /// Of all the pairs of two entities' names, this many are aligned: those with the most trigrams in common.
 const ALIGNED: usize = 2;
 /// About this many names are read to see how often they have a namesake.
 const SAMPLE: usize = 4000;
+/// A term's label says what it means. So equal labels are this much less often a coincidence than equal names are.
+const HOMONYMS: f32 = 0.02;
+/// The labels of two entities are compared in at most this many languages.
+const MAX_LANGUAGES: usize = 6;
 
 #[derive(Clone, Copy, Default)]
 struct Name {
     fact: Fact,
-    is_alias: bool,
+    /// The best that an equal name can be: `Equal`, `EqualAlias` or `EqualLoosely`.
+    standing: Option<NameLevel>,
+    is_unqualified: bool,
+    /// A bit for each language in which this is the entity's own name, by [`Side::languages`].
+    languages: u32,
     /// A bit for each trigram, to pick the closest pair of names cheaply.
     sketch: [u64; 2],
 }
@@ -32,6 +46,8 @@ pub(crate) struct Names {
     aligner: Aligner,
     /// For each value, how many entities have it as a name.
     holders: Vec<u32>,
+    /// The same without those that have it as an alias.
+    owners: Vec<u32>,
     /// How many entities have a name.
     named: f32,
     /// From 0 to 1, see [`Names::measure_randomness`].
@@ -48,16 +64,21 @@ pub(crate) struct NameComparison {
     chance: f32,
     /// From 0 to 1: the share of the words that agree.
     pub cover: f32,
+    are_terms: bool,
 }
 
 impl Name {
+    fn is_alias(&self) -> bool {
+        self.standing > Some(NameLevel::Equal)
+    }
+
     fn overlap(&self, other: &Self) -> f32 {
         let count = |combine: fn(u64, u64) -> u64| {
             self.sketch.iter().zip(other.sketch).map(|(&a, b)| combine(a, b).count_ones()).sum::<u32>() as f32
         };
         let is_equal = self.fact.value == other.fact.value;
         count(|a, b| a & b) / (count(|a, b| a | b) + 1.0) + f32::from(is_equal)
-            - 0.01 * f32::from(self.is_alias || other.is_alias)
+            - 0.01 * f32::from(self.is_alias() || other.is_alias())
     }
 }
 
@@ -67,6 +88,9 @@ impl Names {
         let keys = &description.lexicon.keys;
         let names = SIDES.map(|at| {
             let side = &description.sides[at];
+            let is_loose =
+                |path: &Path| path.steps.iter().any(|&step| hint(side.graph.text(step)) == Some(Hint::LooseSynonym));
+            let is_loose: Vec<bool> = side.paths.iter().map(is_loose).collect();
             Rows::build(side.len(), |node, names: &mut Vec<Name>| {
                 let facts = paths[at]
                     .iter()
@@ -74,27 +98,40 @@ impl Names {
                     .flat_map(|&path| side.facts_on(node, path));
                 let mut facts: Vec<Fact> =
                     facts.filter(|fact| keys.get(fact.value).len() <= MAX_NAME_BYTES).copied().collect();
-                facts.sort_by_key(|fact| side.paths[fact.path as usize].naming_rank());
+                facts.sort_by_key(|fact| (side.role(fact.path), is_loose[fact.path as usize], side.naming_rank(fact)));
                 for &fact in &facts {
-                    if names.len() < MAX_NAMES && names.iter().all(|name| name.fact.value != fact.value) {
-                        let is_alias = side.role(fact.path) != Role::Name && fact.path != facts[0].path;
-                        names.push(Name { fact, is_alias, sketch: sketch(keys.get(fact.value)) });
+                    let is_alias = side.role(fact.path) != Role::Name && fact.path != facts[0].path;
+                    let rank = side.language_rank(&fact).filter(|_| !is_alias);
+                    let languages = rank.and_then(|rank| 1_u32.checked_shl(rank as u32)).unwrap_or(0);
+                    let standing = match (is_alias, is_loose[fact.path as usize]) {
+                        (false, _) => NameLevel::Equal,
+                        (true, false) => NameLevel::EqualAlias,
+                        (true, true) => NameLevel::EqualLoosely,
+                    };
+                    if let Some(known) = names.iter_mut().find(|name| name.fact.value == fact.value) {
+                        known.languages |= languages;
+                    } else if names.len() < MAX_NAMES {
+                        let is_unqualified = side.paths[fact.path as usize].view == View::Unqualified;
+                        let sketch = sketch(keys.get(fact.value));
+                        names.push(Name { fact, standing: Some(standing), is_unqualified, languages, sketch });
                     }
                 }
             })
         });
         let mut holders = vec![0_u32; keys.len()];
-        let mut named = 0.0;
+        let (mut owners, mut named) = (holders.clone(), 0.0);
         for side in SIDES {
             for (_, names) in (0..)
                 .zip(names[side].iter())
                 .filter(|&(node, names)| !names.is_empty() && copies.is_counted(side, node))
             {
                 names.iter().for_each(|name| holders[name.fact.value as usize] += 1);
+                names.iter().filter(|name| !name.is_alias()).for_each(|name| owners[name.fact.value as usize] += 1);
                 named += 1.0;
             }
         }
-        let aligner = Aligner::new(description, copies, signals, |side, path| paths[side].contains(&path));
+        let aligner = Aligner::new(description, copies, signals, |side, path| paths[side].contains(&path))
+            .with_synonyms(Synonyms::learn(description));
         let named_classes = SIDES.map(|side| {
             let mut majorities: FxHashMap<Kind, i32> = FxHashMap::default();
             for (&kind, names) in description.sides[side].kinds.iter().zip(names[side].iter()) {
@@ -102,7 +139,7 @@ impl Names {
             }
             majorities.into_iter().filter(|class| class.1 > 0).map(|class| class.0).collect()
         });
-        let mut names = Self { named_classes, names, aligner, holders, named, randomness: 1.0 };
+        let mut names = Self { named_classes, names, aligner, holders, owners, named, randomness: 1.0 };
         names.measure_randomness(description);
         names
     }
@@ -124,9 +161,11 @@ impl Names {
             .all(|side| self.named_classes[side].contains(&description.sides[side].kinds[pair[side] as usize]))
     }
 
-    /// How many other entities have a name, beside two.
-    fn namesakes(&self, facts: [Fact; 2]) -> u32 {
-        facts.iter().map(|fact| self.holders[fact.value as usize].saturating_sub(2)).max().unwrap_or(0)
+    /// How many other entities have a name, beside two. A term's synonym takes nothing from another term's label.
+    fn namesakes(&self, names: &NameComparison) -> u32 {
+        let holders =
+            if names.are_terms && names.level <= Some(NameLevel::Equal) { &self.owners } else { &self.holders };
+        names.facts.iter().map(|fact| holders[fact.value as usize].saturating_sub(2)).max().unwrap_or(0)
     }
 
     /// Compares the larger graph's namesakes with those that it would have if the words of names combined at random.
@@ -145,25 +184,58 @@ impl Names {
 
     pub fn outcome(&self, description: &Description, names: &NameComparison) -> Outcome {
         let Some(level) = names.level else { return Outcome::MISSING };
-        if level > NameLevel::Typo {
+        // Terms with words of their own are siblings, or parent and child, unless the links show that this is usual.
+        let level = match level {
+            NameLevel::MostlyShared | NameLevel::PartlyShared if names.are_terms => NameLevel::WordReplaced,
+            NameLevel::MostlyWithin | NameLevel::PartlyWithin if names.are_terms => NameLevel::Narrower,
+            level => level,
+        };
+        if level > NameLevel::Typo && level != NameLevel::EqualLoosely {
             return Outcome::level(level as u8).with_chance(names.chance);
         }
         // Its words suggest how many strangers have this very name, and the count of its holders corrects that.
         let is_one_word = description.lexicon.words[names.facts[LEFT].value].len() == 1;
         let by_words = if is_one_word { 0.0 } else { names.chance * self.named * self.randomness };
-        let namesakes = self.namesakes(names.facts);
+        let namesakes = self.namesakes(names);
+        let is_acronym =
+            level > NameLevel::Equal && description.lexicon.keys.get(names.facts[LEFT].value).len() <= MAX_ACRONYM;
+        let are_labels = names.are_terms && !is_acronym;
         let with = |namesakes: u32| {
-            Outcome::level(if level == NameLevel::Equal && namesakes > 0 { NameLevel::EqualCommon } else { level } as u8)
+            let level = match level {
+                NameLevel::Equal if names.are_terms => NameLevel::SameLabel,
+                NameLevel::EqualAlias if are_labels => NameLevel::SameSynonym,
+                NameLevel::Equal if namesakes > 0 => NameLevel::EqualCommon,
+                level => level,
+            };
+            Outcome::level(level as u8)
         };
-        let chance = (namesakes as f32 + by_words / (1.0 + by_words)) / self.named;
+        let by_chance = if are_labels || level == NameLevel::Confirmed { HOMONYMS } else { 1.0 };
+        let chance = by_chance * (namesakes as f32 + by_words / (1.0 + by_words)) / self.named;
         with(namesakes).with_unrivalled(with(namesakes.saturating_sub(1))).with_chance(chance)
     }
 
     pub fn compare(&self, description: &Description, [left, right]: Pair) -> Option<NameComparison> {
         let (lefts, rights) = (&self.names[LEFT][left], &self.names[RIGHT][right]);
-        let own = [lefts.first()?, rights.first()?];
+        let are_terms = description.are_terms([left, right]);
+        let pairs = || lefts.iter().flat_map(|a| rights.iter().map(move |b| [a, b]));
+        let mut alike = pairs().filter(|[a, b]| a.languages & b.languages != 0).take(MAX_LANGUAGES).peekable();
+        let has_common_language = alike.peek().is_some();
+        let own = alike.peek().copied().unwrap_or([lefts.first()?, rights.first()?]);
+        let is_comparable = |[a, b]: &[&Name; 2]| {
+            // A word of one language may be another word in a second, and two qualifiers tell two terms apart.
+            let are_false_friends = are_terms
+                && has_common_language
+                && a.languages != 0
+                && b.languages != 0
+                && a.languages & b.languages == 0;
+            let is_vaguer = (a.is_unqualified || b.is_unqualified) && a.overlap(b) < MIN_VARIANT_OVERLAP;
+            !(are_false_friends
+                || is_vaguer
+                || (a.is_unqualified && b.is_unqualified)
+                || (a.fact == own[LEFT].fact && b.fact == own[RIGHT].fact))
+        };
         let mut closest: [Option<(f32, [&Name; 2])>; ALIGNED] = [None; ALIGNED];
-        for names in lefts.iter().flat_map(|a| rights.iter().map(move |b| [a, b])).skip(1) {
+        for names in pairs().filter(is_comparable) {
             let mut entry = Some((names[LEFT].overlap(names[RIGHT]), names));
             for kept in &mut closest {
                 if entry.map(|entry| entry.0) > kept.map(|kept| kept.0) {
@@ -173,11 +245,14 @@ impl Names {
         }
         let align = |names: [&Name; 2]| {
             let alignment = self.aligner.align(&description.lexicon, names.map(|name| name.fact.value));
-            let is_alias = alignment.level == NameLevel::Equal && names.iter().any(|name| name.is_alias);
-            (
-                names.map(|name| name.fact),
-                Alignment { level: if is_alias { NameLevel::EqualAlias } else { alignment.level }, ..alignment },
-            )
+            let standing = names[LEFT].standing.max(names[RIGHT].standing).unwrap_or(NameLevel::Equal);
+            let is_equal = alignment.level == NameLevel::Equal || (are_terms && alignment.is_variant);
+            let level = if is_equal || (standing == NameLevel::EqualLoosely && alignment.level < standing) {
+                standing
+            } else {
+                alignment.level
+            };
+            (names.map(|name| name.fact), Alignment { level, ..alignment })
         };
         let mut best = align(own);
         // A vaguer alias does not undo a conflict between the names themselves.
@@ -191,7 +266,16 @@ impl Names {
                     .unwrap_or(best);
             }
         }
-        let (facts, alignment) = best;
+        let (facts, mut alignment) = best;
+        if alignment.level <= NameLevel::Typo {
+            let (agreeing, differing): (Vec<_>, Vec<_>) =
+                alike.partition(|&names| align(names).1.level <= NameLevel::Abbreviated);
+            alignment.level = match (agreeing.len(), differing.len()) {
+                (agreeing, differing) if are_terms && differing > 2 * agreeing.max(1) => NameLevel::EqualLoosely,
+                (agreeing @ 2.., differing) if agreeing > differing => NameLevel::Confirmed,
+                _ => alignment.level,
+            };
+        }
         let scripts_differ =
             matches!(facts.map(|fact| description.lexicon.form(fact.value)), [Form::Text(a), Form::Text(b)] if a != b);
         Some(NameComparison {
@@ -199,6 +283,7 @@ impl Names {
             level: Some(alignment.level).filter(|&level| !(scripts_differ && level == NameLevel::Unlike)),
             chance: alignment.chance,
             cover: cover(&alignment),
+            are_terms,
         })
     }
 }

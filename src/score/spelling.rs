@@ -14,6 +14,9 @@ const MIN_STEM: usize = 6;
 const MIN_COVERED: f32 = 0.72;
 const MAX_WORD_BYTES: usize = 64;
 
+/// The endings of a singular and its plural, beside "s" and "es", in English, German, French and Latin.
+const PLURALS: [[&str; 2]; 7] =
+    [["y", "ies"], ["ung", "ungen"], ["e", "en"], ["", "e"], ["al", "aux"], ["eau", "eaux"], ["a", "ae"]];
 /// Prefixes that turn a word into its opposite, and pairs of prefixes or whole words that are opposites.
 const NEGATING: [&str; 10] = ["non", "un", "in", "im", "ir", "dis", "anti", "a", "an", "fe"];
 const OPPOSITES: [[&str; 2]; 18] = [
@@ -55,7 +58,11 @@ fn by_length([a, b]: [&str; 2]) -> [&str; 2] {
 /// By their endings, and for a transliteration by their consonants.
 pub(super) fn by_form(words: [&str; 2], is_transliterated: bool) -> Option<Likeness> {
     let [short, long] = by_length(words);
+    let is_plural = |[one, many]: &[&str; 2]| {
+        short.strip_suffix(one).is_some_and(|stem| stem.len() > 3 && long.strip_prefix(stem) == Some(many))
+    };
     match long.strip_prefix(short) {
+        _ if PLURALS.iter().any(is_plural) => return Some(Likeness::Plural),
         Some("s" | "es") if short.len() > 2 => return Some(Likeness::Plural),
         Some(rest) if short.len() != 2 && (rest.len() > 1 || short.len() == 1) => return Some(Likeness::Abbreviated),
         _ => {}

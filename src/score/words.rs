@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::signal::{Signal, Signals};
 use super::spelling::{self, Likeness};
+use super::synonyms::Synonyms;
 use crate::index::{Copies, Description, Lexicon, SIDES};
 use crate::matcher::levels::{NameLevel, WordsLevel};
 use crate::value::Form;
@@ -65,6 +66,7 @@ pub(crate) struct Aligner {
     words: Vec<Word>,
     entities: f32,
     signals: Signals,
+    synonyms: Synonyms,
 }
 
 /// One of the two texts.
@@ -92,12 +94,14 @@ pub(crate) struct Alignment {
     pub cover: [f32; 2],
     /// The chance that a stranger has the shared words too, were words independent.
     pub chance: f32,
+    /// Whether they differ in no more than plurals and words like "of".
+    pub is_variant: bool,
 }
 
 impl Alignment {
     pub fn words_level(self) -> WordsLevel {
         match self.level {
-            NameLevel::Equal | NameLevel::EqualCommon | NameLevel::EqualAlias => WordsLevel::Equal,
+            level if level <= NameLevel::EqualAlias => WordsLevel::Equal,
             NameLevel::Typo | NameLevel::Abbreviated | NameLevel::Respelt => WordsLevel::Near,
             NameLevel::MostlyWithin | NameLevel::PartlyWithin | NameLevel::NumberAdded => WordsLevel::Within,
             NameLevel::Unlike => WordsLevel::Unlike,
@@ -105,6 +109,10 @@ impl Alignment {
             _ => WordsLevel::PartlyShared,
         }
     }
+}
+
+pub(crate) fn is_negation(spelling: &str) -> bool {
+    class(spelling) == Class::Negation
 }
 
 fn class(spelling: &str) -> Class {
@@ -172,7 +180,12 @@ impl Aligner {
                 word.class = if word.class == Class::Letter { Class::Letter } else { Class::Number };
             }
         }
-        Self { words, entities: entities.max(1.0), signals }
+        Self { words, entities: entities.max(1.0), signals, synonyms: Synonyms::default() }
+    }
+
+    /// Takes these words for spellings of one another.
+    pub(super) fn with_synonyms(self, synonyms: Synonyms) -> Self {
+        Self { synonyms, ..self }
     }
 
     fn word(&self, id: u32) -> &Word {
@@ -213,7 +226,13 @@ impl Aligner {
             1.0 - (weight(&mut text.left_over().map(|open| open.1)) / weight(&mut text.words.iter().copied()).max(1e-6))
         });
         let level = self.level(lexicon, texts, cover, likeness);
-        Alignment { level, cover, chance: if level == NameLevel::Unlike { 0.0 } else { chance * near_chance } }
+        let is_variant = level == NameLevel::Typo && likeness <= Likeness::Plural;
+        Alignment {
+            level,
+            cover,
+            is_variant,
+            chance: if level == NameLevel::Unlike { 0.0 } else { chance * near_chance },
+        }
     }
 
     /// Matches a word of `side` with two or three of the other text that spell it. Gives the chance of those words.
@@ -278,6 +297,9 @@ impl Aligner {
     }
 
     fn likeness(&self, lexicon: &Lexicon, ids: [u32; 2], is_transliterated: bool) -> Option<Likeness> {
+        if self.synonyms.contain(ids) {
+            return Some(Likeness::Typo);
+        }
         let [a, b] = ids.map(|id| self.word(id));
         let strange_letters = (a.letters & !b.letters).count_ones().min((b.letters & !a.letters).count_ones());
         if strange_letters > 2 && !is_transliterated {

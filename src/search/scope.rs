@@ -1,8 +1,25 @@
 //! Which entities may be paired.
 
-use crate::index::{Copies, Description, Pair, SIDES};
+use crate::index::{Copies, Description, EntityKind, Pair, SIDES, Sort};
 
-/// Entities may be paired if they are in the same part.
+const KINDS: u8 = 3;
+/// A graph is a terminology if it has this many bare classes for each individual.
+const CLASSES_OF_A_TERMINOLOGY: usize = 5;
+
+/// A bit for each kind that a side's entities may be linked with.
+///
+/// The classes of a terminology stand for things, which another graph may well model as individuals. So do any bare
+/// classes where the other graph has none.
+fn kinds(description: &Description, at: usize) -> impl Fn(Sort) -> u8 {
+    let count = |side: usize, sort: Sort| description.sides[side].sorts.iter().filter(|&&own| own == sort).count();
+    let stand_for_things = count(at, Sort::BareClass) >= CLASSES_OF_A_TERMINOLOGY * count(at, Sort::Individual)
+        || count(1 - at, Sort::BareClass) + count(1 - at, Sort::UsedClass) == 0;
+    move |sort| {
+        1 << sort.kind() as u8 | u8::from(sort == Sort::BareClass && stand_for_things) << EntityKind::Instance as u8
+    }
+}
+
+/// Entities may be paired if they have a part in common. Each bit is a part.
 pub(crate) struct Scope {
     parts: [Vec<u8>; 2],
     sizes: [usize; 2],
@@ -18,7 +35,11 @@ impl Scope {
         let parts = SIDES.map(|at| {
             let side = &description.sides[at];
             let is_inside = |node: u32| side.is_candidate[node as usize] && copies.is_original(at, node);
-            let part = |node: u32| u8::from(is_inside(node)) << u8::from(is_split && side.is_selected(node));
+            let kinds = kinds(description, at);
+            let part = |node: u32| {
+                let shift = if is_split && side.is_selected(node) { KINDS } else { 0 };
+                if is_inside(node) { kinds(side.sorts[node as usize]) << shift } else { Self::OUTSIDE }
+            };
             (0..side.len() as u32).map(part).collect()
         });
         Self::new(parts, description.is_reflexive)
@@ -56,8 +77,7 @@ impl Scope {
     }
 
     pub fn admits(&self, [left, right]: Pair) -> bool {
-        let part = self.parts[0][left as usize];
-        part != Self::OUTSIDE && part == self.parts[1][right as usize] && !(self.is_reflexive && left == right)
+        self.parts[0][left as usize] & self.parts[1][right as usize] != 0 && !(self.is_reflexive && left == right)
     }
 
     /// How many entities the other side has for each of this one's.

@@ -26,6 +26,8 @@ pub(crate) struct GraphFile {
     pub url: String,
     /// The start of the IRIs that were minted for it.
     pub namespace: String,
+    /// The prefixes that it declares.
+    pub prefixes: std::collections::BTreeMap<String, String>,
 }
 
 pub(super) const DEFAULT_GRAPH: u32 = u32::MAX;

@@ -5,8 +5,13 @@ use std::fmt::Write;
 
 pub(crate) const RDF_TYPE: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type";
 pub(crate) const SUBCLASS_OF: &str = "http://www.w3.org/2000/01/rdf-schema#subClassOf";
+pub(crate) const OWL: &str = "http://www.w3.org/2002/07/owl#";
 pub(crate) const OWL_CLASS: &str = "http://www.w3.org/2002/07/owl#Class";
 pub(crate) const SAME_AS: &str = "http://www.w3.org/2002/07/owl#sameAs";
+pub(crate) const EQUIVALENT_CLASS: &str = "http://www.w3.org/2002/07/owl#equivalentClass";
+pub(crate) const EQUIVALENT_PROPERTY: &str = "http://www.w3.org/2002/07/owl#equivalentProperty";
+pub(crate) const BROAD_MATCH: &str = "http://www.w3.org/2004/02/skos/core#broadMatch";
+pub(crate) const NARROW_MATCH: &str = "http://www.w3.org/2004/02/skos/core#narrowMatch";
 pub(crate) const DIFFERENT_FROM: &str = "http://www.w3.org/2002/07/owl#differentFrom";
 
 /// The start of the valid spelling for what is no IRI at all.
@@ -64,6 +69,14 @@ pub(crate) fn escape(text: &str) -> impl std::fmt::Display {
     const RESERVED: &percent_encoding::AsciiSet =
         &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     percent_encoding::utf8_percent_encode(text, RESERVED)
+}
+
+/// The namespace of the OBO Foundry, where `TO:0000734` is `TO_0000734`.
+pub(crate) const OBO: &str = "http://purl.obolibrary.org/obo/";
+
+/// The IRI of an OBO identifier with a prefix.
+pub(crate) fn of_obo_id(id: &str) -> String {
+    if id.contains("://") { id.to_owned() } else { format!("{OBO}{}", id.trim().replacen(':', "_", 1)) }
 }
 
 #[cfg(test)]

@@ -19,5 +19,6 @@ mod servers;
 mod tables;
 mod tutorial;
 mod values;
+mod vocabularies;
 #[path = "../common/world.rs"]
 mod world;
