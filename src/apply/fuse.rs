@@ -15,7 +15,6 @@ use crate::store::write::{has_named_graphs, write_quads};
 use crate::store::{Batch, TermId, iri, minted};
 use crate::{Graph, LinkSet, Result, Unbound};
 
-const EQUIVALENT_PROPERTY: &str = "http://www.w3.org/2002/07/owl#equivalentProperty";
 const HAS_PART: &str = "http://purl.org/dc/terms/hasPart";
 const DERIVED_FROM: &str = "http://www.w3.org/ns/prov#wasDerivedFrom";
 
@@ -85,7 +84,7 @@ pub fn fuse_all(graphs: &[&Graph], links: &LinkSet, options: &FuseOptions) -> Re
     let aliases = || identities.canonical.iter().filter(|(old, new)| old != new);
     let mut added = Batch::new(0);
     aliases().for_each(|(old, new)| added.insert_terms([*new, iri::SAME_AS, *old].map(node)));
-    unified.iter().for_each(|(old, new)| added.insert_terms([new, EQUIVALENT_PROPERTY, old].map(node)));
+    unified.iter().for_each(|(old, new)| added.insert_terms([new, crate::store::iri::EQUIVALENT_PROPERTY, old].map(node)));
     let is_known = |iri: &&&str| graphs.iter().any(|graph| graph.find_iri(iri).is_some());
     Ok(Fusion {
         merged: identities.clusters.iter().filter(|members| members.iter().filter(is_known).count() > 1).count(),

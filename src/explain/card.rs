@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::{Entity, shortened};
@@ -70,12 +71,13 @@ impl Linking {
         let is_linked = |pair: Pair| sides[LEFT].iri(pair[LEFT]) == sides[RIGHT].iri(pair[RIGHT]) || self.is_link(pair);
         let mut unplaced = SIDES.map(|at| {
             let (side, node, other) = (&sides[at], pair[at], (&sides[1 - at], pair[1 - at]));
+            let other_values: FxHashSet<u32> = other.0.facts[other.1].iter().map(|fact| fact.value).collect();
             let mut paths: BTreeMap<u32, Vec<CardValue>> = BTreeMap::new();
             for fact in side.facts[node]
                 .iter()
                 .filter(|fact| matches!(side.paths[fact.path as usize].view, View::Value | View::IriName))
             {
-                let is_shared = other.0.facts[other.1].iter().any(|other| other.value == fact.value);
+                let is_shared = other_values.contains(&fact.value);
                 let text = if side.graph.is_literal(fact.term) {
                     side.written(fact)
                 } else {
@@ -100,9 +102,8 @@ impl Linking {
             }
             paths
         });
-        let namesakes = unplaced[LEFT].keys().flat_map(|&left| unplaced[RIGHT].keys().map(move |&right| [left, right]));
-        let namesakes =
-            namesakes.filter(|paths| sides[LEFT].path_label(paths[LEFT]) == sides[RIGHT].path_label(paths[RIGHT]));
+        let by_label: FxHashMap<String, u32> = unplaced[RIGHT].keys().rev().map(|&path| (sides[RIGHT].path_label(path), path)).collect();
+        let namesakes = unplaced[LEFT].keys().filter_map(|&path| Some([path, *by_label.get(&sides[LEFT].path_label(path))?]));
         let mut paired: Vec<_> = self
             .path_pairs()
             .iter()

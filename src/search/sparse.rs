@@ -92,9 +92,8 @@ impl Space {
 
     /// What each term adds to a pair's cosine.
     pub fn shared(&self, [left, right]: Pair) -> Vec<Entry> {
-        let others = &self.vectors[RIGHT][right];
-        let product =
-            |&(term, weight): &Entry| others.iter().find(|other| other.0 == term).map(|other| (term, weight * other.1));
+        let others: rustc_hash::FxHashMap<_, _> = self.vectors[RIGHT][right].iter().copied().collect();
+        let product = |&(term, weight): &Entry| others.get(&term).map(|other| (term, weight * other));
         self.vectors[LEFT][left].iter().filter_map(product).collect()
     }
 
