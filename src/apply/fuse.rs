@@ -84,7 +84,9 @@ pub fn fuse_all(graphs: &[&Graph], links: &LinkSet, options: &FuseOptions) -> Re
     let aliases = || identities.canonical.iter().filter(|(old, new)| old != new);
     let mut added = Batch::new(0);
     aliases().for_each(|(old, new)| added.insert_terms([*new, iri::SAME_AS, *old].map(node)));
-    unified.iter().for_each(|(old, new)| added.insert_terms([new, crate::store::iri::EQUIVALENT_PROPERTY, old].map(node)));
+    unified
+        .iter()
+        .for_each(|(old, new)| added.insert_terms([new, crate::store::iri::EQUIVALENT_PROPERTY, old].map(node)));
     let is_known = |iri: &&&str| graphs.iter().any(|graph| graph.find_iri(iri).is_some());
     Ok(Fusion {
         merged: identities.clusters.iter().filter(|members| members.iter().filter(is_known).count() > 1).count(),

@@ -102,8 +102,10 @@ impl Linking {
             }
             paths
         });
-        let by_label: FxHashMap<String, u32> = unplaced[RIGHT].keys().rev().map(|&path| (sides[RIGHT].path_label(path), path)).collect();
-        let namesakes = unplaced[LEFT].keys().filter_map(|&path| Some([path, *by_label.get(&sides[LEFT].path_label(path))?]));
+        let by_label: FxHashMap<String, u32> =
+            unplaced[RIGHT].keys().rev().map(|&path| (sides[RIGHT].path_label(path), path)).collect();
+        let namesakes =
+            unplaced[LEFT].keys().filter_map(|&path| Some([path, *by_label.get(&sides[LEFT].path_label(path))?]));
         let mut paired: Vec<_> = self
             .path_pairs()
             .iter()

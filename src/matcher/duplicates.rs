@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::chances::{self, NEGLIGIBLE};
-use super::fit::{Fitting, LOOK_ALIKES, PSEUDO_LINKS, TWINS, UNLIKE_CLASSES, UNTEACHABLE, is_sampled};
+use super::fit::{Fitting, LOOK_ALIKES, PSEUDO_LINKS, TWINS, UNLIKE_CLASSES, UNTEACHABLE, is_sampled, name_level};
 use super::levels::NameLevel;
 use super::look_alikes::{self, Example, Examples};
 use super::{ClassPair, Comparisons, LogOdds, Matcher, Outcome, Scale};
@@ -71,13 +71,7 @@ impl Matcher {
     }
 
     fn may_have_one_name(&self, outcomes: &[Outcome]) -> bool {
-        let name = self
-            .scales
-            .iter()
-            .zip(outcomes)
-            .find(|(scale, _)| **scale == Scale::Name)
-            .and_then(|(_, outcome)| outcome.split());
-        name.is_none_or(|(level, _)| {
+        name_level(&self.scales, outcomes).is_none_or(|level| {
             level <= NameLevel::Typo as usize
                 && ![NameLevel::EqualAlias as usize, NameLevel::SameSynonym as usize].contains(&level)
         })

@@ -6,7 +6,7 @@ use super::chances::{self, NEGLIGIBLE, Table};
 use super::levels::{Given, NameLevel};
 use super::look_alikes::{self, Example, Examples, Layout};
 use super::priors::{DECISIVE, Level};
-use super::{ClassPair, ClassPairModel, Comparisons, FieldModel, LevelModel, LogOdds, Matcher, Scale};
+use super::{ClassPair, ClassPairModel, Comparisons, FieldModel, LevelModel, LogOdds, Matcher, Outcome, Scale};
 use crate::resolve::{Partners, Resolution, resolve};
 
 /// Look-alikes for each entity, before anything is learnt.
@@ -169,7 +169,10 @@ impl Matcher {
                 *probability *= is_no_twin[index];
             }
             let mut fields = self.scales.iter().zip(data.row(index));
-            let is_beyond_names = fields.any(|(scale, outcome)| !scale.reads_names() && outcome.split().is_some());
+            // A thesaurus files narrower terms as synonyms, so those are no sign that several partners are usual.
+            let is_synonym = name_level(&self.scales, data.row(index)) == Some(NameLevel::SameSynonym as usize);
+            let is_beyond_names =
+                !is_synonym && fields.any(|(scale, outcome)| !scale.reads_names() && outcome.split().is_some());
             for side in [0, 1] {
                 let sums = &mut partners[side][pair[side] as usize];
                 sums.with_twins += with_twins;
@@ -192,6 +195,11 @@ impl Matcher {
         }
         Expectation { resolution, linked, further }
     }
+}
+
+/// The number of a pair's [`NameLevel`].
+pub(super) fn name_level(scales: &[Scale], outcomes: &[Outcome]) -> Option<usize> {
+    scales.iter().zip(outcomes).find(|(scale, _)| **scale == Scale::Name)?.1.split().map(|(level, _)| level)
 }
 
 /// Whether a node is among one in `stride`. They are scattered, as IRIs in sorted order often follow a pattern.
@@ -359,9 +367,8 @@ impl<'a> Fitting<'a> {
     }
 
     fn has_same_label(&self, index: usize) -> bool {
-        let mut fields = self.layout.scales.iter().zip(self.data.row(index));
-        let name = fields.find(|(scale, _)| **scale == Scale::Name).and_then(|(_, outcome)| outcome.split());
-        name.is_some_and(|(level, _)| level <= NameLevel::SameSynonym as usize)
+        name_level(&self.layout.scales, self.data.row(index))
+            .is_some_and(|level| level <= NameLevel::SameSynonym as usize)
     }
 
     pub fn model(&self, prior: LogOdds, same: &[Table], coefficients: Vec<f32>) -> ClassPairModel {

@@ -30,11 +30,11 @@ const fn conflict(label: &'static str, same: f32, stranger: f32, weight: f32) ->
 const NAME: [Level; 22] = [
     level("equal in several languages", 0.02, 1e-7, 6.0),
     level("the same label", 0.1, 1e-6, 5.0),
-    level("the same as a synonym", 0.02, 1e-6, 3.0),
+    level("the same, by a synonym", 0.02, 1e-6, 3.0),
     level("equal", 0.45, 1e-5, 3.0),
     level("equal, and others have it too", 0.1, 1e-5, 2.0),
     level("equal to an alias", 0.08, 1e-5, 1.0),
-    level("a typing error or a known synonym apart", 0.07, 1e-5, 1.0),
+    level("a typing error apart", 0.07, 1e-5, 1.0),
     level("a short form, another ending or a transliteration", 0.04, 1e-4, 0.0),
     conflict("spelt alike", 0.01, 1e-4, -3.0),
     level("equal to a related synonym", 0.02, 1e-5, 0.0),

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::signal::Signals;
+use super::spelling::Likeness;
 use super::synonyms::Synonyms;
 use super::words::{Aligner, Alignment};
 use crate::index::hints::{Hint, hint};
@@ -246,11 +247,13 @@ impl Names {
         let align = |names: [&Name; 2]| {
             let alignment = self.aligner.align(&description.lexicon, names.map(|name| name.fact.value));
             let standing = names[LEFT].standing.max(names[RIGHT].standing).unwrap_or(NameLevel::Equal);
-            let is_equal = alignment.level == NameLevel::Equal || (are_terms && alignment.is_variant);
-            let level = if is_equal || (standing == NameLevel::EqualLoosely && alignment.level < standing) {
-                standing
-            } else {
-                alignment.level
+            let is_reworded = are_terms && alignment.level == NameLevel::Typo;
+            let level = match alignment.level {
+                NameLevel::Equal => standing,
+                _ if is_reworded && alignment.likeness <= Likeness::Plural => standing,
+                _ if is_reworded && alignment.likeness == Likeness::Synonym => standing.max(NameLevel::EqualAlias),
+                level if standing == NameLevel::EqualLoosely => level.max(standing),
+                level => level,
             };
             (names.map(|name| name.fact), Alignment { level, ..alignment })
         };

@@ -45,6 +45,8 @@ const OPPOSITES: [[&str; 2]; 18] = [
 pub(super) enum Likeness {
     Equal,
     Plural,
+    /// The vocabularies themselves use one for the other.
+    Synonym,
     Typo,
     /// An initial, the start of the other, or its stem with another ending.
     Abbreviated,

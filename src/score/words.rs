@@ -94,8 +94,8 @@ pub(crate) struct Alignment {
     pub cover: [f32; 2],
     /// The chance that a stranger has the shared words too, were words independent.
     pub chance: f32,
-    /// Whether they differ in no more than plurals and words like "of".
-    pub is_variant: bool,
+    /// The loosest likeness among the words that were matched.
+    pub(super) likeness: Likeness,
 }
 
 impl Alignment {
@@ -226,11 +226,10 @@ impl Aligner {
             1.0 - (weight(&mut text.left_over().map(|open| open.1)) / weight(&mut text.words.iter().copied()).max(1e-6))
         });
         let level = self.level(lexicon, texts, cover, likeness);
-        let is_variant = level == NameLevel::Typo && likeness <= Likeness::Plural;
         Alignment {
             level,
             cover,
-            is_variant,
+            likeness,
             chance: if level == NameLevel::Unlike { 0.0 } else { chance * near_chance },
         }
     }
@@ -298,7 +297,7 @@ impl Aligner {
 
     fn likeness(&self, lexicon: &Lexicon, ids: [u32; 2], is_transliterated: bool) -> Option<Likeness> {
         if self.synonyms.contain(ids) {
-            return Some(Likeness::Typo);
+            return Some(Likeness::Synonym);
         }
         let [a, b] = ids.map(|id| self.word(id));
         let strange_letters = (a.letters & !b.letters).count_ones().min((b.letters & !a.letters).count_ones());
@@ -333,7 +332,7 @@ impl Aligner {
             return match likeness {
                 _ if texts.iter().any(|text| text.left_over().count() == text.words.len()) => NameLevel::Unlike,
                 Likeness::Equal if count(&[Class::Filler]) == [0, 0] => NameLevel::Equal,
-                Likeness::Equal | Likeness::Plural | Likeness::Typo => NameLevel::Typo,
+                Likeness::Equal | Likeness::Plural | Likeness::Synonym | Likeness::Typo => NameLevel::Typo,
                 Likeness::Abbreviated => NameLevel::Abbreviated,
                 Likeness::Respelt => NameLevel::Respelt,
             };

@@ -185,7 +185,7 @@ pub(in crate::load) fn read_graph(document: &Document, target: &mut Target<'_>) 
         };
         for (at, (cell, property)) in row.cells.iter().zip(&properties).enumerate() {
             // An id that is no IRI stays a value too: the other graph may cite it.
-            if !cell.is_empty() && !(has_iri && Some(at) == id_column) {
+            if !(cell.is_empty() || has_iri && Some(at) == id_column) {
                 let [subject, property] = [&subject, property].map(|iri| NamedNodeRef::new_unchecked(iri).into());
                 batch.insert_terms([subject, property, LiteralRef::new_simple_literal(cell).into()]);
             }
