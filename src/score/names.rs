@@ -29,6 +29,16 @@ const HOMONYMS: f32 = 0.02;
 /// The labels of two entities are compared in at most this many languages.
 const MAX_LANGUAGES: usize = 6;
 
+/// How the labels of a parent and its child compare, or those of two siblings.
+const RELATIVES: [NameLevel; 6] = [
+    NameLevel::MostlyWithin,
+    NameLevel::PartlyWithin,
+    NameLevel::NumberAdded,
+    NameLevel::NumbersDiffer,
+    NameLevel::Contrast,
+    NameLevel::Conflict,
+];
+
 #[derive(Clone, Copy, Default)]
 struct Name {
     fact: Fact,
@@ -258,6 +268,7 @@ impl Names {
             (names.map(|name| name.fact), Alignment { level, ..alignment })
         };
         let mut best = align(own);
+        let own_level = best.1.level;
         // A vaguer alias does not undo a conflict between the names themselves.
         let bound = if best.1.level == NameLevel::Conflict { NameLevel::Abbreviated } else { NameLevel::Unlike };
         let cover = |alignment: &Alignment| f32::midpoint(alignment.cover[0], alignment.cover[1]);
@@ -270,6 +281,11 @@ impl Names {
             }
         }
         let (facts, mut alignment) = best;
+        // A synonym is doubtful where it equals only another synonym, or the labels are those of relatives.
+        let are_synonyms = SIDES.into_iter().all(|side| description.sides[side].role(facts[side].path) == Role::Alias);
+        if are_terms && alignment.level == NameLevel::EqualAlias && (are_synonyms || RELATIVES.contains(&own_level)) {
+            alignment.level = NameLevel::EqualLoosely;
+        }
         if alignment.level <= NameLevel::Typo {
             let (agreeing, differing): (Vec<_>, Vec<_>) =
                 alike.partition(|&names| align(names).1.level <= NameLevel::Abbreviated);
