@@ -146,11 +146,16 @@ fn recommendations_cross_the_links_and_give_their_reason() {
         1,
         &["--authorship"],
     );
-    let suggestions = lab.json("recommend a.ttl b.ttl links.tsv --authorship ^p:wrote --for a:ada");
-    assert!(
-        suggestions[0]["target"] == "b:cy"
-            && suggestions[0]["reason"].as_str().unwrap().contains("both wrote with Dr bob")
-    );
+    for scorer in ["blend", "adamic-adar", "transe", "gnn"] {
+        let suggestions =
+            lab.json(&format!("recommend a.ttl b.ttl links.tsv --authorship ^p:wrote --for a:ada --scorer {scorer}"));
+        let targets: std::collections::BTreeSet<&str> =
+            suggestions.as_array().unwrap().iter().map(|suggestion| suggestion["target"].as_str().unwrap()).collect();
+        assert_eq!(targets, ["b:cy", "b:di", "b:ed"].into(), "{scorer}");
+        // Seven triples are too few to train on.
+        let has_reason = suggestions[0]["reason"].as_str().unwrap().contains("both wrote with Dr bob");
+        assert!(scorer == "transe" || (suggestions[0]["target"] == "b:cy" && has_reason), "{scorer}");
+    }
     lab.ok("recommend a.ttl b.ttl links.tsv --authorship ^wrote --all -o all.tsv");
     assert!(
         lab.read("all.tsv").starts_with("source\ttarget\tscore\na:ada\tb:cy\t")

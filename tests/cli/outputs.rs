@@ -80,7 +80,10 @@ fn void_describes_the_linkset() {
     let lab = Lab::new();
     let links = lab.json(&format!("link {EXAMPLE} --model none -o 'my links.ttl' --void void.ttl"))["links"].clone();
     let answer = lab.ok("query void.ttl --prefix void=http://rdfs.org/ns/void# 'SELECT ?n ?dump { [] void:triples ?n ; void:dataDump ?dump }'").out;
-    assert!(answer.contains(&format!("{links}\t<")) && answer.contains("/my%20links.ttl>"), "{answer}");
+    assert!(
+        answer.contains(&format!("{links}\t<urn:sameas:graph:")) && answer.contains("/my%20links.ttl>"),
+        "{answer}"
+    );
 }
 
 #[test]
