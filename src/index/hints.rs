@@ -57,8 +57,13 @@ pub(crate) fn covered_by(wanted: Hint) -> impl Iterator<Item = String> {
 }
 
 /// The IRIs of a graph that a hint covers.
-pub(crate) fn predicates(graph: &Graph, wanted: Hint) -> Vec<TermId> {
+pub(crate) fn covered_in(graph: &Graph, wanted: Hint) -> Vec<TermId> {
     covered_by(wanted).filter_map(|iri| graph.find_iri(&iri)).collect()
+}
+
+/// The subject and the object of each triple whose predicate a hint covers.
+pub(crate) fn statements(graph: &Graph, wanted: Hint) -> impl Iterator<Item = (TermId, TermId)> {
+    covered_by(wanted).flat_map(move |predicate| graph.scan(&predicate))
 }
 
 pub(crate) fn hint(iri: &str) -> Option<Hint> {

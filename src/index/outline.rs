@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::classes::Classes;
-use super::hints::{Hint, hint, predicates};
+use super::hints::{Hint, covered_in, hint};
 use super::terms::{Sort, is_own_term};
 use crate::store::iri::RDF_TYPE;
 use crate::store::{Graph, Rows, TermId};
@@ -43,7 +43,9 @@ impl Outline {
             is_predicate[predicate as usize] = true;
             incoming[object as usize] = incoming[object as usize].saturating_add(1);
         }
-        let sort = |id: TermId| Sort::of(graph, &classes, id, is_predicate[id as usize]);
+        let sorts: Vec<Sort> =
+            graph.iris().map(|id| Sort::of(graph, &classes, id, is_predicate[id as usize])).collect();
+        let sort = |id: TermId| sorts[(id - graph.iris().start) as usize];
         let (mut is_node, mut folded) = roles(graph, &classes, &incoming, &sort, with_schema);
         for &id in wanted {
             (is_node[id as usize], folded[id as usize]) = (true, false);
@@ -101,7 +103,7 @@ fn roles(
     let rdf_type = graph.find_iri(RDF_TYPE);
     // What only provenance leads to is about a record, and no entity.
     let mut is_provenance: Vec<Option<bool>> = vec![None; graph.term_count()];
-    let provenance = predicates(graph, Hint::Provenance);
+    let provenance = covered_in(graph, Hint::Provenance);
     for &[_, predicate, object] in graph.triples() {
         *is_provenance[object as usize].get_or_insert(true) &= provenance.contains(&predicate);
     }

@@ -4,7 +4,7 @@ use oxrdf::TermRef;
 use rustc_hash::FxHashMap;
 
 use super::classes::Classes;
-use super::hints::{Hint, hint, predicates};
+use super::hints::{Hint, covered_in, hint, statements};
 use crate::store::iri::{self, SUBCLASS_OF};
 use crate::store::{Graph, TermId};
 
@@ -89,13 +89,12 @@ pub(super) fn is_own_term(graph: &Graph, id: TermId) -> bool {
 /// Each deprecated IRI, with the live one that replaces it, if there is just one.
 pub(super) fn deprecated(graph: &Graph) -> FxHashMap<TermId, Option<TermId>> {
     let is_true = |id: TermId| graph.text(id).trim().eq_ignore_ascii_case("true") || graph.text(id) == "1";
-    let triples = |wanted: Hint| predicates(graph, wanted).into_iter().flat_map(|id| graph.with_predicate(id));
-    let flagged = triples(Hint::Deprecated).filter(|triple| is_true(triple[2])).map(|triple| triple[0]);
+    let flagged = statements(graph, Hint::Deprecated).filter(|&(_, value)| is_true(value)).map(|(term, _)| term);
     let filed = graph.scan(SUBCLASS_OF).chain(graph.scan(iri::RDF_TYPE));
-    let obsolete = predicates(graph, Hint::Obsolete);
+    let obsolete = covered_in(graph, Hint::Obsolete);
     let filed = filed.filter(|(_, class)| obsolete.contains(class)).map(|(member, _)| member);
     let mut successors: FxHashMap<TermId, Vec<TermId>> = flagged.chain(filed).map(|id| (id, Vec::new())).collect();
-    for &[old, _, new] in triples(Hint::ReplacedBy) {
+    for (old, new) in statements(graph, Hint::ReplacedBy) {
         // OBO files converted to OWL often give the replacement as a literal CURIE.
         let new = if graph.is_literal(new) { graph.find_iri(&iri::of_obo_id(graph.text(new))) } else { Some(new) };
         successors.entry(old).and_modify(|successors| successors.extend(new));

@@ -8,13 +8,14 @@ pub(crate) const GRADES: u8 = 10;
 pub(crate) const NEUTRAL_GRADE: f32 = 4.5;
 
 /// How two names compare, best first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub(crate) enum NameLevel {
     /// In several languages, in which the name is not spelt alike.
     Confirmed,
     /// Two terms have one label, or one has the other's as an exact synonym.
     SameLabel,
     SameSynonym,
+    #[default]
     Equal,
     /// Other entities have the name too.
     EqualCommon,

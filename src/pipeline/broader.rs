@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Linking;
-use crate::index::hints::{Hint, predicates};
+use crate::index::hints::{Hint, statements};
 use crate::index::{Lexicon, Role, Side};
 use crate::store::Rows;
 use crate::{Link, LinkSet, Origin};
@@ -65,8 +65,7 @@ impl Vocabulary {
             Some((node, Phrase::of(&lexicon.words[fact.value], side.language(fact), lexicon)?))
         });
         let steps = |hint: Hint| {
-            let triples = predicates(&side.graph, hint).into_iter().flat_map(|id| side.graph.with_predicate(id));
-            triples.filter_map(|triple| Some((side.node(triple[0])?, side.node(triple[2])?)))
+            statements(&side.graph, hint).filter_map(|(subject, object)| side.node(subject).zip(side.node(object)))
         };
         let upward: Vec<(u32, u32)> =
             steps(Hint::Broader).chain(steps(Hint::Narrower).map(|(above, below)| (below, above))).collect();

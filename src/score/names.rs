@@ -43,7 +43,7 @@ const RELATIVES: [NameLevel; 6] = [
 struct Name {
     fact: Fact,
     /// The best that an equal name can be: `Equal`, `EqualAlias` or `EqualLoosely`.
-    standing: Option<NameLevel>,
+    standing: NameLevel,
     is_unqualified: bool,
     /// A bit for each language in which this is the entity's own name, by [`Side::languages`].
     languages: u32,
@@ -80,7 +80,7 @@ pub(crate) struct NameComparison {
 
 impl Name {
     fn is_alias(&self) -> bool {
-        self.standing > Some(NameLevel::Equal)
+        self.standing > NameLevel::Equal
     }
 
     fn overlap(&self, other: &Self) -> f32 {
@@ -124,7 +124,7 @@ impl Names {
                     } else if names.len() < MAX_NAMES {
                         let is_unqualified = side.paths[fact.path as usize].view == View::Unqualified;
                         let sketch = sketch(keys.get(fact.value));
-                        names.push(Name { fact, standing: Some(standing), is_unqualified, languages, sketch });
+                        names.push(Name { fact, standing, is_unqualified, languages, sketch });
                     }
                 }
             })
@@ -256,7 +256,7 @@ impl Names {
         }
         let align = |names: [&Name; 2]| {
             let alignment = self.aligner.align(&description.lexicon, names.map(|name| name.fact.value));
-            let standing = names[LEFT].standing.max(names[RIGHT].standing).unwrap_or(NameLevel::Equal);
+            let standing = names[LEFT].standing.max(names[RIGHT].standing);
             let is_reworded = are_terms && alignment.level == NameLevel::Typo;
             let level = match alignment.level {
                 NameLevel::Equal => standing,
