@@ -74,6 +74,10 @@ pub enum PropertySetting {
     MustMatch,
     /// The property between a work and its author.
     Authorship,
+    /// A property whose values are written into a sheet.
+    Brought,
+    /// A property in a query to the service.
+    Queried,
 }
 
 /// The change of settings that avoids an error. A program words it in its own terms.
@@ -86,6 +90,10 @@ pub enum Remedy {
     NameSyntax,
     /// Name the column that identifies a table's rows.
     NameIdColumn,
+    /// Name the sheet of a workbook.
+    NameSheet,
+    /// Name the column of a sheet that is to be matched.
+    NameColumn,
     /// Read a table without its ids.
     IgnoreIds,
     /// Name the property that gives an entity's class.
@@ -151,6 +159,21 @@ impl Error {
         let is_undecodable = message.starts_with(NOT_UTF_8);
         let error = Self::Syntax { file: file.to_string(), line, column, message };
         if is_undecodable { error.avoided_by(Remedy::NameEncoding) } else { error }
+    }
+
+    /// For a setting that names none of the `known` properties of one side.
+    pub(crate) fn unknown_among(
+        setting: PropertySetting,
+        side: &'static str,
+        name: &str,
+        known: impl Iterator<Item = String>,
+    ) -> Self {
+        let last_part = name.rsplit(['/', '#']).next().unwrap_or_default();
+        let mut nearest = Vec::from_iter(known);
+        nearest.sort_by_cached_key(|known| (strsim::levenshtein(known, last_part), known.clone()));
+        nearest.dedup();
+        nearest.truncate(10);
+        Self::UnknownProperty { setting, side: Some(side), name: name.to_owned(), nearest }
     }
 
     /// For a setting that either graph could satisfy.

@@ -12,17 +12,23 @@ mod http;
 mod index;
 mod links;
 mod load;
+mod lookup;
 mod matcher;
 mod methods;
 mod output;
 mod pair;
 mod pipeline;
 mod progress;
+#[cfg(feature = "reconciliation-server")]
+mod reconcile;
 mod resolve;
 mod review;
 mod score;
 mod search;
 mod secret;
+#[cfg(any(feature = "reconciliation-server", feature = "review-server"))]
+mod serving;
+mod sheet;
 mod store;
 #[cfg(test)]
 mod testing;
@@ -33,23 +39,27 @@ pub use embed::EmbeddingModel;
 #[cfg(feature = "encoder")]
 pub use embed::{Precision, SentenceEncoder};
 pub use error::{Error, PropertySetting, Remedy, Result};
-pub use explain::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Rival};
+pub use explain::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Finding, Rival, Status};
 pub use index::{EntityKind, Selection};
 pub use links::{Difference, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Member, Origin, Provenance, Unbound};
 pub use load::{Input, Loaded, Skipped, Syntax, read_text};
+pub use lookup::{Dataset, Index};
 pub use methods::Method;
 pub use output::Staged;
 pub use pipeline::{
-    ClassPair, ClusterSummary, Clustering, Linking, PropertyPair, Settings, SideSummary, Summary, cluster, dedupe,
-    link, link_with_progress,
+    ClassPair, ClusterSummary, Clustering, Linking, PropertyPair, SavedMatcher, Settings, SideSummary, Summary,
+    cluster, dedupe, link, link_datasets, link_with_progress,
 };
 pub use progress::{Progress, Silent};
+#[cfg(feature = "reconciliation-server")]
+pub use reconcile::{Access, Reconciler, ReconciliationServer};
 pub use resolve::Cardinality;
 #[cfg(feature = "review-server")]
 pub use review::ReviewServer;
 pub use review::{Consultation, LanguageModel, Question, Reply, Review, Verdict};
 pub use score::signal::SIGNALS;
 pub use secret::Secret;
+pub use sheet::{MatchedSheet, Sheet, SheetFormat, SheetOptions, SheetSummary};
 pub use store::Graph;
 pub use store::sparql::{Prefixes, Query, expand_iri};
 pub use {oxigraph, oxrdf};

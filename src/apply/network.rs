@@ -61,7 +61,7 @@ impl Literature {
         {
             return Err(Error::unknown_property(PropertySetting::Authorship, name));
         }
-        let named = crate::pipeline::naming::named_pair(graphs);
+        let named = crate::index::naming::named_pair(graphs);
         let (graphs, (links, _)) = (named.each_ref(), &links.bound_to(&named.each_ref())?);
         let (description, orientation) = crate::pipeline::describe(graphs, &Settings::default(), links)?;
         let (sides, lexicon, identities) =

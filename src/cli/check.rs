@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use sameas::{Error, Input, Linking, Result, Review, ReviewServer, Settings};
 
-use super::options::{Graphs, Matching, Plan};
+use super::options::{Graphs, Matching};
+use super::plan::Plan;
 use super::terminal::{self, Bar};
 
 #[derive(Args, Debug)]
@@ -46,8 +47,8 @@ fn link(plan: &Plan, mut settings: Settings) -> Result<Linking> {
     settings.method.require_evidence()?;
     plan.check_distinct()?;
     let bar = Bar::new();
-    let [source, target] = plan.load(&mut settings, &bar)?;
-    sameas::link_with_progress(&source, &target, &settings, &bar)
+    let datasets = plan.open(&mut settings, &bar)?;
+    sameas::link_datasets(datasets.each_ref(), &settings, &bar)
 }
 
 impl ExplainCommand {
@@ -82,6 +83,7 @@ impl ExplainCommand {
         let mut settings = self.matching.settings(reading, &plan)?;
         settings.method.require_evidence()?;
         let iris: Vec<String> = entities.iter().map(|name| reading.expand(name)).collect();
+        settings.examined.clone_from(&iris);
         let (iri, other) = (&iris[0], iris.get(1).map(String::as_str));
         let explanations = match &plan.0[..] {
             [_, _] => link(&plan, settings)?.explain(iri, other)?,

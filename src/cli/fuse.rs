@@ -8,7 +8,8 @@ use sameas::apply::{FuseOptions, Fusion, fuse_all};
 use sameas::oxigraph::io::RdfFormat;
 use sameas::{Error, LinkSet, Progress, Result, Staged};
 
-use super::options::{Graphs, graph_format};
+use super::options::Graphs;
+use super::plan::graph_format;
 use super::terminal::{self, Bar};
 
 const SHOWN_CONFLICTS: usize = 20;

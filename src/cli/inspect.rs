@@ -10,7 +10,8 @@ use sameas::oxigraph::sparql::QueryResults;
 use sameas::oxigraph::sparql::results::{QueryResultsFormat, QueryResultsSerializer};
 use sameas::{Error, Graph, LinkSet, Result, Selection, Staged};
 
-use super::options::{self, Graphs, Matching, Reading};
+use super::options::{Graphs, Matching, Reading};
+use super::plan::{self};
 use super::terminal::{self, Bar};
 
 #[derive(Args, Debug)]
@@ -47,7 +48,7 @@ impl EvalCommand {
         let seeds = self.seeds.as_deref().map(LinkSet::read).transpose()?.unwrap_or_default();
         let candidates = self.candidates.as_deref().map(LinkSet::read_candidates).transpose()?;
         let load = |(location, side): (&String, &str)| {
-            options::load(&self.reading.input(vec![location.clone()], side), &mut Selection::default(), &Bar::new())
+            plan::load(&self.reading.input(vec![location.clone()], side), &mut Selection::default(), &Bar::new())
         };
         let graphs: Vec<Graph> = self.graphs.iter().zip(["source", "target"]).map(load).collect::<Result<_>>()?;
         let options = EvaluationOptions {
@@ -93,7 +94,7 @@ impl ProfileCommand {
         let mut settings = self.matching.settings(&self.graphs.reading, &plan)?;
         let reference = self.reference.as_deref().map(LinkSet::read).transpose()?;
         let bar = Bar::new();
-        let [source, target] = plan.load(&mut settings, &bar)?;
+        let [source, target] = plan.load_pair(&mut settings, &bar)?;
         let profile = profile(&source, &target, reference.as_ref(), &settings, &bar)?;
         drop(bar);
         self.report
@@ -163,7 +164,7 @@ impl QueryCommand {
         let query = self.reading.query(sparql)?;
         let load = |location: &String| match LinkSet::is_in(location).then(|| LinkSet::read(location)) {
             Some(links) => Ok(links?.to_graph()),
-            None => options::load(
+            None => plan::load(
                 &self.reading.input(vec![location.clone()], "source"),
                 &mut Selection::default(),
                 &Bar::new(),

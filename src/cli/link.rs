@@ -9,8 +9,9 @@ use sameas::{
     Summary,
 };
 
-use super::options::{Graphs, Matching, Plan, Reading, SidePlan, Source, secret};
+use super::options::{Graphs, Matching, Reading, Source, secret};
 use super::outputs::{Delivery, Outcome, Outputs};
+use super::plan::{Plan, SidePlan};
 use super::terminal::Bar;
 
 #[derive(Args, Debug)]
@@ -20,6 +21,9 @@ pub struct LinkCommand {
     /// Give each term of the source with no equal its nearest skos:broadMatch or skos:narrowMatch
     #[arg(long, help_heading = "Output")]
     broader: bool,
+    /// Write what was learnt, for --matcher
+    #[arg(long, value_name = "FILE.json", help_heading = "Output")]
+    save_matcher: Option<PathBuf>,
     #[command(flatten)]
     pairs: Pairs,
     #[command(flatten)]
@@ -144,24 +148,33 @@ impl LinkCommand {
     pub fn run(&self) -> Result<()> {
         let (plan, reading) = (self.graphs.plan()?, &self.graphs.reading);
         plan.check_distinct()?;
-        let mut delivery =
-            self.outputs.check(&plan, reading, &[&self.pairs.candidates], self.matching.files().collect())?;
+        let mut delivery = self.outputs.check(
+            &plan,
+            reading,
+            &[&self.pairs.candidates, &self.save_matcher],
+            self.matching.files().collect(),
+        )?;
         if self.broader && matches!(delivery.format, LinkFormat::Tsv | LinkFormat::Csv) {
             return Err(Error::Usage(
                 "in TSV and CSV a broader term would pass for a link. Write .sssom.tsv, .ttl, .nt or .rdf".into(),
             ));
         }
         let mut settings = self.matching.settings(reading, &plan)?;
+        self.save_matcher.iter().try_for_each(|_| settings.method.require_evidence())?;
         let (chat, mut watch) = (self.pairs.chat(&settings)?, Watch::new());
-        let [source, target] = plan.load(&mut settings, &watch.bar)?;
-        delivery.about.complete_from(&[&source, &target]);
-        let mut linking = sameas::link_with_progress(&source, &target, &settings, watch.loaded())?;
+        let datasets = plan.open(&mut settings, &watch.bar)?;
+        let mut linking = sameas::link_datasets(datasets.each_ref(), &settings, watch.loaded())?;
+        delivery.about.complete_from(&linking.graphs());
         let llm = chat.map(|chat| linking.consult(&chat, &watch.bar)).transpose()?;
 
         watch.start_writing();
         let links = if self.broader { linking.link_set_with_broader() } else { linking.link_set() };
         self.pairs.stage_candidates(&linking, &mut delivery)?;
         delivery.stage_report(|out| linking.write_report(out))?;
+        if let Some(path) = &self.save_matcher {
+            let matcher = linking.matcher()?;
+            delivery.stage(Some(path), |out| matcher.write(out))?;
+        }
         delivery.stage_void(&plan, &settings, &links)?;
         let outcome = watch.outcome(linking.summary(), llm);
         delivery.commit(Some(&links), &|link| linking.labels(link))?;

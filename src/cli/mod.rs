@@ -2,56 +2,27 @@
 
 mod check;
 mod fuse;
+mod help;
 mod inspect;
 mod job;
 mod link;
+mod look_up;
 mod options;
 mod outputs;
+mod plan;
 mod recommend;
 pub mod terminal;
 pub mod wording;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use sameas::{Error, Result};
-
-const EXAMPLES: &str = "\
-Examples:
-  sameas link a.ttl b.ttl -o links.ttl
-  sameas eval links.ttl reference.rdf
-  sameas explain a.ttl b.ttl http://example.org/a/42
-  sameas fuse a.ttl b.ttl links.ttl -o merged.ttl";
-
-const LINK_EXAMPLES: &str = "\
-Examples:
-  sameas link a.ttl b.rdf.gz -o links.ttl --report report.html
-  sameas link list.csv authority.nt --target-class foaf:Person -o links.csv --model none
-  sameas link https://example.org/sparql b.ttl --source-class schema:Book -o links.sssom.tsv
-  sameas link a.ttl b.ttl --seeds decisions.sssom.tsv --must-match birthYear=born -o links.tsv
-
-An endpoint's credentials come from SAMEAS_SOURCE_TOKEN, or SAMEAS_SOURCE_USER and SAMEAS_SOURCE_PASSWORD;
-likewise with TARGET.";
-
-const CLUSTER_EXAMPLES: &str = "\
-Examples:
-  sameas cluster a.ttl b.csv c.rdf -o links.tsv --clusters clusters.csv
-  sameas fuse a.ttl b.csv c.rdf links.tsv -o merged.csv
-
-The credentials of the third graph's endpoint come from SAMEAS_GRAPH3_TOKEN, and so on.";
-
-const EXPLAIN_EXAMPLES: &str = "\
-Examples:
-  sameas explain a.ttl b.ttl http://example.org/a/42 http://example.org/b/7    as `link` does
-  sameas explain a.ttl http://example.org/a/42                                 as `dedupe` does
-  sameas explain a.ttl b.csv c.rdf http://example.org/a/42                     as `cluster` does
-
-Where an address could be a graph or an entity, --graphs says how many of the arguments are graphs.";
 
 /// The SPARQL engine recurses, as deep as a query is long.
 const STACK_BYTES: usize = 256 << 20;
 
 /// Finds the entities that two RDF graphs have in common, with no rules, labels or tuning
 #[derive(Parser, Debug)]
-#[command(name = "sameas", version, after_help = EXAMPLES)]
+#[command(name = "sameas", version, after_help = help::EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -64,16 +35,26 @@ pub struct Cli {
 #[allow(clippy::large_enum_variant)]
 enum Command {
     /// Link the entities of two graphs
-    #[command(after_help = LINK_EXAMPLES)]
+    #[command(after_help = help::LINK_EXAMPLES)]
     Link(link::LinkCommand),
-    /// Link, dedupe or cluster with the settings of a job file
-    #[command(
-        after_help = "Its keys are the flags of `link`:\n  source = \"a.ttl\"\n  target = [\"b1.ttl\", \"b2.ttl\"]\n  output = \"links.ttl\"\n  source-class = [\"foaf:Person\"]\n\nWith the key `graphs` they are those of `dedupe` for one graph, and of `cluster` for more."
-    )]
+    /// Look up the rows of a spreadsheet, and write the answers beside them
+    #[command(after_help = help::MATCH_EXAMPLES)]
+    Match(look_up::MatchCommand),
+    /// Save a graph ready for searching. The index stands wherever a graph does
+    #[command(after_help = "Example:\n  sameas index authority.nt.gz -o authority.index")]
+    Index(look_up::IndexCommand),
+    /// Answer OpenRefine and other clients of the Reconciliation API
+    #[command(after_help = "Example:\n  sameas serve authority.index --port 8000")]
+    Serve(look_up::ServeCommand),
+    /// Run a job file
+    #[command(after_help = help::RUN_EXAMPLES)]
     Run {
         /// A TOML file. Paths in it are relative to it
         #[arg(value_name = "JOB.toml")]
         job: String,
+        /// Flags that stand above the job's
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        flags: Vec<String>,
     },
     /// Score links against a reference
     #[command(
@@ -81,7 +62,7 @@ enum Command {
     )]
     Eval(inspect::EvalCommand),
     /// Show why two entities were linked, or why not
-    #[command(after_help = EXPLAIN_EXAMPLES, override_usage = "sameas explain [OPTIONS] <GRAPH>... <IRI> [IRI]")]
+    #[command(after_help = help::EXPLAIN_EXAMPLES, override_usage = "sameas explain [OPTIONS] <GRAPH>... <IRI> [IRI]")]
     Explain(check::ExplainCommand),
     /// Decide the doubtful pairs in a browser
     #[command(
@@ -92,7 +73,7 @@ enum Command {
     #[command(after_help = "Example:\n  sameas dedupe catalogue.ttl --source-class foaf:Person -o duplicates.csv")]
     Dedupe(link::DedupeCommand),
     /// Link any number of graphs into clusters
-    #[command(after_help = CLUSTER_EXAMPLES)]
+    #[command(after_help = help::CLUSTER_EXAMPLES)]
     Cluster(link::ClusterCommand),
     /// Describe two graphs and their reference in figures
     #[command(after_help = "Example:\n  sameas profile a.ttl b.ttl --reference reference.rdf --report profile.html")]
@@ -121,11 +102,22 @@ enum Command {
 }
 
 impl Cli {
-    pub fn run(mut self) -> Result<()> {
-        if let Command::Run { job } = &self.command {
-            let (command, threads) = job::read(job)?;
-            (self.command, self.threads) = (command, self.threads.or(threads));
-        }
+    /// The arguments of this process, with those of its job file. It ends the process for help and for a wrong flag.
+    pub fn read() -> Result<Self> {
+        let commands = help::with_jobs(Self::command());
+        let (arguments, job) = job::expanded(&commands, std::env::args_os().collect())?;
+        let parsed = help::arranged(commands)
+            .try_get_matches_from(arguments)
+            .and_then(|matches| Self::from_arg_matches(&matches));
+        parsed.map_err(|error| {
+            let Some(job) = job.filter(|_| error.use_stderr()) else { error.exit() };
+            let message = error.to_string();
+            let cause = message.trim_start_matches("error: ").split("\n\nUsage").next().unwrap_or_default();
+            Error::Usage(format!("{job}: {}", cause.trim_end()))
+        })
+    }
+
+    pub fn run(self) -> Result<()> {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.map_or(0, usize::from))
             .stack_size(STACK_BYTES)
@@ -134,6 +126,9 @@ impl Cli {
             match &self.command {
                 Command::Link(command) => command.run(),
                 Command::Run { .. } => unreachable!("a job has become another command"),
+                Command::Match(command) => command.run(),
+                Command::Index(command) => command.run(),
+                Command::Serve(command) => command.run(),
                 Command::Eval(command) => command.run(),
                 Command::Explain(command) => command.run(),
                 Command::Review(command) => command.run(),
@@ -146,7 +141,7 @@ impl Cli {
                 Command::Diff(command) => command.run(),
                 Command::Completions { shell } => {
                     let mut script = Vec::new();
-                    clap_complete::generate(*shell, &mut Self::command(), "sameas", &mut script);
+                    clap_complete::generate(*shell, &mut help::with_jobs(Self::command()), "sameas", &mut script);
                     terminal::print(|out| out.write_all(&script))
                 }
             }

@@ -9,7 +9,8 @@ use sameas::{
     Staged, Summary,
 };
 
-use super::options::{Plan, Reading};
+use super::options::Reading;
+use super::plan::Plan;
 use super::terminal;
 
 #[derive(Args, Debug)]

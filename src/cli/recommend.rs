@@ -46,7 +46,7 @@ impl RecommendCommand {
         plan.check_outputs(&self.output, [&self.links])?;
         let links = LinkSet::read(&self.links)?;
         let bar = Bar::new();
-        let [source, target] = plan.load(&mut Settings::default(), &bar)?;
+        let [source, target] = plan.load_pair(&mut Settings::default(), &bar)?;
         bar.begin("recommend", None);
         let property = |name: &String| {
             name.strip_prefix('^').map_or_else(|| reading.expand(name), |name| format!("^{}", reading.expand(name)))

@@ -10,12 +10,15 @@ pub fn message(error: &Error) -> String {
         Error::UnknownProperty { setting: PropertySetting::Ignored, .. } => "--ignore-property: ",
         Error::UnknownProperty { setting: PropertySetting::MustMatch, .. } => "--must-match: ",
         Error::UnknownProperty { setting: PropertySetting::Authorship, .. } => "--authorship: ",
+        Error::UnknownProperty { setting: PropertySetting::Brought, .. } => "--bring: ",
         _ => "",
     };
     let remedy = match error.remedy() {
         Some(Remedy::NameEncoding) => "Name the file's encoding with --encoding, such as latin1.",
         Some(Remedy::NameSyntax) => "For a graph, --syntax overrides the extension.",
         Some(Remedy::NameIdColumn) => "Name the column with --id-column.",
+        Some(Remedy::NameSheet) => "Name one sheet with --sheet.",
+        Some(Remedy::NameColumn) => "Name a column by its header.",
         Some(Remedy::IgnoreIds) => "Name another column with --id-column, or pass --id-column none.",
         Some(Remedy::Dedupe) => "To find its duplicates, run `sameas dedupe`.",
         Some(Remedy::NameTypeProperty) => {

@@ -149,7 +149,7 @@ impl Reference {
 /// # Errors
 /// Only if the graphs in `options` cannot be described.
 pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions<'_>) -> Result<Evaluation> {
-    let named = options.graphs.map(crate::pipeline::naming::named_pair);
+    let named = options.graphs.map(crate::index::naming::named_pair);
     let spellings: Vec<&Link> = links.links.iter().chain(options.candidates.unwrap_or_default()).collect();
     let respelt = |set: &LinkSet| {
         let bound = named.as_ref().and_then(|graphs| set.bound_to(&graphs.each_ref()).ok());

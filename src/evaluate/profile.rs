@@ -123,7 +123,7 @@ pub fn profile(
     progress: &dyn Progress,
 ) -> Result<Profile> {
     settings.check()?;
-    let graphs = crate::pipeline::naming::named_pair([source, target]);
+    let graphs = crate::index::naming::named_pair([source, target]);
     let bound =
         reference.and_then(|reference| reference.bound_to(&graphs.each_ref()).ok()).filter(|bound| bound.1.links == 0);
     let reference = bound.as_ref().map(|bound| &bound.0).or(reference);

@@ -1,17 +1,21 @@
 //! Why were these two linked, or not?
 
+pub(crate) mod answer;
 mod card;
 mod clusters;
 mod display;
 pub(crate) mod page;
+pub(crate) mod reason;
 mod report;
 
+pub use answer::Status;
 pub use card::{Card, CardRow, CardValue};
+pub use reason::Finding;
 use serde::Serialize;
 
 use crate::index::{LEFT, Pair, RIGHT, SIDES};
 use crate::links::binding::Binder;
-use crate::matcher::{Outcome, Weights};
+use crate::matcher::{Outcome, Scale, Weights};
 use crate::pipeline::rounds::Learner;
 use crate::score::signal::Signal;
 use crate::store::iri::local_name;
@@ -49,6 +53,12 @@ pub struct Evidence {
     pub weight: f64,
     /// The signals that saw it.
     pub signals: Vec<&'static str>,
+    /// Whether the two agree in this, or differ.
+    pub finding: Finding,
+    /// That, in plain words.
+    pub sentence: String,
+    /// Whether it compares the names.
+    pub is_of_names: bool,
 }
 
 /// Another candidate for the source or the target.
@@ -75,6 +85,8 @@ pub struct Explanation {
     pub is_linked: bool,
     /// Why, in a sentence.
     pub verdict: String,
+    /// What agrees, what differs and what competes, in plain words.
+    pub reason: String,
     /// The probability of a link. For a pair that no signal proposed, what it would have had.
     pub confidence: f64,
     /// The log-odds of two entities of these classes with no evidence and no other partner.
@@ -136,11 +148,7 @@ impl Linking {
             let best = candidates.max_by(|a, b| a.1.total_cmp(b.1));
             if linked.is_empty() { best.map(|best| best.0).into_iter().collect() } else { linked }
         };
-        let explain = |pair: Pair| Explanation {
-            rivals: self.rivals(self.job.originals(pair)),
-            ..self.weigh(learner, pair, is_linked(pair))
-        };
-        Ok(pairs.into_iter().map(explain).collect())
+        Ok(pairs.into_iter().map(|pair| self.weigh(learner, pair, is_linked(pair))).collect())
     }
 
     /// The IRIs for names such as a table's own ids. An id that both graphs have is the source's.
@@ -168,7 +176,6 @@ impl Linking {
         }))
     }
 
-    /// The explanation without the rivals, which take a pass over all candidates to find.
     pub(crate) fn weigh(&self, learner: &Learner, pair: Pair, is_linked: bool) -> Explanation {
         let job = &self.job;
         let originals = job.originals(pair);
@@ -209,11 +216,12 @@ impl Linking {
                 pair
             },
         );
-        Explanation {
+        let explanation = Explanation {
             source,
             target,
             is_linked,
             verdict,
+            reason: String::new(),
             confidence,
             start,
             evidence,
@@ -221,8 +229,9 @@ impl Linking {
             is_of_clusters: job.description.is_reflexive,
             rivals_take,
             twins_take,
-            rivals: Vec::new(),
-        }
+            rivals: self.rivals(originals),
+        };
+        Explanation { reason: explanation.in_words(), ..explanation }
     }
 
     /// What rivals, or the rest of the clusters, and what twins take from the log-odds of the candidate `index`.
@@ -267,12 +276,15 @@ impl Linking {
     /// Each field's weight, and last what the less likely way to be different takes away.
     fn evidence(&self, learner: &Learner, pair: Pair, outcomes: &[Outcome], weights: &Weights) -> Vec<Evidence> {
         let description = &self.job.description;
-        let mut evidence = Vec::new();
+        let (scales, mut evidence) = (learner.scorer.scales(), Vec::new());
         for (field, (&outcome, &weight)) in
             outcomes.iter().zip(&weights.fields).enumerate().filter(|(_, (outcome, _))| outcome.split().is_some())
         {
-            let detail = learner.scorer.detail(description, pair, field, outcome);
-            let [source, target] = self.orientation.turn(detail.sides);
+            let mut detail = learner.scorer.detail(description, pair, field, outcome);
+            detail.sides = self.orientation.turn(detail.sides);
+            let position = outcome.split().map_or(0.0, |(level, upper)| level as f32 + upper);
+            let (finding, sentence) = reason::finding(scales[field], position, &detail);
+            let [source, target] = detail.sides;
             let signal = if detail.is_conflict { Signal::Conflict } else { detail.signal };
             evidence.push(Evidence {
                 source,
@@ -280,6 +292,9 @@ impl Linking {
                 level: detail.level,
                 weight: weight.into(),
                 signals: vec![signal.name()],
+                finding,
+                sentence,
+                is_of_names: scales[field] == Scale::Name,
             });
         }
         evidence.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
@@ -294,16 +309,18 @@ impl Linking {
             level: level.into(),
             weight: weights.rest.into(),
             signals: vec![signal],
+            finding: Finding::Neutral,
+            sentence: "Others could agree as much by chance".into(),
+            is_of_names: false,
         });
         evidence
     }
 
     pub(crate) fn rivals(&self, pair: Pair) -> Vec<Rival> {
         let (pairs, resolution) = (&self.ranking.candidates.pairs, &self.ranking.resolution);
-        let is_rival = |&index: &usize| {
-            pairs[index] != pair && (pairs[index][LEFT] == pair[LEFT] || pairs[index][RIGHT] == pair[RIGHT])
-        };
-        let mut rivals: Vec<usize> = (0..pairs.len()).filter(is_rival).collect();
+        let mut rivals = SIDES.map(|side| self.ranking.candidates.of_node(side, pair[side])).concat();
+        rivals.retain(|&index| pairs[index] != pair);
+        rivals.sort_unstable();
         let is_link = |index: usize| resolution.probabilities[index] > 0.5;
         rivals.sort_by(|&a, &b| {
             is_link(b).cmp(&is_link(a)).then(resolution.log_odds[b].total_cmp(&resolution.log_odds[a]))

@@ -1,9 +1,10 @@
 //! Names, dates and points that a graph gives in parts.
 
 use super::lexicon::LexiconBuilder;
-use super::outline::Outline;
+use super::outline::{NO_PATH, Outline};
 use super::paths::{Role, View};
 use super::property_names::{Part, context_of};
+use super::whole::CompositeLayout;
 use crate::store::TermId;
 use crate::value::point::Point;
 use crate::value::text::Script;
@@ -22,6 +23,7 @@ const MAX_VALUES: usize = 3;
 pub(super) struct Composite {
     pub view: View,
     pub role: Role,
+    /// In an excerpt, a part that no entity has is [`NO_PATH`].
     pub paths: Vec<u32>,
 }
 
@@ -69,6 +71,17 @@ impl Composite {
             }
         }
         composites
+    }
+
+    /// A composite of the whole graph, within an excerpt. `None` if that has no part of it.
+    pub fn within(outline: &Outline, layout: &CompositeLayout) -> Option<Self> {
+        let paths: Vec<u32> = layout.parts.iter().map(|steps| outline.find_path(steps).unwrap_or(NO_PATH)).collect();
+        paths.iter().any(|&path| path != NO_PATH).then_some(Self { view: layout.view, role: layout.role, paths })
+    }
+
+    /// The paths of the parts that there are.
+    pub fn parts(&self) -> impl Iterator<Item = u32> {
+        self.paths.iter().copied().filter(|&path| path != NO_PATH)
     }
 
     /// Every combination of an entity's values on the parts, with `None` for a part that it lacks.

@@ -42,7 +42,8 @@ impl Copies {
         let mut copies = Self::default();
         for (at, mut groups) in groups.into_iter().enumerate().filter(|(at, _)| distinctions.allowed[*at]) {
             if distinct[at] >= distinct[1 - at] {
-                keep_distinctive(&description.sides[at], distinct[at], &mut groups);
+                let left_out = if at == LEFT { 0 } else { description.left_out() };
+                keep_distinctive(&description.sides[at], distinct[at], left_out, &mut groups);
             }
             let is_duplicate: FxHashSet<&u32> = distinctions.duplicates[at].iter().flatten().collect();
             groups.retain(|group| !group.iter().any(|node| is_duplicate.contains(node)));
@@ -112,7 +113,8 @@ fn equal_records(side: &Side, identifying_paths: &[u32]) -> Vec<Vec<u32>> {
 }
 
 /// Keeps the groups whose facts beside the name are so rare together that no other record would have them by chance.
-fn keep_distinctive(side: &Side, distinct_records: usize, groups: &mut Vec<Vec<u32>>) {
+/// Of an excerpt, `left_out` more records are in the whole graph.
+fn keep_distinctive(side: &Side, distinct_records: usize, left_out: usize, groups: &mut Vec<Vec<u32>>) {
     let details = |node: u32| {
         let is_detail = |fact: &&Fact| {
             let path = &side.paths[fact.path as usize];
@@ -130,6 +132,7 @@ fn keep_distinctive(side: &Side, distinct_records: usize, groups: &mut Vec<Vec<u
     }
     let records = distinct_records as f64;
     groups.retain(|group| {
-        details(group[0]).map(|detail| holders[&detail] as f64 / records).product::<f64>() * records < 1.5
+        details(group[0]).map(|detail| holders[&detail] as f64 / records).product::<f64>() * (records + left_out as f64)
+            < 1.5
     });
 }

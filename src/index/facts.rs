@@ -256,14 +256,15 @@ impl FactWriter<'_> {
                 let (value, term) =
                     (self.lexicon.intern(&key, form), (outline.graph.term_count() + self.composed.len()) as TermId);
                 self.composed.push(&written);
-                let path = self.table.id(outline, composite.paths[0], composite.view, composite.role);
+                let steps = composite.parts().next().unwrap_or_default();
+                let path = self.table.id(outline, steps, composite.view, composite.role);
                 let other_parts = &mut self.table.paths[path as usize].other_parts;
                 if other_parts.is_empty() {
                     other_parts
-                        .extend(composite.paths[1..].iter().filter_map(|&part| outline.paths[part as usize].last()));
+                        .extend(composite.parts().skip(1).filter_map(|part| outline.paths[part as usize].last()));
                 }
                 self.row.push(Fact { path, value, term });
-                self.add_search_keys(composite.paths[0], value, &written, term);
+                self.add_search_keys(steps, value, &written, term);
             }
         }
     }

@@ -19,6 +19,7 @@ const LIST_STEPS: [&str; 2] =
 const CONTAINER_STEP: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#_";
 
 pub(crate) const NO_NODE: u32 = u32::MAX;
+pub(super) const NO_PATH: u32 = u32::MAX;
 
 pub(crate) struct Outline {
     pub graph: Graph,
@@ -26,6 +27,8 @@ pub(crate) struct Outline {
     /// The entities' IRIs, in sorted order. A node is an index into this.
     pub nodes: Vec<TermId>,
     pub node_of: Vec<u32>,
+    /// For each term, whether it folds into its owner.
+    pub folded: Vec<bool>,
     pub sorts: Vec<Sort>,
     /// Sequences of predicates, in sorted order.
     pub paths: Vec<Vec<TermId>>,
@@ -70,7 +73,7 @@ impl Outline {
         });
         let paths = paths.into_iter().map(|(steps, _)| steps).collect();
         let sorts = nodes.iter().map(|&id| sort(id)).collect();
-        Self { graph: graph.clone(), classes, nodes, node_of, sorts, paths, statements }
+        Self { graph: graph.clone(), classes, nodes, node_of, folded, sorts, paths, statements }
     }
 
     pub fn iri(&self, node: u32) -> &str {
@@ -79,6 +82,11 @@ impl Outline {
 
     pub fn node(&self, id: TermId) -> Option<u32> {
         Some(self.node_of[id as usize]).filter(|&node| node != NO_NODE)
+    }
+
+    pub fn find_path(&self, steps: &[String]) -> Option<u32> {
+        let steps: Vec<TermId> = steps.iter().map(|step| self.graph.find_iri(step)).collect::<Option<_>>()?;
+        self.paths.binary_search(&steps).ok().map(|path| path as u32)
     }
 
     pub fn is_flat(&self) -> bool {

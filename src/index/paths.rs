@@ -1,12 +1,13 @@
 //! What each property path of a graph is good for.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::hints::{Hint, hint};
 use super::lexicon::LexiconBuilder;
 use super::property_names::{self, Naming};
 use crate::store::iri::local_name;
-use crate::store::{Graph, TermId};
+use crate::store::{Graph, TermId, minted};
 use crate::value::Form;
 use crate::value::text::is_number;
 
@@ -19,7 +20,7 @@ const MIN_COUNTER_LENGTH: usize = 4;
 const MAX_COUNTER_PATTERNS: usize = 5;
 
 /// In the order in which values are put to the language model.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Role {
     Name,
     Alias,
@@ -42,8 +43,9 @@ impl Role {
     }
 }
 
-/// What is read at the end of a path's steps.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// What is read at the end of a path's steps. Saved matchers hold these names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum View {
     Value,
     Year,
@@ -71,6 +73,16 @@ pub(crate) enum View {
     IriCode,
 }
 
+impl View {
+    /// Whether a user could ask an entity for it.
+    pub fn is_property(self) -> bool {
+        matches!(
+            self,
+            Self::Value | Self::Forward | Self::FullName | Self::FullDate | Self::Point | Self::Start | Self::End
+        )
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Path {
     pub steps: Vec<TermId>,
@@ -81,8 +93,38 @@ pub(crate) struct Path {
     pub other_parts: Vec<TermId>,
 }
 
+/// A path by its IRIs, which mean the same in another run.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PathName {
+    pub steps: Vec<String>,
+    pub view: View,
+}
+
+impl PathName {
+    /// Among paths with their labels, the one that has `name` as its IRI, its last part or its label, or else in words.
+    pub fn best_called<'a>(
+        name: &str,
+        paths: impl Iterator<Item = (&'a Self, &'a str)> + Clone,
+    ) -> Option<(&'a Self, &'a str)> {
+        let is_plain = |path: &Self| matches!(path.view, View::Value | View::Forward);
+        let is_called = |(path, label): &(&Self, &str)| {
+            *label == name || (is_plain(path) && matches!(&path.steps[..], [step] if minted::is_called(step, name)))
+        };
+        let words = property_names::spoken(name);
+        paths
+            .clone()
+            .find(is_called)
+            .or_else(|| paths.clone().find(|(_, label)| property_names::spoken(label) == words))
+    }
+}
+
+pub(super) fn step_iris(graph: &Graph, steps: &[TermId]) -> Vec<String> {
+    steps.iter().map(|&step| graph.text(step).to_owned()).collect()
+}
+
 /// What a path's literals are like. Both are from 0 to 1.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Profile {
     /// The share of its values that only one entity has. Where it is low, even a rare value is shared by chance.
     pub uniqueness: f32,

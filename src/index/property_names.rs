@@ -17,7 +17,7 @@ const ENDS: [&str; 7] = ["death", "died", "dod", "end", "deces", "mort", "tod"];
 const TYPE_WORDS: [&str; 7] = ["date", "year", "of", "has", "no", "number", "id"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Naming {
+pub(crate) enum Naming {
     Name,
     /// The name of a work, but the form of address or the job of someone who has a name as well.
     Title,
@@ -74,7 +74,7 @@ fn run_together(property: &str) -> String {
     words(property).replace(' ', "")
 }
 
-pub(super) fn naming(property: &str) -> Option<Naming> {
+pub(crate) fn naming(property: &str) -> Option<Naming> {
     let name = run_together(property);
     if ALIASES.contains(&name.as_str()) {
         return Some(Naming::Alias);
@@ -96,6 +96,12 @@ fn without_own_qualifiers(mut text: &str) -> &str {
         text = rest;
     }
     text
+}
+
+/// Whether a property holds the entity's own given name or family name.
+pub(crate) fn is_name_part(property: &str) -> bool {
+    let is_part = |part: Part| context_of(part, property).is_some_and(|context| context.is_empty());
+    is_part(Part::GivenName) || is_part(Part::FamilyName)
 }
 
 /// What is left of the property's name without the word for `part`. Parts of one value leave the same.
@@ -130,6 +136,20 @@ pub(crate) fn topic(property: &str) -> Vec<String> {
 
 pub(crate) const START: &str = STARTS[0];
 pub(crate) const END: &str = ENDS[0];
+
+/// A property as a reader would say it: "birth date" for `birthDate`.
+pub(crate) fn spoken(property: &str) -> String {
+    let first = property.split('+').next().unwrap_or_default();
+    let words = first.split('/').map(|step| readable(step).to_lowercase());
+    let words = words.collect::<Vec<_>>().join(" ");
+    // The parts of a date or a name are called by the whole.
+    match words.trim().rsplit_once(' ').unwrap_or(("", words.trim())) {
+        (context, "year") if property.contains('+') => format!("{context} date").trim().to_owned(),
+        _ if property.contains('+') && is_name_part(first) => "full name".into(),
+        (_, "lat" | "latitude") if property.contains('+') => "place".into(),
+        _ => words.trim().to_owned(),
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -7,8 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::composite::Composite;
 use super::lexicon::LexiconBuilder;
 use super::outline::Outline;
-use super::paths::{self, Profile, Role};
+use super::paths::{self, Profile, Role, step_iris};
 use super::property_names::Naming;
+use super::whole::{CompositeLayout, Layout, PathLayout};
 use crate::store::{Rows, TermId, iri};
 use crate::value::text::{self, readable, short_name};
 use crate::value::{self, DateOrder, Form, date};
@@ -23,7 +24,9 @@ const MIN_HEADINGS: f32 = 0.05;
 /// The same for lists of three or more items.
 const MIN_LISTS: f32 = 0.1;
 
+#[derive(Default)]
 pub(super) struct Reading {
+    date_order: DateOrder,
     /// For each literal and class of the graph, its value.
     pub value_of: Vec<u32>,
     /// For each path of the outline, the role of its literals.
@@ -43,12 +46,14 @@ pub(super) struct Reading {
 }
 
 impl Reading {
-    pub fn of(outline: &Outline, lexicon: &mut LexiconBuilder) -> Self {
+    /// An excerpt is read by the `layout` of its whole graph.
+    pub fn of(outline: &Outline, layout: Option<&Layout>, lexicon: &mut LexiconBuilder) -> Self {
         let graph = &outline.graph;
         let literals = graph.iris().start;
-        let order = DateOrder::of((0..literals).map(|id| graph.text(id)));
+        let date_order =
+            layout.map_or_else(|| DateOrder::of((0..literals).map(|id| graph.text(id))), |layout| layout.date_order);
         let mut value_of = intern_all(literals as usize, lexicon, |id| match graph.term(id) {
-            TermRef::Literal(literal) => value::of_literal(literal, order),
+            TermRef::Literal(literal) => value::of_literal(literal, date_order),
             _ => None,
         });
         value_of.resize(graph.iris().end as usize, NO_VALUE);
@@ -61,53 +66,92 @@ impl Reading {
             outline.paths.len(),
             filled.filter(|&(_, object)| graph.is_literal(object) && value_of[object as usize] != NO_VALUE),
         );
+        let mut reading = Self { value_of, date_order, ..Self::default() };
+        match layout {
+            Some(layout) => reading.follow(layout, outline, &by_path, lexicon),
+            None => reading.infer(outline, &by_path, lexicon),
+        }
+        reading.iri_names = reading.names_in_iris(outline, lexicon);
+        reading
+    }
+
+    /// Tells what each path is good for from its literals.
+    fn infer(&mut self, outline: &Outline, by_path: &Rows<TermId>, lexicon: &mut LexiconBuilder) {
+        let graph = &outline.graph;
         let share = |path: usize, test: &dyn Fn(&str) -> bool| {
             let literals = &by_path[path as u32];
             let sample = literals.iter().step_by(literals.len() / SAMPLE + 1);
             sample.clone().filter(|&&id| test(graph.text(id))).count() as f32 / sample.count().max(1) as f32
         };
         let paths = 0..outline.paths.len();
-        let has_headings =
-            paths.clone().map(|path| share(path, &|text| date::split_heading(text).is_some()) >= MIN_HEADINGS);
-        let mut reading = Self {
-            value_of,
-            roles: Vec::new(),
-            profiles: Vec::new(),
-            composites: Vec::new(),
-            has_lists: paths
-                .clone()
-                .map(|path| share(path, &|text| text::items(text).count() > 2) >= MIN_LISTS)
-                .collect(),
-            has_headings: has_headings.collect(),
-            headings: FxHashMap::default(),
-            iri_names: Vec::new(),
-            abbreviates_names: false,
-        };
-        for (_, id) in by_path.entries().filter(|&(path, _)| reading.has_headings[path as usize]) {
-            if let Some(values) = split_heading(graph.text(id), lexicon) {
-                reading.headings.insert(id, values);
-            }
+        for path in paths.clone() {
+            self.has_lists.push(share(path, &|text| text::items(text).count() > 2) >= MIN_LISTS);
+            self.has_headings.push(share(path, &|text| date::split_heading(text).is_some()) >= MIN_HEADINGS);
         }
-        (reading.roles, reading.profiles) = (outline.paths.par_iter().enumerate())
+        self.split_headings(outline, by_path, lexicon);
+        (self.roles, self.profiles) = (outline.paths.par_iter().enumerate())
             .map(|(path, steps)| {
-                let values = by_path[path as u32].iter().map(|&id| reading.value(path as u32, id));
+                let values = by_path[path as u32].iter().map(|&id| self.value(path as u32, id));
                 let values: Vec<u32> = values.filter(|&value| value != NO_VALUE).collect();
                 let has_spaces = share(path, &|text| text.trim().contains(' ')) > 0.5;
                 (paths::role(graph, steps, &values, has_spaces, lexicon), paths::profile(steps.len(), &values, lexicon))
             })
             .unzip();
-        reading.composites = Composite::find(outline, |path| {
-            (!by_path[path].is_empty()).then(|| reading.roles[path as usize] <= Role::Text)
+        self.composites = Composite::find(outline, |path| {
+            (!by_path[path].is_empty()).then(|| self.roles[path as usize] <= Role::Text)
         });
-        for &path in reading.composites.iter().flat_map(|composite| &composite.paths) {
-            reading.roles[path as usize] = Role::Part;
+        for path in self.composites.iter().flat_map(Composite::parts) {
+            self.roles[path as usize] = Role::Part;
         }
-        reading.demote_titles(outline);
+        self.demote_titles(outline);
         let is_abbreviated = |text: &str| short_name(text).is_some_and(|name| name.abbreviated);
-        reading.abbreviates_names =
-            paths.into_iter().any(|path| reading.roles[path] <= Role::Text && share(path, &is_abbreviated) > 0.2);
-        reading.iri_names = reading.names_in_iris(outline, lexicon);
-        reading
+        self.abbreviates_names =
+            paths.into_iter().any(|path| self.roles[path] <= Role::Text && share(path, &is_abbreviated) > 0.2);
+    }
+
+    fn follow(&mut self, layout: &Layout, outline: &Outline, by_path: &Rows<TermId>, lexicon: &mut LexiconBuilder) {
+        for steps in &outline.paths {
+            let known = layout.path(&step_iris(&outline.graph, steps));
+            self.roles.push(known.map_or(Role::Text, |path| path.role));
+            self.profiles.push(known.map(|path| path.profile).unwrap_or_default());
+            self.has_lists.push(known.is_some_and(|path| path.has_lists));
+            self.has_headings.push(known.is_some_and(|path| path.has_headings));
+        }
+        self.split_headings(outline, by_path, lexicon);
+        self.composites = layout.composites.iter().filter_map(|known| Composite::within(outline, known)).collect();
+        self.abbreviates_names = layout.abbreviates_names;
+    }
+
+    /// The part of a [`Layout`] that [`Reading::follow`] reads.
+    pub fn layout(&self, outline: &Outline) -> Layout {
+        let steps = |path: usize| step_iris(&outline.graph, &outline.paths[path]);
+        let path = |path: usize| PathLayout {
+            steps: steps(path),
+            role: self.roles[path],
+            profile: self.profiles[path],
+            has_lists: self.has_lists[path],
+            has_headings: self.has_headings[path],
+        };
+        let composite = |composite: &Composite| CompositeLayout {
+            view: composite.view,
+            role: composite.role,
+            parts: composite.parts().map(|path| steps(path as usize)).collect(),
+        };
+        Layout {
+            date_order: self.date_order,
+            abbreviates_names: self.abbreviates_names,
+            paths: (0..outline.paths.len()).map(path).collect(),
+            composites: self.composites.iter().map(composite).collect(),
+            ..Layout::default()
+        }
+    }
+
+    fn split_headings(&mut self, outline: &Outline, by_path: &Rows<TermId>, lexicon: &mut LexiconBuilder) {
+        for (_, id) in by_path.entries().filter(|&(path, _)| self.has_headings[path as usize]) {
+            if let Some(values) = split_heading(outline.graph.text(id), lexicon) {
+                self.headings.insert(id, values);
+            }
+        }
     }
 
     /// The value of an object on a path. That of a heading is its text without the dates.
@@ -123,7 +167,7 @@ impl Reading {
     fn naming_paths(&self) -> Vec<bool> {
         let mut is_naming: Vec<bool> = self.roles.iter().map(|&role| role == Role::Name).collect();
         for composite in self.composites.iter().filter(|composite| composite.role == Role::Name) {
-            composite.paths.iter().for_each(|&path| is_naming[path as usize] = true);
+            composite.parts().for_each(|path| is_naming[path as usize] = true);
         }
         is_naming
     }
@@ -173,7 +217,7 @@ fn split_heading(literal: &str, lexicon: &mut LexiconBuilder) -> Option<[u32; 3]
     )
 }
 
-pub(super) fn iri_key(iri: &str) -> String {
+pub(crate) fn iri_key(iri: &str) -> String {
     value::identifier::parse(iri).unwrap_or_else(|| iri.to_owned())
 }
 

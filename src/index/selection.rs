@@ -43,7 +43,16 @@ impl Selection {
         }
     }
 
-    /// The chosen IRIs, or `None` for all.
+    /// Whether it chooses among the entities at all.
+    pub(crate) fn is_narrowing(&self) -> bool {
+        !self.classes.is_empty() || self.query.is_some() || self.entities.is_some()
+    }
+
+    /// The chosen IRIs of a graph, or `None` for all.
+    pub(crate) fn chosen(&self, graph: &Graph, side: &str) -> Result<Option<Vec<TermId>>> {
+        self.resolve(graph, &Classes::of(graph, self.class_properties()), side)
+    }
+
     pub(super) fn resolve(&self, graph: &Graph, classes: &Classes, side: &str) -> Result<Option<Vec<TermId>>> {
         let mut choices = Vec::new();
         if !self.classes.is_empty() {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::paths::{Path, Role};
+use super::paths::{Path, PathName, Role, step_iris};
 use super::terms::{Sort, language};
 use crate::store::{Graph, Rows, Strings, TermId, iri};
 use crate::value::text::readable;
@@ -98,6 +98,11 @@ impl Side {
 
     pub fn path_label(&self, path: u32) -> String {
         self.paths[path as usize].label(&self.graph)
+    }
+
+    pub fn path_name(&self, path: u32) -> PathName {
+        let path = &self.paths[path as usize];
+        PathName { steps: step_iris(&self.graph, &path.steps), view: path.view }
     }
 
     pub fn kind_iri(&self, kind: Kind) -> Option<&str> {

@@ -4,6 +4,7 @@ mod alignment;
 pub(crate) mod binding;
 pub(crate) mod curies;
 mod mapping_set;
+pub(crate) mod matched;
 mod read;
 mod relation;
 pub(crate) mod sssom;

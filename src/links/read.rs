@@ -6,15 +6,15 @@ use oxigraph::io::RdfFormat;
 
 use super::relation::Relation;
 use super::table::{self, Scores};
-use super::{Link, LinkSet, alignment, sssom};
-use crate::load::table::{ID_COLUMNS, Table};
+use super::{Link, LinkSet, alignment, matched, sssom};
+use crate::load::table::{Book, ID_COLUMNS, Table};
 use crate::load::xml::{self, Xml};
 use crate::load::{Document, Syntax, syntax_of};
 use crate::store::iri;
 use crate::{Error, Graph, Input, Result};
 
 impl LinkSet {
-    /// Reads RDF, an OAEI Alignment, SSSOM, or a table with the columns `source` and `target` or with no header.
+    /// Reads RDF, an OAEI Alignment, SSSOM, a sheet that was matched, or a table with the columns `source` and `target` or with no header.
     /// `-` is standard input.
     ///
     /// # Errors
@@ -43,12 +43,13 @@ impl LinkSet {
                 let has_iris =
                     |set: Self| set.links.iter().all(|link| link.source.contains(':') && link.target.contains(':'));
                 matches!(Table::find(location, &text, has_id), Ok(None))
+                    && !is_matched(&document)
                     && Self::from_document(&document, Scores::Probabilities).is_ok_and(has_iris)
             }
             Syntax::Rdf(RdfFormat::RdfXml) => {
                 Xml::read(&document).is_ok_and(|xml| !matches!(alignment::read(&document, &xml), Ok(None)))
             }
-            Syntax::Rdf(_) | Syntax::Obo => false,
+            Syntax::Rdf(_) | Syntax::Obo | Syntax::Workbook | Syntax::Index => false,
         }
     }
 
@@ -68,6 +69,8 @@ impl LinkSet {
     pub(crate) fn from_document(document: &Document, scores: Scores) -> Result<Self> {
         let as_graph = || from_graph(&Input::default().read(std::slice::from_ref(document))?.graph, &document.name);
         let mut set = match document.syntax {
+            Syntax::Workbook => from_sheets(document)?,
+            Syntax::Table if is_matched(document) => from_sheets(document)?,
             Syntax::Table => {
                 let text = document.text_as(None)?;
                 sssom::read(&document.name, &text)?.map_or_else(|| table::read(&document.name, &text, scores), Ok)?
@@ -75,11 +78,28 @@ impl LinkSet {
             Syntax::Rdf(RdfFormat::RdfXml) if !xml::is_turtle(document)? => {
                 alignment::read(document, &Xml::read(document)?)?.map_or_else(as_graph, Ok)?
             }
-            Syntax::Rdf(_) | Syntax::Obo => as_graph()?,
+            Syntax::Rdf(_) | Syntax::Obo | Syntax::Index => as_graph()?,
         };
         set.tidy();
         Ok(set)
     }
+}
+
+/// Whether a table has the columns of a sheet that was matched.
+fn is_matched(document: &Document) -> bool {
+    let has_status =
+        |columns: &[String]| [matched::STATUS, matched::ID].iter().all(|name| columns.iter().any(|own| own == name));
+    document.text_as(None).is_ok_and(|text| matches!(Table::find(&document.name, &text, has_status), Ok(Some(_))))
+}
+
+/// The links in the sheets that were matched, or else those in a table of links.
+fn from_sheets(document: &Document) -> Result<LinkSet> {
+    let mut set = LinkSet::default();
+    for found in Book::for_list(document, &Input::default(), Some(matched::STATUS), &mut Vec::new())?.tables {
+        let (file, table) = (&found.name, &found.table);
+        set.merge(if table.is_matched() { table.matched_links(file)? } else { table::of_sheet(file, table)? });
+    }
+    Ok(set)
 }
 
 /// Links come through pipes, and are often published with no extension or as `.txt`. Then their start gives the syntax.

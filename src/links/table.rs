@@ -135,6 +135,17 @@ fn find(file: &str, text: &str) -> Result<(Table, Columns)> {
 
 pub(super) fn read(file: &str, text: &str, scores: Scores) -> Result<LinkSet> {
     let (table, columns) = find(file, text)?;
+    links(file, &table, &columns, scores)
+}
+
+/// The links on a sheet of a workbook.
+pub(super) fn of_sheet(file: &str, table: &Table) -> Result<LinkSet> {
+    let ends =
+        ends(&table.columns).ok_or_else(|| Error::Input(format!("{file}: expected the columns source and target")))?;
+    links(file, table, &Columns::named(file, table, ends)?, Scores::Probabilities)
+}
+
+fn links(file: &str, table: &Table, columns: &Columns, scores: Scores) -> Result<LinkSet> {
     let mut set = LinkSet::default();
     let is_verdict =
         |row: &Row| number(plain_cell(row.cell(columns.confidence))).is_ok_and(|score| score == 0.0 || score == 1.0);

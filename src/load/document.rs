@@ -12,6 +12,7 @@ use url::Url;
 
 use super::{Input, Skipped};
 use crate::error::NOT_UTF_8;
+use crate::lookup::Source;
 use crate::store::{iri, minted};
 use crate::{Error, Remedy, Result, Secret, http};
 
@@ -28,6 +29,10 @@ pub enum Syntax {
     Table,
     /// The OBO format of biomedical ontologies.
     Obo,
+    /// A spreadsheet: xlsx, xls or ods.
+    Workbook,
+    /// A saved [`Index`](crate::Index).
+    Index,
 }
 
 impl Syntax {
@@ -35,6 +40,8 @@ impl Syntax {
     pub fn from_extension(extension: &str) -> Option<Self> {
         Some(Self::Rdf(match extension.to_lowercase().as_str() {
             "csv" | "tsv" | "tab" => return Some(Self::Table),
+            "xlsx" | "xls" | "ods" => return Some(Self::Workbook),
+            "index" => return Some(Self::Index),
             "obo" => return Some(Self::Obo),
             "ttl" | "turtle" | "n3" => RdfFormat::Turtle,
             "nt" | "ntriples" => RdfFormat::NTriples,
@@ -112,7 +119,9 @@ pub(super) fn list(location: &str, input: &Input, skipped: &mut Vec<Skipped>) ->
         if entry.file_type().is_dir() {
             continue;
         }
-        match syntax_of(entry.path()).or(input.syntax) {
+        // An index lies beside the files that it was made from, and Excel's lock file beside an open workbook.
+        let is_lock = entry.file_name().as_encoded_bytes().starts_with(b"~$");
+        match syntax_of(entry.path()).or(input.syntax).filter(|&syntax| syntax != Syntax::Index && !is_lock) {
             Some(syntax) => {
                 let base = unkeyed_base(entry.path().strip_prefix(&path).unwrap_or(entry.path()));
                 documents.push(Document::at(name, Origin::File(entry.into_path()), syntax, base, input)?);
@@ -143,7 +152,8 @@ impl Document {
         let piped_default = matches!(origin, Origin::StandardInput).then_some(Syntax::Rdf(RdfFormat::Turtle));
         let syntax = input.syntax.or_else(|| syntax_of(&path)).or(piped_default).ok_or_else(|| {
             Error::Usage(format!(
-                "{name}: unknown extension. Known are .ttl .nt .nq .trig .rdf .owl .xml .jsonld .jsonl .obo .csv .tsv, \
+                "{name}: unknown extension. Known are .ttl .nt .nq .trig .rdf .owl .xml .jsonld .jsonl .obo .csv .tsv .xlsx .ods \
+                 .index, \
                  also with .gz .bz2 or .zst"
             ))
             .avoided_by(Remedy::NameSyntax)
@@ -186,6 +196,23 @@ impl Document {
             Origin::Web(url, authorization) => bytes = http::download(url, authorization.as_ref())?,
         }
         Ok(Box::new(&self.kept.get_or_init(|| bytes)[..]))
+    }
+
+    /// For a format that is not read from start to end.
+    pub fn seekable(&self) -> Result<Box<dyn Source>> {
+        match &self.origin {
+            Origin::File(path) if path.is_file() && !COMPRESSIONS.contains(&extension(path).as_str()) => {
+                Ok(Box::new(File::open(path).map_err(Error::io(&self.name))?))
+            }
+            _ => Ok(Box::new(io::Cursor::new(self.unpacked()?))),
+        }
+    }
+
+    /// The whole document, not decoded.
+    pub fn unpacked(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.bytes().map_err(Error::io(&self.name))?.read_to_end(&mut bytes).map_err(|error| self.failed(error))?;
+        Ok(bytes)
     }
 
     /// An archive is known by its first bytes, as a pipe has no extension.

@@ -15,11 +15,12 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) use document::{Document, syntax_of};
 pub use document::{Syntax, read_text};
 use encoding_rs::Encoding;
+use oxrdf::TermRef;
 use serde::Serialize;
 
 use self::rdf::Sink;
-use crate::store::{GraphBuilder, GraphFile, iri, minted};
-use crate::{Error, Graph, Progress, Result, Secret, Selection};
+use crate::store::{Batch, GraphBuilder, GraphFile, iri, minted};
+use crate::{Dataset, Error, Graph, Progress, Result, Secret, Selection};
 
 /// The longest value. It is the limit of Oxigraph's streaming parsers.
 const MAX_TERM_BYTES: usize = 1 << 24;
@@ -47,6 +48,8 @@ pub struct Input {
     pub base: Option<String>,
     /// The column that identifies a table's rows, or `none`. The default is one named `id`, `iri`, `uri` or `identifier`.
     pub id_column: Option<String>,
+    /// The sheet of a workbook, by its name or its number. The default is each that has a column of names or ids.
+    pub sheet: Option<String>,
     /// The value of the `Authorization` header, for an endpoint.
     pub authorization: Option<Secret>,
 }
@@ -101,19 +104,37 @@ impl<'a> Target<'a> {
         self.prefixes.extend(sink.prefixes);
     }
 
+    /// Takes the triples of the wanted named graph, or all.
+    fn take_graph(&mut self, graph: &Graph) {
+        let mut batch = Batch::new(self.builder.next_document());
+        let is_wanted = |name: Option<TermRef<'_>>| match (&self.input.graph, name) {
+            (Some(wanted), Some(TermRef::NamedNode(name))) => name == wanted.as_str(),
+            (wanted, _) => wanted.is_none(),
+        };
+        for (triple, name) in graph.quads().filter(|quad| is_wanted(quad.1)) {
+            batch.insert_in(triple.map(|id| graph.term(id)), name);
+        }
+        self.builder.append(batch);
+    }
+
     /// Skips what `error` is about if the user allows it.
     fn tolerate(&mut self, error: Error) -> Result<()> {
+        self.input.tolerate(error, &mut self.skipped)
+    }
+}
+
+impl Input {
+    /// Adds what `error` is about to `skipped`, if the user allows that.
+    fn tolerate(&self, error: Error, skipped: &mut Vec<Skipped>) -> Result<()> {
         match error.cause() {
-            Error::Syntax { file, line, message, .. } if self.input.lenient => {
-                self.skipped.push(Skipped { file: file.clone(), line: *line, reason: message.clone() });
+            Error::Syntax { file, line, message, .. } if self.lenient => {
+                skipped.push(Skipped { file: file.clone(), line: *line, reason: message.clone() });
                 Ok(())
             }
             _ => Err(error),
         }
     }
-}
 
-impl Input {
     /// One location, with default settings.
     pub fn new(location: impl Into<String>) -> Self {
         Self { locations: vec![location.into()], ..Self::default() }
@@ -146,6 +167,23 @@ impl Input {
         self.load_for(&Selection::default(), &crate::Silent)
     }
 
+    /// Like [`Input::load`], but an index is only opened.
+    ///
+    /// # Errors
+    /// As for [`Input::load`], or if an index is cut off or is none.
+    pub fn open(&self) -> Result<Dataset> {
+        match &self.locations[..] {
+            [location] if self.is_index() => open_index(&Document::new(location, self)?),
+            _ => self.load().map(|loaded| Dataset::Graph(loaded.graph)),
+        }
+    }
+
+    /// Whether this is all of one index.
+    pub fn is_index(&self) -> bool {
+        let is_index = |location| Document::new(location, self).is_ok_and(|document| document.syntax == Syntax::Index);
+        matches!(&self.locations[..], [location] if self.graph.is_none() && is_index(location))
+    }
+
     /// Like [`Input::load`], but fetches from an endpoint only the entities of `selection` and their surroundings.
     ///
     /// # Errors
@@ -169,14 +207,24 @@ impl Input {
     pub(crate) fn read(&self, documents: &[Document]) -> Result<Loaded> {
         let (mut target, mut files) = (Target::new(self), Vec::new());
         for document in documents {
-            let namespace = match document.syntax {
-                Syntax::Table => table::read_graph(document, &mut target)?,
-                Syntax::Obo => obo::read(document, &mut target).map(|()| minted::UNKEYED_BASE.into())?,
-                Syntax::Rdf(format) => {
-                    rdf::read(document, format, &mut target).map(|()| minted::UNKEYED_BASE.into())?
+            let unkeyed = |()| vec![minted::UNKEYED_BASE.to_owned()];
+            let namespaces = match document.syntax {
+                Syntax::Table | Syntax::Workbook => table::read_graph(document, &mut target)?,
+                Syntax::Obo => obo::read(document, &mut target).map(unkeyed)?,
+                Syntax::Rdf(format) => rdf::read(document, format, &mut target).map(unkeyed)?,
+                Syntax::Index => {
+                    let graph = open_index(document)?.graph()?;
+                    if documents.len() == 1 && self.graph.is_none() {
+                        return Ok(Loaded { graph, skipped: Vec::new(), selection: Selection::default() });
+                    }
+                    files.extend_from_slice(graph.files());
+                    target.take_graph(&graph);
+                    continue;
                 }
             };
-            files.push(GraphFile { url: document.url(), namespace, prefixes: std::mem::take(&mut target.prefixes) });
+            let prefixes = std::mem::take(&mut target.prefixes);
+            let file = |namespace| GraphFile { url: document.url(), namespace, prefixes: prefixes.clone() };
+            files.extend(namespaces.into_iter().map(file));
         }
         let mut graph = target.builder.finish().with_files(files);
         if let Some(name) = self.graph.as_ref().filter(|_| graph.is_empty()) {
@@ -227,6 +275,10 @@ impl Input {
             || Error::Usage(format!("unknown encoding {name}. Examples: latin1, windows-1251, shift_jis, utf-16"));
         encoding.map(Some).ok_or_else(unknown)
     }
+}
+
+fn open_index(document: &Document) -> Result<Dataset> {
+    Dataset::open(&document.name, document.seekable()?)
 }
 
 /// The error for a named or a default graph with no triples.

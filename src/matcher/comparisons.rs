@@ -13,6 +13,8 @@ pub(crate) type ClassPair = [u32; 2];
 pub(crate) struct Classes {
     /// For each entity, its class.
     pub of_node: Vec<u32>,
+    /// For each class, an entity to know it by.
+    pub first_members: Vec<u32>,
     /// For each class, how many of its entities may be linked.
     pub sizes: Vec<u32>,
     /// For each class, the class of the other graph that has its name.

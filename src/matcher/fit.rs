@@ -131,6 +131,7 @@ impl Matcher {
             shared: model(fitting.no_overlap()),
             further_partners: [0, 1].map(|side| vec![further(side); data.classes[side].sizes.len()]),
             scales,
+            is_fixed: false,
         }
     }
 
@@ -253,6 +254,17 @@ impl<'a> Fitting<'a> {
             are_unlike: data.are_unlike(*classes),
         };
         let overlaps: Vec<Overlap> = self.groups.iter().map(overlap).collect();
+        let further_partners = self.further_partners(expected);
+        if matcher.is_fixed {
+            let mut matcher = Matcher { further_partners, ..matcher.clone() };
+            for ((classes, _), overlap) in self.groups.iter().zip(overlaps) {
+                matcher
+                    .class_pairs
+                    .entry(*classes)
+                    .and_modify(|model| model.prior = overlap.prior(model.coefficients[0]));
+            }
+            return matcher;
+        }
         let counts: Vec<Vec<Table>> = self
             .groups
             .par_iter()
@@ -292,22 +304,26 @@ impl<'a> Fitting<'a> {
                 ),
             )
         };
-        let further = |side: usize, class: usize| {
-            let linked = expected.linked[side][class] + 1.0;
-            let further_per_link = FURTHER_PER_COUNTED * expected.further[side][class] / linked;
-            further_partner(
-                data.constraints.partners[side],
-                further_per_link,
-                self.free(expected, side, class as u32) / linked,
-            )
-        };
         Matcher {
             scales: self.layout.scales.clone(),
             class_pairs: (0..self.groups.len()).into_par_iter().map(model).collect(),
             shared: self.model(self.no_overlap().prior(shared[0]), &self.prior_same(), shared.clone()),
-            further_partners: [0, 1]
-                .map(|side| (0..data.classes[side].sizes.len()).map(|class| further(side, class)).collect()),
+            further_partners,
+            is_fixed: false,
         }
+    }
+
+    fn further_partners(&self, expected: &Expectation) -> [Vec<f32>; 2] {
+        let further = |side: usize, class: usize| {
+            let linked = expected.linked[side][class] + 1.0;
+            let further_per_link = FURTHER_PER_COUNTED * expected.further[side][class] / linked;
+            further_partner(
+                self.data.constraints.partners[side],
+                further_per_link,
+                self.free(expected, side, class as u32) / linked,
+            )
+        };
+        [0, 1].map(|side| (0..self.data.classes[side].sizes.len()).map(|class| further(side, class)).collect())
     }
 
     /// The links of a class pair and their rivals, which are no links because an end has a better partner.
@@ -397,7 +413,7 @@ impl<'a> Fitting<'a> {
 }
 
 /// What a level says against a twin. `commonness` is the logarithm of how much commoner it is in the links than expected.
-fn against_twin(scale: Scale, level: &Level, commonness: f32) -> LevelModel {
+pub(super) fn against_twin(scale: Scale, level: &Level, commonness: f32) -> LevelModel {
     let nothing = LevelModel::default();
     let conflict = |weight: f32| LevelModel { conflict: (weight + commonness).min(0.0), ..nothing };
     match scale {

@@ -1,11 +1,16 @@
 //! The kinds of field, and their comparison levels.
 
+use serde::{Deserialize, Serialize};
+
 /// No scale has more levels.
 pub(crate) const MAX_LEVELS: usize = 22;
 /// The levels of text, meaning and neighbours, from least to most alike.
 pub(crate) const GRADES: u8 = 10;
 /// The grade of text or meaning that at first speaks neither for a pair nor against it.
 pub(crate) const NEUTRAL_GRADE: f32 = 4.5;
+
+/// The distance of the first level of [`Scale::Point`].
+pub(crate) const NEAREST_KM: f32 = 0.3;
 
 /// How two names compare, best first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
@@ -73,7 +78,8 @@ pub(crate) enum CodeLevel {
 }
 
 /// What the names leave open. The fields that repeat a name, or matter more without one, are weighed given this.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Given {
     NamesAgree,
     NamesOverlap,
@@ -93,8 +99,9 @@ impl Given {
     }
 }
 
-/// A kind of field, with its levels.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// A kind of field, with its levels. Saved matchers hold these names, and the levels in their order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Scale {
     Name,
     Text(Given),

@@ -14,6 +14,7 @@ mod priors;
 #[cfg(test)]
 mod recovery;
 mod regression;
+pub(crate) mod weights;
 
 use rustc_hash::FxHashMap;
 
@@ -82,6 +83,8 @@ pub(crate) struct Matcher {
     shared: ClassPairModel,
     /// For each class, the odds of a further partner relative to those of a first.
     further_partners: [Vec<f32>; 2],
+    /// Whether the weights were learnt in another run.
+    is_fixed: bool,
 }
 
 /// A pair's log-odds, term by term, against the likelier of a stranger and a look-alike.

@@ -1,6 +1,6 @@
 //! What each comparison level is worth before anything is learnt.
 
-use super::levels::{GRADES, Given, NEUTRAL_GRADE, Scale};
+use super::levels::{GRADES, Given, NEAREST_KM, NEUTRAL_GRADE, Scale};
 
 /// A comparison level, in the order of its enum in [`super::levels`].
 #[derive(Debug, Clone, Copy)]
@@ -122,6 +122,15 @@ impl Scale {
             Self::Text(_) | Self::Meaning(_) => graded(1.1, NEUTRAL_GRADE),
             Self::Neighbours(Given::NamesAgree) => graded(0.4, 2.0),
             Self::Neighbours(_) => graded(0.8, 2.5),
+        }
+    }
+
+    /// A level in words. The steps of a graded scale have only numbers.
+    pub fn level_name(self, level: usize) -> String {
+        match (self, self.levels()[level].label) {
+            (Self::Point, _) => format!("about {:.1} km apart", NEAREST_KM * 10_f32.powf(level as f32 / 2.0)),
+            (_, "") => format!("{level} of {}", GRADES - 1),
+            (_, label) => label.to_owned(),
         }
     }
 }

@@ -60,6 +60,7 @@ fn fit(share: f32) -> (Matcher, Vec<(f32, bool)>) {
         outcomes: &compared.into_values().flatten().collect::<Vec<_>>(),
         strangers: &(0..1000).flat_map(|_| draw(random, STRANGER)).collect::<Vec<_>>(),
         classes: &[0, 1].map(|_| Classes {
+            first_members: vec![0],
             of_node: vec![0; ENTITIES as usize],
             sizes: vec![ENTITIES],
             namesakes: vec![None],

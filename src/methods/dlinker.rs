@@ -33,9 +33,9 @@ impl Aligner for Dlinker {
         _: &dyn Progress,
     ) -> Result<Vec<Ranked>> {
         let (sides, keys) = (&description.sides, &description.lexicon.keys);
-        let mut pairs: Vec<Pair> = [terms::words, terms::spelling]
+        let mut pairs: Vec<Pair> = [terms::WORDS, terms::SPELLING]
             .into_iter()
-            .flat_map(|space| space(description).propose(scope, OFFERS))
+            .flat_map(|analysis| analysis.space(description).propose(scope, OFFERS))
             .collect();
         pairs.sort_unstable();
         pairs.dedup();

@@ -142,7 +142,7 @@ impl Aligner for Emgcn {
             Vectors { width: width * SHARES.len(), values: (0..layers[0].len() as u32).flat_map(row).collect() }
         });
         let mut scored = nearest_pairs(joined.each_ref(), &description.sides.each_ref().map(chosen), scope);
-        let attributes = terms::values(description);
+        let attributes = terms::VALUES.space(description);
         for (pair, score) in &mut scored {
             *score += ATTRIBUTE_SHARE * attributes.cosine(*pair);
         }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::threshold;
-use super::naming::Named;
 use super::rounds::SURE;
 use super::{Linking, Task};
+use crate::index::naming::Named;
 use crate::index::{LEFT, Pair, SIDES};
 use crate::resolve::clusters::{Clusters, all_pairs};
 use crate::resolve::linkage::{Edge, Limits, Linkage};

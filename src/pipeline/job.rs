@@ -3,11 +3,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rules::Rules;
-use crate::index::{Copies, Description, Distinctions, Kind, Pair, Role, SIDES, is_informative};
+use super::saved::{self, Field};
+use super::{Orientation, SavedMatcher};
+use crate::Result;
+use crate::index::{Copies, Description, Distinctions, Kind, Pair, RIGHT, Role, SIDES, is_informative};
 use crate::matcher::{Classes, Comparisons};
 use crate::resolve::{Constraints, Partners};
 use crate::score::Candidates;
-use crate::score::pairing::Pairing;
+use crate::score::pairing::{GivenPairing, Pairing};
 use crate::score::signal::Signal;
 use crate::search::Scope;
 use crate::store::iri::local_name;
@@ -17,7 +20,11 @@ const COPY_CONFIDENCE: f32 = 0.999;
 
 pub(crate) struct Job {
     pub description: Description,
+    pub orientation: Orientation,
     pub rules: Rules,
+    /// The weights to use in place of learning any.
+    pub matcher: Option<SavedMatcher>,
+    pub given_pairing: GivenPairing,
     pub constraints: Constraints,
     pub copies: Copies,
     pub scope: Scope,
@@ -57,17 +64,28 @@ fn classes(description: &Description, are_used: bool) -> [Classes; 2] {
         let (of_node, names) = &numbered[side];
         let others: FxHashMap<_, u32> = numbered[1 - side].1.iter().zip(0..).collect();
         let namesakes = names.iter().map(|name| others.get(name).copied().filter(|_| name.is_some()));
-        Classes { of_node: of_node.clone(), sizes: vec![0; names.len()], namesakes: namesakes.collect() }
+        let mut first_members = vec![0; names.len()];
+        of_node.iter().enumerate().rev().for_each(|(node, &class)| first_members[class as usize] = node as u32);
+        Classes { of_node: of_node.clone(), first_members, sizes: vec![0; names.len()], namesakes: namesakes.collect() }
     })
 }
 
 impl Job {
-    pub fn new(description: Description, rules: Rules, constraints: Constraints, min_confidence: f64) -> Self {
+    pub fn new(
+        description: Description,
+        orientation: Orientation,
+        rules: Rules,
+        constraints: Constraints,
+        min_confidence: f64,
+    ) -> Self {
         let threshold = threshold(min_confidence);
         let (classes, copies) = (classes(&description, rules.signals.uses(Signal::Classes)), Copies::default());
         Self {
             scope: Scope::of(&description, &copies),
             description,
+            orientation,
+            matcher: None,
+            given_pairing: GivenPairing::default(),
             rules,
             constraints,
             copies,
@@ -75,6 +93,22 @@ impl Job {
             duplicates: Default::default(),
             classes,
         }
+    }
+
+    /// Takes a saved `matcher`, and `fields` that are known beside it.
+    pub fn take_given(&mut self, matcher: Option<SavedMatcher>, fields: &[Field]) -> Result<()> {
+        let (description, target) = (&self.description, self.orientation.turn(SIDES)[1]);
+        if let Some(matcher) = &matcher {
+            let side = &description.sides[target];
+            matcher.check_target(|path| match description.whole.as_ref().filter(|_| target == RIGHT) {
+                Some(whole) => whole.layout.path(&path.steps).is_some(),
+                None => path.steps.iter().all(|step| side.graph.find_iri(step).is_some()),
+            })?;
+            self.given_pairing = matcher.pairing(description, self.orientation);
+        }
+        self.given_pairing.pairing.attributes.extend(saved::attributes(fields, description, self.orientation));
+        self.matcher = matcher;
+        Ok(())
     }
 
     pub fn set_duplicates(&mut self, iris: [&[Vec<String>]; 2]) {
@@ -117,6 +151,21 @@ impl Job {
             classes.sizes.fill(0);
             self.scope.nodes(side).for_each(|node| classes.sizes[classes.of_node[node as usize] as usize] += 1);
         }
+        // A class of an excerpt is as large as in its whole graph.
+        let (Some(whole), right) = (&self.description.whole, &self.description.sides[RIGHT]) else { return };
+        let Classes { of_node, sizes, .. } = &mut self.classes[RIGHT];
+        for (&class, &kind) in of_node.iter().zip(&right.kinds) {
+            let size = whole.layout.class_sizes.get(right.kind_iri(kind).unwrap_or_default());
+            sizes[class as usize] = sizes[class as usize].max(size.copied().unwrap_or(0));
+        }
+    }
+
+    /// The source's and the target's class, with `None` for entities that have none.
+    pub fn class_iris(&self, classes: [u32; 2]) -> [Option<&str>; 2] {
+        self.orientation.turn(SIDES.map(|at| {
+            let (side, member) = (&self.description.sides[at], self.classes[at].first_members[classes[at] as usize]);
+            side.kind_iri(side.kinds[member as usize])
+        }))
     }
 
     pub fn class_pair(&self, pair: Pair) -> [u32; 2] {

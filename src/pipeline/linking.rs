@@ -26,6 +26,10 @@ pub struct Linking {
     pub(crate) learner: Option<Learner>,
     pub(crate) ranking: Ranking,
     pub(crate) orientation: Orientation,
+    /// Where the right side is an excerpt, the index that it is from.
+    pub(crate) index: Option<crate::Index>,
+    /// How many of the index's entities the user chose, if they chose any.
+    pub(super) chosen_in_index: Option<usize>,
     pub(crate) settings: Settings,
     /// The seeds, what the graphs themselves state, and later decisions.
     pub(crate) known: LinkSet,
@@ -91,6 +95,29 @@ impl Linking {
             let (pair, log_odds) = ranked.items()[at];
             self.link(pair, 1.0 / (1.0 + (-f64::from(log_odds)).exp()))
         })
+    }
+
+    /// The source and the target as they were read. Of a graph in which a list was looked up, it is only a part.
+    pub fn graphs(&self) -> [&crate::Graph; 2] {
+        self.sides().map(|side| &side.graph)
+    }
+
+    /// The pairs of one entity that were weighed or given, with their probabilities, best first. Bans are left out.
+    pub(crate) fn options(&self, side: usize, node: u32) -> Vec<(Pair, f32)> {
+        let (job, ranking) = (&self.job, &self.ranking);
+        let mut ranked: Vec<(f32, Pair, f32)> = Vec::new();
+        for end in SIDES.into_iter().filter(|&end| end == side || job.description.is_reflexive) {
+            for index in ranking.candidates.of_node(end, job.copies.original(end, node)) {
+                let others = job.copies.group(1 - end, &ranking.candidates.pairs[index][1 - end]);
+                let (score, probability) = (ranking.final_log_odds(index), ranking.resolution.probabilities[index]);
+                ranked.extend(others.iter().map(|&other| (score, crate::pair::pair(side, node, other), probability)));
+            }
+        }
+        ranked.retain(|&(_, pair, _)| {
+            job.verdict(pair) == Some(true) || (job.verdict(pair).is_none() && self.is_wanted(pair))
+        });
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        ranked.into_iter().map(|(_, pair, probability)| (pair, probability)).collect()
     }
 
     /// What the graphs call a link's source and target.

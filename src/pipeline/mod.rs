@@ -7,10 +7,11 @@ pub(crate) mod clustering;
 mod duplicates;
 pub(crate) mod job;
 mod linking;
-pub(crate) mod naming;
+pub(crate) mod looking_up;
 pub(crate) mod properties;
 pub(crate) mod rounds;
 pub(crate) mod rules;
+pub(crate) mod saved;
 mod settings;
 mod summary;
 mod unresolved;
@@ -19,21 +20,23 @@ pub use cluster_summary::ClusterSummary;
 pub use clustering::{Clustering, cluster};
 pub use linking::Linking;
 pub use properties::PropertyPair;
+pub use saved::SavedMatcher;
 pub use settings::Settings;
 pub use summary::{ClassPair, SideSummary, Summary};
 
 use self::clock::Clock;
 use self::job::Job;
+use self::looking_up::{LookedUp, Narrowed};
 use self::rounds::Ranking;
 use self::rules::Rules;
 use crate::embed::Encoder;
-use crate::index::{Description, Pair, Request};
+use crate::index::{Description, Pair, Request, naming};
 use crate::methods::Ranked;
 use crate::resolve::linkage::{Edge, Linkage};
 use crate::resolve::{Constraints, Resolution};
 use crate::score::Candidates;
 use crate::vectors::Embedder;
-use crate::{Cardinality, Graph, LinkSet, Progress, Result, Silent};
+use crate::{Cardinality, Dataset, Graph, LinkSet, Progress, Result, Silent};
 
 /// Whether the source is the matcher's right side. The smaller graph goes left, so swapping them changes nothing.
 #[derive(Debug, Clone, Copy)]
@@ -77,7 +80,33 @@ pub fn link_with_progress(
     settings: &Settings,
     progress: &dyn Progress,
 ) -> Result<Linking> {
-    run([source, target], settings, Task::Link, progress)
+    link_datasets([source, target].map(|graph| Dataset::Graph(graph.clone())).each_ref(), settings, progress)
+}
+
+/// Like [`link_with_progress`], where the source or the target may be an index. It gives the same links as its graph.
+///
+/// # Errors
+/// As for [`link`], or if an index is damaged.
+pub fn link_datasets(datasets: [&Dataset; 2], settings: &Settings, progress: &dyn Progress) -> Result<Linking> {
+    settings.check()?;
+    let clock = Clock::new(progress);
+    clock.begin("describe");
+    let Narrowed { graphs, settings: narrowed, looked_up, chosen } = looking_up::narrowed(datasets, settings)?;
+    let mut linking = run_named(graphs.each_ref(), &narrowed, Task::Link { looked_up, fields: &[] }, clock)?;
+    (linking.settings.source, linking.settings.target) = (settings.source.clone(), settings.target.clone());
+    Ok(Linking { chosen_in_index: chosen, ..linking })
+}
+
+/// Links one query with what was found for it. Its properties are compared as the `fields` say.
+#[cfg(feature = "reconciliation-server")]
+pub(crate) fn link_query(
+    query: &Graph,
+    looked_up: LookedUp,
+    fields: &[saved::Field],
+    settings: &Settings,
+) -> Result<Linking> {
+    let target = looked_up.excerpt.graph.clone();
+    run_named([query, &target], settings, Task::Link { looked_up: Some(looked_up), fields }, Clock::new(&Silent))
 }
 
 /// Finds the entities that one graph describes twice, among those of [`Settings::source`].
@@ -104,28 +133,38 @@ pub(crate) fn describe(
     settings: &Settings,
     known: &LinkSet,
 ) -> Result<(Description, Orientation)> {
-    describe_for(Task::Cluster { duplicates: [&[], &[]] }, graphs, settings, known)
+    describe_for(&Task::Cluster { duplicates: [&[], &[]] }, graphs, settings, known)
 }
 
 fn describe_for(
-    task: Task<'_>,
+    task: &Task<'_>,
     graphs: [&Graph; 2],
     settings: &Settings,
     known: &LinkSet,
 ) -> Result<(Description, Orientation)> {
-    let (with_schema, is_reflexive) = (matches!(task, Task::Link), matches!(task, Task::Dedupe));
-    let orientation = Orientation::of(graphs[0], graphs[1]);
+    let (with_schema, is_reflexive) = (matches!(task, Task::Link { .. }), matches!(task, Task::Dedupe));
+    let looked_up = if let Task::Link { looked_up, .. } = task { looked_up.as_ref() } else { None };
+    // An excerpt goes right, as its whole graph would.
+    let orientation = looked_up
+        .map_or_else(|| Orientation::of(graphs[0], graphs[1]), |large| Orientation { is_swapped: large.side == 0 });
     let named = || known.links.iter().flat_map(|link| [link.source.as_str(), &link.target]).collect();
-    let requests = orientation.turn([
+    let mut requests = orientation.turn([
         Request { graph: graphs[0], selection: &settings.source, name: "source", named: named(), with_schema },
         Request { graph: graphs[1], selection: &settings.target, name: "target", named: named(), with_schema },
     ]);
-    Ok((Description::new(requests, &settings.ignored_properties, is_reflexive)?, orientation))
+    let excerpt = looked_up.map(|large| &large.excerpt);
+    requests[1].named.extend(excerpt.iter().flat_map(|excerpt| &excerpt.entities).map(String::as_str));
+    let whole = excerpt.map(|excerpt| excerpt.whole.clone());
+    Ok((Description::new(requests, &settings.ignored_properties, is_reflexive, whole)?, orientation))
 }
 
-#[derive(Clone, Copy)]
 enum Task<'a> {
-    Link,
+    Link {
+        /// The side that is only an excerpt.
+        looked_up: Option<LookedUp>,
+        /// Properties that are known to say the same.
+        fields: &'a [saved::Field],
+    },
     /// With the IRIs of the clusters within the source and within the target. Each cluster counts as one entity.
     Cluster {
         duplicates: [&'a [Vec<String>]; 2],
@@ -134,12 +173,19 @@ enum Task<'a> {
 }
 
 fn run(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, progress: &dyn Progress) -> Result<Linking> {
-    let is_reflexive = matches!(task, Task::Dedupe);
     settings.check()?;
+    if settings.matcher.is_some() {
+        return Err(saved::needs_two_graphs());
+    }
     let clock = Clock::new(progress);
     clock.begin("describe");
-    let named = if is_reflexive { naming::named_twice(graphs[0]) } else { naming::named_pair(graphs) };
-    let graphs = named.each_ref();
+    let named = if matches!(task, Task::Dedupe) { naming::named_twice(graphs[0]) } else { naming::named_pair(graphs) };
+    run_named(named.each_ref(), settings, task, clock)
+}
+
+/// Every entity of the `graphs` has an IRI of its own.
+fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Clock<'_>) -> Result<Linking> {
+    let (is_reflexive, progress) = (matches!(task, Task::Dedupe), clock.progress);
     let (seeds, unbound) = settings.seeds.bound_to(&graphs)?;
     let settings = &Settings {
         source: rules::bound(&settings.source, graphs[0]),
@@ -147,13 +193,19 @@ fn run(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, progress: &dyn 
         ..settings.clone()
     };
     let known = rules::known_links(graphs, &seeds);
-    let (description, orientation) = describe_for(task, graphs, settings, &known)?;
+    let (description, orientation) = describe_for(&task, graphs, settings, &known)?;
     let rules = Rules::new(&description, settings, orientation)?;
     let constraints =
         Constraints { partners: orientation.turn(settings.cardinality.partners()), verdicts: Default::default() };
-    let mut job = Job::new(description, rules, constraints, settings.min_confidence);
-    if let Task::Cluster { duplicates } = task {
-        job.set_duplicates(orientation.turn(duplicates));
+    let mut job = Job::new(description, orientation, rules, constraints, settings.min_confidence);
+    let mut index = None;
+    match task {
+        Task::Cluster { duplicates } => job.set_duplicates(orientation.turn(duplicates)),
+        Task::Link { looked_up, fields } => {
+            index = looked_up.map(|large| large.index);
+            job.take_given(settings.matcher.clone(), fields)?;
+        }
+        Task::Dedupe => {}
     }
     let strays = rules::bind(&mut job, orientation, &known);
     let encoder = Encoder::new(&settings.model, progress);
@@ -169,6 +221,7 @@ fn run(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, progress: &dyn 
             (None, published_ranking(&job, aligner.align(&job.description, &job.scope, embedder, progress)?))
         }
     };
+    index.iter().try_for_each(crate::Index::check_counts)?;
     let texts = encoder.map(|encoder| encoder.counts()).unwrap_or_default();
     let seconds = clock.seconds();
     Ok(Linking {
@@ -176,6 +229,8 @@ fn run(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, progress: &dyn 
         learner,
         ranking,
         orientation,
+        index,
+        chosen_in_index: None,
         settings: settings.clone(),
         known,
         strays,

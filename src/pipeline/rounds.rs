@@ -5,7 +5,7 @@ use super::job::Job;
 use super::properties::path_pairs;
 use super::unresolved::{self, Reading};
 use crate::Result;
-use crate::index::{Pair, SIDES, Sort};
+use crate::index::{Pair, RIGHT, SIDES, Sort};
 use crate::matcher::Matcher;
 use crate::resolve::linkage::Linkage;
 use crate::resolve::{Resolution, resolve};
@@ -137,7 +137,8 @@ pub(crate) struct Checkpoint {
 pub(super) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<'_>) -> Result<(Learner, Ranking)> {
     clock.begin("propose");
     job.merge_copies(&Pairing::default());
-    let (scorer, mut pairs) = Scorer::new(&job.description, &job.copies, &job.scope, job.rules.signals);
+    let (scorer, mut pairs) =
+        Scorer::new(&job.description, &job.copies, &job.scope, job.rules.signals, job.given_pairing.clone());
     let (mut learner, mut ranking) = (Learner::new(scorer), Ranking::default());
     pairs.extend(learner.follow(job, &ranking.links(job, 0.5)));
     learner.start(job, &mut ranking, pairs, clock);
@@ -166,11 +167,15 @@ pub(super) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<
 
 /// Pairs in scope drawn at random, by a fixed seed.
 fn random_pairs(job: &Job) -> Vec<Pair> {
-    let nodes = SIDES.map(|side| job.scope.nodes(side).collect::<Vec<_>>());
+    let mut nodes = SIDES.map(|side| job.scope.nodes(side).collect::<Vec<_>>());
+    if let Some(whole) = &job.description.whole {
+        // The rest of an excerpt is there for being like something on the left.
+        nodes[RIGHT] = whole.sample.iter().filter_map(|iri| job.description.sides[RIGHT].find(iri)).collect();
+    }
     let mut random = fastrand::Rng::with_seed(0);
     let mut draw = |side: usize| random.choice(&nodes[side]).copied();
     (0..STRANGERS)
-        .filter_map(|_| Some([draw(0)?, draw(1)?]))
+        .map_while(|_| Some([draw(0)?, draw(1)?]))
         .filter(|&pair| job.scope.admits(pair))
         .map(|pair| job.originals(pair))
         .collect()
@@ -226,6 +231,9 @@ impl Learner {
     fn start(&mut self, job: &Job, ranking: &mut Ranking, pairs: Vec<Pair>, clock: &Clock<'_>) {
         self.compare(job, ranking, pairs, true, clock);
         self.matcher = Matcher::new(self.scorer.scales(), &job.comparisons(&ranking.candidates, &self.strangers));
+        if let Some(saved) = &job.matcher {
+            saved.fix(&mut self.matcher, job, &self.scorer);
+        }
         self.fit(job, ranking, if self.is_hopeful { ITERATIONS_PER_ROUND } else { FIRST_ITERATIONS });
     }
 

@@ -5,7 +5,7 @@ use super::job::Job;
 use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, Side, View};
 use crate::links::binding::Binder;
 use crate::score::signal::Signals;
-use crate::store::iri::{self, local_name};
+use crate::store::iri;
 use crate::store::{Rows, minted};
 use crate::{Error, Graph, Link, LinkSet, PropertySetting, Result, Selection, Settings};
 
@@ -81,21 +81,9 @@ impl Filled {
         };
         let named: Vec<bool> = side.paths.iter().map(is_named).collect();
         if !named.contains(&true) {
-            let mut known: Vec<String> = side
-                .paths
-                .iter()
-                .filter(|path| matches!(path.view, View::Value | View::Forward))
-                .map(|path| path.label(&side.graph))
-                .collect();
-            known.sort_by_key(|known| (strsim::levenshtein(known, local_name(property)), known.clone()));
-            known.dedup();
-            known.truncate(10);
-            return Err(Error::UnknownProperty {
-                setting: PropertySetting::MustMatch,
-                side: Some(name),
-                name: property.clone(),
-                nearest: known,
-            });
+            let known = side.paths.iter().filter(|path| matches!(path.view, View::Value | View::Forward));
+            let known = known.map(|path| path.label(&side.graph));
+            return Err(Error::unknown_among(PropertySetting::MustMatch, name, property, known));
         }
         let neighbours = Rows::build(side.len(), |node, row| {
             row.extend(side.edges[node].iter().filter(|edge| named[edge.path as usize]).map(|edge| edge.node))

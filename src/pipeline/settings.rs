@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cardinality, EmbeddingModel, EntityKind, Error, LinkSet, Method, Result, SIGNALS, Selection};
+use crate::{
+    Cardinality, EmbeddingModel, EntityKind, Error, LinkSet, Method, Result, SIGNALS, SavedMatcher, Selection,
+};
 
 /// How to link. With serde, a missing field takes its default.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -30,6 +32,11 @@ pub struct Settings {
     pub method: Method,
     /// [`SIGNALS`] to do without, to measure what they add.
     pub without: Vec<String>,
+    /// What an earlier run learnt. Then only the share of entities with a partner is learnt anew.
+    pub matcher: Option<SavedMatcher>,
+    /// IRIs that will be [explained](crate::Linking::explain). Where a list is looked up in a large graph, they are
+    /// read even if no search finds them.
+    pub examined: Vec<String>,
 }
 
 impl Default for Settings {
@@ -46,6 +53,8 @@ impl Default for Settings {
             min_confidence: 0.5,
             method: Method::default(),
             without: Vec::new(),
+            matcher: None,
+            examined: Vec::new(),
         }
     }
 }
@@ -61,6 +70,9 @@ impl Settings {
         }
         if let Some(name) = self.without.iter().find(|name| !SIGNALS.contains(&name.as_str())) {
             return Err(Error::Usage(format!("there is no signal {name}. The signals are: {}", SIGNALS.join(", "))));
+        }
+        if let Some(matcher) = &self.matcher {
+            self.method.aligner().map_or_else(|| matcher.check(), |_| Err(super::saved::needs_two_graphs()))?;
         }
         self.source.check()?;
         self.target.check()?;
@@ -84,6 +96,9 @@ impl std::fmt::Display for Settings {
             self.min_confidence,
             self.seeds.links.len()
         )?;
+        if self.matcher.is_some() {
+            write!(out, " Weights: from a saved matcher.")?;
+        }
         let must_match: Vec<String> =
             self.must_match.iter().map(|(source, target)| format!("{source}={target}")).collect();
         let kinds: Vec<String> = self.kinds.iter().map(|&kind| <&str>::from(kind).to_owned()).collect();

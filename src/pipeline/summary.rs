@@ -81,11 +81,16 @@ impl Linking {
     /// The run in figures. It prints as a short report.
     pub fn summary(&self) -> Summary {
         let job = &self.job;
-        let [source, target] = self.sides().map(|side| SideSummary {
+        let mut sides = job.description.sides.each_ref().map(|side| SideSummary {
             triples: side.graph.len(),
             entities: side.candidates().filter(|&node| side.is_selected(node)).count(),
             invalid_iris: side.graph.invalid_iris(),
         });
+        if let Some(index) = &self.index {
+            let entities = self.chosen_in_index.unwrap_or(index.entities());
+            sides[1] = SideSummary { triples: index.triples(), entities, invalid_iris: index.invalid_iris() };
+        }
+        let [source, target] = self.orientation.turn(sides);
         let pairs = if job.description.is_reflexive { self.joins() } else { self.pairs() };
         let found: Vec<f64> =
             pairs.iter().filter(|(pair, _)| job.verdict(*pair).is_none()).map(|link| f64::from(link.1)).collect();

@@ -6,7 +6,8 @@ use super::columns::facts_on;
 use super::pairing::Attribute;
 use super::values::Closest;
 use super::words::Aligner;
-use crate::index::{Copies, Description, Pair, Role, SIDES};
+use crate::index::whole::extended;
+use crate::index::{Copies, Description, LEFT, Pair, RIGHT, Role, SIDES};
 use crate::matcher::Outcome;
 
 pub(crate) struct AttributeField {
@@ -18,13 +19,22 @@ pub(crate) struct AttributeField {
 impl AttributeField {
     pub fn new(description: &Description, copies: &Copies, attribute: Attribute) -> Self {
         let (mut holders, mut filled, mut values) = (FxHashMap::<u32, u32>::default(), 0, Vec::new());
-        for (at, (side, paths)) in description.sides.iter().zip(&attribute.paths).enumerate() {
+        for at in [RIGHT, LEFT] {
+            let (side, paths) = (&description.sides[at], &attribute.paths[at]);
             for node in (0..side.len() as u32).filter(|&node| copies.is_counted(at, node)) {
                 values.extend(facts_on(side, node, paths).map(|fact| fact.value));
                 values.sort_unstable();
                 values.dedup();
-                filled += usize::from(!values.is_empty());
+                filled += u32::from(!values.is_empty());
                 values.drain(..).for_each(|value| *holders.entry(value).or_default() += 1);
+            }
+            for &path in paths.iter().filter(|_| at == RIGHT && description.whole.is_some()) {
+                let path = side.path_name(path).key();
+                filled = description.holders_in_whole(|| path).max(filled);
+                for (&value, holders) in &mut holders {
+                    let key = || extended(path, description.lexicon.keys.get(value));
+                    *holders = description.holders_in_whole(key).max(*holders);
+                }
             }
         }
         let frequencies = holders

@@ -1,11 +1,13 @@
 //! The pairs under comparison, and their outcomes.
 
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
 
 use super::{Scorer, neighbours_field, text};
 use crate::index::{Description, LEFT, Pair, RIGHT};
 use crate::matcher::Outcome;
-use crate::store::Pool;
+use crate::store::{Pool, Rows};
 
 /// A pair's number is its place in [`Candidates::pairs`].
 #[derive(Default)]
@@ -16,6 +18,8 @@ pub(crate) struct Candidates {
     outcomes: Vec<Outcome>,
     /// For each pair, how alike all its text is.
     pub(super) similarities: Vec<f32>,
+    /// The numbers of each right node's pairs.
+    by_right: OnceLock<Rows<u32>>,
 }
 
 /// This many pairs are compared in one task.
@@ -53,7 +57,7 @@ impl Candidates {
                 }
             });
         });
-        Self { pairs, outcomes, similarities }
+        Self { pairs, outcomes, similarities, by_right: OnceLock::new() }
     }
 
     /// Fills the `rows` of pairs with one left node: from these candidates where they have them, and else afresh.
@@ -104,6 +108,19 @@ impl Candidates {
 
     fn span(&self, left: u32) -> std::ops::Range<usize> {
         self.pairs.partition_point(|pair| pair[LEFT] < left)..self.pairs.partition_point(|pair| pair[LEFT] <= left)
+    }
+
+    /// The numbers of the pairs that have this node on this side.
+    pub fn of_node(&self, side: usize, node: u32) -> Vec<usize> {
+        if side == LEFT {
+            return self.span(node).collect();
+        }
+        let by_right = self.by_right.get_or_init(|| {
+            let rights = self.pairs.iter().map(|pair| pair[RIGHT]);
+            Rows::group(rights.clone().max().map_or(0, |last| last as usize + 1), rights.zip(0..))
+        });
+        let numbers = if (node as usize) < by_right.len() { &by_right[node] } else { &[] };
+        numbers.iter().map(|&number| number as usize).collect()
     }
 
     pub fn find(&self, pair: Pair) -> Option<usize> {

@@ -1,10 +1,11 @@
 //! Model numbers and identifiers that two entities share, whichever properties hold them.
 
 use super::pairing::Pairing;
+use crate::index::whole::Counted;
 use crate::index::{Copies, Description, Fact, LEFT, Pair, RIGHT, Role, SIDES, View};
 use crate::matcher::Outcome;
 use crate::matcher::levels::CodeLevel;
-use crate::search::terms::code_terms;
+use crate::search::terms::{CODES, Terms};
 use crate::store::Rows;
 use crate::value::Form;
 
@@ -19,7 +20,7 @@ impl Codes {
     /// Leaves out the attributes, which are compared already.
     pub fn new(description: &Description, copies: &Copies, pairing: &Pairing) -> Self {
         let lexicon = &description.lexicon;
-        let (of_value, count) = code_terms(lexicon);
+        let Terms { of_value, count, keys } = (CODES.terms)(description, description.whole.is_some());
         let of_node = SIDES.map(|at| {
             let side = &description.sides[at];
             let is_read: Vec<bool> = (0..side.paths.len() as u32)
@@ -54,6 +55,10 @@ impl Codes {
                 .entries()
                 .filter(|&(node, _)| copies.is_counted(side, node))
                 .for_each(|(_, code)| holders[code.0 as usize][side] += 1);
+        }
+        for (code, [_, right]) in holders.iter_mut().enumerate().filter(|(_, holders)| !holders.contains(&0)) {
+            let value = || Counted::Value.key(lexicon.keys.get((code - count) as u32));
+            *right = description.holders_in_whole(|| keys.get(code).copied().unwrap_or_else(value)).max(*right);
         }
         Self { of_node, holders }
     }

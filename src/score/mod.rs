@@ -5,10 +5,10 @@
 mod attributes;
 mod candidates;
 mod codes;
-mod columns;
+pub(crate) mod columns;
 pub(crate) mod linked;
 pub(crate) mod meaning;
-mod names;
+pub(crate) mod names;
 mod neighbours;
 pub(crate) mod pairing;
 pub(crate) mod relations;
@@ -30,7 +30,7 @@ use self::linked::Linked;
 use self::meaning::Meaning;
 use self::names::Names;
 use self::neighbours::Neighbours;
-use self::pairing::{Anchors, Pairing, Schemas};
+use self::pairing::{Anchors, GivenPairing, Pairing, Schemas};
 use self::relations::Edges;
 use self::signal::{Signal, Signals};
 use self::text::TextField;
@@ -66,16 +66,17 @@ struct Search {
 
 const SEARCHES: [Search; 5] = [
     Search { signal: Signal::Context, space: terms::context, offers: 4, is_text: true },
-    Search { signal: Signal::Words, space: terms::words, offers: 6, is_text: true },
-    Search { signal: Signal::Codes, space: terms::codes, offers: 2, is_text: false },
-    Search { signal: Signal::Spelling, space: terms::spelling, offers: 4, is_text: true },
-    Search { signal: Signal::Values, space: terms::values, offers: 3, is_text: false },
+    Search { signal: Signal::Words, space: |graphs| terms::WORDS.space(graphs), offers: 6, is_text: true },
+    Search { signal: Signal::Codes, space: |graphs| terms::CODES.space(graphs), offers: 2, is_text: false },
+    Search { signal: Signal::Spelling, space: |graphs| terms::SPELLING.space(graphs), offers: 4, is_text: true },
+    Search { signal: Signal::Values, space: |graphs| terms::VALUES.space(graphs), offers: 3, is_text: false },
 ];
 
 /// All that comparing a pair needs, beside the two graphs.
 pub(crate) struct Scorer {
     signals: Signals,
     schemas: Schemas,
+    given: GivenPairing,
     pub pairing: Pairing,
     pub names: Names,
     text: TextField,
@@ -155,9 +156,15 @@ fn standing_out(description: &Description, pairs: &[Pair], scores: &[f32]) -> Ve
 }
 
 impl Scorer {
-    /// Also gives the pairs that the search found.
-    pub fn new(description: &Description, copies: &Copies, scope: &Scope, signals: Signals) -> (Self, Vec<Pair>) {
-        Self::of_found(description, copies, signals, Found::search(description, scope, signals))
+    /// Also gives the pairs that the search found. What is `given` stands above the pairing that the values suggest.
+    pub fn new(
+        description: &Description,
+        copies: &Copies,
+        scope: &Scope,
+        signals: Signals,
+        given: GivenPairing,
+    ) -> (Self, Vec<Pair>) {
+        Self::of_found(description, copies, signals, given, Found::search(description, scope, signals))
     }
 
     /// Like [`Scorer::new`]. Records that are nearly equal count once, until there are clusters to count by.
@@ -170,17 +177,19 @@ impl Scorer {
         let found = Found::search(description, scope, signals);
         let nearly_equal = found.pairs.iter().zip(&found.cosines).filter(|(_, cosine)| **cosine >= NEARLY_EQUAL);
         copies.count_once(&components(description.sides[LEFT].len(), nearly_equal.map(|(&pair, _)| pair)));
-        Self::of_found(description, copies, signals, found)
+        Self::of_found(description, copies, signals, GivenPairing::default(), found)
     }
 
     fn of_found(
         description: &Description,
         copies: &Copies,
         signals: Signals,
+        given: GivenPairing,
         Found { text, pairs, cosines }: Found,
     ) -> (Self, Vec<Pair>) {
         let schemas = Schemas::new(description, copies, signals, false);
         let pairing = schemas.pair(description, Anchors::Guesses(&standing_out(description, &pairs, &cosines)));
+        let pairing = given.over(pairing);
         let (names, codes) = rayon::join(
             || Names::new(description, copies, signals, &pairing.names),
             || Codes::new(description, copies, &pairing),
@@ -189,6 +198,7 @@ impl Scorer {
         let mut scorer = Self {
             signals,
             schemas,
+            given,
             pairing,
             names,
             text,
@@ -230,7 +240,7 @@ impl Scorer {
 
     /// The properties that these links show to say the same.
     pub fn pairing_by(&self, description: &Description, links: &[Pair]) -> Pairing {
-        self.schemas.pair(description, Anchors::Links(links))
+        self.given.over(self.schemas.pair(description, Anchors::Links(links)))
     }
 
     pub fn compare_by(&mut self, description: &Description, copies: &Copies, pairing: Pairing) {
@@ -271,6 +281,11 @@ impl Scorer {
             .flat_map(|scale| Given::ALL.map(scale));
         let attributes = self.attributes.iter().map(|field| field.attribute.scale);
         [Scale::Name].into_iter().chain(given).chain([Scale::Usage]).chain(attributes).collect()
+    }
+
+    /// The properties that a field compares, if it is one of the attributes.
+    pub fn attribute(&self, field: usize) -> Option<&pairing::Attribute> {
+        Some(&self.attributes.get(field.checked_sub(ATTRIBUTES)?)?.attribute)
     }
 
     fn width(&self) -> usize {

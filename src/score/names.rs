@@ -7,6 +7,7 @@ use super::spelling::Likeness;
 use super::synonyms::Synonyms;
 use super::words::{Aligner, Alignment};
 use crate::index::hints::{Hint, hint};
+use crate::index::whole::Counted;
 use crate::index::{Copies, Description, Fact, Kind, LEFT, Pair, Path, RIGHT, Role, SIDES, View};
 use crate::matcher::Outcome;
 use crate::matcher::levels::NameLevel;
@@ -62,7 +63,7 @@ pub(crate) struct Names {
     /// How many entities have a name.
     named: f32,
     /// From 0 to 1, see [`Names::measure_randomness`].
-    randomness: f32,
+    pub randomness: f32,
     /// The classes in which most entities have a name.
     named_classes: [FxHashSet<Kind>; 2],
 }
@@ -129,18 +130,15 @@ impl Names {
                 }
             })
         });
-        let mut holders = vec![0_u32; keys.len()];
-        let (mut owners, mut named) = (holders.clone(), 0.0);
-        for side in SIDES {
-            for (_, names) in (0..)
+        let (holders, owners) = (count(description, copies, &names, true), count(description, copies, &names, false));
+        let named_on = |side: usize| {
+            (0..)
                 .zip(names[side].iter())
-                .filter(|&(node, names)| !names.is_empty() && copies.is_counted(side, node))
-            {
-                names.iter().for_each(|name| holders[name.fact.value as usize] += 1);
-                names.iter().filter(|name| !name.is_alias()).for_each(|name| owners[name.fact.value as usize] += 1);
-                named += 1.0;
-            }
-        }
+                .filter(|&(node, own)| !own.is_empty() && copies.is_counted(side, node))
+                .count()
+        };
+        let whole = description.whole.as_ref().map(|whole| &whole.layout);
+        let named = (named_on(LEFT) + named_on(RIGHT).max(whole.map_or(0, |whole| whole.named))) as f32;
         let aligner = Aligner::new(description, copies, signals, |side, path| paths[side].contains(&path))
             .with_synonyms(Synonyms::learn(description));
         let named_classes = SIDES.map(|side| {
@@ -151,8 +149,13 @@ impl Names {
             majorities.into_iter().filter(|class| class.1 > 0).map(|class| class.0).collect()
         });
         let mut names = Self { named_classes, names, aligner, holders, owners, named, randomness: 1.0 };
-        names.measure_randomness(description);
+        names.randomness = whole.map_or_else(|| names.measure_randomness(description), |whole| whole.randomness);
         names
+    }
+
+    /// The values of an entity's names, each with whether it is an alias.
+    pub fn of_entity(&self, side: usize, node: u32) -> impl Iterator<Item = (u32, bool)> + Clone {
+        self.names[side][node].iter().map(|name| (name.fact.value, name.is_alias()))
     }
 
     /// Whether an entity has no name, or shares its name with other entities of its graph.
@@ -181,7 +184,7 @@ impl Names {
 
     /// Compares the larger graph's namesakes with those that it would have if the words of names combined at random.
     /// Among people they nearly do. A vocabulary combines few words, and yet gives no two terms one name.
-    fn measure_randomness(&mut self, description: &Description) {
+    fn measure_randomness(&self, description: &Description) -> f32 {
         let own = || self.names[RIGHT].iter().filter_map(|names| Some(names.first()?.fact.value));
         let mut holders = vec![0_u32; self.holders.len()];
         own().for_each(|value| holders[value as usize] += 1);
@@ -190,7 +193,7 @@ impl Names {
             observed += f32::from(holders[value as usize] > 1);
             expected -= (-self.aligner.align(&description.lexicon, [value; 2]).chance * count as f32).exp_m1();
         }
-        self.randomness = (observed / expected).min(1.0);
+        (observed / expected).min(1.0)
     }
 
     pub fn outcome(&self, description: &Description, names: &NameComparison) -> Outcome {
@@ -305,6 +308,23 @@ impl Names {
             are_terms,
         })
     }
+}
+
+/// For each value, how many entities have it as a name.
+fn count(description: &Description, copies: &Copies, names: &[Rows<Name>; 2], with_aliases: bool) -> Vec<u32> {
+    let keys = &description.lexicon.keys;
+    let mut holders = vec![0_u32; keys.len()];
+    for side in [RIGHT, LEFT] {
+        for (node, name) in names[side].entries().filter(|(_, name)| with_aliases || !name.is_alias()) {
+            holders[name.fact.value as usize] += u32::from(copies.is_counted(side, node));
+        }
+        let counted = if with_aliases { Counted::NameOrAlias } else { Counted::Name };
+        for name in names.iter().flat_map(Rows::items).filter(|_| side == RIGHT && description.whole.is_some()) {
+            let (value, holders) = (name.fact.value, &mut holders[name.fact.value as usize]);
+            *holders = description.holders_in_whole(|| counted.key(keys.get(value))).max(*holders);
+        }
+    }
+    holders
 }
 
 fn sketch(key: &str) -> [u64; 2] {

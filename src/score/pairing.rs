@@ -42,6 +42,34 @@ pub(crate) struct Pairing {
     pub attributes: Vec<Attribute>,
 }
 
+/// A part of the pairing that is known before the run.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct GivenPairing {
+    pub pairing: Pairing,
+    /// The paths of each side that are compared as given, or not at all.
+    pub settled: [Vec<u32>; 2],
+}
+
+impl GivenPairing {
+    /// This, and what was `found` for the other paths.
+    pub fn over(&self, mut found: Pairing) -> Pairing {
+        let given = &self.pairing;
+        let is_taken = |side: usize, path: &u32| {
+            self.settled[side].contains(path) || given.attributes.iter().any(|field| field.paths[side].contains(path))
+        };
+        for side in SIDES {
+            found.attributes.retain(|field| !field.paths[side].iter().any(|path| is_taken(side, path)));
+            found.names[side].retain(|path| !is_taken(side, path));
+            found.names[side].extend(&given.names[side]);
+            found.names[side].sort_unstable();
+            found.names[side].dedup();
+        }
+        found.attributes.extend(given.attributes.iter().cloned());
+        found.attributes.sort_by(|a, b| a.paths.cmp(&b.paths));
+        found
+    }
+}
+
 /// Pairs of entities to learn from.
 #[derive(Clone, Copy)]
 pub(crate) enum Anchors<'a> {

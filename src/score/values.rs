@@ -2,15 +2,14 @@
 
 use super::words::Aligner;
 use crate::index::{Fact, Lexicon};
-use crate::matcher::levels::{DateLevel, WordsLevel};
+use crate::matcher::levels::{DateLevel, NEAREST_KM, WordsLevel};
 use crate::matcher::{Outcome, Scale};
 use crate::value::Form;
 use crate::value::date::{self, Date};
 
 /// This many values of a property are compared with as many of the other.
 const MAX_VALUES: usize = 8;
-/// The distance of the first level of [`Scale::Point`], and the number of its last.
-const NEAREST_KM: f32 = 0.3;
+/// The number of the last level of [`Scale::Point`].
 const FARTHEST_LEVEL: f32 = 9.0;
 /// The relative differences at which the levels of [`Scale::Measure`] end.
 const MEASURE_STEPS: [f32; 3] = [0.03, 0.15, 0.5];

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use super::signal::{Signal, Signals};
 use super::spelling::{self, Likeness};
 use super::synonyms::Synonyms;
-use crate::index::{Copies, Description, Lexicon, SIDES};
+use crate::index::whole::Counted;
+use crate::index::{Copies, Description, Lexicon, RIGHT, SIDES};
 use crate::matcher::levels::{NameLevel, WordsLevel};
 use crate::value::Form;
 use crate::value::text::is_number;
@@ -149,7 +150,7 @@ impl Aligner {
         let lexicon = &description.lexicon;
         let mut holders = vec![[0_u32; 2]; lexicon.spellings.len()];
         let mut last_holder = vec![u32::MAX; holders.len()];
-        let mut entities = 0.0;
+        let mut entities = description.left_out() as f32;
         for at in SIDES {
             last_holder.fill(u32::MAX);
             for (node, facts) in
@@ -163,8 +164,11 @@ impl Aligner {
                 }
             }
         }
-        let word = |(id, holders): (usize, [u32; 2])| {
+        let word = |(id, mut holders): (usize, [u32; 2])| {
             let spelling = lexicon.spellings.get(id as u32);
+            if holders != [0, 0] {
+                holders[RIGHT] = description.holders_in_whole(|| Counted::Word.key(spelling)).max(holders[RIGHT]);
+            }
             let letters =
                 spelling.bytes().filter(u8::is_ascii_lowercase).fold(0, |letters, byte| letters | 1 << (byte & 31));
             let class = class(spelling);

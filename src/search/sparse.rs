@@ -35,12 +35,24 @@ pub(crate) fn merge_terms(entries: &mut Vec<Entry>, fold: impl Fn(f32, f32) -> f
 
 impl Space {
     /// `vectors` hold each term once. `slack` is added to each squared length, so that little evidence scores low.
-    pub fn tf_idf(mut vectors: [Rows<Entry>; 2], terms: usize, slack: f32) -> Self {
+    pub fn tf_idf(vectors: [Rows<Entry>; 2], terms: usize, slack: f32) -> Self {
+        Self::tf_idf_within(vectors, terms, slack, 0, &[])
+    }
+
+    /// The same where the right side is an excerpt. Its graph has `left_out` more nodes, and these `holders` of each term.
+    pub fn tf_idf_within(
+        mut vectors: [Rows<Entry>; 2],
+        terms: usize,
+        slack: f32,
+        left_out: usize,
+        holders: &[u32],
+    ) -> Self {
         let mut counts = vec![[0_u32; 2]; terms];
         for side in SIDES {
             vectors[side].items().iter().for_each(|&(term, _)| counts[term as usize][side] += 1);
         }
-        let nodes = (vectors[LEFT].len() + vectors[RIGHT].len()) as f32;
+        counts.iter_mut().zip(holders).for_each(|(count, &holders)| count[RIGHT] = count[RIGHT].max(holders));
+        let nodes = (vectors[LEFT].len() + vectors[RIGHT].len() + left_out) as f32;
         let idf = |[left, right]: [u32; 2]| (nodes / (left + right).max(1) as f32).ln_1p();
         // The sign says whether both sides have the term.
         let weights: Vec<f32> = counts

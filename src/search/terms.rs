@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::sparse::{Entry, Space, merge_terms};
 use crate::best::keep_best;
-use crate::index::{Description, Lexicon, Path, Role, Side, on_both_sides};
+use crate::index::whole::{Counted, Key, extended};
+use crate::index::{Description, Path, Role, Side, on_both_sides};
 use crate::store::Rows;
 use crate::value::Form;
 use crate::value::text::is_number;
@@ -21,6 +22,47 @@ const PLAIN_DEGREE: f32 = 6.0;
 const MAX_CONTEXT_EDGES: usize = 32;
 const MAX_CONTEXT_TERMS: usize = 60;
 
+/// The terms of each value.
+pub(crate) struct Terms {
+    pub of_value: Rows<Entry>,
+    pub count: usize,
+    /// Each term's key. Empty unless they were asked for.
+    pub keys: Vec<Key>,
+}
+
+/// One way to split an entity's values into terms.
+pub(crate) struct Analysis {
+    /// Its second argument asks for [`Terms::keys`].
+    pub terms: fn(&Description, bool) -> Terms,
+    /// The last role that is read.
+    last_role: Role,
+    slack: f32,
+}
+
+/// Words and pairs of words.
+pub(crate) const WORDS: Analysis = Analysis { terms: word_terms, last_role: Role::Text, slack: 0.0 };
+/// Character trigrams.
+pub(crate) const SPELLING: Analysis = Analysis { terms: trigram_terms, last_role: Role::Text, slack: 0.0 };
+/// Model and catalogue numbers.
+pub(crate) const CODES: Analysis = Analysis { terms: code_terms, last_role: Role::Code, slack: 1.0 };
+/// Whole values, with dates, identifiers, classes and the other keys.
+pub(crate) const VALUES: Analysis = Analysis { terms: value_terms, last_role: Role::Key, slack: 0.5 };
+
+impl Analysis {
+    /// Each entity's terms, before they are weighed by how rare they are.
+    pub fn of_entities(&self, description: &Description, terms: &Terms) -> [Rows<Entry>; 2] {
+        own_terms(description, &terms.of_value, self.last_role)
+    }
+
+    pub fn space(&self, description: &Description) -> Space {
+        let terms = (self.terms)(description, description.whole.is_some());
+        let holders: Vec<u32> = terms.keys.iter().map(|&key| description.holders_in_whole(|| key)).collect();
+        let (vectors, count) = (self.of_entities(description, &terms), terms.count);
+        drop(terms);
+        Space::tf_idf_within(vectors, count, self.slack, description.left_out(), &holders)
+    }
+}
+
 /// Numbers terms as they are met.
 struct Numbering<K>(FxHashMap<K, u32>, u32);
 
@@ -33,13 +75,19 @@ impl<K: std::hash::Hash + Eq> Numbering<K> {
     fn end(&self) -> usize {
         self.1 as usize + self.0.len()
     }
+
+    /// Adds the key of each term, in the order of their numbers.
+    fn add_keys(&self, keys: &mut Vec<Key>, key: impl Fn(&K) -> Key) {
+        keys.resize(self.end(), 0);
+        self.0.iter().for_each(|(term, &number)| keys[number as usize] = key(term));
+    }
 }
 
-fn own_terms(description: &Description, of_value: &Rows<Entry>, reads: fn(Role) -> bool) -> [Rows<Entry>; 2] {
+fn own_terms(description: &Description, of_value: &Rows<Entry>, last_role: Role) -> [Rows<Entry>; 2] {
     description.sides.each_ref().map(|side| {
         let weights: Vec<f32> = side.paths.iter().map(Path::weight).collect();
         Rows::build(side.len(), |node, row| {
-            for fact in side.facts[node].iter().filter(|fact| reads(side.role(fact.path))) {
+            for fact in side.facts[node].iter().filter(|fact| side.role(fact.path) <= last_role) {
                 row.extend(
                     of_value[fact.value].iter().map(|&(term, weight)| (term, weight * weights[fact.path as usize])),
                 );
@@ -50,7 +98,7 @@ fn own_terms(description: &Description, of_value: &Rows<Entry>, reads: fn(Role) 
 }
 
 /// Words and pairs of words. Those of a long text weigh less. A value that is only ever a key is not split.
-fn word_terms(description: &Description) -> (Rows<Entry>, usize) {
+fn word_terms(description: &Description, with_keys: bool) -> Terms {
     let lexicon = &description.lexicon;
     let mut is_text = vec![false; lexicon.keys.len()];
     for side in &description.sides {
@@ -69,7 +117,13 @@ fn word_terms(description: &Description) -> (Rows<Entry>, usize) {
             singles.chain(words.windows(2).map(|pair| pairs.number([pair[0], pair[1]]))).map(|term| (term, weight)),
         );
     }
-    (terms, pairs.end())
+    let mut keys = Vec::new();
+    if with_keys {
+        keys.extend(lexicon.spellings.iter().map(|word| Counted::Word.key(word)));
+        let spelling = |word: u32| lexicon.spellings.get(word);
+        pairs.add_keys(&mut keys, |&[first, second]| extended(Counted::Word.key(spelling(first)), spelling(second)));
+    }
+    Terms { of_value: terms, count: pairs.end(), keys }
 }
 
 /// Spaces are left out, because graphs disagree on where words end.
@@ -82,10 +136,37 @@ pub(crate) fn trigrams(key: &str) -> impl Iterator<Item = u32> {
         .skip(1)
 }
 
+/// Only the trigrams that occur get a number, so that a small job has small arrays.
+fn trigram_terms(description: &Description, with_keys: bool) -> Terms {
+    let values = &description.lexicon.keys;
+    let mut of_value = Rows::build(values.len(), |value, row| {
+        let key = values.get(value);
+        row.extend(trigrams(if key.len() < MAX_SPELT_BYTES { key } else { "" }).map(|term| (term, 1.0)));
+    });
+    let mut numbers = vec![0_u16; ALPHABET.pow(3) as usize];
+    let is_new = |&trigram: &u32| std::mem::replace(&mut numbers[trigram as usize], 1) == 0;
+    let mut used: Vec<u32> = of_value.items().iter().map(|entry| entry.0).filter(is_new).collect();
+    used.sort_unstable();
+    (0..).zip(&used).for_each(|(number, &trigram)| numbers[trigram as usize] = number);
+    of_value.for_each_mut(|row| row.iter_mut().for_each(|entry| entry.0 = numbers[entry.0 as usize].into()));
+    let keys = used.iter().filter(|_| with_keys).map(|trigram| Counted::Trigram.key(trigram.to_le_bytes()));
+    Terms { of_value, count: used.len(), keys: keys.collect() }
+}
+
+fn value_terms(description: &Description, with_keys: bool) -> Terms {
+    let values = &description.lexicon.keys;
+    Terms {
+        of_value: Rows::build(values.len(), |value, row| row.push((value, 1.0))),
+        count: values.len(),
+        keys: if with_keys { values.iter().map(|value| Counted::Value.key(value)).collect() } else { Vec::new() },
+    }
+}
+
 /// Model and catalogue numbers, however they are split: runs of words with a number, joined.
-pub(crate) fn code_terms(lexicon: &Lexicon) -> (Rows<Entry>, usize) {
+fn code_terms(description: &Description, with_keys: bool) -> Terms {
     const MAX_WORDS: usize = 40;
     const LENGTHS: std::ops::RangeInclusive<usize> = 4..=16;
+    let lexicon = &description.lexicon;
     let mut codes = Numbering(FxHashMap::default(), 0);
     let mut terms = Rows::default();
     let mut row = Vec::new();
@@ -107,7 +188,11 @@ pub(crate) fn code_terms(lexicon: &Lexicon) -> (Rows<Entry>, usize) {
         }
         terms.push(row.drain(..));
     }
-    (terms, codes.end())
+    let mut keys = Vec::new();
+    if with_keys {
+        codes.add_keys(&mut keys, |code| Counted::Code.key(code.to_le_bytes()));
+    }
+    Terms { of_value: terms, count: codes.end(), keys }
 }
 
 /// The edges that say most about a node, with their weights.
@@ -154,45 +239,9 @@ fn context_terms(side: &Side, own: &Rows<Entry>, terms: usize) -> Rows<Entry> {
     )
 }
 
-/// The terms of the values whose role `reads` accepts.
-fn space(
-    description: &Description,
-    (of_value, terms): (Rows<Entry>, usize),
-    reads: fn(Role) -> bool,
-    slack: f32,
-) -> Space {
-    Space::tf_idf(own_terms(description, &of_value, reads), terms, slack)
-}
-
-/// Words and pairs of words.
-pub(crate) fn words(description: &Description) -> Space {
-    space(description, word_terms(description), |role| role <= Role::Text, 0.0)
-}
-
-/// Character trigrams.
-pub(crate) fn spelling(description: &Description) -> Space {
-    let keys = &description.lexicon.keys;
-    let of_value = Rows::build(keys.len(), |value, row| {
-        let key = keys.get(value);
-        row.extend(trigrams(if key.len() < MAX_SPELT_BYTES { key } else { "" }).map(|term| (term, 1.0)));
-    });
-    space(description, (of_value, ALPHABET.pow(3) as usize), |role| role <= Role::Text, 0.0)
-}
-
-/// Model and catalogue numbers.
-pub(crate) fn codes(description: &Description) -> Space {
-    space(description, code_terms(&description.lexicon), Role::is_text, 1.0)
-}
-
-/// Whole values, with dates, identifiers, classes and the other keys.
-pub(crate) fn values(description: &Description) -> Space {
-    let count = description.lexicon.keys.len();
-    space(description, (Rows::build(count, |value, row| row.push((value, 1.0))), count), |role| role <= Role::Key, 0.5)
-}
-
 /// The words of an entity, of its neighbours and of theirs.
 pub(crate) fn context(description: &Description) -> Space {
-    let (of_value, terms) = word_terms(description);
-    let own = own_terms(description, &of_value, |role| role <= Role::Key);
+    let Terms { of_value, count: terms, .. } = word_terms(description, false);
+    let own = own_terms(description, &of_value, Role::Key);
     Space::tf_idf(on_both_sides(|side| context_terms(&description.sides[side], &own[side], terms)), terms, 0.0)
 }

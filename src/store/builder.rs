@@ -51,7 +51,7 @@ impl Batch {
     }
 
     /// A batch whose blank nodes keep their labels.
-    pub(super) fn unscoped() -> Self {
+    pub fn unscoped() -> Self {
         Self::with_scope(String::new())
     }
 

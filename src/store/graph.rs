@@ -20,9 +20,10 @@ use crate::{Error, Result};
 pub struct Graph(Arc<Data>, Arc<[GraphFile]>);
 
 /// A file that a graph was read from.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct GraphFile {
     /// Its `file:` URL, which goes into no output.
+    #[serde(skip)]
     pub url: String,
     /// The start of the IRIs that were minted for it.
     pub namespace: String,
@@ -30,11 +31,11 @@ pub(crate) struct GraphFile {
     pub prefixes: std::collections::BTreeMap<String, String>,
 }
 
-pub(super) const DEFAULT_GRAPH: u32 = u32::MAX;
+pub(crate) const DEFAULT_GRAPH: u32 = u32::MAX;
 
 /// Which graph of a dataset each triple is in. Both are empty where there is only the default graph.
 #[derive(Debug)]
-pub(super) struct NamedGraphs {
+pub(crate) struct NamedGraphs {
     pub names: Strings,
     /// The number of a name, or [`DEFAULT_GRAPH`], and a triple. Sorted.
     pub quads: Vec<(u32, [TermId; 3])>,
@@ -56,7 +57,7 @@ struct Data {
 }
 
 impl Graph {
-    pub(super) fn new(terms: Strings, triples: Vec<[TermId; 3]>, named: NamedGraphs) -> Self {
+    pub(crate) fn new(terms: Strings, triples: Vec<[TermId; 3]>, named: NamedGraphs) -> Self {
         let mut subject_starts = vec![0; terms.len() + 1];
         triples.iter().for_each(|triple| subject_starts[triple[0] as usize + 1] += 1);
         (0..terms.len()).for_each(|term| subject_starts[term + 1] += subject_starts[term]);
@@ -143,6 +144,15 @@ impl Graph {
 
     pub(crate) fn triples(&self) -> &[[TermId; 3]] {
         &self.0.triples
+    }
+
+    /// The terms as they are stored, in sorted order.
+    pub(crate) fn encoded_terms(&self) -> &Strings {
+        &self.0.terms
+    }
+
+    pub(crate) fn named_graphs(&self) -> &NamedGraphs {
+        &self.0.named
     }
 
     /// Each triple with the name of a graph that it is in, or `None` for the default graph. Sorted by graph.

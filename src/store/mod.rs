@@ -12,6 +12,6 @@ pub(crate) mod write;
 
 pub(crate) use builder::{Batch, GraphBuilder};
 pub use graph::Graph;
-pub(crate) use graph::GraphFile;
+pub(crate) use graph::{DEFAULT_GRAPH, GraphFile, NamedGraphs};
 pub(crate) use rows::{Pool, Rows};
-pub(crate) use terms::{Strings, TermId};
+pub(crate) use terms::{Strings, TermId, decode, encoded_iri, is_encoded};

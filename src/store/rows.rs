@@ -89,6 +89,10 @@ impl<T: Copy + Send + Sync> Rows<T> {
         &self.items
     }
 
+    pub fn into_items(self) -> Vec<T> {
+        self.items
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &[T]> + Clone {
         self.starts.windows(2).map(|span| &self.items[span[0]..span[1]])
     }

@@ -73,7 +73,16 @@ pub(super) fn encode(term: TermRef<'_>, scope: &str, out: &mut String) {
     }
 }
 
-pub(super) fn decode(encoded: &str) -> TermRef<'_> {
+pub(crate) fn encoded_iri(iri: &str) -> String {
+    format!("{IRI_MARK}{iri}")
+}
+
+/// Whether [`decode`] can read a string.
+pub(crate) fn is_encoded(text: &str) -> bool {
+    [IRI_MARK, BLANK_MARK, LITERAL_MARK].iter().any(|mark| text.starts_with(mark))
+}
+
+pub(crate) fn decode(encoded: &str) -> TermRef<'_> {
     let (mark, rest) = encoded.split_at(1);
     match mark {
         IRI_MARK => NamedNodeRef::new_unchecked(rest).into(),

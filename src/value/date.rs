@@ -16,11 +16,12 @@ const DASHES: [char; 3] = ['-', '–', '—'];
 const MAX_BYTES: usize = 40;
 
 /// Whether a graph writes 01/02/2024 for February or for January.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) enum DateOrder {
     DayFirst,
     MonthFirst,
     /// Its dates do not settle it. Only the year of such a date is compared.
+    #[default]
     Unknown,
 }
 

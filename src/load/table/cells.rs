@@ -34,13 +34,24 @@ pub(crate) struct Rows<'a> {
     /// Where rows end with a bare carriage return, a line feed is a part of its cell.
     line_feed_ends_row: bool,
     line: u64,
+    /// Whether padding and empty rows are kept.
+    is_verbatim: bool,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(text: &'a str, separator: Option<char>) -> Self {
         let first_end = text.trim_start().find(['\r', '\n']).map(|at| &text.trim_start()[at..]).unwrap_or_default();
         let line_feed_ends_row = !first_end.starts_with('\r') || first_end.trim_start_matches('\r').starts_with('\n');
-        Self { rest: text, separator, line_feed_ends_row, line: 1 }
+        Self { rest: text, separator, line_feed_ends_row, line: 1, is_verbatim: false }
+    }
+
+    /// Every row, with its cells as they are.
+    pub fn verbatim(self) -> Self {
+        Self { is_verbatim: true, ..self }
+    }
+
+    fn trimmed(&self, cell: &'a str) -> &'a str {
+        if self.is_verbatim { cell } else { cell.trim() }
     }
 
     fn ends_row(&self, character: char) -> bool {
@@ -89,11 +100,12 @@ impl<'a> Rows<'a> {
         if let Some((content, after)) = self.quoted()? {
             self.rest = after;
             self.line += content.matches(if self.line_feed_ends_row { '\n' } else { '\r' }).count() as u64;
-            return Ok(content.trim().replace("\"\"", "\"").replace("\r\n", "\n"));
+            let cell = self.trimmed(content).replace("\"\"", "\"");
+            return Ok(if self.is_verbatim { cell } else { cell.replace("\r\n", "\n") });
         }
         let (cell, after) = self.rest.split_at(self.rest.find(|next| self.ends_cell(next)).unwrap_or(self.rest.len()));
         self.rest = after;
-        Ok(cell.trim().to_owned())
+        Ok(self.trimmed(cell).to_owned())
     }
 
     fn row(&mut self) -> Result<Row, OpenQuote> {
@@ -114,7 +126,7 @@ impl Iterator for Rows<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         while !self.rest.is_empty() {
             match self.row() {
-                Ok(row) if row.filled() == 0 => {}
+                Ok(row) if row.filled() == 0 && !self.is_verbatim => {}
                 Ok(row) => return Some(Ok(row)),
                 Err(line) => {
                     self.rest = "";

@@ -5,67 +5,17 @@ use std::cmp::Reverse;
 use oxrdf::{LiteralRef, NamedNodeRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Row, Start, Table, column_names};
-use crate::load::{Document, MAX_TERM_BYTES, Target, xml};
+use super::header::is_iri;
+use super::{Book, Found, ID_COLUMNS, Row, Table};
+use crate::load::{Document, MAX_TERM_BYTES, Target};
 use crate::store::minted::{self, Cells};
-use crate::store::{Batch, iri};
-use crate::{Error, Remedy, Result};
+use crate::store::{Batch, GraphFile, iri};
+use crate::{Error, Graph, Input, Remedy, Result, Skipped};
 
-pub(crate) const ID_COLUMNS: [&str; 4] = ["id", "iri", "uri", "identifier"];
 /// As the name of the id column, this says that there is none.
 const NO_ID_COLUMN: &str = "none";
 /// This many rows are read to see which column names them.
 const SAMPLE: usize = 1000;
-
-fn is_iri(id: &str) -> bool {
-    let is_scheme = |scheme: &str| {
-        scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-            && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
-    };
-    id.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme)) || id.starts_with("urn:")
-}
-
-/// The number of the header's row. Titles and notes above it fill few cells, or are no wider than one with `id_names`.
-fn header(start: &Start, id_names: &[&str]) -> Option<usize> {
-    let rows = &start.rows;
-    let has_id = |row: &Row| column_names(row).iter().any(|name| id_names.contains(&name.as_str()));
-    let mut widths: Vec<usize> = rows.iter().map(Row::filled).collect();
-    widths.sort_unstable();
-    let width = *widths.get(widths.len() / 2)?;
-    // pandas leaves the header of its first column empty.
-    let is_wide = |row: &Row| 2 * (row.filled() + usize::from(row.cells[0].is_empty())) > width;
-    let is_note = |row: &Row| row.cells[0].starts_with("# ") && !has_id(row);
-    let first = rows.iter().position(|row| is_wide(row) && !is_note(row))?;
-    let is_below_titles = |&at: &usize| {
-        has_id(&rows[at]) && rows[..at].iter().all(|title| is_note(title) || title.filled() < rows[at].filled())
-    };
-    Some((0..rows.len()).find(is_below_titles).unwrap_or(first))
-}
-
-/// Takes the separator under which most rows are as wide as the header.
-fn find_table(file: &str, text: &str, id_names: &[&str]) -> Result<Table> {
-    let fit = |start: &Start| {
-        let at = header(start, id_names)?;
-        let (header, below) = (&start.rows[at], &start.rows[at + 1..]);
-        let has_id = column_names(header).iter().any(|name| id_names.contains(&name.as_str()));
-        // Under a header of one cell, "Lee, Ann" is a name and no header.
-        let is_prose = at > 0 && !has_id && text.contains(&header.cells.join(", "));
-        let fitting = below.iter().filter(|row| row.cells.len() == header.cells.len()).count();
-        (header.cells.len() > 1 && !is_prose).then_some(((has_id, fitting, header.cells.len()), at))
-    };
-    let best =
-        Start::all(text).filter_map(|start| Some((fit(&start)?, start))).min_by_key(|((rank, _), _)| Reverse(*rank));
-    let (start, at) = best.map_or_else(|| (Start::new(text, None), 0), |((_, at), start)| (start, at));
-    let Some(header) = start.rows.get(at) else { return start.table(file, text, None) };
-    if header.cells[0].parse::<f64>().is_ok() && header.cells.len() > 1 || is_iri(&header.cells[0]) {
-        return Err(Error::syntax(
-            file,
-            (header.line, 1),
-            "this row holds data. Put a row with the names of the columns above it",
-        ));
-    }
-    start.table(file, text, Some(at))
-}
 
 /// The column that the user named, or one with a usual name, or a first one such as `customer_id` with unique values.
 fn id_column(file: &str, table: &Table, chosen: Option<&str>) -> Result<Option<usize>> {
@@ -85,30 +35,39 @@ fn id_column(file: &str, table: &Table, chosen: Option<&str>) -> Result<Option<u
     }
 }
 
-/// Each column's property. Two headers that differ never share one.
-fn properties(table: &Table, namespace: Option<&str>) -> Vec<String> {
-    let mut headers_by_name: FxHashMap<String, &String> = FxHashMap::default();
-    let mut properties = Vec::new();
-    for (number, header) in (1..).zip(&table.columns) {
-        let mut name = minted::column_name(header);
-        while name == "_" || *headers_by_name.entry(name.clone()).or_insert(header) != header {
-            name = format!("{}_{number}", name.trim_start_matches('_'));
-            name = minted::column_name(&name);
-        }
-        properties.push(minted::column(namespace, &name));
+impl Input {
+    /// [`Input::id_column`] as a table spells its columns.
+    pub(super) fn id_header(&self) -> Option<String> {
+        self.id_column.as_ref().map(|name| name.trim().trim_start_matches('#').to_lowercase())
     }
-    properties
 }
 
-/// The columns in the order of how many distinct texts they hold. The first that a row fills names it.
-fn naming_columns(table: &Table) -> Vec<usize> {
-    let distinct_texts = |column: usize| {
-        let cells = table.rows.iter().take(SAMPLE).map(|row| row.cell(Some(column)));
-        cells.filter(|cell| cell.contains(char::is_alphabetic)).collect::<FxHashSet<_>>().len()
-    };
-    let mut columns: Vec<usize> = (0..table.columns.len()).collect();
-    columns.sort_by_cached_key(|&column| Reverse(distinct_texts(column)));
-    columns
+impl Table {
+    /// Each column's property. Two headers that differ never share one.
+    pub fn properties(&self, namespace: Option<&str>) -> Vec<String> {
+        let mut headers_by_name: FxHashMap<String, &String> = FxHashMap::default();
+        let mut properties = Vec::new();
+        for (number, header) in (1..).zip(&self.columns) {
+            let mut name = minted::column_name(header);
+            while name == "_" || *headers_by_name.entry(name.clone()).or_insert(header) != header {
+                name = format!("{}_{number}", name.trim_start_matches('_'));
+                name = minted::column_name(&name);
+            }
+            properties.push(minted::column(namespace, &name));
+        }
+        properties
+    }
+
+    /// The columns in the order of how many distinct texts they hold. The first that a row fills names it.
+    pub fn naming_columns(&self) -> Vec<usize> {
+        let distinct_texts = |column: usize| {
+            let cells = self.rows.iter().take(SAMPLE).map(|row| row.cell(Some(column)));
+            cells.filter(|cell| cell.contains(char::is_alphabetic)).collect::<FxHashSet<_>>().len()
+        };
+        let mut columns: Vec<usize> = (0..self.columns.len()).collect();
+        columns.sort_by_cached_key(|&column| Reverse(distinct_texts(column)));
+        columns
+    }
 }
 
 fn row_hash(row: &Row) -> u64 {
@@ -118,7 +77,13 @@ fn row_hash(row: &Row) -> u64 {
 }
 
 /// Takes out the rows that break the table's shape, if the user allows that.
-fn check_rows(file: &str, table: &mut Table, id_column: Option<usize>, target: &mut Target<'_>) -> Result<()> {
+pub(super) fn check_rows(
+    file: &str,
+    table: &mut Table,
+    id_column: Option<usize>,
+    input: &Input,
+    skipped: &mut Vec<Skipped>,
+) -> Result<()> {
     let mut first_rows: FxHashMap<&str, &Row> = FxHashMap::default();
     let mut broken = FxHashSet::default();
     for row in &table.rows {
@@ -140,31 +105,54 @@ fn check_rows(file: &str, table: &mut Table, id_column: Option<usize>, target: &
             }
             _ => continue,
         };
-        target.tolerate(fault)?;
+        input.tolerate(fault, skipped)?;
         broken.insert(row.line);
     }
     table.rows.retain(|row| !broken.contains(&row.line));
     Ok(())
 }
 
-/// Gives the namespace of the rows.
-pub(in crate::load) fn read_graph(document: &Document, target: &mut Target<'_>) -> Result<String> {
-    let (file, text) = (&document.name, document.text_as(document.encoding)?);
-    xml::refuse_web_page(document, &text)?;
-    let chosen = target.input.id_column.as_ref().map(|name| name.trim().trim_start_matches('#').to_lowercase());
-    let mut table = find_table(file, &text, &chosen.as_deref().map_or(ID_COLUMNS.to_vec(), |name| vec![name]))?;
-    let id_column = id_column(file, &table, chosen.as_deref())?;
-    check_rows(file, &mut table, id_column, target)?;
+/// Gives the namespace of the rows of each table.
+pub(in crate::load) fn read_graph(document: &Document, target: &mut Target<'_>) -> Result<Vec<String>> {
+    let input = target.input;
+    let book = Book::for_graph(document, input, &mut target.skipped)?;
+    if book.tables.len() > 1 && input.base.is_some() {
+        let cause = format!("{}: under one base, the ids of its sheets could name one another's rows", document.name);
+        return Err(Error::Input(cause).avoided_by(Remedy::NameSheet));
+    }
+    let mut namespaces = Vec::new();
+    for Found { name, mut table, .. } in book.tables {
+        let id_column = id_column(&name, &table, input.id_header().as_deref())?;
+        check_rows(&name, &mut table, id_column, input, &mut target.skipped)?;
+        let mut batch = Batch::new(target.builder.next_document());
+        namespaces.push(insert_rows(&table, id_column, input.base.as_deref(), &mut batch).0);
+        target.builder.append(batch);
+    }
+    Ok(namespaces)
+}
 
-    let base = target
-        .input
-        .base
-        .as_ref()
-        .map(|base| format!("{base}{}", if base.ends_with(['/', '#', ':']) { "" } else { "#" }));
+/// A table as a graph, and the IRI of each row. Ids that do not tell the rows apart are ignored.
+pub(crate) fn row_graph(table: &Table, input: &Input) -> (Graph, Vec<String>) {
+    let strict = Input::default();
+    let are_sound = |&at: &usize| check_rows("", &mut table.clone(), Some(at), &strict, &mut Vec::new()).is_ok();
+    let id_column = id_column("", table, input.id_header().as_deref()).ok().flatten().filter(are_sound);
+    let mut batch = Batch::new(1);
+    let (namespace, iris) = insert_rows(table, id_column, input.base.as_deref(), &mut batch);
+    (batch.finish().with_files(vec![GraphFile { url: String::new(), namespace, prefixes: Default::default() }]), iris)
+}
+
+/// Gives the namespace of the rows, and the IRI of each.
+fn insert_rows(
+    table: &Table,
+    id_column: Option<usize>,
+    base: Option<&str>,
+    batch: &mut Batch,
+) -> (String, Vec<String>) {
+    let base = base.map(|base| format!("{base}{}", if base.ends_with(['/', '#', ':']) { "" } else { "#" }));
     let hashes: Vec<u64> = table.rows.iter().map(row_hash).collect();
     let namespace = format!("{}{}/", minted::TABLE, minted::key(hashes.iter().copied()));
-    let (properties, naming_columns) = (properties(&table, base.as_deref()), naming_columns(&table));
-    let mut batch = Batch::new(target.builder.next_document());
+    let (properties, naming_columns) = (table.properties(base.as_deref()), table.naming_columns());
+    let mut iris = Vec::new();
     let mut repeats: FxHashMap<u64, usize> = FxHashMap::default();
     for (row, hash) in table.rows.iter().zip(hashes) {
         // A row with no id is known by its cells, and by how many equal rows came before it.
@@ -190,7 +178,7 @@ pub(in crate::load) fn read_graph(document: &Document, target: &mut Target<'_>) 
                 batch.insert_terms([subject, property, LiteralRef::new_simple_literal(cell).into()]);
             }
         }
+        iris.push(subject);
     }
-    target.builder.append(batch);
-    Ok(base.unwrap_or(namespace))
+    (base.unwrap_or(namespace), iris)
 }

@@ -1,25 +1,34 @@
-//! CSV and TSV as spreadsheets save them.
+//! CSV, TSV and workbooks, as people keep them.
 
 mod cells;
 mod entities;
+mod header;
+mod sheets;
+mod workbook;
 
 use std::cmp::Reverse;
 
 pub(crate) use self::cells::Row;
 use self::cells::Rows;
-pub(crate) use self::entities::ID_COLUMNS;
 pub(super) use self::entities::read_graph;
+pub(crate) use self::entities::row_graph;
+pub(crate) use self::header::ID_COLUMNS;
+pub(crate) use self::sheets::{Book, Found};
+pub(crate) use self::workbook::{Cell, Grid, cell_text};
 use crate::{Error, Result};
 
 const SEPARATORS: [char; 4] = ['\t', ',', ';', '|'];
 /// Title rows and notes may come before the header.
 const MAX_ROWS_BEFORE_HEADER: usize = 50;
 
+#[derive(Clone)]
 pub(crate) struct Table {
     /// `None` for a table of one column.
     pub separator: Option<char>,
     /// Trimmed and lower-cased.
     pub columns: Vec<String>,
+    /// The line of the header, if there is one.
+    pub header: Option<u64>,
     pub rows: Vec<Row>,
 }
 
@@ -57,6 +66,7 @@ impl Start {
         Ok(Table {
             separator: self.separator,
             columns: header.map(|header| column_names(&self.rows[header])).unwrap_or_default(),
+            header: header.map(|header| self.rows[header].line),
             rows: rows
                 .collect::<Result<_, _>>()
                 .map_err(|line| Error::syntax(file, (line, 1), "a quote is not closed"))?,

@@ -1,0 +1,130 @@
+//! The tables of a file: that of a CSV file, or those on the sheets of a workbook that hold data.
+
+use super::cells::Rows;
+use super::entities::check_rows;
+use super::header::{self, Clues};
+use super::{Cell, Grid, ID_COLUMNS, Table, workbook};
+use crate::index::property_names::{Naming, is_name_part, naming};
+use crate::load::{Document, Syntax, xml};
+use crate::store::minted;
+use crate::{Error, Input, Remedy, Result, Skipped};
+
+pub(crate) struct Book {
+    pub is_workbook: bool,
+    /// Every sheet of a workbook. For a CSV file, it is empty unless the cells were asked for.
+    pub grids: Vec<Grid>,
+    pub tables: Vec<Found>,
+}
+
+/// A table, and where it stands.
+pub(crate) struct Found {
+    /// The file, with the sheet of a workbook, for messages.
+    pub name: String,
+    /// The number of its grid.
+    pub grid: usize,
+    /// How many empty columns are to its left.
+    pub margin: usize,
+    pub table: Table,
+    /// In a list to look up, the lines of the rows that were skipped.
+    pub broken: Vec<u64>,
+}
+
+/// Whether a column holds the names of its rows, or a part of them.
+fn holds_names(header: &str) -> bool {
+    let name = minted::column_name(header);
+    matches!(naming(&name), Some(Naming::Name | Naming::Title)) || is_name_part(&name)
+}
+
+impl Book {
+    pub(crate) fn for_graph(document: &Document, input: &Input, skipped: &mut Vec<Skipped>) -> Result<Self> {
+        let chosen = input.id_header();
+        let is_id = |name: &str| chosen.as_ref().map_or(ID_COLUMNS.contains(&name), |chosen| name == chosen);
+        Self::read(
+            document,
+            input,
+            &Clues { is_telling: &is_id, is_list: false },
+            &|name| is_id(name) || holds_names(name),
+            skipped,
+        )
+    }
+
+    /// A list to look up, with its cells. `column` is the one that the user named.
+    pub fn for_list(
+        document: &Document,
+        input: &Input,
+        column: Option<&str>,
+        skipped: &mut Vec<Skipped>,
+    ) -> Result<Self> {
+        let is_wanted = |name: &str| {
+            column.map_or(holds_names(name), |column| minted::column_name(column) == minted::column_name(name))
+        };
+        let is_telling = |name: &str| is_wanted(name) || ID_COLUMNS.contains(&name) || name == "match_status";
+        let mut book =
+            Self::read(document, input, &Clues { is_telling: &is_telling, is_list: true }, &is_wanted, skipped)?;
+        for found in &mut book.tables {
+            let before = skipped.len();
+            check_rows(&found.name, &mut found.table, None, input, skipped)?;
+            found.broken = skipped[before..].iter().map(|row| row.line).collect();
+        }
+        if document.syntax != Syntax::Workbook {
+            let text = document.text_as(document.encoding)?;
+            let rows = Rows::new(&text, book.tables[0].table.separator).verbatim().map_while(Result::ok);
+            let rows = rows.map(|row| (row.line, row.cells.into_iter().map(Cell::String).collect())).collect();
+            book.grids.push(Grid { name: "Sheet1".into(), is_hidden: false, rows });
+        }
+        Ok(book)
+    }
+
+    /// Of several sheets, those with a column that `is_wanted` are taken, or else the longest.
+    fn read(
+        document: &Document,
+        input: &Input,
+        clues: &Clues<'_>,
+        is_wanted: &dyn Fn(&str) -> bool,
+        skipped: &mut Vec<Skipped>,
+    ) -> Result<Self> {
+        let file = &document.name;
+        if document.syntax != Syntax::Workbook {
+            let text = document.text_as(document.encoding)?;
+            xml::refuse_web_page(document, &text)?;
+            let table = header::of_text(file, &text, clues)?;
+            return Ok(Self {
+                is_workbook: false,
+                grids: Vec::new(),
+                tables: vec![Found { name: file.clone(), grid: 0, margin: 0, table, broken: Vec::new() }],
+            });
+        }
+        let grids = workbook::read(file, &document.unpacked()?)?;
+        let find = |grid: usize| {
+            let (name, (margin, rows)) = (format!("{file}[{}]", grids[grid].name), grids[grid].filled_rows());
+            header::of_rows(&name, rows, clues).map(|table| Found { name, grid, margin, table, broken: Vec::new() })
+        };
+        if let Some(sheet) = &input.sheet {
+            let tables = vec![find(chosen_sheet(file, &grids, sheet)?)?];
+            return Ok(Self { is_workbook: true, grids, tables });
+        }
+        let shown = || (0..grids.len()).filter(|&grid| !grids[grid].is_hidden && !grids[grid].rows.is_empty());
+        let is_taken = |found: &Found| found.table.columns.iter().any(|name| is_wanted(name));
+        let mut tables: Vec<Found> = shown().filter_map(|grid| find(grid).ok()).filter(is_taken).collect();
+        if tables.is_empty() {
+            let longest = shown().rev().max_by_key(|&grid| grids[grid].rows.len());
+            tables.push(find(longest.ok_or_else(|| Error::Input(format!("{file}: this workbook is empty")))?)?);
+        }
+        for grid in shown().filter(|&grid| tables.iter().all(|found| found.grid != grid)) {
+            let reason = "this sheet has no column of names, and is read only if it is named".into();
+            skipped.push(Skipped { file: format!("{file}[{}]", grids[grid].name), line: 0, reason });
+        }
+        Ok(Self { is_workbook: true, grids, tables })
+    }
+}
+
+/// By its name, or else by its number from 1.
+fn chosen_sheet(file: &str, grids: &[Grid], sheet: &str) -> Result<usize> {
+    let named = grids.iter().position(|grid| grid.name.trim().to_lowercase() == sheet.trim().to_lowercase());
+    let numbered = || sheet.parse::<usize>().ok()?.checked_sub(1).filter(|&number| number < grids.len());
+    named.or_else(numbered).ok_or_else(|| {
+        let names: Vec<&str> = grids.iter().map(|grid| grid.name.as_str()).collect();
+        Error::Input(format!("{file}: there is no sheet {sheet}. Its sheets are: {}", names.join(", ")))
+            .avoided_by(Remedy::NameSheet)
+    })
+}

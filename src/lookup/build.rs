@@ -1,0 +1,207 @@
+//! Makes a graph searchable.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::lists::Lists;
+use super::postings::{KeyTable, KeyTableWriter};
+use super::search::{SEARCHES, mentions};
+use crate::index::whole::{Counted, Key, Layout, extended};
+use crate::index::{Alone, Copies, Description, PathName, RIGHT, Role, Side, View};
+use crate::matcher::Scale;
+use crate::score::columns::Column;
+use crate::score::names::Names;
+use crate::score::signal::Signals;
+use crate::search::Entry;
+use crate::store::{Rows, TermId, iri};
+use crate::{Graph, Result};
+
+/// This many entities are drawn at random, to show what strangers are like.
+const SAMPLE: usize = 1500;
+/// So is one entity for each property, up to this many, so that the user can name any.
+const MAX_EXAMPLES: usize = 1500;
+
+/// The bits that say what a term is. [`IS_CANDIDATE`] is an entity that may get a link.
+pub(super) const IS_ENTITY: u8 = 1;
+pub(super) const IS_CANDIDATE: u8 = 2;
+pub(super) const IS_FOLDED: u8 = 4;
+pub(super) const FLAGS_PER_LIST: usize = 256;
+
+/// The part of an index that follows from its graph.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Searchable {
+    pub layout: Layout,
+    pub keys: KeyTable,
+    /// A byte for each term.
+    pub flags: Lists,
+    /// The normal spelling of each name, a zero byte and its entity. Sorted.
+    pub names: Lists,
+    pub sample: Vec<TermId>,
+    /// Entities that fill each property, and what describes the graph itself.
+    pub examples: Vec<TermId>,
+    pub properties: Vec<Property>,
+}
+
+/// Something that the entities can be asked for.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Property {
+    pub path: PathName,
+    /// In the graph's own words.
+    pub label: String,
+    pub role: Role,
+    pub scale: Scale,
+}
+
+impl Searchable {
+    pub fn append(graph: &Graph, body: &mut Vec<u8>) -> Result<Self> {
+        let Alone { description, mut layout, folded } = Alone::new(graph, &[])?;
+        let side = &description.sides[RIGHT];
+        let name_paths = (0..side.paths.len() as u32).filter(|&path| side.role(path) <= Role::Alias).collect();
+        let names = Names::new(&description, &Copies::default(), Signals::without(&[]), &[Vec::new(), name_paths]);
+        layout.entities = side.candidates().count();
+        layout.named = side.candidates().filter(|&node| names.of_entity(RIGHT, node).next().is_some()).count();
+        layout.randomness = names.randomness;
+        layout.class_sizes = class_sizes(side);
+
+        let mut flags: Vec<u8> = folded.into_iter().map(|is_folded| IS_FOLDED * u8::from(is_folded)).collect();
+        for (&id, &is_candidate) in side.nodes.iter().zip(&side.is_candidate) {
+            flags[id as usize] = IS_ENTITY | (IS_CANDIDATE * u8::from(is_candidate));
+        }
+        let mut sample: Vec<TermId> = side.candidates().map(|node| side.nodes[node as usize]).collect();
+        fastrand::Rng::with_seed(0).shuffle(&mut sample);
+        sample.truncate(SAMPLE);
+        Ok(Self {
+            layout,
+            keys: key_table(&description, &names, body),
+            flags: Lists::append(body, flags.chunks(FLAGS_PER_LIST), |flags, body| body.extend(flags)),
+            names: sorted_names(&description, body),
+            sample,
+            examples: examples(side),
+            properties: properties(&description),
+        })
+    }
+}
+
+fn class_sizes(side: &Side) -> BTreeMap<String, u32> {
+    let mut sizes = FxHashMap::default();
+    side.candidates().for_each(|node| *sizes.entry(side.kinds[node as usize]).or_default() += 1);
+    sizes.into_iter().map(|(kind, size)| (side.kind_iri(kind).unwrap_or_default().to_owned(), size)).collect()
+}
+
+/// From each node's terms to each term's entities.
+fn inverted(side: &Side, terms: usize, vectors: &Rows<Entry>) -> Rows<Entry> {
+    let entries = vectors.entries().filter(|&(node, _)| side.is_candidate[node as usize]);
+    Rows::group(terms, entries.map(|(node, (term, weight))| (term, (side.nodes[node as usize], weight))))
+}
+
+/// Weighs each term by how rare it is, and scales each vector to length 1.
+fn normalise(vectors: &mut Rows<Entry>, terms: usize) {
+    let mut holders = vec![0_u32; terms];
+    vectors.items().iter().for_each(|&(term, _)| holders[term as usize] += 1);
+    let weights: Vec<f32> = holders.into_iter().map(|holders| super::search::rarity(holders, vectors.len())).collect();
+    vectors.for_each_mut(|row| {
+        row.iter_mut().for_each(|(term, weight)| *weight *= weights[*term as usize]);
+        let length = row.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
+        row.iter_mut().for_each(|(_, weight)| *weight /= length);
+    });
+}
+
+fn key_table(description: &Description, names: &Names, body: &mut Vec<u8>) -> KeyTable {
+    let (side, values) = (&description.sides[RIGHT], &description.lexicon.keys);
+    let mut table = KeyTableWriter::new(body);
+    for search in &SEARCHES {
+        let terms = (search.analysis.terms)(description, true);
+        let [_, mut vectors] = search.analysis.of_entities(description, &terms);
+        normalise(&mut vectors, terms.count);
+        table.add_postings(&terms.keys, &inverted(side, terms.count, &vectors));
+    }
+    let keys_of_node = Rows::build(side.len(), |node, keys| {
+        keys.extend(mentions(description, node));
+        keys.sort_unstable();
+        keys.dedup();
+    });
+    let mut numbers: FxHashMap<Key, u32> = FxHashMap::default();
+    let (mut keys, mut vectors) = (Vec::new(), Rows::default());
+    for own in keys_of_node.iter() {
+        let mut number = |key: Key| {
+            *numbers.entry(key).or_insert_with(|| {
+                keys.push(key);
+                keys.len() as u32 - 1
+            })
+        };
+        vectors.push(own.iter().map(|&key| (number(key), 1.0)));
+    }
+    table.add_postings(&keys, &inverted(side, keys.len(), &vectors));
+
+    let paths: Vec<Key> = (0..side.paths.len() as u32).map(|path| side.path_name(path).key()).collect();
+    let counted = Rows::build(side.len(), |node, keys| {
+        for (value, is_alias) in names.of_entity(RIGHT, node) {
+            keys.push(Counted::NameOrAlias.key(values.get(value)));
+            keys.extend((!is_alias).then(|| Counted::Name.key(values.get(value))));
+        }
+        for facts in side.facts[node].chunk_by(|a, b| a.path == b.path) {
+            let path = paths[facts[0].path as usize];
+            keys.push(path);
+            keys.extend(facts.iter().map(|fact| extended(path, values.get(fact.value))));
+        }
+    });
+    table.add_counts(counted.into_items());
+    table.finish()
+}
+
+fn sorted_names(description: &Description, body: &mut Vec<u8>) -> Lists {
+    let (side, values) = (&description.sides[RIGHT], &description.lexicon.keys);
+    let mut names: Vec<(&str, TermId)> = Vec::new();
+    for node in side.candidates() {
+        let own = side.texts(node).filter(|fact| side.role(fact.path) <= Role::Alias).chain(side.label_fact(node));
+        names.extend(own.map(|fact| (values.get(fact.value), side.nodes[node as usize])));
+    }
+    names.par_sort_unstable();
+    names.dedup();
+    Lists::append(body, names, |(name, entity), body| {
+        body.extend(name.bytes().chain([0]).chain(entity.to_be_bytes()));
+    })
+}
+
+fn examples(side: &Side) -> Vec<TermId> {
+    let graph = &side.graph;
+    let ontology = graph.find_iri("http://www.w3.org/2002/07/owl#Ontology");
+    let ontologies = graph.scan(iri::RDF_TYPE).filter(|&(_, class)| Some(class) == ontology).take(2);
+    let mut examples: Vec<TermId> = ontologies.map(|(subject, _)| subject).collect();
+    let mut is_shown = vec![false; side.paths.len()];
+    for node in 0..side.len() as u32 {
+        let forward = side.edges[node]
+            .iter()
+            .map(|edge| edge.path)
+            .filter(|&path| side.paths[path as usize].view == View::Forward);
+        let paths = side.facts[node].iter().map(|fact| fact.path).chain(forward);
+        if paths.filter(|&path| !std::mem::replace(&mut is_shown[path as usize], true)).count() > 0 {
+            examples.push(side.nodes[node as usize]);
+        }
+    }
+    examples.truncate(MAX_EXAMPLES);
+    examples
+}
+
+/// Those that most entities fill come first.
+fn properties(description: &Description) -> Vec<Property> {
+    let side = &description.sides[RIGHT];
+    let scales: FxHashMap<u32, Scale> =
+        Column::all(description, RIGHT, true).iter().map(|column| (column.paths[0], column.scale)).collect();
+    let mut uses = vec![0_usize; side.paths.len()];
+    side.facts.items().iter().for_each(|fact| uses[fact.path as usize] += 1);
+    side.edges.items().iter().for_each(|edge| uses[edge.path as usize] += 1);
+    let is_property = |&path: &u32| side.paths[path as usize].view.is_property();
+    let mut paths: Vec<u32> = (0..side.paths.len() as u32).filter(is_property).collect();
+    paths.sort_by_key(|&path| std::cmp::Reverse(uses[path as usize]));
+    let property = |path: u32| Property {
+        path: side.path_name(path),
+        label: side.path_label(path),
+        role: side.role(path),
+        scale: scales.get(&path).copied().unwrap_or(Scale::Words),
+    };
+    paths.into_iter().map(property).collect()
+}

@@ -1,0 +1,108 @@
+//! The inverted index: for each key, how many entities have it, and which.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::blocks::{Blocks, u32_at, u64_at};
+use super::lists::Lists;
+use crate::Result;
+use crate::index::whole::Key;
+use crate::search::Entry;
+use crate::store::Rows;
+
+/// A key with more holders than this is too common to search by, and is only counted.
+const MAX_POSTINGS: usize = 50_000;
+const KEYS_PER_BUCKET: usize = 8;
+/// A key (8 bytes), its holders (4), and the offset of its postings in the body (8).
+const RECORD_BYTES: usize = 20;
+const NO_POSTINGS: u64 = u64::MAX;
+/// An entity (4 bytes), and its weight in 255ths.
+const POSTING_BYTES: usize = 5;
+
+#[derive(Clone, Copy)]
+pub(super) struct Record {
+    key: Key,
+    pub holders: u32,
+    offset: u64,
+}
+
+/// A hash table of records.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct KeyTable(Lists);
+
+pub(super) struct KeyTableWriter<'a> {
+    body: &'a mut Vec<u8>,
+    records: Vec<Record>,
+}
+
+/// Buckets follow the order of the keys.
+fn bucket(key: Key, buckets: u32) -> u32 {
+    (((key >> 32) * u64::from(buckets)) >> 32) as u32
+}
+
+impl<'a> KeyTableWriter<'a> {
+    pub fn new(body: &'a mut Vec<u8>) -> Self {
+        Self { body, records: Vec::new() }
+    }
+
+    /// `holders` has a row for each of the `keys`, with entities and their weights from 0 to 1.
+    pub fn add_postings(&mut self, keys: &[Key], holders: &Rows<Entry>) {
+        for (&key, holders) in keys.iter().zip(holders.iter()).filter(|(_, holders)| !holders.is_empty()) {
+            let is_listed = holders.len() <= MAX_POSTINGS;
+            let offset = if is_listed { self.body.len() as u64 } else { NO_POSTINGS };
+            self.records.push(Record { key, holders: holders.len() as u32, offset });
+            for &(entity, weight) in holders.iter().filter(|_| is_listed) {
+                self.body.extend(entity.to_le_bytes());
+                self.body.push((weight * 255.0).ceil() as u8);
+            }
+        }
+    }
+
+    /// `keys` has one entry for each holder. A key with only one is left out.
+    pub fn add_counts(&mut self, mut keys: Vec<Key>) {
+        keys.par_sort_unstable();
+        let repeated = keys.chunk_by(|a, b| a == b).filter(|run| run.len() > 1);
+        self.records.extend(repeated.map(|run| Record { key: run[0], holders: run.len() as u32, offset: NO_POSTINGS }));
+    }
+
+    pub fn finish(mut self) -> KeyTable {
+        self.records.par_sort_unstable_by_key(|record| (record.key, record.offset));
+        let buckets = (self.records.len() / KEYS_PER_BUCKET + 1) as u32;
+        let mut records = self.records.iter().peekable();
+        KeyTable(Lists::append(self.body, 0..buckets, |number, body| {
+            while let Some(record) = records.next_if(|record| bucket(record.key, buckets) == number) {
+                body.extend(record.key.to_le_bytes());
+                body.extend(record.holders.to_le_bytes());
+                body.extend(record.offset.to_le_bytes());
+            }
+        }))
+    }
+}
+
+impl KeyTable {
+    pub fn find(self, blocks: &Blocks, key: Key) -> Result<Option<Record>> {
+        let records = self.0.get(blocks, bucket(key, self.0.count))?;
+        let found = records.chunks_exact(RECORD_BYTES).find(|record| u64_at(record, 0) == key);
+        Ok(found.map(|record| Record { key, holders: u32_at(record, 8), offset: u64_at(record, 12) }))
+    }
+}
+
+/// The entities that have a key.
+pub(super) struct Postings<'a>(Cow<'a, [u8]>);
+
+impl Record {
+    /// Empty for a key that is only counted.
+    pub fn postings(self, blocks: &Blocks) -> Result<Postings<'_>> {
+        let (start, length) = (self.offset as usize, POSTING_BYTES * self.holders as usize);
+        blocks.read(if self.offset == NO_POSTINGS { 0..0 } else { start..start.saturating_add(length) }).map(Postings)
+    }
+}
+
+impl Postings<'_> {
+    pub fn iter(&self) -> impl Iterator<Item = Entry> {
+        let (postings, _) = self.0.as_chunks::<POSTING_BYTES>();
+        postings.iter().map(|&[a, b, c, d, weight]| (u32::from_le_bytes([a, b, c, d]), f32::from(weight) / 255.0))
+    }
+}

@@ -1,0 +1,187 @@
+//! Finds the entities of an index that are most like those of a small graph.
+
+use rayon::prelude::*;
+
+use super::blocks::u32_at;
+use super::{Index, Stored};
+use crate::best::{by_score, keep_best, push_best};
+use crate::index::whole::{Counted, Key};
+use crate::index::{Alone, Description, RIGHT, Role, View, iri_key};
+use crate::search::Entry;
+use crate::search::terms::{self, Analysis};
+use crate::store::{Rows, TermId, iri};
+use crate::value::text::normalise;
+use crate::{Graph, Result};
+
+pub(super) struct Search {
+    pub analysis: Analysis,
+    /// How many entities it finds by itself.
+    finds: usize,
+}
+
+pub(super) const SEARCHES: [Search; 4] = [
+    Search { analysis: terms::WORDS, finds: 8 },
+    Search { analysis: terms::SPELLING, finds: 6 },
+    Search { analysis: terms::CODES, finds: 3 },
+    Search { analysis: terms::VALUES, finds: 6 },
+];
+/// How many entities are found by their IRIs or their neighbours, and how many by all the searches together.
+const FOUND_BY_MENTIONS: usize = 3;
+const FOUND_BY_ALL: usize = 12;
+/// A search reads about this many postings, rarest keys first.
+const POSTINGS_BUDGET: usize = 20_000;
+
+/// Which entities a search may find.
+pub(crate) type Filter<'a> = &'a (dyn Fn(TermId) -> Result<bool> + Sync);
+
+/// A score for each term of the graph, and the terms whose score is not 0.
+pub(super) struct Scores {
+    of_term: Vec<f32>,
+    touched: Vec<TermId>,
+}
+
+impl Scores {
+    pub fn new(terms: usize) -> Self {
+        Self { of_term: vec![0.0; terms], touched: Vec::new() }
+    }
+
+    fn add(&mut self, (entity, score): Entry) {
+        let Some(sum) = self.of_term.get_mut(entity as usize) else { return };
+        if *sum == 0.0 {
+            self.touched.push(entity);
+        }
+        *sum += score + f32::MIN_POSITIVE;
+    }
+
+    /// The `count` best that pass the filter. All the scores go to `pass_on`, and are 0 here afterwards.
+    fn take_best(&mut self, count: usize, filter: Filter<'_>, mut pass_on: impl FnMut(Entry)) -> Result<Vec<Entry>> {
+        let (mut best, mut floor, mut failure) = (Vec::new(), 0.0, None);
+        for entity in self.touched.drain(..) {
+            let score = std::mem::take(&mut self.of_term[entity as usize]);
+            pass_on((entity, score));
+            if score > floor && filter(entity).map_err(|error| failure = Some(error)) == Ok(true) {
+                floor = push_best(&mut best, (entity, score), count).unwrap_or(floor);
+            }
+        }
+        keep_best(&mut best, count);
+        failure.map_or(Ok(best), Err)
+    }
+}
+
+/// The inverse document frequency.
+pub(super) fn rarity(holders: u32, entities: usize) -> f32 {
+    (entities as f32 / holders.max(1) as f32).ln_1p()
+}
+
+/// The keys by which another graph may cite a node: its IRI, and the IRIs and the names of what it points to.
+pub(super) fn mentions(description: &Description, node: u32) -> Vec<Key> {
+    let side = &description.sides[RIGHT];
+    let key = |text: &str| Counted::Mention.key(text);
+    let local = iri::local_name(side.iri(node));
+    let mut keys = vec![key(&iri_key(side.iri(node)))];
+    keys.extend(local.contains(|character: char| character.is_ascii_digit()).then(|| key(&normalise(local))));
+    for edge in side.edges[node].iter().filter(|edge| side.paths[edge.path as usize].view == View::Forward) {
+        let names = side.texts(edge.node).filter(|fact| side.role(fact.path) == Role::Name);
+        keys.extend(names.take(4).map(|name| key(description.lexicon.keys.get(name.value))));
+        keys.push(key(&iri_key(side.iri(edge.node))));
+    }
+    keys
+}
+
+impl Index {
+    /// For each entity of a small graph, the entities that are most like it. `breadth` multiplies how many those are.
+    pub(crate) fn search(
+        &self,
+        list: &Graph,
+        ignored: &[String],
+        breadth: usize,
+        filter: Filter<'_>,
+    ) -> Result<Vec<TermId>> {
+        let description = Alone::new(list, ignored)?.description;
+        let side = &description.sides[RIGHT];
+        let mut queries: Vec<(Rows<(Key, f32)>, usize)> = Vec::new();
+        for search in &SEARCHES {
+            let terms = (search.analysis.terms)(&description, true);
+            let [_, vectors] = search.analysis.of_entities(&description, &terms);
+            let keyed = |&(term, weight): &Entry| (terms.keys[term as usize], weight);
+            queries
+                .push((Rows::build(side.len(), |node, row| row.extend(vectors[node].iter().map(keyed))), search.finds));
+        }
+        let mentioned = Rows::build(side.len(), |node, row| {
+            let values = side.facts[node].iter().map(|fact| description.lexicon.keys.get(fact.value));
+            let keys = values.map(|value| Counted::Mention.key(value)).chain(mentions(&description, node));
+            row.extend(keys.map(|key| (key, 1.0)));
+        });
+        queries.push((mentioned, FOUND_BY_MENTIONS));
+
+        let find = |node: u32| {
+            self.0.scores.with(|[own, all]| {
+                let mut found = Vec::new();
+                let searched = queries.iter().try_for_each(|(keys, finds)| {
+                    let read = self.0.score(&keys[node], own);
+                    found.extend(own.take_best(finds * breadth, filter, |entry| all.add(entry))?);
+                    read
+                });
+                // The scores must be 0 again for the next search, whatever became of this one.
+                found.extend(all.take_best(FOUND_BY_ALL * breadth, filter, drop)?);
+                searched.map(|()| Vec::from_iter(found.into_iter().map(|entry| entry.0)))
+            })
+        };
+        Ok((0..side.len() as u32).into_par_iter().map(find).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// Up to `count` entities for a text that someone is typing: those with a name that starts with it, and then
+    /// those that share its words.
+    pub(crate) fn suggest(&self, text: &str, count: usize, filter: Filter<'_>) -> Result<Vec<TermId>> {
+        /// So many names are read at most, where the filter refuses most of them.
+        const MAX_READ: usize = 5000;
+        let (stored, prefix) = (&self.0, normalise(text));
+        let mut found: Vec<TermId> = Vec::from_iter(self.find_entity(text.trim())?);
+        if prefix.is_empty() {
+            return Ok(found);
+        }
+        let names = stored.searchable.names;
+        for number in (names.lower_bound(&stored.blocks, prefix.as_bytes())?..names.count).take(MAX_READ) {
+            let entry = names.get(&stored.blocks, number)?;
+            if found.len() >= count || !entry.starts_with(prefix.as_bytes()) {
+                break;
+            }
+            let entity = u32_at(&entry, entry.len().saturating_sub(4)).swap_bytes();
+            if !found.contains(&entity) && filter(entity)? {
+                found.push(entity);
+            }
+        }
+        let words: Vec<(Key, f32)> = prefix.split(' ').map(|word| (Counted::Word.key(word), 1.0)).collect();
+        let mut by_words = stored.scores.with(|[scores, _]| {
+            let read = stored.score(&words, scores);
+            scores.take_best(count, filter, drop).and_then(|best| read.map(|()| best))
+        })?;
+        by_words.sort_by(by_score);
+        by_words.retain(|entry| !found.contains(&entry.0));
+        Ok(found.into_iter().chain(by_words.into_iter().map(|entry| entry.0)).take(count).collect())
+    }
+}
+
+impl Stored {
+    /// Adds each entity's cosine with a query.
+    fn score(&self, query: &[(Key, f32)], scores: &mut Scores) -> Result<()> {
+        let (mut records, mut squared_length) = (Vec::new(), 0.0);
+        for &(key, weight) in query {
+            let record = self.searchable.keys.find(&self.blocks, key)?;
+            let weight = weight * rarity(record.map_or(0, |record| record.holders), self.searchable.layout.entities);
+            squared_length += weight * weight;
+            records.extend(record.map(|record| (record, weight)));
+        }
+        records.sort_by_key(|(record, _)| record.holders);
+        let mut read = 0;
+        for (record, weight) in records {
+            if read > 0 && read + record.holders as usize > POSTINGS_BUDGET {
+                break;
+            }
+            read += record.holders as usize;
+            let weight = weight / f32::sqrt(squared_length);
+            record.postings(&self.blocks)?.iter().for_each(|(entity, own)| scores.add((entity, weight * own)));
+        }
+        Ok(())
+    }
+}

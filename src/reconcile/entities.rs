@@ -1,0 +1,152 @@
+//! Shows entities: as suggestions, as previews, and by the values of their properties.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::catalogue::{Named, Type};
+use super::{Reconciler, SUGGESTIONS, parsed};
+use crate::explain::shortened;
+use crate::index::{self, Description, RIGHT, Role, View};
+use crate::lookup::Property;
+use crate::matcher::Scale;
+use crate::store::{TermId, iri};
+use crate::{Error, Result};
+
+const MAX_EXTENDED_IDS: usize = 1000;
+const MAX_EXTENDED_PROPERTIES: usize = 50;
+const MAX_CURSOR: usize = 200;
+/// A suggestion is described by this many properties, and a preview by this many.
+const DESCRIBING: usize = 4;
+const PREVIEWED: usize = 20;
+
+#[derive(Deserialize)]
+struct Extension {
+    ids: Vec<String>,
+    properties: Vec<Wanted>,
+}
+
+#[derive(Deserialize)]
+struct Wanted {
+    id: String,
+}
+
+/// An entity's label, and some of its properties with their values.
+struct Record {
+    label: String,
+    rows: Vec<(String, String)>,
+}
+
+impl Reconciler {
+    fn record(&self, description: &Description, iri: &str, rows: usize) -> Option<Record> {
+        let side = &description.sides[RIGHT];
+        let (node, label) = (side.find(iri)?, side.label_of(iri));
+        let mut shown: Vec<_> =
+            self.catalogue.properties.iter().filter(|(_, property)| property.role != Role::Part).collect();
+        // Dates tell namesakes apart best.
+        shown.sort_by_key(|(_, property)| (property.scale != Scale::Date, property.path.view == View::Value));
+        let row = |(named, property): &(Named, Property)| {
+            let values = side.values(&description.lexicon, node, &property.path).into_iter();
+            let text = |value: index::Value| {
+                if value.iri.as_ref() == Some(&value.text) {
+                    iri::local_name(&value.text).to_owned()
+                } else {
+                    value.text
+                }
+            };
+            let values: Vec<String> = values.map(text).filter(|text| *text != label).collect();
+            (!values.is_empty()).then(|| (named.name.clone(), shortened(&values.join("; "), 200)))
+        };
+        let rows = shown.into_iter().filter_map(row).take(rows).collect();
+        Some(Record { label, rows })
+    }
+
+    fn describe(&self, entities: &[TermId]) -> Result<Description> {
+        self.index.excerpt(entities, false)?.describe()
+    }
+
+    /// The entities that the service offers, of those with these IRIs.
+    pub(super) fn find_all<'a>(&self, iris: impl IntoIterator<Item = &'a String>) -> Result<Vec<TermId>> {
+        let mut entities = Vec::new();
+        for iri in iris {
+            entities.extend(
+                self.index
+                    .find_entity(iri)?
+                    .filter(|entity| self.chosen.as_ref().is_none_or(|chosen| chosen.contains(entity))),
+            );
+        }
+        Ok(entities)
+    }
+
+    /// A page about one entity. `None` if there is none with this IRI.
+    pub(super) fn preview(&self, iri: &String) -> Result<Option<String>> {
+        let Some(Record { label, rows }) = self.record(&self.describe(&self.find_all([iri])?)?, iri, PREVIEWED) else {
+            return Ok(None);
+        };
+        let text = html_escape::encode_text;
+        let rows: String = rows
+            .iter()
+            .map(|(name, values)| format!("<tr><th>{}<td dir=\"auto\">{}", text(name), text(values)))
+            .collect();
+        Ok(Some(format!(
+            "<!doctype html><html lang=\"en\"><meta charset=\"utf-8\"><title>{label}</title>\
+             <style>body{{font:13px sans-serif;margin:6px;overflow-wrap:anywhere}}h1{{font-size:15px;margin:0}}\
+             th{{text-align:left;vertical-align:top;font-weight:normal;color:#555;padding-right:1em}}</style>\
+             <h1 dir=\"auto\">{label}</h1><small>{}</small><table>{rows}</table>",
+            text(iri),
+            label = text(&label),
+        )))
+    }
+
+    pub(super) fn suggest_entities(&self, typed: &str, types: &[String], cursor: usize) -> Result<Value> {
+        let types: Vec<Option<&Type>> = types.iter().map(|name| self.catalogue.find_type(name)).collect();
+        let found = self
+            .index
+            .suggest(typed, cursor.min(MAX_CURSOR) + SUGGESTIONS, &|entity| self.admits(entity, &types, false))?;
+        let found = found.get(cursor..).unwrap_or_default();
+        let (description, mut result) = (self.describe(found)?, Vec::new());
+        for &entity in found {
+            let id = self.index.text(entity)?;
+            let Some(Record { label, rows }) = self.record(&description, &id, DESCRIBING) else { continue };
+            let rows: Vec<String> =
+                rows.iter().map(|(name, values)| format!("{name}: {}", shortened(values, 40))).collect();
+            result.push(
+                json!({ "id": id, "name": label, "description": rows.join(", "), "notable": self.types_of(entity)? }),
+            );
+        }
+        Ok(json!({ "result": result }))
+    }
+
+    /// Gives the values of some properties, for the JSON of the API's `extend`.
+    ///
+    /// # Errors
+    /// As for [`Reconciler::reconcile`].
+    pub fn extend(&self, extension: &str) -> Result<Value> {
+        let Extension { ids, properties } = parsed("extend", extension)?;
+        if ids.len() > MAX_EXTENDED_IDS || properties.len() > MAX_EXTENDED_PROPERTIES {
+            return Err(Error::Usage(format!(
+                "up to {MAX_EXTENDED_PROPERTIES} properties of {MAX_EXTENDED_IDS} entities are given at once"
+            )));
+        }
+        let find = |wanted: Wanted| {
+            self.catalogue
+                .find_property(&wanted.id)
+                .map(|(named, property)| (Named { id: wanted.id, ..named.clone() }, property))
+        };
+        let properties: Vec<_> = properties.into_iter().map(find).collect::<Result<_>>()?;
+        let description = self.describe(&self.find_all(&ids)?)?;
+        let side = &description.sides[RIGHT];
+        let cell = |value: index::Value| {
+            value.iri.map_or(json!({ "str": value.text }), |id| json!({ "id": id, "name": value.text }))
+        };
+        let row = |id: &String| -> Value {
+            let values =
+                |path| side.find(id).map(|node| side.values(&description.lexicon, node, path)).unwrap_or_default();
+            properties
+                .iter()
+                .map(|(named, property)| (&named.id, Value::from_iter(values(&property.path).into_iter().map(cell))))
+                .collect()
+        };
+        let rows: Value = ids.iter().map(|id| (id, row(id))).collect();
+        Ok(json!({ "meta": Vec::from_iter(properties.iter().map(|(named, _)| named)), "rows": rows }))
+    }
+}

@@ -1,0 +1,167 @@
+//! The Reconciliation Service API 0.2, by which OpenRefine and others look names up.
+//!
+//! Each query is linked by itself, as a list of one row would be. So its answer does not depend on any other.
+
+mod catalogue;
+mod entities;
+mod query;
+mod server;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+use serde_json::{Value, json};
+
+use self::catalogue::{Catalogue, Named, Type};
+use self::query::Query;
+pub use self::server::{Access, ReconciliationServer};
+use crate::lookup::Filter;
+use crate::pipeline::looking_up::LookedUp;
+use crate::store::{TermId, iri};
+use crate::{Cardinality, Dataset, EmbeddingModel, Error, Explanation, Index, Result, Selection, Settings};
+
+const MAX_QUERIES: usize = 100;
+const DEFAULT_CANDIDATES: usize = 5;
+const MAX_CANDIDATES: usize = 25;
+/// A list of suggestions, and of default types, is this long.
+const SUGGESTIONS: usize = 10;
+
+/// Answers the queries of the Reconciliation API from one graph.
+pub struct Reconciler {
+    name: String,
+    index: Index,
+    catalogue: Catalogue,
+    settings: Settings,
+    /// The entities that the user chose, if they chose any.
+    chosen: Option<FxHashSet<TermId>>,
+    rdf_type: Option<TermId>,
+}
+
+fn parsed<T: serde::de::DeserializeOwned>(what: &str, json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| Error::Usage(format!("{what} is not as the API describes it: {error}")))
+}
+
+impl Reconciler {
+    /// Of the `settings`, the target's selection, the minimum confidence and the matcher count. No embedding model runs.
+    ///
+    /// # Errors
+    /// If a setting is invalid or does not fit the target, or an index is damaged.
+    pub fn new(name: &str, target: &Dataset, settings: &Settings) -> Result<Self> {
+        settings.check()?;
+        if settings.target.class_properties() != Selection::default().class_properties() {
+            return Err(Error::Usage(
+                "a service takes its types from rdf:type and rdfs:subClassOf. Reshape the graph to use those".into(),
+            ));
+        }
+        let index = target.index()?;
+        settings
+            .matcher
+            .iter()
+            .try_for_each(|matcher| matcher.check_target(|path| index.layout().path(&path.steps).is_some()))?;
+        let chosen =
+            if settings.target.is_narrowing() { settings.target.chosen(&index.graph()?, "target")? } else { None };
+        Ok(Self {
+            name: name.to_owned(),
+            catalogue: Catalogue::of(&index)?,
+            settings: Settings {
+                model: EmbeddingModel::None,
+                cardinality: Cardinality::ManyToOne,
+                min_confidence: settings.min_confidence,
+                matcher: settings.matcher.clone(),
+                ..Settings::default()
+            },
+            chosen: chosen.map(FxHashSet::from_iter),
+            rdf_type: index.find_iri(iri::RDF_TYPE)?,
+            index,
+        })
+    }
+
+    /// `url` is the service's own.
+    fn manifest(&self, url: &str) -> Value {
+        let at = |path: &str| json!({ "service_url": url, "service_path": path });
+        json!({
+            "versions": ["0.2"],
+            "name": self.name,
+            "serviceVersion": env!("CARGO_PKG_VERSION"),
+            // Entities are known by their IRIs, and types and properties by those of RDF.
+            "identifierSpace": "urn:ietf:rfc:3987",
+            "schemaSpace": "http://www.w3.org/2000/01/rdf-schema#Resource",
+            "defaultTypes": Vec::from_iter(self.catalogue.types.iter().take(SUGGESTIONS).map(|class| &class.named)),
+            "view": { "url": format!("{url}/view?id={{{{id}}}}") },
+            "preview": { "url": format!("{url}/preview?id={{{{id}}}}"), "width": 430, "height": 220 },
+            "suggest": { "entity": at("/suggest/entity"), "type": at("/suggest/type"), "property": at("/suggest/property") },
+            "extend": { "propose_properties": at("/properties") },
+        })
+    }
+
+    /// Answers a batch of queries, given as the JSON of the API's `queries`.
+    ///
+    /// # Errors
+    /// [`Error::Usage`] or [`Error::UnknownProperty`] if the batch is malformed or past a limit. Others if the index is damaged.
+    pub fn reconcile(&self, queries: &str) -> Result<Value> {
+        let queries: BTreeMap<String, Query> = parsed("queries", queries)?;
+        if queries.len() > MAX_QUERIES {
+            return Err(Error::Usage(format!("a batch may have up to {MAX_QUERIES} queries")));
+        }
+        queries.into_iter().map(|(key, query)| Ok((key, json!({ "result": self.candidates(&query)? })))).collect()
+    }
+
+    /// Whether an entity was chosen, and is of any of the `types` or of all. With no types, any entity is.
+    fn admits(&self, entity: TermId, types: &[Option<&Type>], needs_all: bool) -> Result<bool> {
+        let is_chosen = self.chosen.as_ref().is_none_or(|chosen| chosen.contains(&entity));
+        if types.is_empty() || !is_chosen {
+            return Ok(is_chosen);
+        }
+        let own = self.index.objects(entity, self.rdf_type)?;
+        let has = |wanted: &Option<&Type>| {
+            wanted.is_some_and(|wanted| own.iter().any(|class| wanted.classes.contains(class)))
+        };
+        Ok(if needs_all { types.iter().all(has) } else { types.iter().any(has) })
+    }
+
+    fn types_of(&self, entity: TermId) -> Result<Vec<&Named>> {
+        let own: Vec<String> = self
+            .index
+            .objects(entity, self.rdf_type)?
+            .into_iter()
+            .map(|class| self.index.text(class))
+            .collect::<Result<_>>()?;
+        Ok(own.iter().filter_map(|class| Some(&self.catalogue.find_type(class)?.named)).collect())
+    }
+
+    fn candidates(&self, query: &Query) -> Result<Vec<Value>> {
+        let (graph, fields) = query.graph(&self.catalogue, self.index.layout())?;
+        let types: Vec<Option<&Type>> = query.types().iter().map(|name| self.catalogue.find_type(name)).collect();
+        let filter: Filter<'_> = &|entity| self.admits(entity, &types, query.type_strict.as_deref() == Some("all"));
+        let count = query.limit.map_or(DEFAULT_CANDIDATES, |limit| limit as usize).min(MAX_CANDIDATES);
+        let found = self.index.search(&graph, &[], 1, filter)?;
+        if found.is_empty() {
+            return Ok(Vec::new());
+        }
+        let looked_up = LookedUp { side: 1, index: self.index.clone(), excerpt: self.index.excerpt(&found, false)? };
+        let linking = crate::pipeline::link_query(&graph, looked_up, &fields, &self.settings)?;
+        let mut candidates = Vec::new();
+        for found in linking.answers(&[query::IRI.to_owned()], count)?.iter().flat_map(|answer| &answer.candidates) {
+            // A neighbour of what was found is a rival, but need not be of the wanted type.
+            let Some(entity) = self.index.find_iri(&found.target.iri)? else { continue };
+            if filter(entity)? {
+                candidates.push(self.candidate(entity, found)?);
+            }
+        }
+        Ok(candidates)
+    }
+
+    fn candidate(&self, entity: TermId, found: &Explanation) -> Result<Value> {
+        let features = found.evidence.iter().filter(|evidence| !evidence.source.0.is_empty());
+        let features = features.map(|evidence| json!({ "id": evidence.target.0, "value": evidence.weight }));
+        Ok(json!({
+            "id": found.target.iri,
+            "name": found.target.label,
+            "description": found.reason,
+            "type": self.types_of(entity)?,
+            "score": (found.confidence * 1e4).floor().min(9999.0) / 100.0,
+            "match": found.is_linked,
+            "features": Vec::from_iter(features),
+        }))
+    }
+}

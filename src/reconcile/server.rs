@@ -1,0 +1,237 @@
+//! Serves a [`Reconciler`] over HTTP.
+//!
+//! Any site in the user's browser can send requests here. Its `Origin` is refused, and so is a name of its own that it
+//! points at this address. There is no JSONP, which every site could read.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
+
+use axum::extract::{Form, Query, Request, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use rayon::ThreadPool;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
+
+use super::catalogue::Named;
+use super::{Reconciler, SUGGESTIONS};
+use crate::serving::{Listener, Refusal, apart, header_text, host_of, is_loopback};
+use crate::store::{Pool, iri};
+use crate::{Error, Result};
+
+const PATH: &str = "/reconcile";
+const MAX_PREFIX_BYTES: usize = 2000;
+
+/// Who may reach a service. By default, only programs and pages on this machine.
+#[derive(Debug, Clone)]
+pub struct Access {
+    /// The address to listen on.
+    pub host: IpAddr,
+    /// The origins of other pages that may read the answers, such as `https://refine.example.org`. `*` stands for all.
+    pub origins: Vec<String>,
+    /// The names by which the service may be called, beside `localhost` and plain addresses.
+    pub names: Vec<String>,
+}
+
+impl Default for Access {
+    fn default() -> Self {
+        Self { host: Ipv4Addr::LOCALHOST.into(), origins: Vec::new(), names: Vec::new() }
+    }
+}
+
+/// The web server of a [`Reconciler`].
+pub struct ReconciliationServer {
+    listener: Listener,
+    access: Access,
+}
+
+struct Service {
+    reconciler: Reconciler,
+    access: Access,
+    /// One thread each. A query is too small to share, and must not queue behind the parts of a large batch.
+    threads: Pool<Option<ThreadPool>, fn() -> Option<ThreadPool>>,
+}
+
+type Shared = State<Arc<Service>>;
+
+#[derive(Deserialize)]
+struct Asked {
+    queries: Option<String>,
+    extend: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Typed {
+    #[serde(default)]
+    prefix: String,
+    #[serde(default)]
+    cursor: usize,
+    #[serde(rename = "type")]
+    class: Option<String>,
+    limit: Option<usize>,
+}
+
+#[derive(Deserialize)]
+struct Identified {
+    id: String,
+}
+
+impl ReconciliationServer {
+    /// Port 0 picks a free one.
+    ///
+    /// # Errors
+    /// If the port is taken, or an origin is none.
+    pub fn bind(port: u16, access: &Access) -> Result<Self> {
+        if let Some(origin) = access.origins.iter().find(|origin| *origin != "*" && host_of(origin).is_none()) {
+            return Err(Error::Usage(format!("{origin} is no origin, such as https://refine.example.org")));
+        }
+        Ok(Self { listener: Listener::bind(access.host, port)?, access: access.clone() })
+    }
+
+    /// The address to give to a client.
+    pub fn url(&self) -> String {
+        format!("http://{}{PATH}", self.listener.address)
+    }
+
+    /// Answers requests until the process ends.
+    ///
+    /// # Errors
+    /// If the server cannot start.
+    pub fn serve(&self, reconciler: Reconciler) -> Result<()> {
+        let one_thread: fn() -> _ = || rayon::ThreadPoolBuilder::new().num_threads(1).build().ok();
+        let service = Arc::new(Service { reconciler, access: self.access.clone(), threads: Pool::new(one_thread) });
+        // Only what the guard has let through gets here.
+        let cors = CorsLayer::new()
+            .allow_origin(AllowOrigin::mirror_request())
+            .allow_methods(AllowMethods::mirror_request())
+            .allow_headers(AllowHeaders::mirror_request());
+        let routes = Router::new()
+            .route("/", get(reconcile).post(reconcile))
+            .route("/suggest/entity", get(suggest_entities))
+            .route("/suggest/type", get(suggest_types))
+            .route("/suggest/property", get(suggest_properties))
+            .route("/properties", get(propose_properties))
+            .route("/preview", get(preview))
+            .route("/view", get(view));
+        let router = Router::new()
+            .nest(PATH, routes)
+            .route("/reconcile/", get(reconcile).post(reconcile))
+            .fallback(async || (StatusCode::NOT_FOUND, format!("The service is at {PATH}.")))
+            .layer(cors)
+            .layer(middleware::from_fn_with_state(service.clone(), guard));
+        self.listener.serve(router.with_state(service))
+    }
+}
+
+impl Access {
+    fn allows_name(&self, host: &str) -> bool {
+        host_of(&format!("http://{host}")).is_some_and(|host| match &host {
+            url::Host::Domain(name) => {
+                is_loopback(&host) || self.names.iter().any(|own| own.eq_ignore_ascii_case(name))
+            }
+            _ => true,
+        })
+    }
+
+    fn allows_origin(&self, origin: &str) -> bool {
+        let is_listed = |own: &String| own == "*" || own.trim_end_matches('/').eq_ignore_ascii_case(origin);
+        host_of(origin).is_some_and(|host| is_loopback(&host)) || self.origins.iter().any(is_listed)
+    }
+}
+
+async fn guard(State(service): Shared, request: Request, next: Next) -> Result<Response, Refusal> {
+    let (access, headers) = (&service.access, request.headers());
+    if !header_text(headers, header::HOST).is_some_and(|host| access.allows_name(host)) {
+        return Err((StatusCode::FORBIDDEN, "The service was not started for this host name.".into()));
+    }
+    if !header_text(headers, header::ORIGIN).is_none_or(|origin| access.allows_origin(origin)) {
+        return Err((StatusCode::FORBIDDEN, "The service was not started for pages of this origin.".into()));
+    }
+    Ok(next.run(request).await)
+}
+
+async fn work<T: Send + 'static>(
+    service: Arc<Service>,
+    task: impl FnOnce(&Reconciler) -> Result<T> + Send + 'static,
+) -> Result<T, Refusal> {
+    let refusal = |error: Error| match error {
+        Error::Usage(_) | Error::UnknownProperty { .. } => (StatusCode::BAD_REQUEST, error.to_string()),
+        _ => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
+    };
+    apart(move || {
+        let task = || task(&service.reconciler).map_err(refusal);
+        service.threads.with(|thread| match thread {
+            Some(thread) => thread.install(task),
+            None => task(),
+        })
+    })
+    .await
+}
+
+async fn reconcile(
+    State(service): Shared,
+    headers: HeaderMap,
+    Form(asked): Form<Asked>,
+) -> Result<Json<Value>, Refusal> {
+    let url = format!("http://{}{PATH}", header_text(&headers, header::HOST).unwrap_or_default());
+    let answer = move |reconciler: &Reconciler| match asked {
+        Asked { queries: Some(queries), .. } => reconciler.reconcile(&queries),
+        Asked { extend: Some(extension), .. } => reconciler.extend(&extension),
+        _ => Ok(reconciler.manifest(&url)),
+    };
+    work(service, answer).await.map(Json)
+}
+
+async fn suggest_entities(State(service): Shared, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
+    if typed.prefix.len() > MAX_PREFIX_BYTES {
+        return Err((StatusCode::BAD_REQUEST, format!("a prefix may have up to {MAX_PREFIX_BYTES} bytes")));
+    }
+    let types = Vec::from_iter(typed.class.filter(|class| !class.is_empty()));
+    work(service, move |reconciler| reconciler.suggest_entities(&typed.prefix, &types, typed.cursor)).await.map(Json)
+}
+
+fn suggestions<'a>(all: impl Iterator<Item = &'a Named>, typed: &Typed) -> Value {
+    let fitting = all.filter(|named| named.fits(&typed.prefix));
+    json!({ "result": Vec::from_iter(fitting.skip(typed.cursor).take(SUGGESTIONS)) })
+}
+
+async fn suggest_types(State(service): Shared, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
+    work(service, move |own| Ok(suggestions(own.catalogue.types.iter().map(|class| &class.named), &typed)))
+        .await
+        .map(Json)
+}
+
+async fn suggest_properties(State(service): Shared, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
+    work(service, move |own| Ok(suggestions(own.catalogue.properties.iter().map(|(named, _)| named), &typed)))
+        .await
+        .map(Json)
+}
+
+async fn propose_properties(State(service): Shared, Query(typed): Query<Typed>) -> Json<Value> {
+    let properties = service.reconciler.catalogue.properties.iter().map(|(named, _)| named);
+    let properties = Vec::from_iter(properties.take(typed.limit.unwrap_or(100)));
+    Json(json!({ "type": typed.class.unwrap_or_default(), "properties": properties }))
+}
+
+async fn preview(State(service): Shared, Query(Identified { id }): Query<Identified>) -> Result<Response, Refusal> {
+    let page = work(service, move |reconciler| reconciler.preview(&id)).await?;
+    let page = page.ok_or((StatusCode::NOT_FOUND, "There is no such entity.".into()))?;
+    Ok(([(header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")], Html(page))
+        .into_response())
+}
+
+/// An entity's own page, or the preview of one whose IRI is no web address.
+async fn view(State(service): Shared, Query(Identified { id }): Query<Identified>) -> Result<Response, Refusal> {
+    let address = url::Url::parse(&iri::repair(&id)).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+    let known = id.clone();
+    match address {
+        Some(url) if !work(service.clone(), move |own| own.find_all([&known])).await?.is_empty() => {
+            Ok(Redirect::to(url.as_str()).into_response())
+        }
+        _ => preview(State(service), Query(Identified { id })).await,
+    }
+}

@@ -1,0 +1,206 @@
+//! The answer for one row, and the cells that hold it.
+
+use rustc_hash::FxHashMap;
+
+use super::queries::RowQueries;
+use crate::explain::answer::Answer;
+use crate::index::property_names::spoken;
+use crate::index::{PathName, View};
+use crate::links::matched::{
+    self, CONFIDENCE, DECIDED, Decision, ID, PREFIX, PROPOSED, RUNNER_UP_IDS, SEPARATOR, STATUS,
+};
+use crate::load::table::Cell;
+use crate::store::{iri, minted};
+use crate::{Error, Explanation, Finding, Linking, PropertySetting, Result, Status};
+
+#[derive(Clone)]
+struct Candidate {
+    iri: String,
+    label: String,
+    confidence: f64,
+    reason: String,
+}
+
+pub(super) struct RowAnswer {
+    pub status: Status,
+    pub is_decided: bool,
+    /// One for each name in the row's cell that has a match or a possible one.
+    chosen: Vec<Candidate>,
+    reason: String,
+    runners_up: Vec<Candidate>,
+}
+
+/// A property of the target whose values are written beside each match.
+pub(super) struct Brought {
+    header: String,
+    path: PathName,
+}
+
+impl From<&Explanation> for Candidate {
+    fn from(found: &Explanation) -> Self {
+        let (iri, label) = (found.target.iri.clone(), found.target.label.clone());
+        Self { iri, label, confidence: found.confidence, reason: found.reason.clone() }
+    }
+}
+
+impl Candidate {
+    /// A row of a table is known by its own id.
+    fn id(&self) -> String {
+        let is_row = self.iri.starts_with(minted::TABLE);
+        if is_row { crate::value::text::unescape(iri::local_name(&self.iri)).into_owned() } else { self.iri.clone() }
+    }
+}
+
+impl RowAnswer {
+    pub fn unanswered(reason: &str) -> Self {
+        Self {
+            status: Status::None,
+            is_decided: false,
+            chosen: Vec::new(),
+            reason: reason.into(),
+            runners_up: Vec::new(),
+        }
+    }
+
+    fn of(answer: &Answer) -> Self {
+        let mut shown =
+            answer.candidates.iter().filter(|found| found.is_worth_showing()).map(Candidate::from).peekable();
+        let reason = match (answer.status, shown.peek()) {
+            (_, None) => return Self::unanswered("Nothing in the target is like it."),
+            (Status::None, Some(nearest)) => format!("The nearest is “{}”. {}", nearest.label, nearest.reason),
+            (_, Some(best)) => best.reason.clone(),
+        };
+        let chosen = shown.next_if(|_| answer.status != Status::None).into_iter().collect();
+        Self { status: answer.status, is_decided: false, chosen, reason, runners_up: shown.collect() }
+    }
+
+    /// A cell that is one name with a semicolon in it finds that name. Otherwise each of its parts has an answer.
+    pub fn found(queries: &RowQueries, answers: &FxHashMap<String, Answer>) -> Self {
+        let Some(whole) = queries.whole.as_ref().map(|iri| &answers[iri]) else {
+            return Self::unanswered("There is nothing to look up.");
+        };
+        let is_one_name = whole.candidates.first().is_some_and(|best| best.names() == Some(Finding::Agrees));
+        if queries.parts.is_empty() || is_one_name {
+            return Self::of(whole);
+        }
+        let parts: Vec<Self> = queries.parts.iter().map(|iri| Self::of(&answers[iri])).collect();
+        let mut chosen: Vec<Candidate> = Vec::new();
+        for candidate in parts.iter().flat_map(|part| &part.chosen) {
+            if chosen.iter().all(|known| known.iri != candidate.iri) {
+                chosen.push(candidate.clone());
+            }
+        }
+        let reasons: Vec<String> =
+            (1..).zip(&parts).map(|(number, part)| format!("{number}: {}", part.reason)).collect();
+        Self {
+            status: if parts.iter().all(|part| part.status == parts[0].status) {
+                parts[0].status
+            } else {
+                Status::Possible
+            },
+            is_decided: false,
+            chosen,
+            reason: reasons.join(" "),
+            runners_up: parts
+                .into_iter()
+                .filter(|part| part.status != Status::Match)
+                .flat_map(|part| part.runners_up)
+                .collect(),
+        }
+    }
+
+    pub fn decided(linking: &Linking, decision: &Decision) -> Self {
+        let candidates = |iris: &[String], confidence: f64| {
+            let reason = String::from(if confidence > 0.0 { "" } else { "Rejected by a person." });
+            let candidate = |iri: &String| Candidate {
+                iri: iri.clone(),
+                label: linking.sides()[1].label_of(iri),
+                confidence,
+                reason: reason.clone(),
+            };
+            iris.iter().map(candidate).collect()
+        };
+        Self {
+            status: if decision.accepted.is_empty() { Status::None } else { Status::Match },
+            is_decided: true,
+            chosen: candidates(&decision.accepted, 1.0),
+            reason: "Decided by a person.".into(),
+            runners_up: candidates(&decision.rejected, 0.0),
+        }
+    }
+
+    /// In the order of [`headers`].
+    pub fn cells(&self, linking: &Linking, brought: &[Brought]) -> Vec<Cell> {
+        let text = |text: String| if text.is_empty() { Cell::Empty } else { Cell::String(text) };
+        // Rounded down, so that only a decision shows as certain.
+        let number = |confidence: f64| {
+            Cell::Float((confidence * 1e3).floor().min(if self.is_decided { 1e3 } else { 999.0 }) / 1e3)
+        };
+        let joined = |part: &dyn Fn(&Candidate) -> String| Vec::from_iter(self.chosen.iter().map(part));
+        let (status, ids): (&str, _) = (self.status.into(), joined(&Candidate::id));
+        let mut cells = vec![
+            text(status.into()),
+            text(ids.join(SEPARATOR)),
+            text(joined(&|chosen| chosen.label.clone()).join(SEPARATOR)),
+            self.chosen.iter().map(|chosen| chosen.confidence).reduce(f64::min).map_or(Cell::Empty, number),
+            text(self.reason.clone()),
+        ];
+        for property in brought {
+            let values = joined(&|chosen| property.values(linking, &chosen.iri));
+            cells.push(text(if values.iter().all(String::is_empty) { String::new() } else { values.join(SEPARATOR) }));
+        }
+        for place in 0..RUNNER_UP_IDS.len() {
+            cells.extend(self.runners_up.get(place).map_or([const { Cell::Empty }; 4], |other| {
+                [text(other.id()), text(other.label.clone()), number(other.confidence), text(other.reason.clone())]
+            }));
+        }
+        cells.push(text(matched::proposed(if self.is_decided { DECIDED } else { status }, &ids)));
+        cells
+    }
+}
+
+pub(super) fn headers(brought: &[Brought]) -> Vec<String> {
+    let mut headers = Vec::from([STATUS, ID, "match_label", CONFIDENCE, "match_reason"].map(String::from));
+    let runners_up =
+        RUNNER_UP_IDS.iter().flat_map(|id| ["id", "label", "confidence", "reason"].map(|part| id.replace("id", part)));
+    let last: Vec<String> = runners_up.chain([PROPOSED.to_owned()]).collect();
+    for property in brought {
+        let mut header = property.header.clone();
+        while headers.contains(&header) || last.contains(&header) {
+            header += "_value";
+        }
+        headers.push(header);
+    }
+    [headers, last].concat()
+}
+
+impl Brought {
+    /// A property is named by its IRI, its last part, or as reasons and summaries show it.
+    pub fn find(linking: &Linking, names: &[String]) -> Result<Vec<Self>> {
+        let side = linking.sides()[1];
+        let paths = (0..side.paths.len() as u32).filter(|&path| side.paths[path as usize].view.is_property());
+        let paths: Vec<(PathName, String)> = paths.map(|path| (side.path_name(path), side.path_label(path))).collect();
+        let find = |name: &String| {
+            let Some((path, label)) =
+                PathName::best_called(name, paths.iter().map(|(path, label)| (path, label.as_str())))
+            else {
+                return Err(Error::unknown_among(
+                    PropertySetting::Brought,
+                    "target",
+                    name,
+                    paths.iter().map(|path| spoken(&path.1)),
+                ));
+            };
+            let words =
+                if path.view == View::Value || path.view == View::Forward { label.to_owned() } else { spoken(label) };
+            Ok(Self { header: format!("{PREFIX}{}", minted::column_name(&words)), path: path.clone() })
+        };
+        names.iter().map(find).collect()
+    }
+
+    fn values(&self, linking: &Linking, iri: &str) -> String {
+        let (side, lexicon) = (linking.sides()[1], &linking.job.description.lexicon);
+        let values = side.find(iri).map(|node| side.values(lexicon, node, &self.path)).unwrap_or_default();
+        Vec::from_iter(values.into_iter().map(|value| value.text)).join("; ")
+    }
+}

@@ -1,0 +1,201 @@
+//! Sets cells within an xlsx file, and copies all else as it is: formulas, styles, comments, charts and other sheets.
+
+use std::collections::BTreeMap;
+use std::io::{self, Cursor, Read, Write};
+
+use quick_xml::events::{BytesEnd, BytesStart, BytesText, Event};
+use quick_xml::{Reader, Writer};
+use rust_xlsxwriter::utility::{column_name_to_number, column_number_to_name};
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
+
+use super::write::Changes;
+use crate::load::table::{Cell, cell_text};
+
+const WORKBOOK: &str = "xl/workbook.xml";
+const RELATIONSHIPS: &str = "xl/_rels/workbook.xml.rels";
+/// Excel's limits.
+const MAX_COLUMNS: usize = 16_384;
+const MAX_CELL_CHARACTERS: usize = 32_000;
+
+type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
+
+pub(super) fn is_xlsx(bytes: &[u8]) -> bool {
+    ZipArchive::new(Cursor::new(bytes)).is_ok_and(|archive| archive.index_for_name(WORKBOOK).is_some())
+}
+
+fn part(archive: &mut Archive<'_>, name: &str) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    archive.by_name(name)?.read_to_end(&mut bytes).map(|_| bytes)
+}
+
+/// By its name without a prefix.
+fn attribute(element: &BytesStart<'_>, name: &str) -> Option<String> {
+    let found = element.attributes().flatten().find(|found| found.key.local_name().as_ref() == name.as_bytes())?;
+    Some(quick_xml::escape::unescape(str::from_utf8(&found.value).ok()?).ok()?.into_owned())
+}
+
+/// From one attribute to another, for each element that has both.
+fn attribute_map(xml: &[u8], [key, value]: [&str; 2]) -> io::Result<BTreeMap<String, String>> {
+    let (mut reader, mut map) = (Reader::from_reader(xml), BTreeMap::new());
+    loop {
+        match reader.read_event().map_err(io::Error::other)? {
+            Event::Start(element) | Event::Empty(element) => {
+                map.extend(attribute(&element, key).zip(attribute(&element, value)))
+            }
+            Event::Eof => return Ok(map),
+            _ => {}
+        }
+    }
+}
+
+/// The file with the `changes`, which are by the names of its sheets.
+pub(super) fn with_changes(bytes: &[u8], changes: &BTreeMap<&str, &Changes>) -> io::Result<Vec<u8>> {
+    let mut archive = ZipArchive::new(Cursor::new(bytes))?;
+    let ids = attribute_map(&part(&mut archive, WORKBOOK)?, ["name", "id"])?;
+    let targets = attribute_map(&part(&mut archive, RELATIONSHIPS)?, ["Id", "Target"])?;
+    let mut changed = BTreeMap::new();
+    for (&sheet, &changes) in changes {
+        let target = ids.get(sheet).and_then(|id| targets.get(id));
+        let target =
+            target.ok_or_else(|| io::Error::other(format!("the workbook does not say where the sheet {sheet} is")))?;
+        let name = target.strip_prefix('/').map_or_else(|| format!("xl/{target}"), str::to_owned);
+        let xml = SheetWriter::new(changes).rewrite(&part(&mut archive, &name)?)?;
+        changed.insert(archive.index_for_name(&name), (name, xml));
+    }
+    let mut out = ZipWriter::new(Cursor::new(Vec::new()));
+    for number in 0..archive.len() {
+        match changed.get(&Some(number)) {
+            Some((name, xml)) => out.start_file(name, SimpleFileOptions::default()).map(|()| out.write_all(xml))??,
+            None => out.raw_copy_file(archive.by_index_raw(number)?)?,
+        }
+    }
+    Ok(out.finish()?.into_inner())
+}
+
+struct SheetWriter<'a> {
+    changes: &'a Changes,
+    out: Writer<Vec<u8>>,
+    line: u64,
+    /// That of the next cell, unless it says otherwise.
+    column: usize,
+    /// The cells of this row that are still to be set.
+    pending: BTreeMap<usize, Cell>,
+    /// The prefix of the elements' names, with its colon.
+    prefix: String,
+    /// In the header, new cells look like the one before them.
+    style: Option<String>,
+}
+
+fn without_attribute<'a>(element: &'a BytesStart<'_>, name: &str) -> BytesStart<'a> {
+    let mut copy = element.borrow();
+    copy.clear_attributes()
+        .extend_attributes(element.attributes().flatten().filter(|kept| kept.key.as_ref() != name.as_bytes()));
+    copy
+}
+
+/// The column and the line of a reference such as `C7`.
+fn position(reference: &str) -> Option<(usize, u64)> {
+    let (letters, digits) = reference.split_at(reference.find(|character: char| !character.is_ascii_uppercase())?);
+    let column = (1..=3).contains(&letters.len()).then(|| column_name_to_number(letters))?;
+    Some((column.into(), digits.parse().ok()?))
+}
+
+fn reference(column: usize, line: u64) -> io::Result<String> {
+    if column >= MAX_COLUMNS {
+        return Err(io::Error::other("the sheet has no room for the columns of answers"));
+    }
+    Ok(format!("{}{line}", column_number_to_name(column as u16)))
+}
+
+impl<'a> SheetWriter<'a> {
+    fn new(changes: &'a Changes) -> Self {
+        let (out, pending) = (Writer::new(Vec::new()), BTreeMap::new());
+        Self { changes, out, line: 0, column: 0, pending, prefix: String::new(), style: None }
+    }
+
+    fn rewrite(mut self, xml: &[u8]) -> io::Result<Vec<u8>> {
+        let mut reader = Reader::from_reader(xml);
+        reader.config_mut().expand_empty_elements = true;
+        loop {
+            match reader.read_event().map_err(io::Error::other)? {
+                Event::Start(element) => match element.local_name().as_ref() {
+                    b"dimension" => self.widen(&element)?,
+                    b"row" => self.start_row(&element)?,
+                    b"c" if self.is_replaced(&element)? => {
+                        _ = reader.read_to_end(element.name()).map_err(io::Error::other)?
+                    }
+                    _ => self.out.write_event(Event::Start(element))?,
+                },
+                Event::End(element) if element.local_name().as_ref() == b"row" => {
+                    self.write_cells_before(usize::MAX)?;
+                    self.out.write_event(Event::End(element))?;
+                }
+                Event::Eof => return Ok(self.out.into_inner()),
+                event => self.out.write_event(event)?,
+            }
+        }
+    }
+
+    /// Some readers stop at the sheet's stated size.
+    fn widen(&mut self, dimension: &BytesStart<'_>) -> io::Result<()> {
+        let range = attribute(dimension, "ref").unwrap_or_default();
+        let (column, line) = range.rsplit(':').next().and_then(position).unwrap_or_default();
+        let column = self.changes.values().flat_map(BTreeMap::keys).copied().fold(column, usize::max);
+        let range = format!("A1:{}", reference(column, self.changes.keys().copied().fold(line, u64::max))?);
+        self.out
+            .write_event(Event::Start(without_attribute(dimension, "ref").with_attributes([("ref", range.as_str())])))
+    }
+
+    fn start_row(&mut self, row: &BytesStart<'_>) -> io::Result<()> {
+        self.line = attribute(row, "r").and_then(|line| line.parse().ok()).unwrap_or(self.line + 1);
+        (self.column, self.style) = (0, None);
+        self.pending = self.changes.get(&self.line).cloned().unwrap_or_default();
+        self.prefix = String::from_utf8_lossy(row.name().as_ref()).trim_end_matches("row").to_owned();
+        self.out.write_event(Event::Start(without_attribute(row, "spans")))
+    }
+
+    /// Writes the new cells up to this one, and says whether it is one of them.
+    fn is_replaced(&mut self, cell: &BytesStart<'_>) -> io::Result<bool> {
+        let column = attribute(cell, "r").as_deref().and_then(position).map_or(self.column, |position| position.0);
+        let is_replaced = self.pending.contains_key(&column);
+        self.write_cells_before(column + 1)?;
+        self.column = column + 1;
+        if self.changes.keys().next() == Some(&self.line) && !is_replaced {
+            self.style = attribute(cell, "s");
+        }
+        Ok(is_replaced)
+    }
+
+    fn write_cells_before(&mut self, end: usize) -> io::Result<()> {
+        while let Some(entry) = self.pending.first_entry().filter(|entry| *entry.key() < end) {
+            let (column, cell) = entry.remove_entry();
+            let mut start = BytesStart::new(format!("{}c", self.prefix));
+            start.push_attribute(("r", reference(column, self.line)?.as_str()));
+            start.extend_attributes(self.style.as_deref().map(|style| ("s", style)));
+            // An inline string is text, whatever it starts with.
+            let (kind, inner): (_, &[&str]) = match cell {
+                Cell::Empty => (None, &[]),
+                Cell::String(_) => (Some(("t", "inlineStr")), &["is", "t"]),
+                _ => (None, &["v"]),
+            };
+            self.out.write_event(Event::Start(start.with_attributes(kind)))?;
+            for name in inner {
+                self.out.write_event(Event::Start(BytesStart::new(format!("{}{name}", self.prefix))))?;
+            }
+            let is_allowed =
+                |character: &char| !character.is_control() && !['\u{fffe}', '\u{ffff}'].contains(character);
+            let text: String = cell_text(&cell)
+                .replace(['\n', '\t'], " ")
+                .chars()
+                .filter(is_allowed)
+                .take(MAX_CELL_CHARACTERS)
+                .collect();
+            self.out.write_event(Event::Text(BytesText::new(&text)))?;
+            for name in inner.iter().rev().chain(&["c"]) {
+                self.out.write_event(Event::End(BytesEnd::new(format!("{}{name}", self.prefix))))?;
+            }
+        }
+        Ok(())
+    }
+}
