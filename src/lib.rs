@@ -41,7 +41,9 @@ pub use embed::{Precision, SentenceEncoder};
 pub use error::{Error, PropertySetting, Remedy, Result};
 pub use explain::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Finding, Rival, Status};
 pub use index::{EntityKind, Selection};
-pub use links::{Difference, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Member, Origin, Provenance, Unbound};
+pub use links::{
+    Audit, Difference, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Member, Origin, Provenance, Unbound,
+};
 pub use load::{Input, Loaded, Skipped, Syntax, read_text};
 pub use lookup::{Dataset, Index};
 pub use methods::Method;

@@ -7,6 +7,10 @@ use std::process::ExitCode;
 
 use sameas::Error;
 
+/// Loading and each query of a service make many small allocations, at which this is faster than the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match cli::Cli::read().and_then(cli::Cli::run) {
         Ok(()) => ExitCode::SUCCESS,

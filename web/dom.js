@@ -1,8 +1,7 @@
-// What the pages share. Data reaches the document only as text nodes.
+// What all the pages share. Data reaches the document only as text nodes.
 
 /** @typedef {Node | string} Child */
-/** @typedef {[weight: number, sourceProperty: string, source: string, targetProperty: string, target: string, signals: string]} EvidenceRow */
-/** @typedef {[verdict: string, sums: [start: number, logOdds: number, rivals: number, twins: number], rows: EvidenceRow[]]} Evidence */
+/** @typedef {{checked: number, right: number, interval: [number, number]}} Audit */
 
 /**
  * @param {string} name a tag, then its classes behind full stops
@@ -17,6 +16,48 @@ export function el(name, ...children) {
   return element;
 }
 
+/** @type {(element: HTMLElement, attributes: Record<string, string | number | boolean>) => HTMLElement} */
+export function withAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  return element;
+}
+
+/**
+ * Text from the data, which runs in its own direction.
+ * @type {(...children: Child[]) => HTMLElement}
+ */
+export const isolated = (...children) => el("bdi", ...children);
+
+/**
+ * The second click of a double click does nothing. By then the button may be about something else.
+ * @type {(name: string, act: () => void, ...children: Child[]) => HTMLElement}
+ */
+export function button(name, act, ...children) {
+  const element = el(name, ...children);
+  element.addEventListener("click", (event) => event.detail <= 1 && act());
+  return element;
+}
+
+/**
+ * @param {string} label
+ * @param {[value: string, title: string][]} choices
+ * @param {() => void} onChange
+ * @returns {{field: HTMLElement, input: HTMLSelectElement}}
+ */
+export function choice(label, choices, onChange) {
+  const input = document.createElement("select");
+  input.append(...choices.map(([value, title]) => new Option(title, value)));
+  input.addEventListener("change", onChange);
+  return { field: el("label.field", el("span", label), input), input };
+}
+
+/** @type {(label: string, onInput: () => void) => {field: HTMLElement, input: HTMLInputElement}} */
+export function searchBox(label, onInput) {
+  const input = Object.assign(document.createElement("input"), { type: "search", dir: "auto" });
+  input.addEventListener("input", onInput);
+  return { field: el("label.field.wide", el("span", label), input), input };
+}
+
 /**
  * @param {string} id
  * @returns {unknown} the JSON in the element with this id, or null
@@ -28,13 +69,28 @@ export function embedded(id) {
 /** @type {(count: number) => string} */
 export const grouped = (count) => count.toLocaleString("en");
 
-/** @type {(share: number) => string} */
-export const percent = (share) => `${(share * 100).toFixed(1)}%`;
+/** @type {(count: number, noun: string) => string} */
+export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** @type {(iri: string | null) => string} */
-export const lastPart = (iri) => iri?.split(/[/#]/).findLast(Boolean) ?? "(no class)";
+/**
+ * It never rounds to certainty.
+ * @type {(share: number) => string}
+ */
+export function percent(share) {
+  if (share > 0.999 && share < 1) return "over 99.9%";
+  if (share < 0.001 && share > 0) return "under 0.1%";
+  return `${(share * 100).toFixed(share > 0.99 || share < 0.01 ? 1 : 0).replace(/\.0$/, "")}%`;
+}
 
-/** @type {(title: string, ...children: Child[]) => HTMLElement} */
+/** @type {(value: number, digits?: number) => string} */
+export const signed = (value, digits = 1) =>
+  value === 0 ? "0" : `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+
+/** @type {(audit: Audit) => string} */
+export const auditInWords = ({ checked, right, interval: [low, high] }) =>
+  `${right} of ${checked} were right in a random audit. The true share lies between ${percent(low)} and ${percent(high)}, 19 times in 20.`;
+
+/** @type {(title: Child, ...children: Child[]) => HTMLElement} */
 export const section = (title, ...children) => el("section", el("h2", title), ...children);
 
 /**
@@ -46,77 +102,16 @@ export function table(headings, rows) {
   /** @type {(tag: string, cells: Child[]) => HTMLElement} */
   const row = (tag, cells) =>
     el("tr", ...cells.map((cell, at) => el(headings[at]?.startsWith("#") ? `${tag}.number` : tag, cell)));
-  const titles = headings.map((heading) => heading.replace("#", ""));
-  return el("table", row("th", titles), ...rows.map((cells) => row("td", cells)));
+  const titles = headings.map((heading) => heading.replace(/^#/, ""));
+  return el("table", el("thead", row("th", titles)), el("tbody", ...rows.map((cells) => row("td", cells))));
 }
 
 /**
- * @param {string[]} labels one for each group of bars
- * @param {number[][]} series
- * @param {(value: number) => string} format
- * @returns {SVGElement}
+ * A table whose later rows are one click away.
+ * @type {(headings: string[], rows: Child[][], shown: number) => HTMLElement}
  */
-export function barChart(labels, series, format) {
-  /** @type {(tag: string, attributes: Record<string, string | number>, ...children: Child[]) => SVGElement} */
-  const shape = (tag, attributes, ...children) => {
-    const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-    element.append(...children);
-    return element;
-  };
-  const [width, floor] = [500, 140];
-  const step = width / labels.length;
-  const barWidth = (step * 0.8) / series.length;
-  const tallest = Math.max(1e-9, ...series.flat());
-  const chart = shape("svg", { viewBox: `0 0 ${width} ${floor + 20}`, role: "img" });
-  labels.forEach((label, at) => {
-    chart.append(shape("text", { x: (at + 0.5) * step, y: floor + 15 }, label));
-    series.forEach((values, which) => {
-      const value = values[at] ?? 0;
-      const height = value > 0 ? Math.max(1, (value / tallest) * (floor - 18)) : 0;
-      const x = (at + 0.1) * step + which * barWidth;
-      const bar = { x, y: floor - height, width: barWidth, height, class: `series-${which}` };
-      chart.append(shape("rect", bar, shape("title", {}, format(value))));
-      if (series.length === 1 && value > 0) {
-        chart.append(shape("text", { x: x + barWidth / 2, y: floor - height - 4 }, format(value)));
-      }
-    });
-  });
-  return chart;
-}
-
-/**
- * @param {Evidence} evidence
- * @param {boolean} isOfClusters
- * @returns {HTMLElement}
- */
-export function evidenceTable([, [start, logOdds, rivals, twins], rows], isOfClusters = false) {
-  /** @type {(value: number) => HTMLElement} */
-  const weight = (value) =>
-    el(value < 0 ? "td.number.against" : "td.number.for", `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`);
-  /** @type {(value: number, text: string, name?: string) => HTMLElement} */
-  const note = (value, text, name = "tr.faint") => {
-    const cell = el("td", text);
-    cell.setAttribute("colspan", "3");
-    return el(name, weight(value), cell);
-  };
-  const shown = rows.map(([value, sourceProperty, source, targetProperty, target, level]) =>
-    source || target
-      ? el(
-          "tr",
-          weight(value),
-          el("td", el("small", sourceProperty), source),
-          el("td", el("small", targetProperty), target),
-          el("td", el("small", level)),
-        )
-      : note(value, level),
-  );
-  return el(
-    "table",
-    note(start, "any pair of these classes"),
-    ...shown,
-    note(logOdds, "log-odds from the evidence", "tr.sum"),
-    note(rivals, isOfClusters ? "from the other members of their clusters" : "taken by rivals"),
-    note(twins, "for the chance of a twin"),
-  );
+export function foldedTable(headings, rows, shown) {
+  const rest = rows.slice(shown);
+  const folded = rest.length > 0 ? el("details", el("summary", `${rest.length} more`), table(headings, rest)) : "";
+  return el("div", table(headings, rows.slice(0, shown)), folded);
 }

@@ -1,134 +1,181 @@
-import { barChart, el, embedded, evidenceTable, grouped, lastPart, percent, section, table } from "./dom.js";
+// The report of `link`, `match`, `dedupe` and `cluster`. src/explain/report.rs writes its data.
 
-/** @typedef {[confidence: number, sourceLabel: string, source: string, targetLabel: string, target: string, kind: string]} LinkRow */
+import { barChart } from "./charts.js";
+import {
+  auditInWords,
+  button,
+  choice,
+  counted,
+  el,
+  embedded,
+  foldedTable,
+  grouped,
+  isolated,
+  percent,
+  section,
+  signed,
+  withAttributes,
+} from "./dom.js";
+import { GIVEN, ReportList, STATUSES, pairs } from "./report-list.js";
+
+/** @typedef {{classes: (string | null)[], links: number, fields: {name: string, agreeing: number, differing: number}[]}} Weights */
 /**
- * @typedef {object} Summary
- * @property {{triples: number, entities: number}} source
- * @property {{triples: number, entities: number}} target
- * @property {{graphs: {triples: number, entities: number}[], count: number} | null} clusters
- * @property {number} candidates
- * @property {number} links
- * @property {number | null} estimated_precision
- * @property {string | null} why_empty
- * @property {{source: string | null, target: string | null, links: number, cardinality: string}[]} class_pairs
- * @property {{source: string, target: string, agreement: number}[]} property_pairs
+ * @typedef {object} Report
+ * @property {import("./report-list.js").Graph[]} graphs
+ * @property {string[]} notes
+ * @property {[string, string, number][]} properties
+ * @property {Weights[]} weights
+ * @property {string} settings
+ * @property {number} block
+ * @property {{links: number, clusters: {count: number} | null, estimated_precision: number | null, audit: import("./dom.js").Audit | null, why_empty: string | null}} summary
  */
 
-const PAGE = 50;
-const SHOWN_PAIRS = 6;
-const { summary, settings, block } = /** @type {{summary: Summary, settings: string, block: number}} */ (
-  embedded("report")
-);
-const { clusters } = summary;
-const links = /** @type {LinkRow[]} */ (embedded("links"));
+const SHOWN_ROWS = 8;
+/** Where each bar of the chart of confidences starts. */
+const BANDS = [0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0];
+const report = /** @type {Report} */ (embedded("report"));
+const list = new ReportList(report.graphs, report.block);
+const found = pairs.filter((pair) => pair[5] > 0 && pair[5] !== GIVEN).map(([confidence]) => confidence);
 
 /** @returns {HTMLElement} */
-function funnel() {
-  const { source, target, estimated_precision: precision } = summary;
-  const graphs = clusters?.graphs ?? [source, target];
-  /** @type {[string, string][]} */
-  const stages = [
-    [graphs.map((graph) => grouped(graph.triples)).join(" + "), "triples →"],
-    [graphs.map((graph) => grouped(graph.entities)).join(" + "), "entities →"],
-    [grouped(summary.candidates), "candidates →"],
-    clusters ? [grouped(clusters.count), `clusters, of ${grouped(summary.links)} pairs`] : [grouped(summary.links), "links"],
-    [precision === null ? "–" : percent(precision), "estimated precision"],
-  ];
-  return el("section.funnel", ...stages.map(([figure, name]) => el("div", el("strong", figure), el("span.faint", name))));
-}
-
-/** @returns {SVGElement} */
-function histogram() {
-  const first = Math.min(10, Math.floor((links[0]?.[0] ?? 1) * 20));
-  const counts = Array.from({ length: 20 - first }, () => 0);
-  for (const [confidence] of links) {
-    const band = Math.min(19, Math.floor(confidence * 20)) - first;
-    counts[band] = (counts[band] ?? 0) + 1;
-  }
-  const labels = counts.map((_, band) => ((first + band) / 20).toFixed(2).slice(1));
-  return barChart(labels, [counts], grouped);
-}
-
-/** @type {(headings: string[], names: string[][]) => HTMLElement} */
-function foldedTable(headings, names) {
-  // Long names can then wrap between their words.
-  const rows = names.map((row) => row.map((name) => name.replaceAll("_", " ")));
-  const rest = rows.slice(SHOWN_PAIRS);
-  const folded = rest.length > 0 ? [el("details", el("summary.faint", `${rest.length} more`), table(headings, rest))] : [];
-  return el("div", table(headings, rows.slice(0, SHOWN_PAIRS)), ...folded);
-}
-
-/** @type {(link: LinkRow, index: number) => HTMLElement} */
-function linkItem([confidence, sourceLabel, source, targetLabel, target, kind], index) {
-  const item = el(
-    "details.link",
+function headline() {
+  const { links, clusters, estimated_precision: estimate, audit } = report.summary;
+  /** @type {(figure: string, meaning: string) => HTMLElement} */
+  const fact = (figure, meaning) => el("div", el("strong", figure), el("span.faint", meaning));
+  return el(
+    "section",
     el(
-      "summary",
-      el("span", confidence.toFixed(3)),
-      el("span", sourceLabel, el("span.faint", kind && ` · ${kind}`), el("small", source)),
-      el("span", targetLabel, el("small", target)),
+      "div.facts",
+      clusters
+        ? fact(counted(clusters.count, "cluster"), `with ${counted(links, "pair")} in them`)
+        : fact(counted(links, "link"), "were written"),
+      estimate === null
+        ? ""
+        : fact(`${percent(estimate)} right`, "by the matcher's own estimate, which can be too high"),
+      audit
+        ? fact(`${percent(audit.right / audit.checked)} measured`, auditInWords(audit))
+        : fact("Not measured", "The audit in sameas review measures how many are right."),
     ),
+    report.notes.length > 0 ? el("ul.faint", ...report.notes.map((note) => el("li", note))) : "",
   );
-  const open = () => {
-    const all = /** @type {(import("./dom.js").Evidence | null)[] | null} */ (embedded(`evidence-${Math.floor(index / block)}`));
-    const evidence = all?.[index % block];
-    const verdict = evidence?.[0] ?? "This method gives no evidence.";
-    item.append(el("div", verdict === "Linked." ? "" : el("p", verdict), evidence ? evidenceTable(evidence, clusters !== null) : ""));
-  };
-  item.addEventListener("toggle", open, { once: true });
-  return item;
+}
+
+/** @type {(graph: import("./report-list.js").Graph, number: number) => HTMLElement} */
+function classTable({ name, classes }, number) {
+  const rows = classes.map(([kind, counts], at) => {
+    /** @type {(count: number, status: number) => import("./dom.js").Child} */
+    const cell = (count, status) => {
+      const opener = button("button.plain", () => list.show(number, at, status), grouped(count));
+      return count === 0
+        ? "0"
+        : withAttributes(opener, { "aria-label": `${grouped(count)} ${STATUSES[status]}: ${kind} in ${name}` });
+    };
+    return [isolated(kind), ...counts.map(cell)];
+  });
+  return section(isolated(name), foldedTable(["class", ...STATUSES.map((status) => `#${status}`)], rows, SHOWN_ROWS));
 }
 
 /** @returns {HTMLElement} */
-function linkList() {
-  /** @type {(text: string) => string} */
-  const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-  /** @type {string[] | undefined} */
-  let searchable;
-  const input = document.createElement("input");
-  Object.assign(input, { type: "search", placeholder: "Search labels, IRIs and classes", ariaLabel: "Search" });
-  const [count, list, more] = [el("p.faint"), el("div"), el("button", "Show more")];
-  /** @type {[number, LinkRow][]} */
-  let matches = [];
-  const showMore = () => {
-    const shown = list.childElementCount;
-    list.append(...matches.slice(shown, shown + PAGE).map(([index, link]) => linkItem(link, index)));
-    more.hidden = list.childElementCount >= matches.length;
+function confidences() {
+  const counts = BANDS.map(
+    (low, at) => found.filter((confidence) => confidence > low && confidence <= (BANDS[at - 1] ?? 1)).length,
+  );
+  /** @type {[string, number[]][]} */
+  const rows = BANDS.map((low, at) => [
+    `${Math.round(100 * low)} to ${Math.round(100 * (BANDS[at - 1] ?? 1))}%`,
+    [counts[at] ?? 0],
+  ]);
+  const least = counts.at(-1) === 0 ? 50 : 0;
+  const slider = Object.assign(document.createElement("input"), { type: "range", min: least, max: 99, value: least });
+  const outcome = withAttributes(el("p"), { role: "status" });
+  const describe = () => {
+    const cutOff = slider.valueAsNumber / 100;
+    const kept = found.filter((confidence) => confidence > cutOff);
+    const right = kept.reduce((sum, confidence) => sum + confidence, 0);
+    const expected =
+      kept.length > 0
+        ? ` Expect ${percent(right / kept.length)} to be right, and about ${grouped(Math.round(kept.length - right))} wrong.`
+        : "";
+    const flag = el("code", `--min-confidence ${cutOff}`);
+    outcome.replaceChildren(
+      `Above ${slider.value}%, ${grouped(kept.length)} of ${counted(found.length, "link")} stay.${expected} To write only those, run again with `,
+      flag,
+      ".",
+    );
   };
-  const search = () => {
-    const words = folded(input.value).split(/\s+/).filter(Boolean);
-    if (words.length > 0) searchable ??= links.map((link) => folded(link.slice(1).join(" ")));
-    matches = [...links.entries()].filter(([index]) => words.every((word) => searchable?.[index]?.includes(word)));
-    count.textContent = `${grouped(matches.length)} of ${grouped(links.length)} links, least sure first. Open one for its evidence.`;
-    list.replaceChildren();
-    showMore();
-  };
-  input.addEventListener("input", search);
-  more.addEventListener("click", showMore);
-  search();
-  return section(clusters ? "The links that hold the clusters together" : "Links", input, count, list, more);
+  slider.addEventListener("input", describe);
+  slider.addEventListener("change", () => list.cutOff(slider.valueAsNumber / 100));
+  describe();
+  const chart = barChart({
+    rowsTitle: "confidence",
+    axisTitle: "number of links",
+    series: ["links that the matcher found"],
+    rows: least > 0 ? rows.slice(0, -1) : rows,
+    format: grouped,
+  });
+  return section("How sure the links are", chart, el("label.field.wide", el("span", "Cut-off"), slider), outcome);
 }
 
-const classRows = summary.class_pairs.map((pair) => [
-  lastPart(pair.source),
-  lastPart(pair.target),
-  pair.cardinality,
-  grouped(pair.links),
-]);
-const propertyRows = summary.property_pairs.map((pair) => [pair.source, pair.target, percent(pair.agreement)]);
-const graphCount = clusters?.graphs.length ?? 0;
-const title = ["Links between two graphs", "Duplicates within one graph"][graphCount] ?? `Clusters across ${graphCount} graphs`;
-const ends = clusters ? ["first", "second"] : ["source", "target"];
+/** @returns {HTMLElement} */
+function weightsChart() {
+  const chart = el("div");
+  /** @type {(weights: Weights, at: number) => [string, string]} */
+  const title = ({ classes, links }, at) => [
+    `${at}`,
+    `${classes.map((name) => name ?? "(no class)").join(" and ")}: ${counted(links, "link")}`,
+  ];
+  const draw = () => {
+    const fields = report.weights[Number(classes.input.value)]?.fields ?? [];
+    /** @type {[string, number[]][]} */
+    const rows = fields.map(({ name, agreeing, differing }) => [name, [agreeing, differing]]);
+    const axisTitle = "points: against a link ← 0 → for it";
+    chart.replaceChildren(
+      barChart({
+        rowsTitle: "compared in",
+        axisTitle,
+        series: ["when they agree", "when they differ"],
+        rows,
+        format: signed,
+      }),
+    );
+  };
+  const classes = choice("For", report.weights.map(title), draw);
+  classes.field.hidden = report.weights.length < 2;
+  draw();
+  const key =
+    "These were learnt from the data, to tell a partner from something that only looks like it. Each 2.3 points make a link ten times as likely, or as unlikely.";
+  return section("What agreeing and differing is worth", classes.field, chart, el("p.faint", key));
+}
+
+/** @returns {HTMLElement} */
+function propertyTable() {
+  const rows = report.properties.map(([source, target, agreement]) => [
+    isolated(source),
+    isolated(target),
+    percent(agreement),
+  ]);
+  return section("Properties that say the same", foldedTable(["in one", "in the other", "#agree"], rows, SHOWN_ROWS));
+}
+
+const inputs = new Intl.ListFormat("en").format(report.graphs.map((graph) => `\u2068${graph.name}\u2069`));
+const heading = `${!report.summary.clusters ? "Links between" : report.graphs.length > 1 ? "Clusters across" : "Duplicates in"} ${inputs}`;
+document.title = heading;
 document.body.append(
-  el("h1", title),
-  el("p.faint", settings),
-  funnel(),
-  summary.why_empty ? section("No links", `The first stage that came up empty was ${summary.why_empty}.`) : "",
   el(
-    "div.grid",
-    section("Links by confidence", histogram()),
-    section("Properties that say the same", foldedTable([...ends, "#agree"], propertyRows)),
+    "main",
+    el("h1", heading),
+    el("p.faint", report.settings),
+    headline(),
+    report.summary.why_empty
+      ? section("No links", `The first stage that came up empty was ${report.summary.why_empty}.`)
+      : "",
+    el("div.grid", ...report.graphs.map(classTable)),
+    el(
+      "p.faint",
+      "Possible: it has no link, but a candidate that a person should look at. Choose a number to list those entities.",
+    ),
+    el("div.grid", found.length > 0 ? confidences() : "", report.weights.length > 0 ? weightsChart() : ""),
+    list.element,
+    report.properties.length > 0 ? propertyTable() : "",
   ),
-  section("Links by class", foldedTable([...ends, "#partners", "#links"], classRows)),
-  linkList(),
 );

@@ -1,110 +1,377 @@
-import { el, evidenceTable, grouped, percent } from "./dom.js";
+// The review: a queue, a search, the decisions so far, and an audit.
+//
+// Each change says what the page showed for its pair. The server refuses it if another tab or process has changed that.
 
-/** @typedef {{text: string, is_shared: boolean}} Value */
-/** @typedef {{iri: string, label: string, class: string | null}} Entity */
-/** @typedef {{entities: [Entity, Entity], rows: {properties: [string, string], values: [Value[], Value[]]}[]}} Card */
-/** @typedef {{card: Card, confidence: number, evidence: import("./dom.js").Evidence}} Question */
-/** @typedef {{question: Question | null, decided: number, doubtful: number, links: number, can_undo: boolean}} State */
+import {
+  auditInWords,
+  button,
+  choice,
+  counted,
+  el,
+  grouped,
+  isolated,
+  percent,
+  searchBox,
+  section,
+  withAttributes,
+} from "./dom.js";
+import { entityLine, pagedList } from "./lists.js";
+import { DECISIONS, placedLine, questionView } from "./question.js";
 
-/** @type {[action: string, title: string, key: string][]} */
-const ACTIONS = [
-  ["same", "Same", "s"],
-  ["different", "Different", "d"],
-  ["skip", "Skip", "k"],
-  ["undo", "Undo", "u"],
-];
+/** @typedef {import("./question.js").Decision} Decision */
+/** @typedef {import("./question.js").Entity} Entity */
+/** @typedef {import("./question.js").Reference} Reference */
+/** @typedef {{ends: Reference[], was: Decision | null, now: Decision | null, is_audited: boolean}} Change */
+/** @typedef {{entity?: Reference, other?: Reference, while_in_doubt?: boolean, is_audit?: boolean}} View */
+/** @typedef {"Queue" | "Find" | "Decisions" | "Audit"} Tab */
+/** @typedef {{decision: Decision, is_audited: boolean, entities: [Entity, Entity] | null, names: string[], labels: string[]}} Entry */
+/**
+ * @typedef {object} State
+ * @property {string[]} inputs
+ * @property {number} graphs
+ * @property {boolean} is_of_clusters
+ * @property {number} decided
+ * @property {number} skipped
+ * @property {number} doubtful
+ * @property {number} links
+ * @property {number | null} estimate
+ * @property {import("./dom.js").Audit | null} audit
+ * @property {number} audit_size
+ * @property {import("./question.js").Question | null} question
+ */
+
+/** @type {Tab[]} */
+const TABS = ["Queue", "Find", "Decisions", "Audit"];
+const STATUS_WORDS = { match: "linked", possible: "possible", none: "unlinked" };
 
 /** @type {State | undefined} */
 let state;
+/** @type {Tab} */
+let tab = "Queue";
+/** Whether the entity was opened by hand. Then it stays after a decision. */
+let isOpened = false;
+let chosen = 0;
 let isBusy = false;
-const [tally, problem, view] = [el("span.faint"), el("p.error"), el("div")];
-problem.role = "alert";
-const buttons = ACTIONS.map(([action, title, key]) => {
-  const button = el("button", title, el("kbd", key));
-  button.addEventListener("click", () => act(action));
-  return button;
-});
+/** This tab's own decisions, which it alone can undo. @type {{changes: Change[], tab: Tab}[]} */
+const made = JSON.parse(sessionStorage.getItem(location.pathname) ?? "[]");
 
-/** @type {(action: string) => boolean} */
-const isPossible = (action) => !isBusy && Boolean(action === "undo" ? state?.can_undo : state?.question);
+const [tabs, actions, content, inputNames] = [el("nav"), el("div.actions"), el("div"), el("p.faint")];
+const tally = withAttributes(el("p.faint"), { role: "status" });
+const problem = withAttributes(el("p.error"), { role: "alert" });
 
-/** @type {(word: string) => string} */
-const plain = (word) => word.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-
-/** @type {(text: string) => string[]} every second piece is a word */
-const pieces = (text) => text.split(/([\p{L}\p{M}\p{N}]+)/u);
-
-/**
- * Marks the words that the other side's values lack.
- * @type {(value: Value, others: Value[]) => HTMLElement}
- */
-function valueLine({ text, is_shared: isShared }, others) {
-  if (isShared) return el("div.value.shared", text);
-  const known = new Set(others.flatMap((other) => pieces(other.text).map(plain)));
-  /** @type {(piece: string, at: number) => Node | string} */
-  const marked = (piece, at) => (at % 2 === 1 && others.length > 0 && !known.has(plain(piece)) ? el("mark", piece) : piece);
-  return el("div.value", ...pieces(text).map(marked));
+/** @type {(path: string, body?: unknown) => Promise<any>} */
+async function ask(path, body) {
+  const posted = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(path, body === undefined ? {} : posted).catch(() => {
+    throw new Error("sameas review does not answer. Is it still running?");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
 }
 
-/** @type {(question: Question) => HTMLElement[]} */
-function questionView({ card, confidence, evidence }) {
-  const heads = card.entities.map((entity) =>
-    el("th", entity.label, el("span.faint", entity.class ? ` · ${entity.class}` : ""), el("small", entity.iri)),
+/** @type {(prefix: string, error: unknown) => void} */
+function complain(prefix, error) {
+  problem.textContent = `${prefix}: ${error instanceof Error ? error.message : error}`;
+}
+
+/** The question that is on the screen. */
+const shownQuestion = () => (tab === "Queue" || tab === "Audit" || isOpened ? (state?.question ?? null) : null);
+
+/** @returns {View} */
+function currentView() {
+  const question = shownQuestion();
+  return question
+    ? { entity: question.entity, other: question.candidates[chosen]?.entity, is_audit: tab === "Audit" }
+    : { is_audit: tab === "Audit" };
+}
+
+/**
+ * Saves the changes and shows the view. Says whether that worked.
+ * @type {(changes: Change[], view: View, moveOn?: () => void) => Promise<boolean>}
+ */
+async function update(changes, view, moveOn = () => {}) {
+  if (isBusy) return false;
+  isBusy = true;
+  document.body.ariaBusy = "true";
+  const before = `${tab} ${shownQuestion()?.entity.iri}`;
+  let hasWorked = true;
+  try {
+    state = await ask("state", { changes, view });
+    problem.textContent = "";
+    moveOn();
+  } catch (error) {
+    hasWorked = false;
+    complain(changes.length > 0 ? "Not saved" : "Not shown", error);
+    view = currentView();
+    state = await ask("state", { view }).catch(() => state);
+  }
+  chosen = Math.max(0, state?.question?.candidates.findIndex(({ entity }) => entity.iri === view.other?.iri) ?? 0);
+  await draw(before !== `${tab} ${shownQuestion()?.entity.iri}`);
+  isBusy = false;
+  document.body.ariaBusy = "false";
+  return hasWorked;
+}
+
+/** @type {(wanted: Tab) => void} */
+function openTab(wanted) {
+  void update([], { is_audit: wanted === "Audit" }, () => ([tab, isOpened] = [wanted, false]));
+}
+
+/** @type {(entity: Reference, other?: Reference) => void} */
+function openEntity(entity, other) {
+  void update([], { entity, other }, () => (isOpened = true));
+}
+
+const remember = () => sessionStorage.setItem(location.pathname, JSON.stringify(made));
+
+/** @type {(others: {entity: Reference, decision: Decision | null}[], now: Decision | null) => void} */
+function decideOn(others, now) {
+  const entity = shownQuestion()?.entity;
+  const changed = others.filter(({ decision }) => decision !== now);
+  if (!entity || changed.length === 0) return;
+  /** @type {(end: Reference) => Reference} */
+  const bare = ({ graph, iri }) => ({ graph, iri });
+  const changes = changed.map((other) => ({
+    ends: [entity, other.entity].map(bare),
+    was: other.decision,
+    now,
+    is_audited: tab === "Audit",
+  }));
+  const next = tab === "Audit" ? { is_audit: true } : { entity, while_in_doubt: true };
+  void update(changes, isOpened || now === null ? currentView() : next, () => {
+    made.push({ changes, tab });
+    remember();
+  });
+}
+
+/** @type {(at: number, decision: Decision | null) => void} */
+const decide = (at, decision) => decideOn(shownQuestion()?.candidates.slice(at, at + 1) ?? [], decision);
+
+const decideOnNone = () => decideOn(shownQuestion()?.candidates ?? [], "different");
+
+/** A skip marks a pair that has no decision, and so never replaces one. */
+function skip() {
+  const candidates = shownQuestion()?.candidates ?? [];
+  decideOn(
+    [...candidates.slice(chosen), ...candidates].filter(({ decision }) => decision === null).slice(0, 1),
+    "skipped",
   );
-  /** @type {(property: string, own: Value[], others: Value[]) => HTMLElement} */
-  const cell = (property, own, others) => el("td", el("small", property), ...own.map((value) => valueLine(value, others)));
-  const rows = card.rows.map(({ properties, values: [source, target] }) =>
-    el("tr", cell(properties[0], source, target), cell(properties[1], target, source)),
+}
+
+const leaveCluster = () =>
+  decideOn(shownQuestion()?.cluster.map((mate) => ({ entity: mate, decision: mate.decision })) ?? [], "different");
+
+function undo() {
+  const last = made.at(-1);
+  const [entity, other] = last?.changes[0]?.ends ?? [];
+  if (!last || isBusy) return;
+  const changes = last.changes.map((change) => ({ ...change, was: change.now, now: change.was, is_audited: false }));
+  // What cannot be undone is dropped too, or it would bar the way to earlier decisions.
+  made.pop();
+  remember();
+  const isInQueue = last.tab === "Queue" || last.tab === "Audit";
+  void update(
+    changes,
+    { entity, other, is_audit: last.tab === "Audit" },
+    () => ([tab, isOpened] = [last.tab, !isInQueue]),
   );
+}
+
+/** @type {(at: number) => void} */
+function choose(at) {
+  if (isBusy || !shownQuestion()?.candidates[at]) return;
+  chosen = at;
+  void draw(false).then(() =>
+    content.querySelector("th.chosen")?.scrollIntoView({ block: "nearest", inline: "nearest" }),
+  );
+}
+
+/** @type {(label: string, graph: number | null, pick: (entity: Entity) => void) => HTMLElement} */
+function finder(label, graph, pick) {
+  const results = el("div");
+  const search = async () => {
+    const text = box.input.value;
+    /** @type {{entity: Entity, status: keyof STATUS_WORDS}[]} */
+    const found = await ask(
+      `search?${new URLSearchParams({ text, ...(graph === null ? {} : { graph: `${graph}` }) })}`,
+    );
+    /** @type {(hit: typeof found[number]) => HTMLElement} */
+    const line = ({ entity, status }) =>
+      button(
+        "button.row",
+        () => pick(entity),
+        el(`span.chip.${STATUS_WORDS[status]}`, STATUS_WORDS[status]),
+        placedLine(entity, state?.inputs ?? []),
+      );
+    // An earlier search may be answered later.
+    if (text === box.input.value)
+      results.replaceChildren(
+        found.length > 0 || !text.trim() ? pagedList(found, line) : el("p", "Nothing has such a name."),
+      );
+  };
+  const box = searchBox(label, () => void search().catch((error) => complain("Not searched", error)));
+  return el("div", box.field, results);
+}
+
+/** @type {(inputs: string[]) => Promise<HTMLElement>} */
+async function historyView(inputs) {
+  /** @type {Entry[]} */
+  const entries = await ask("history").catch((error) => complain("Not shown", error) ?? []);
+  /** @type {(entry: Entry) => HTMLElement} */
+  const line = ({ decision, is_audited: isAudited, entities, names, labels }) => {
+    const chip = el(
+      decision === "same" ? "span.chip.linked" : "span.chip",
+      DECISIONS[decision] + (isAudited ? " (audit)" : ""),
+    );
+    if (entities)
+      return button(
+        "button.row",
+        () => openEntity(...entities),
+        chip,
+        ...entities.map((entity) => placedLine(entity, inputs)),
+      );
+    return el(
+      "div.row",
+      chip,
+      ...names.map((name, at) => entityLine(labels[at] ?? "", "this pair is not in these inputs", name)),
+    );
+  };
+  const results = el("div");
+  const list = () => {
+    const shown = entries.filter(({ decision }) => [decision, ""].includes(filter.input.value));
+    results.replaceChildren(
+      el("p.faint", `${counted(shown.length, "pair")}, newest first. Open one to change it.`),
+      pagedList(shown, line),
+    );
+  };
+  const filter = choice("Show", [["", "all"], ...Object.entries(DECISIONS)], list);
+  list();
+  return section("Decided and skipped", filter.field, results);
+}
+
+/** @type {(state: State) => HTMLElement} */
+function auditView({ audit, audit_size: size, estimate, question }) {
+  const progress = question
+    ? `Link ${(audit?.checked ?? 0) + 1} of ${size}, drawn at random from those that no one has decided.`
+    : "The audit is done.";
+  const result = [
+    audit && auditInWords(audit),
+    !question && estimate !== null && `The matcher's own estimate is ${percent(estimate)}.`,
+  ];
+  return section("How many links are right?", el("p", [progress, ...result].filter(Boolean).join(" ")));
+}
+
+/** @type {(state: State) => HTMLElement} */
+function endOfQueue({ skipped }) {
+  const use = el(
+    "p",
+    "Give the decisions to the next run with ",
+    el("code", "--seeds"),
+    ". The audit measures how many of the other links are right.",
+  );
+  if (skipped === 0) return section("Nothing is left in doubt", use);
+  return section(
+    `What is left was skipped: ${counted(skipped, "pair")}`,
+    button("button", () => openTab("Decisions"), "Look at them again"),
+    use,
+  );
+}
+
+/** @type {(state: State) => Promise<HTMLElement[]>} */
+async function panels(state) {
+  const question = shownQuestion();
+  const isAudit = tab === "Audit";
+  if (!question) {
+    if (tab === "Find") return [section("Find an entity", finder("Any of its names, or its IRI", null, openEntity))];
+    return [tab === "Decisions" ? await historyView(state.inputs) : isAudit ? auditView(state) : endOfQueue(state)];
+  }
+  const view = questionView(question, {
+    inputs: state.inputs,
+    isOfClusters: state.is_of_clusters,
+    isAudit,
+    chosen,
+    choose,
+    decide,
+    open: openEntity,
+  });
+  if (isAudit) return [auditView(state), view];
+  const otherGraph = state.is_of_clusters ? null : 1 - question.entity.graph;
   return [
-    el("section", el("table.card", el("tr", ...heads), ...rows)),
-    el("section", el("details", el("summary", `Why the matcher gives this ${percent(confidence)}`), evidenceTable(evidence))),
+    view,
+    section(
+      "Is its partner not here?",
+      finder("Search for it", otherGraph, (other) => openEntity(question.entity, other)),
+    ),
   ];
 }
 
-function render() {
-  ACTIONS.forEach(([action], at) => {
-    buttons[at]?.toggleAttribute("disabled", !isPossible(action));
-  });
-  if (!state || isBusy) return;
-  tally.textContent = `${grouped(state.decided)} decided · ${grouped(state.doubtful)} doubtful · ${grouped(state.links)} links`;
-  const done = el("section", "Nothing is left to decide. Give the decisions to ", el("code", "sameas link --seeds"), ".");
-  view.replaceChildren(...(state.question ? questionView(state.question) : [done]));
+/** @returns {HTMLElement[]} */
+function actionButtons() {
+  const question = shownQuestion();
+  const hasCandidates = Boolean(question?.candidates.length);
+  /** @type {[title: string, key: string, act: () => void, isShown: boolean][]} */
+  const all = [
+    ["None of these", "N", decideOnNone, hasCandidates && tab !== "Audit"],
+    ["Take it out of its cluster", "", leaveCluster, Boolean(question?.cluster.length) && tab !== "Audit"],
+    ["Skip", "K", skip, hasCandidates],
+    ["Undo", "U", undo, made.length > 0],
+  ];
+  return all
+    .filter((action) => action[3])
+    .map(([title, key, act]) =>
+      withAttributes(button("button", act, title, key && el("kbd", key)), { "data-name": title }),
+    );
 }
 
-/** @type {(path: string, options?: RequestInit) => Promise<void>} */
-async function request(path, options) {
-  isBusy = true;
-  render();
-  try {
-    const response = await fetch(path, options);
-    if (!response.ok) throw new Error(await response.text());
-    state = await response.json();
-    problem.textContent = "";
-  } catch (error) {
-    problem.textContent = `Not saved: ${error instanceof Error ? error.message : error}`;
-  }
-  isBusy = false;
-  render();
+/**
+ * Something new opens at the top. Otherwise the scroll and the focus stay where they were.
+ * @type {(isNew: boolean) => Promise<void>}
+ */
+async function draw(isNew) {
+  if (!state) return;
+  const focused = document.activeElement?.getAttribute("data-name");
+  const drawn = await panels(state);
+  const { decided, skipped, doubtful, links } = state;
+  inputNames.replaceChildren(...state.inputs.flatMap((name, at) => [at > 0 ? " and " : "", isolated(name)]));
+  tally.textContent = `${grouped(decided)} decided · ${grouped(skipped)} skipped · ${grouped(doubtful)} in doubt · ${counted(links, "link")}`;
+  tabs.replaceChildren(
+    ...TABS.map((name) =>
+      withAttributes(
+        button("button", () => openTab(name), name),
+        { "aria-current": name === tab, "data-name": name },
+      ),
+    ),
+  );
+  actions.replaceChildren(...actionButtons());
+  content.replaceChildren(...drawn);
+  if (isNew) scrollTo(0, 0);
+  const kept = isNew
+    ? null
+    : [...document.querySelectorAll("[data-name]")].find((element) => element.getAttribute("data-name") === focused);
+  const target = kept ?? content.querySelector(".question, input, select, button");
+  if (target instanceof HTMLElement) target.focus({ preventScroll: true });
 }
 
-/** @type {(action: string) => void} */
-function act(action) {
-  if (!isPossible(action)) return;
-  const [source, target] = state?.question?.card.entities.map((entity) => entity.iri) ?? ["", ""];
-  const body = JSON.stringify({ action, source, target });
-  void request("decide", { method: "POST", headers: { "Content-Type": "application/json" }, body });
-}
+/** @type {Record<string, () => void>} */
+const KEYS = {
+  s: () => decide(chosen, "same"),
+  d: () => decide(chosen, "different"),
+  n: decideOnNone,
+  k: skip,
+  u: undo,
+};
 
 document.addEventListener("keydown", (event) => {
-  const action = ACTIONS.find(([, , key]) => key === event.key.toLowerCase())?.[0];
-  if (action && !event.repeat && !event.ctrlKey && !event.metaKey && !event.altKey) act(action);
+  const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+  if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  // On a layout with other letters, or with signs for digits, a key counts by its place.
+  const key = (/^[a-z1-9]$/i.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, "")).toLowerCase();
+  if (/^[1-9]$/.test(key)) choose(Number(key) - 1);
+  else KEYS[key]?.();
 });
+document.addEventListener("visibilitychange", () => document.hidden || !shownQuestion() || update([], currentView()));
 document.body.append(
-  el("h1", "Are these the same?"),
-  el("p.faint", el("span.shared", "Green"), " is shared. ", el("mark", "Amber"), " differs. Each decision is saved at once."),
-  el("section.actions", ...buttons, tally),
-  problem,
-  view,
+  el("header", el("div", el("h1", "Review"), inputNames), tabs),
+  el("main", el("div.bar-of-actions", actions, tally, problem), content),
 );
-void request("state");
+void update([], {});

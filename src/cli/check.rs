@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use sameas::{Error, Input, Linking, Result, Review, ReviewServer, Settings};
+use sameas::{Clustering, Error, Input, Linking, Result, Review, ReviewServer, Settings};
 
 use super::options::{Graphs, Matching};
 use super::plan::Plan;
@@ -30,17 +30,40 @@ pub struct ExplainCommand {
 }
 
 #[derive(Args, Debug)]
+#[command(mut_arg("target", |target| target.required(false).help("The same for the other graph. With none, the duplicates of the first are reviewed")))]
 pub struct ReviewCommand {
-    /// Where decisions are saved. Those that it holds already are kept, and bind
-    #[arg(long, value_name = "FILE.sssom.tsv")]
-    decisions: PathBuf,
-    /// The port on 127.0.0.1 [default: a free one]
-    #[arg(long, default_value_t = 0, hide_default_value = true)]
-    port: u16,
-    #[command(flatten)]
-    matching: Matching,
     #[command(flatten)]
     graphs: Graphs,
+    /// Further graphs. Then the clusters of all are reviewed
+    #[arg(value_name = "GRAPH", help_heading = None)]
+    rest: Vec<String>,
+    /// Where decisions are saved. Those that it holds already are kept, and bind
+    #[arg(long, value_name = "FILE.sssom.tsv", help_heading = "Review")]
+    decisions: PathBuf,
+    /// The port on 127.0.0.1 [default: a free one]
+    #[arg(long, default_value_t = 0, hide_default_value = true, help_heading = "Review")]
+    port: u16,
+    /// Review two graphs as `cluster` joins them
+    #[arg(long, help_heading = "Review")]
+    as_clusters: bool,
+    /// For clusters, as for `cluster`
+    #[arg(long, value_name = "IRI", help_heading = "Matching")]
+    class: Vec<String>,
+    /// Write what has been learnt after each decision, for --matcher
+    #[arg(long, value_name = "FILE.json", help_heading = "Output")]
+    save_matcher: Option<PathBuf>,
+    #[command(flatten)]
+    matching: Matching,
+}
+
+/// The duplicates of one graph, or the clusters of several.
+fn cluster(plan: &Plan, mut settings: Settings) -> Result<Clustering> {
+    settings.method.require_evidence()?;
+    let bar = Bar::new();
+    match &plan.0[..] {
+        [only] => Ok(sameas::dedupe(&only.load(&mut settings.source, &bar)?, &settings, &bar)?.into_clustering()),
+        _ => sameas::cluster(&plan.load_to_cluster(&settings, &bar)?, &settings, &bar),
+    }
 }
 
 fn link(plan: &Plan, mut settings: Settings) -> Result<Linking> {
@@ -54,7 +77,8 @@ fn link(plan: &Plan, mut settings: Settings) -> Result<Linking> {
 impl ExplainCommand {
     /// The graphs, and the one or two entities.
     fn arguments(&self) -> Result<(Vec<String>, Vec<String>)> {
-        let mut graphs = [&[self.graphs.source.clone(), self.graphs.target.clone()], &self.rest[..]].concat();
+        let mut graphs =
+            [&[self.graphs.source.clone(), self.graphs.target.clone().unwrap_or_default()], &self.rest[..]].concat();
         let is_file = |argument: &&String| Input::path_of(argument).exists();
         let is_bare_id =
             !is_file(&&graphs[1]) && graphs[1] != "-" && !graphs[1].contains("://") && !graphs[1].contains('.');
@@ -87,16 +111,7 @@ impl ExplainCommand {
         let (iri, other) = (&iris[0], iris.get(1).map(String::as_str));
         let explanations = match &plan.0[..] {
             [_, _] => link(&plan, settings)?.explain(iri, other)?,
-            [only] => {
-                let bar = Bar::new();
-                sameas::dedupe(&only.load(&mut settings.source, &bar)?, &settings, &bar)?
-                    .into_clustering()
-                    .explain(iri, other)?
-            }
-            _ => {
-                let bar = Bar::new();
-                sameas::cluster(&plan.load_to_cluster(&settings, &bar)?, &settings, &bar)?.explain(iri, other)?
-            }
+            _ => cluster(&plan, settings)?.explain(iri, other)?,
         };
         let mut text = explanations.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n\n");
         if explanations.is_empty() {
@@ -111,15 +126,29 @@ impl ExplainCommand {
 
 impl ReviewCommand {
     pub fn run(&self) -> Result<()> {
-        let plan = self.graphs.plan()?;
-        plan.check_outputs([&self.decisions], [])?;
-        let mut settings = self.matching.settings(&self.graphs.reading, &plan)?;
-        settings.seeds.merge(Review::earlier_decisions(&self.decisions)?);
+        let reading = &self.graphs.reading;
+        let plan = if self.graphs.target.is_none() {
+            self.graphs.plan_source()?
+        } else {
+            self.graphs.plan_with(&self.rest)?
+        }
+        .with_classes(&self.class, reading);
+        plan.check_distinct()?;
+        plan.check_outputs([&self.decisions].into_iter().chain(&self.save_matcher), [])?;
+        let mut settings = self.matching.settings(reading, &plan)?;
+        let earlier = Review::earlier_decisions(&self.decisions)?;
         let server = ReviewServer::bind(self.port)?;
-        let review = Review::new(link(&plan, settings)?, &self.decisions)?;
+        let mut review = if plan.0.len() == 2 && !self.as_clusters {
+            settings.seeds.merge(earlier);
+            Review::new(link(&plan, settings)?, &self.decisions)?
+        } else {
+            Review::of_clusters(cluster(&plan, settings)?, &self.decisions)?
+        };
+        if let Some(path) = &self.save_matcher {
+            review = review.saving_matcher(path)?;
+        }
         terminal::note("Open this address. Each decision is saved at once; press Ctrl+C when you are done.");
         terminal::print(|out| writeln!(out, "{}", server.url()))?;
-        server.serve(review);
-        Ok(())
+        server.serve(review.with_inputs(plan.titles()))
     }
 }

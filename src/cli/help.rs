@@ -19,8 +19,7 @@ Examples:
   sameas link https://example.org/sparql b.ttl --source-class schema:Book -o links.sssom.tsv
   sameas link a.ttl b.ttl --seeds decisions.sssom.tsv --must-match birthYear=born -o links.tsv
 
-An endpoint's credentials come from SAMEAS_SOURCE_TOKEN, or SAMEAS_SOURCE_USER and SAMEAS_SOURCE_PASSWORD;
-likewise with TARGET.";
+To look up the rows of a spreadsheet, see `sameas match`.";
 
 pub const CLUSTER_EXAMPLES: &str = "\
 Examples:
@@ -74,6 +73,8 @@ const COMMON_FLAGS: [&str; 16] = [
     "job",
     "lenient",
 ];
+const CREDENTIALS: &str = "An endpoint's credentials come from SAMEAS_SOURCE_TOKEN, or from SAMEAS_SOURCE_USER and \
+    SAMEAS_SOURCE_PASSWORD. Likewise with TARGET.";
 const TEMPLATE: &str = "{about}\n\n{usage-heading} {usage}\n\n{before-help}{all-args}{after-help}";
 
 /// Gives each command that links the flag `--job`.
@@ -93,7 +94,7 @@ pub fn arranged(commands: Command) -> Command {
     };
     let lead = |command: Command| {
         let examples = command.get_after_help().cloned().unwrap_or_default();
-        let command = command.before_help(examples).after_help("--help lists every flag.").after_long_help("");
+        let command = command.before_help(examples).after_help("--help lists every flag.").after_long_help(CREDENTIALS);
         command.help_template(TEMPLATE).mut_args(arrange)
     };
     VERBS.iter().fold(commands, |commands, verb| commands.mut_subcommand(verb, lead))

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use sameas::evaluate::{EvaluationOptions, Judge, evaluate, profile};
+use sameas::evaluate::{EvaluationOptions, Judge, Profile, evaluate, profile};
 use sameas::oxigraph::io::RdfFormat;
 use sameas::oxigraph::sparql::QueryResults;
 use sameas::oxigraph::sparql::results::{QueryResultsFormat, QueryResultsSerializer};
@@ -95,7 +95,8 @@ impl ProfileCommand {
         let reference = self.reference.as_deref().map(LinkSet::read).transpose()?;
         let bar = Bar::new();
         let [source, target] = plan.load_pair(&mut settings, &bar)?;
-        let profile = profile(&source, &target, reference.as_ref(), &settings, &bar)?;
+        let profile =
+            Profile { inputs: plan.titles(), ..profile(&source, &target, reference.as_ref(), &settings, &bar)? };
         drop(bar);
         self.report
             .iter()

@@ -197,7 +197,7 @@ impl Job {
         let (wanted, least) = match verb {
             "dedupe" => (&sides[..1], 1),
             "serve" => (&sides[1..], 1),
-            "cluster" | "explain" => (&sides[..], 1),
+            "cluster" | "explain" | "review" => (&sides[..], 1),
             _ => (&sides[..], 2),
         };
         let own = if verb == "explain" {

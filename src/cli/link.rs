@@ -170,7 +170,7 @@ impl LinkCommand {
         watch.start_writing();
         let links = if self.broader { linking.link_set_with_broader() } else { linking.link_set() };
         self.pairs.stage_candidates(&linking, &mut delivery)?;
-        delivery.stage_report(|out| linking.write_report(out))?;
+        delivery.stage_report(|out| linking.write_report_of(&plan.titles(), out))?;
         if let Some(path) = &self.save_matcher {
             let matcher = linking.matcher()?;
             delivery.stage(Some(path), |out| matcher.write(out))?;
@@ -252,7 +252,7 @@ impl Members {
             delivery
                 .stage(Some(path), |out| LinkWriter::write_members(clustering.members(), &names, separator, out))?;
         }
-        delivery.stage_report(|out| clustering.write_report(out))?;
+        delivery.stage_report(|out| clustering.write_report_of(&plan.titles(), out))?;
         links.iter().try_for_each(|links| delivery.stage_void(plan, settings, links))?;
         let outcome = watch.outcome(clustering.summary(), llm);
         delivery.commit(links.as_ref(), &|link| clustering.labels(link))?;

@@ -135,7 +135,7 @@ impl MatchCommand {
         let mut staged =
             Vec::from_iter(file.map(|path| Staged::new(path, |out| matched.write(format, out))).transpose()?);
         if let Some(path) = &self.report {
-            staged.push(Staged::new(path, |out| matched.linking().write_report(out))?);
+            staged.push(Staged::new(path, |out| matched.linking().write_report_of(&plan.titles(), out))?);
         }
         if let Some(path) = &self.save_matcher {
             let matcher = matched.linking().matcher()?;

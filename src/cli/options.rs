@@ -118,7 +118,8 @@ pub struct Graphs {
     /// A file, a folder, the URL of a file or a SPARQL endpoint, or - for standard input
     pub source: String,
     /// The same for the other graph
-    pub target: String,
+    #[arg(required = true)]
+    pub target: Option<String>,
     #[command(flatten)]
     source_options: Source,
     #[command(flatten)]
@@ -276,7 +277,7 @@ impl Graphs {
     pub fn plan_with(&self, more: &[String]) -> Result<Plan> {
         let mut sides = vec![
             self.source_options.plan(&self.source, &self.reading)?,
-            self.target_options.plan(&self.target, &self.reading)?,
+            self.target_options.plan(self.target.as_deref().unwrap_or_default(), &self.reading)?,
         ];
         for (number, location) in (3..).zip(more) {
             sides.push(SidePlan::plain(location, &self.reading, number)?);

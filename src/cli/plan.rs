@@ -142,6 +142,17 @@ impl Plan {
         }))
     }
 
+    /// What a page calls each graph: its file without the folder, or its address without credentials.
+    pub fn titles(&self) -> Vec<String> {
+        distinct(self.0.iter().map(|side| match &side.input.locations[0] {
+            location if location == "-" => "standard input".into(),
+            location if location.starts_with("http") && location.contains("://") => side.input.iri(),
+            location => {
+                Input::path_of(location).file_name().map_or(location.into(), |name| name.to_string_lossy()).into_owned()
+            }
+        }))
+    }
+
     /// Each graph with its selection. An endpoint has answered that, and it is a list of IRIs then.
     fn load_each(&self, selections: Vec<Selection>, bar: &Bar) -> Result<Vec<(Graph, Selection)>> {
         sameas::Progress::begin(bar, "load", None);

@@ -21,10 +21,14 @@ use crate::{Graph, Link, LinkSet, Progress, Result, Settings};
 /// The similarity of linked entities is measured on at most this many links.
 const SAMPLE: usize = 2000;
 const SHOWN_ROWS: usize = 10;
+/// The page lists this many entities of a class that have a partner, and as many that have none.
+const MAX_LISTED: usize = 5000;
 
 /// Two graphs in figures. It prints as a short report.
 #[derive(Debug, Clone, Serialize)]
 pub struct Profile {
+    /// The names of the source and the target, for the page. The caller sets them.
+    pub inputs: Vec<String>,
     /// The source graph.
     pub source: GraphProfile,
     /// The target graph.
@@ -75,6 +79,37 @@ pub struct ReferenceProfile {
     pub answers_in_iris: f64,
     /// A leak: the share of the links that the graphs already state as `owl:sameAs`.
     pub stated_in_graphs: f64,
+    /// For the source and the target, which entities of each class have a partner. It is only for the page.
+    #[serde(skip)]
+    partners: [Vec<ClassPartners>; 2],
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+struct ClassPartners {
+    name: String,
+    /// How many have a partner, and how many have none.
+    counts: [usize; 2],
+    /// The labels and IRIs of the first of those.
+    listed: [Vec<[String; 2]>; 2],
+}
+
+impl ClassPartners {
+    /// Largest first.
+    fn all(side: &Side, partnered: &BTreeSet<u32>) -> Vec<Self> {
+        let mut classes: BTreeMap<_, Self> = BTreeMap::new();
+        for node in entities(side) {
+            let name = || side.class_words(node).unwrap_or_else(|| "(no class)".into());
+            let class =
+                classes.entry(side.kinds[node as usize]).or_insert_with(|| Self { name: name(), ..Self::default() });
+            let at = usize::from(!partnered.contains(&node));
+            class.counts[at] += 1;
+            class.listed[at]
+                .extend((class.counts[at] <= MAX_LISTED).then(|| [side.title(node, None), side.iri(node).to_owned()]));
+        }
+        let mut classes = Vec::from_iter(classes.into_values());
+        classes.sort_by_key(|class| std::cmp::Reverse(class.counts[0] + class.counts[1]));
+        classes
+    }
 }
 
 fn entities(side: &Side) -> impl Iterator<Item = u32> + Clone {
@@ -138,6 +173,7 @@ pub fn profile(
     let degree_divergence = shares().map(|[a, b]| towards_mean(a, b) + towards_mean(b, a)).sum::<f64>().abs();
     let encoder = Encoder::new(&settings.model, progress);
     Ok(Profile {
+        inputs: Vec::new(),
         size_similarity: share(source.entities.min(target.entities), source.entities.max(target.entities)),
         degree_divergence,
         degree_distance: degree_divergence.sqrt(),
@@ -178,14 +214,15 @@ impl ReferenceProfile {
         let share_of_links = |test: &dyn Fn(&str, &str) -> bool| {
             share(links.iter().filter(|(source, target)| test(source, target)).count(), links.len())
         };
+        let partnered = SIDES.map(|side| pairs.iter().map(|pair| pair[side]).collect::<BTreeSet<u32>>());
         Ok(Self {
+            partners: SIDES.map(|side| ClassPartners::all(sides[side], &partnered[side])),
             links: links.len(),
             links_outside_the_graphs: links.len() - pairs.len(),
             cardinalities,
             without_partner: SIDES.map(|side| {
-                let partnered: BTreeSet<u32> = pairs.iter().map(|pair| pair[side]).collect();
                 share(
-                    entities(sides[side]).filter(|node| !partnered.contains(node)).count(),
+                    entities(sides[side]).filter(|node| !partnered[side].contains(node)).count(),
                     entities(sides[side]).count(),
                 )
             }),
@@ -208,8 +245,9 @@ impl ReferenceProfile {
 impl Profile {
     /// A self-contained page with plots.
     pub fn to_html(&self) -> String {
-        page::frame("sameas profile", include_str!("../../web/profile.js"))
-            .join(&(page::data("profile", self) + &page::data("figures", &self.figures())))
+        let partners = page::data("partners", &self.reference.as_ref().map(|reference| &reference.partners));
+        let data = [page::data("profile", self), page::data("figures", &self.figures()), partners];
+        page::frame("sameas profile", &page::PROFILE).join(&data.concat())
     }
 
     fn figures(&self) -> Vec<(String, String)> {

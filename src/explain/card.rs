@@ -1,143 +1,188 @@
-//! Two entities side by side, for a person or a language model to judge.
+//! Two records side by side, for a person or a language model to judge.
 
-use std::collections::BTreeMap;
-
-use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::{Entity, shortened};
+use super::record::{Row, Topic, Value, record};
+use super::words::shortened_at_difference;
+use super::{Entity, Finding};
 use crate::Linking;
-use crate::index::{LEFT, Pair, RIGHT, Role, SIDES, Side, View};
+use crate::index::{LEFT, Pair, RIGHT, SIDES, Side};
+use crate::value::Form;
+use crate::value::text::{Script, compose};
 
-const MAX_ROWS: usize = 30;
-const MAX_VALUES: usize = 8;
-const MAX_VALUE_CHARACTERS: usize = 300;
-/// With the wider neighbourhood, each neighbour comes with this many of its own facts and neighbours.
-const WIDER_FACTS: usize = 6;
+const MAX_ROWS: usize = 60;
+const MAX_VALUES: usize = 40;
+const MAX_VALUE_CHARACTERS: usize = 600;
 
 /// What the graphs say about a pair, with corresponding properties in one row.
 #[derive(Debug, Clone, Serialize)]
 pub struct Card {
     /// The source and the target.
     pub entities: [Entity; 2],
-    /// Names come first, then the rows that both sides fill.
+    /// Names come first. Then come the rows that differ, those that agree, and those that only one side fills.
     pub rows: Vec<CardRow>,
+    /// How many further rows there are.
+    pub more_rows: usize,
 }
 
 /// A property of the source, of the target, or of both.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct CardRow {
-    /// The source's and the target's property. One may be empty.
+    /// The source's and the target's property, in words. One may be empty.
     pub properties: [String; 2],
-    /// Their values.
+    /// Their values. Those that the other side lacks come first.
     pub values: [Vec<CardValue>; 2],
+    /// How many further values each side has.
+    pub more_values: [usize; 2],
+    /// It is [`Finding::Near`] where one side only has more values, and [`Finding::Neutral`] where nothing is compared.
+    pub finding: Finding,
+    /// Whether these are the entities' names.
+    pub is_name: bool,
 }
 
 /// A value or a neighbour.
 #[derive(Debug, Clone, Serialize)]
 pub struct CardValue {
-    /// As the graph wrote it, or the neighbour's label.
+    /// As the graph wrote it, or what the neighbour is called.
     pub text: String,
-    /// Whether the other entity has it too, or a neighbour that is linked to it.
+    /// Whether the other side of its row has it too, or a neighbour that is linked to it.
     pub is_shared: bool,
 }
 
-/// For each side, a path and its values.
-type Paired = [Option<(u32, Vec<CardValue>)>; 2];
+/// A row of each side's record, or of one.
+type Paired = [Option<Row>; 2];
 
-/// A neighbour's label. One with no name, such as an event, is known by what it leads to.
-fn neighbour_text(side: &Side, from: u32, node: u32, is_wide: bool) -> String {
-    // What else points to a hub says nothing of this entity.
-    let is_named = side.texts(node).next().is_some() || side.edges[node].len() > 2 * MAX_VALUES;
-    let facts = side
-        .texts(node)
-        .skip(1)
-        .map(|fact| format!("{}: {}", side.path_label(fact.path), shortened(&side.written(fact), 80)));
-    let onward = side.edges[node].iter().filter(|edge| edge.node != from && side.texts(edge.node).next().is_some());
-    let onward =
-        onward.map(|edge| format!("{}: {}", side.path_label(edge.path), shortened(&side.label(edge.node), 80)));
-    let more: Vec<String> =
-        facts.chain(onward).take(if is_wide { WIDER_FACTS } else { 2 * usize::from(!is_named) }).collect();
-    match (is_named, more.join("; ")) {
-        (_, more) if more.is_empty() => side.label(node).into_owned(),
-        (true, more) => format!("{} ({more})", side.label(node)),
-        (false, more) => format!("({more})"),
+/// Whether a left and a right row go together.
+type Rule<'a> = &'a dyn Fn([&Row; 2]) -> bool;
+
+impl Card {
+    /// The same with source and target swapped.
+    pub(crate) fn turned(mut self) -> Self {
+        self.entities.reverse();
+        for row in &mut self.rows {
+            row.properties.reverse();
+            row.values.reverse();
+            row.more_values.reverse();
+        }
+        self
     }
 }
 
-impl Linking {
-    pub(crate) fn card(&self, pair: Pair, is_wide: bool) -> Card {
-        let sides = &self.job.description.sides;
-        let is_linked = |pair: Pair| sides[LEFT].iri(pair[LEFT]) == sides[RIGHT].iri(pair[RIGHT]) || self.is_link(pair);
-        let mut unplaced = SIDES.map(|at| {
-            let (side, node, other) = (&sides[at], pair[at], (&sides[1 - at], pair[1 - at]));
-            let other_values: FxHashSet<u32> = other.0.facts[other.1].iter().map(|fact| fact.value).collect();
-            let mut paths: BTreeMap<u32, Vec<CardValue>> = BTreeMap::new();
-            for fact in side.facts[node]
-                .iter()
-                .filter(|fact| matches!(side.paths[fact.path as usize].view, View::Value | View::IriName))
-            {
-                let is_shared = other_values.contains(&fact.value);
-                let text = if side.graph.is_literal(fact.term) {
-                    side.written(fact)
-                } else {
-                    crate::value::text::readable(crate::store::iri::local_name(side.graph.text(fact.term))).into()
-                };
-                paths
-                    .entry(fact.path)
-                    .or_default()
-                    .push(CardValue { text: shortened(&text, MAX_VALUE_CHARACTERS), is_shared });
-            }
-            for edge in
-                side.edges[node].chunk_by(|a, b| a.path == b.path).flat_map(|edges| edges.iter().take(4 * MAX_VALUES))
-            {
-                let is_shared = other.0.edges[other.1]
+/// One entity's record, as the source's half of a card.
+pub(crate) fn lone_rows(side: &Side, node: u32) -> Vec<CardRow> {
+    let mut rows = record(side, node, false);
+    rows.sort_by_key(|row| row.topic);
+    rows.into_iter().take(MAX_ROWS).map(|row| card_row(&[Some(row), None], |_| false)).collect()
+}
+
+fn card_row(rows: &Paired, are_same: impl Fn([&Value; 2]) -> bool) -> CardRow {
+    let all = rows.each_ref().map(|row| row.as_ref().map_or(&[][..], |row| &row.values));
+    let mut values = SIDES.map(|at| {
+        let value = |own: &Value| {
+            let common = |other: &&Value| own.text.bytes().zip(other.text.bytes()).take_while(|(a, b)| a == b).count();
+            let closest = all[1 - at].iter().max_by_key(common).map_or("", |other| &other.text);
+            CardValue {
+                text: shortened_at_difference(&own.text, closest, MAX_VALUE_CHARACTERS),
+                is_shared: all[1 - at]
                     .iter()
-                    .take(1000)
-                    .any(|other| is_linked(crate::index::pair(at, edge.node, other.node)));
-                paths.entry(edge.path).or_default().push(CardValue {
-                    text: shortened(&neighbour_text(side, node, edge.node, is_wide), MAX_VALUE_CHARACTERS),
-                    is_shared,
-                });
+                    .any(|other| are_same(if at == LEFT { [own, other] } else { [other, own] })),
             }
-            paths
+        };
+        all[at].iter().map(value).collect::<Vec<_>>()
+    });
+    let is_compared = rows.iter().all(|row| row.as_ref().is_some_and(|row| row.topic != Topic::Bookkeeping));
+    let finding = match values.each_ref().map(|values| values.iter().all(|value| value.is_shared)) {
+        [true, true] if !all.iter().any(|values| values.is_empty()) => Finding::Agrees,
+        _ if !is_compared => Finding::Neutral,
+        [false, false] => Finding::Differs,
+        _ => Finding::Near,
+    };
+    let more_values = SIDES.map(|at| {
+        values[at].sort_by_key(|value| value.is_shared);
+        let cut = values[at].len().saturating_sub(MAX_VALUES);
+        values[at].truncate(MAX_VALUES);
+        cut + rows[at].as_ref().map_or(0, |row| row.unread)
+    });
+    let properties = rows.each_ref().map(|row| row.as_ref().map(|row| row.heading.clone()).unwrap_or_default());
+    let is_name = rows.iter().flatten().any(|row| row.topic == Topic::Name);
+    CardRow { properties, values, more_values, finding, is_name }
+}
+
+impl Linking {
+    /// With `is_wide`, the records take in what is said about named neighbours too.
+    pub(crate) fn card(&self, pair: Pair, is_wide: bool) -> Card {
+        let records = SIDES.map(|at| record(&self.job.description.sides[at], pair[at], is_wide));
+        let mut rows: Vec<(Topic, CardRow)> = Vec::new();
+        for paired in self.paired(records) {
+            let topic = paired.iter().flatten().map(|row| row.topic).min().unwrap_or(Topic::Own);
+            rows.push((topic, card_row(&paired, |values| self.are_same(values))));
+        }
+        let order = [Finding::Differs, Finding::Near, Finding::Agrees, Finding::Neutral];
+        rows.sort_by_key(|(topic, row)| {
+            (*topic != Topic::Name, order.iter().position(|&own| own == row.finding), *topic)
         });
-        let by_label: FxHashMap<String, u32> =
-            unplaced[RIGHT].keys().rev().map(|&path| (sides[RIGHT].path_label(path), path)).collect();
-        let namesakes =
-            unplaced[LEFT].keys().filter_map(|&path| Some([path, *by_label.get(&sides[LEFT].path_label(path))?]));
-        let mut paired: Vec<_> = self
-            .path_pairs()
-            .iter()
-            .map(|pair| (pair.paths, pair.agreement))
-            .chain(namesakes.map(|paths| (paths, 0.5)))
-            .collect();
-        paired.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        let mut rows: Vec<Paired> = Vec::new();
-        for (paths, _) in paired {
-            if SIDES.into_iter().all(|at| unplaced[at].contains_key(&paths[at])) {
-                rows.push(SIDES.map(|at| unplaced[at].remove_entry(&paths[at])));
+        let more_rows = rows.len().saturating_sub(MAX_ROWS);
+        let entities = SIDES.map(|at| Entity::of(&self.job.description.sides[at], pair[at]));
+        let card = Card { entities, rows: rows.into_iter().take(MAX_ROWS).map(|row| row.1).collect(), more_rows };
+        if self.orientation.turn(SIDES) == SIDES { card } else { card.turned() }
+    }
+
+    /// Rows go together by their headings, by what the run learnt, as names, or by a value that they share.
+    fn paired(&self, [mut lefts, mut rights]: [Vec<Row>; 2]) -> Vec<Paired> {
+        let pairing = self.learner.as_ref().map(|learner| &learner.scorer.pairing);
+        let fill = |rows: [&Row; 2], paths: &[Vec<u32>; 2]| {
+            SIDES.into_iter().all(|at| rows[at].paths.iter().any(|path| paths[at].contains(path)))
+        };
+        let is_name = |at: usize, row: &Row| {
+            row.topic == Topic::Name
+                || pairing.is_some_and(|pairing| row.paths.iter().any(|path| pairing.names[at].contains(path)))
+        };
+        for (at, rows) in [&mut lefts, &mut rights].into_iter().enumerate() {
+            rows.iter_mut().filter(|row| is_name(at, row)).for_each(|row| row.topic = Topic::Name);
+            rows.sort_by_key(|row| {
+                (row.topic, row.paths.first().map(|&path| self.job.description.sides[at].role(path)))
+            });
+        }
+        let shares_value = |[a, b]: [&Row; 2]| {
+            a.values.iter().take(MAX_VALUES).any(|a| b.values.iter().take(MAX_VALUES).any(|b| self.are_same([a, b])))
+        };
+        let rules: [Rule<'_>; 6] = [
+            &|rows| pairing.is_some_and(|pairing| pairing.attributes.iter().any(|field| fill(rows, &field.paths))),
+            &|[a, b]| a.heading == b.heading,
+            &|rows| rows.iter().all(|row| row.topic == Topic::Name) && shares_value(rows),
+            &|rows| rows.iter().all(|row| row.topic == Topic::Name),
+            &|rows| self.path_pairs().iter().any(|pair| fill(rows, &pair.paths.map(|path| vec![path]))),
+            &|rows| rows.iter().all(|row| row.topic != Topic::Bookkeeping) && shares_value(rows),
+        ];
+        let mut paired: Vec<Paired> = lefts.into_iter().map(|row| [Some(row), None]).collect();
+        for rule in rules {
+            for [left, right] in paired.iter_mut().filter(|rows| rows[RIGHT].is_none()) {
+                let found = left.as_ref().and_then(|left| rights.iter().position(|right| rule([left, right])));
+                *right = found.map(|at| rights.remove(at));
             }
         }
-        let [left, right] = unplaced;
-        rows.extend(
-            left.into_iter().map(|own| [Some(own), None]).chain(right.into_iter().map(|own| [None, Some(own)])),
-        );
-        rows.sort_by_key(|row| {
-            let role = SIDES.into_iter().filter_map(|at| row[at].as_ref().map(|own| sides[at].role(own.0))).min();
-            (role > Some(Role::Alias), row.iter().any(Option::is_none), role)
-        });
-        let row = |row: Paired| {
-            let properties =
-                SIDES.map(|at| row[at].as_ref().map(|own| sides[at].path_label(own.0)).unwrap_or_default());
-            let values = row.map(|own| {
-                let mut values = own.unwrap_or_default().1;
-                values.sort_by_key(|value| !value.is_shared);
-                values.truncate(MAX_VALUES);
-                values
-            });
-            CardRow { properties: self.orientation.turn(properties), values: self.orientation.turn(values) }
+        paired.into_iter().chain(rights.into_iter().map(|row| [None, Some(row)])).collect()
+    }
+
+    /// Whether a left and a right value are one, however they are written.
+    fn are_same(&self, [left, right]: [&Value; 2]) -> bool {
+        let (sides, lexicon) = (&self.job.description.sides, &self.job.description.lexicon);
+        if let (Some(left), Some(right)) = (left.node, right.node)
+            && (sides[LEFT].iri(left) == sides[RIGHT].iri(right) || self.is_link([left, right]))
+        {
+            return true;
+        }
+        let Some((a, b)) = left.value.zip(right.value) else {
+            return left.node.or(right.node).is_none() && left.text == right.text;
         };
-        Card { entities: self.entities(pair), rows: rows.into_iter().take(MAX_ROWS).map(row).collect() }
+        match [a, b].map(|value| lexicon.form(value)) {
+            // Transliteration drops much of other scripts, such as the length of a vowel.
+            [Form::Text(_), _]
+                if Script::of(&left.text) != Script::LATIN && Script::of(&left.text) == Script::of(&right.text) =>
+            {
+                compose(&left.text).to_lowercase() == compose(&right.text).to_lowercase()
+            }
+            [form, other] => a == b || form.is_same_date(other),
+        }
     }
 }

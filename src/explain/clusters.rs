@@ -1,8 +1,5 @@
 //! Why are these two in one cluster, or not?
 
-use std::io::{self, Write};
-
-use super::report::{self, ReportedLink};
 use super::{Explanation, logit};
 use crate::index::Pair;
 use crate::links::binding::Binder;
@@ -45,20 +42,20 @@ impl Clustering {
         }
         others.sort_unstable();
         let explain = |other: u32| {
-            let mut explanation =
+            let explanation =
                 self.weigh([own, other], weakest_on_chain(self.entities.len(), &self.joins, [own, other]))?;
             let (run, pair) = self.runs_with([own, other]).next()?;
-            explanation.rivals = run.linking.rivals(run.linking.job.originals(pair));
-            Some(explanation)
+            Some(run.linking.with_card(pair, explanation))
         };
         Ok(others.into_iter().take(MAX_MEMBERS).filter_map(explain).collect())
     }
 
     /// `joined` is the confidence with which the two are in one cluster.
-    fn weigh(&self, numbers: Pair, joined: Option<f32>) -> Option<Explanation> {
+    pub(super) fn weigh(&self, numbers: Pair, joined: Option<f32>) -> Option<Explanation> {
         let (run, pair) = self.runs_with(numbers).next()?;
         let own = run.linking.weigh(run.linking.learner().ok()?, pair, joined.is_some());
         let mut explanation = Explanation { is_of_clusters: true, ..own };
+        explanation.reason = explanation.in_words(false);
         let is_given = run.linking.job.verdict(pair).is_some();
         let confidence = match joined {
             Some(confidence) => f64::from(confidence),
@@ -77,18 +74,5 @@ impl Clustering {
                 if before > 0.0 { "In one cluster." } else { "In one cluster, through its other members." }.into();
         }
         Some(explanation)
-    }
-
-    /// Writes a self-contained page, with the evidence for each link that holds a cluster together.
-    ///
-    /// # Errors
-    /// If `out` fails.
-    pub fn write_report(&self, out: &mut dyn Write) -> io::Result<()> {
-        let link = |&(numbers, confidence): &(Pair, f32)| {
-            let (run, pair) = self.runs_with(numbers).next()?;
-            Some(ReportedLink { pair: numbers, confidence, entities: run.linking.entities(pair) })
-        };
-        let links = self.joins.iter().filter_map(link).collect();
-        report::write(self.summary(), &self.settings, links, |link| self.weigh(link.pair, Some(link.confidence)), out)
     }
 }

@@ -2,51 +2,100 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{Entity, Explanation, shortened};
+use super::reason::percent;
+use super::words::shortened_at_difference;
+use super::{Card, Entity, Explanation, Finding, shortened};
 
 const MAX_VALUE_CHARACTERS: usize = 70;
+const MAX_VALUES: usize = 3;
+const KEY: &str = "The points are log-odds: 0 is 50%, +2.2 is 90%, +4.6 is 99%, and −2.2 is 10%.";
 
 impl Display for Entity {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
-        let class = self.class.as_ref().map(|class| format!(" ({class})")).unwrap_or_default();
-        write!(out, "{}{class}  <{}>", shortened(&self.label, MAX_VALUE_CHARACTERS), self.iri)
+        let class = self.class_label.as_ref().map(|class| format!(" ({class})")).unwrap_or_default();
+        write!(out, "{}{class}  <{}>", shortened(&self.label, 2 * MAX_VALUE_CHARACTERS), self.iri)
+    }
+}
+
+impl Display for Card {
+    fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        for row in &self.rows {
+            let mut mark = match row.finding {
+                Finding::Agrees => "same",
+                Finding::Near => "partly",
+                Finding::Differs => "differs",
+                Finding::Neutral => "",
+            };
+            for (side, values) in row.values.iter().enumerate().filter(|(_, values)| !values.is_empty()) {
+                let other = row.values[1 - side].first().map_or("", |value| &value.text);
+                let shown = values
+                    .iter()
+                    .take(MAX_VALUES)
+                    .map(|value| shortened_at_difference(&value.text, other, MAX_VALUE_CHARACTERS));
+                write!(
+                    out,
+                    "{:>8}  {}  {}: {}",
+                    std::mem::take(&mut mark),
+                    side + 1,
+                    row.properties[side],
+                    Vec::from_iter(shown).join(" | ")
+                )?;
+                let differing =
+                    values.iter().skip(MAX_VALUES).filter(|value| !value.is_shared && !other.is_empty()).count();
+                match (values.len().saturating_sub(MAX_VALUES) + row.more_values[side], differing) {
+                    (0, _) => writeln!(out)?,
+                    (more, 0) => writeln!(out, " | and {more} more")?,
+                    (more, _) => writeln!(out, " | and {more} more, of which the other lacks {differing}")?,
+                }
+            }
+        }
+        if self.more_rows > 0 { writeln!(out, "{:10}and {} more properties", "", self.more_rows) } else { Ok(()) }
+    }
+}
+
+impl Explanation {
+    /// The terms of the confidence's log-odds, each with what it stands for and the signals that saw it.
+    pub(crate) fn points(&self) -> Vec<(f64, &str, String)> {
+        let rivals = if self.is_of_clusters {
+            "The other members of their clusters"
+        } else {
+            "Other candidates compete for one of the two"
+        };
+        let evidence = self
+            .evidence
+            .iter()
+            .map(|evidence| (evidence.weight, evidence.sentence.as_str(), evidence.signals.join(", ")));
+        let others = [
+            (self.rivals_take, rivals),
+            (self.twins_take, "It could be a twin: a relative, a namesake or another edition"),
+        ];
+        let start = [(self.start, "Any two of these classes, before they are compared", String::new())];
+        start.into_iter().chain(evidence).chain(others.map(|(points, text)| (points, text, String::new()))).collect()
     }
 }
 
 impl Display for Explanation {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
-        let ([first, second], others, rivals) = if self.is_of_clusters {
-            (["first ", "second"], "from the other members of their clusters", "Other candidates")
-        } else {
-            (["source", "target"], "taken by rivals", "Nearest rivals")
-        };
-        writeln!(
-            out,
-            "{first}  {}\n{second}  {}\n\n{} Confidence {:.3}.\n",
-            self.source, self.target, self.verdict, self.confidence
-        )?;
-        writeln!(out, "{:>+8.2}  any pair of these classes", self.start)?;
-        for evidence in &self.evidence {
-            let [source, target] = [&evidence.source, &evidence.target]
-                .map(|(property, value)| format!("{property}: {}", shortened(value, MAX_VALUE_CHARACTERS)));
-            let signals = format!("{}: {}", evidence.signals.join(", "), evidence.level);
-            if evidence.source.1.is_empty() && evidence.target.1.is_empty() {
-                writeln!(out, "{:>+8.2}  [{signals}]", evidence.weight)?;
-            } else {
-                writeln!(out, "{:>+8.2}  {source}\n{:10}{target}  [{signals}]", evidence.weight, "")?;
-            }
+        writeln!(out, "1  {}\n2  {}\n", self.source, self.target)?;
+        writeln!(out, "{}\n{} Confidence {:.3}.\n", self.reason, self.verdict, self.confidence)?;
+        self.card.iter().try_for_each(|card| writeln!(out, "{card}"))?;
+        let points = self.points();
+        for (points, text, signals) in &points {
+            writeln!(
+                out,
+                "{points:>+8.2}  {text}{}",
+                if signals.is_empty() { String::new() } else { format!("  [{signals}]") }
+            )?;
         }
-        writeln!(out, "{:>+8.2}  = log-odds from the evidence", self.log_odds)?;
-        writeln!(out, "{:>+8.2}  {others}", self.rivals_take)?;
-        writeln!(out, "{:>+8.2}  for the chance of a twin", self.twins_take)?;
-        writeln!(out, "{:>+8.2}  = final log-odds", self.log_odds + self.rivals_take + self.twins_take)?;
+        let total: f64 = points.iter().map(|term| term.0).sum();
+        writeln!(out, "{total:>+8.2}  = {}. {KEY}", percent(1.0 / (1.0 + (-total).exp())))?;
         if !self.rivals.is_empty() {
-            writeln!(out, "\n{rivals}\nlog-odds  confidence")?;
+            writeln!(out, "\n{}", if self.is_of_clusters { "Other candidates" } else { "Nearest rivals" })?;
         }
         self.rivals.iter().try_for_each(|rival| {
             let (side, entity) =
-                if rival.source.iri == self.source.iri { (second, &rival.target) } else { (first, &rival.source) };
-            writeln!(out, "{:>+8.2}{:>12.3}  {side} {entity}", rival.log_odds, rival.confidence)
+                if rival.source.iri == self.source.iri { (2, &rival.target) } else { (1, &rival.source) };
+            writeln!(out, "{:>8}  in place of {side}: {entity}", percent(rival.confidence))
         })
     }
 }

@@ -1,19 +1,24 @@
 //! Why were these two linked, or not?
 
 pub(crate) mod answer;
-mod card;
+pub(crate) mod card;
 mod clusters;
 mod display;
+pub(crate) mod overview;
 pub(crate) mod page;
 pub(crate) mod reason;
+mod record;
 mod report;
+mod weights;
+mod words;
 
 pub use answer::Status;
 pub use card::{Card, CardRow, CardValue};
 pub use reason::Finding;
 use serde::Serialize;
+pub(crate) use words::shortened;
 
-use crate::index::{LEFT, Pair, RIGHT, SIDES};
+use crate::index::{LEFT, Pair, RIGHT, SIDES, Side};
 use crate::links::binding::Binder;
 use crate::matcher::{Outcome, Scale, Weights};
 use crate::pipeline::rounds::Learner;
@@ -34,10 +39,23 @@ fn logit(probability: f64) -> f64 {
 pub struct Entity {
     /// Its IRI.
     pub iri: String,
-    /// What its graph calls it.
+    /// What its graph calls it. One with no name is called by its class and a neighbour.
     pub label: String,
     /// The last part of its class's IRI.
     pub class: Option<String>,
+    /// Its class in words.
+    pub class_label: Option<String>,
+}
+
+impl Entity {
+    pub(crate) fn of(side: &Side, node: u32) -> Self {
+        Self {
+            iri: side.iri(node).to_owned(),
+            label: side.title(node, None),
+            class: side.kind_iri(side.kinds[node as usize]).map(|class| local_name(class).to_owned()),
+            class_label: side.class_words(node),
+        }
+    }
 }
 
 /// One thing that two entities share or differ in.
@@ -103,6 +121,8 @@ pub struct Explanation {
     pub twins_take: f64,
     /// The nearest rivals.
     pub rivals: Vec<Rival>,
+    /// The two records side by side.
+    pub card: Option<Card>,
 }
 
 impl Linking {
@@ -148,7 +168,13 @@ impl Linking {
             let best = candidates.max_by(|a, b| a.1.total_cmp(b.1));
             if linked.is_empty() { best.map(|best| best.0).into_iter().collect() } else { linked }
         };
-        Ok(pairs.into_iter().map(|pair| self.weigh(learner, pair, is_linked(pair))).collect())
+        Ok(pairs.into_iter().map(|pair| self.with_card(pair, self.weigh(learner, pair, is_linked(pair)))).collect())
+    }
+
+    pub(super) fn with_card(&self, pair: Pair, explanation: Explanation) -> Explanation {
+        let card = self.card(pair, false);
+        let is_turned = card.entities[0].iri != explanation.source.iri;
+        Explanation { card: Some(if is_turned { card.turned() } else { card }), ..explanation }
     }
 
     /// The IRIs for names such as a table's own ids. An id that both graphs have is the source's.
@@ -169,11 +195,7 @@ impl Linking {
     }
 
     pub(crate) fn entities(&self, pair: Pair) -> [Entity; 2] {
-        self.orientation.turn(SIDES.map(|at| {
-            let (side, node) = (&self.job.description.sides[at], pair[at]);
-            let class = side.kind_iri(side.kinds[node as usize]).map(|class| local_name(class).to_owned());
-            Entity { iri: side.iri(node).to_owned(), label: side.label(node).into_owned(), class }
-        }))
+        self.orientation.turn(SIDES.map(|at| Entity::of(&self.job.description.sides[at], pair[at])))
     }
 
     pub(crate) fn weigh(&self, learner: &Learner, pair: Pair, is_linked: bool) -> Explanation {
@@ -199,7 +221,7 @@ impl Linking {
             _ if !is_candidate => format!("Not linked: {}.", why_no_candidate(&job.description, pair)),
             _ if !self.is_wanted(pair) => "Not linked: one of them is outside the chosen classes or kinds.".into(),
             _ if !job.scope.admits(originals) => "Not linked: they are not of one kind.".into(),
-            _ if index.is_none() => "Not linked: no signal put either among the other's best candidates.".into(),
+            _ if index.is_none() => "Not linked: neither is among the other's best candidates.".into(),
             _ if log_odds > 0.0 && rivals_take < -0.5 && job.description.is_reflexive => {
                 "Not linked: the other members of their clusters differ.".into()
             }
@@ -230,8 +252,10 @@ impl Linking {
             rivals_take,
             twins_take,
             rivals: self.rivals(originals),
+            card: None,
         };
-        Explanation { reason: explanation.in_words(), ..explanation }
+        let share_targets = self.orientation.turn(job.constraints.partners)[1] == crate::resolve::Partners::Several;
+        Explanation { reason: explanation.in_words(share_targets), ..explanation }
     }
 
     /// What rivals, or the rest of the clusters, and what twins take from the log-odds of the candidate `index`.
@@ -280,11 +304,9 @@ impl Linking {
         for (field, (&outcome, &weight)) in
             outcomes.iter().zip(&weights.fields).enumerate().filter(|(_, (outcome, _))| outcome.split().is_some())
         {
-            let mut detail = learner.scorer.detail(description, pair, field, outcome);
-            detail.sides = self.orientation.turn(detail.sides);
-            let position = outcome.split().map_or(0.0, |(level, upper)| level as f32 + upper);
-            let (finding, sentence) = reason::finding(scales[field], position, &detail);
-            let [source, target] = detail.sides;
+            let detail = learner.scorer.detail(description, pair, field, outcome);
+            let (finding, sentence) = self.finding(pair, scales[field], outcome.nearest_level().unwrap_or(0), &detail);
+            let [source, target] = self.orientation.turn(detail.sides);
             let signal = if detail.is_conflict { Signal::Conflict } else { detail.signal };
             evidence.push(Evidence {
                 source,
@@ -336,12 +358,6 @@ impl Linking {
         };
         rivals.into_iter().take(MAX_RIVALS).map(rival).collect()
     }
-}
-
-/// The start of a long text.
-pub(crate) fn shortened(text: &str, characters: usize) -> String {
-    let line = text.split_whitespace().take(characters).collect::<Vec<_>>().join(" ");
-    line.char_indices().nth(characters).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
 }
 
 fn why_no_candidate(description: &crate::index::Description, pair: Pair) -> String {

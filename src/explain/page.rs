@@ -6,13 +6,24 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 const STYLE: &str = include_str!("../../web/style.css");
-const SHARED_SCRIPT: &str = include_str!("../../web/dom.js");
+const DOM: &str = include_str!("../../web/dom.js");
+const TEXT: &str = include_str!("../../web/text.js");
+const CARDS: &str = include_str!("../../web/cards.js");
+const CHARTS: &str = include_str!("../../web/charts.js");
+const LISTS: &str = include_str!("../../web/lists.js");
+
+/// The modules of each page, each after those that it imports.
+pub(crate) const REPORT: [&str; 7] =
+    [DOM, TEXT, CARDS, CHARTS, LISTS, include_str!("../../web/report-list.js"), include_str!("../../web/report.js")];
+pub(crate) const PROFILE: [&str; 5] = [DOM, TEXT, CHARTS, LISTS, include_str!("../../web/profile.js")];
+#[cfg(feature = "review-server")]
+pub(crate) const REVIEW: [&str; 6] =
+    [DOM, TEXT, CARDS, LISTS, include_str!("../../web/question.js"), include_str!("../../web/review.js")];
 
 /// A self-contained page, as what comes before its [`data`] and what comes after. No other script can run in it.
-pub(crate) fn frame(title: &str, script: &str) -> [String; 2] {
-    // One script, so the shared module's exports are in scope without an import.
-    let own_lines = script.lines().filter(|line| !line.starts_with("import "));
-    let script = SHARED_SCRIPT.lines().chain(own_lines).collect::<Vec<_>>().join("\n");
+pub(crate) fn frame(title: &str, modules: &[&str]) -> [String; 2] {
+    // One script, so each module's exports are in scope without an import.
+    let script = Vec::from_iter(modules.iter().map(|module| after_imports(module))).join("\n");
     let hash = BASE64_STANDARD.encode(Sha256::digest(&script));
     let head = format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
@@ -21,6 +32,10 @@ pub(crate) fn frame(title: &str, script: &str) -> [String; 2] {
          <title>{title}</title>\n<style>\n{STYLE}</style>\n<body>\n<noscript>This page needs JavaScript.</noscript>\n"
     );
     [head, format!("<script type=\"module\">{script}</script>\n")]
+}
+
+fn after_imports(module: &str) -> &str {
+    module.rsplit_once(".js\";\n").map_or(module, |(_, rest)| rest)
 }
 
 /// JSON in which nothing can end the element.

@@ -2,8 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Evidence, Explanation, shortened};
-use crate::index::property_names::spoken;
+use super::words::shortened_at_difference;
+use super::{Evidence, Explanation, Rival, shortened};
+use crate::Linking;
+use crate::index::{Pair, SIDES, View};
 use crate::matcher::Scale;
 use crate::matcher::levels::{CodeLevel, DateLevel, GRADES, Given, NameLevel, WordsLevel};
 use crate::score::Detail;
@@ -13,6 +15,10 @@ const MAX_VALUE_CHARACTERS: usize = 40;
 const MAX_FINDINGS: usize = 4;
 /// A rival is worth naming from this probability up.
 const SERIOUS: f64 = 0.05;
+
+const CLOSER_WORDING: &str = "Their wording is closer than that of other candidates";
+const CLOSER_MEANING: &str = "Their meaning is closer than that of other candidates";
+const BARE: &str = "They have no other detail to compare";
 
 /// What a piece of evidence shows, whatever its weight.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -55,53 +61,101 @@ const NAMES: [(Finding, &str); 22] = [
 ];
 const _: () = assert!(NAMES.len() == NameLevel::Nameless as usize + 1);
 
-/// What a field's outcome at this `position` shows. `detail` is turned so that the source comes first.
-pub(super) fn finding(scale: Scale, position: f32, detail: &Detail) -> (Finding, String) {
-    let [(source_property, source), (target_property, target)] = &detail.sides;
-    let [source, target] = [source, target].map(|value| shortened(value, MAX_VALUE_CHARACTERS));
-    let property = spoken(if source_property.is_empty() { target_property } else { source_property });
-    let values = if source == target { format!("({source})") } else { format!("({source} / {target})") };
-    let level = position.round() as usize;
+/// What a level of a scale shows. On a scale of grades, that is whether the pair stands out.
+pub(super) fn level_finding(scale: Scale, level: usize) -> Finding {
     let by_level = |last_equal: usize, last_near: usize| match level {
-        _ if level <= last_equal => (Finding::Agrees, format!("Same {property} {values}")),
-        _ if level <= last_near => (Finding::Near, format!("Similar {property} {values}")),
-        _ => (Finding::Differs, format!("Different {property} {values}")),
+        _ if level <= last_equal => Finding::Agrees,
+        _ if level <= last_near => Finding::Near,
+        _ => Finding::Differs,
     };
-    let stands_out = position > f32::from(GRADES - 1) / 2.0;
-    let said = |finding: Finding, text: &str| (finding, text.to_owned());
     match scale {
-        Scale::Name if level <= NameLevel::EqualCommon as usize || source.is_empty() => {
-            said(NAMES[level].0, NAMES[level].1)
-        }
-        Scale::Name => (NAMES[level].0, format!("{} {values}", NAMES[level].1)),
+        Scale::Name => NAMES[level].0,
         Scale::Words => by_level(WordsLevel::Equal as usize, WordsLevel::MostlyShared as usize),
         Scale::Date => by_level(DateLevel::Agree as usize, DateLevel::NearYear as usize),
         Scale::Measure => by_level(0, 2),
-        Scale::Identifier => by_level(0, 0),
-        Scale::Point => (by_level(2, 5).0, format!("They lie {}", detail.level)),
-        Scale::Usage if level == 0 => said(Finding::Agrees, "Linked entities have the same values in both"),
-        Scale::Usage => said(Finding::Differs, "Linked entities have other values in the two"),
-        Scale::Codes(given) if level == CodeLevel::Unique as usize && given != Given::NamesAgree => {
-            (Finding::Agrees, format!("They share a number or code that no other has {values}"))
+        Scale::Point => by_level(2, 5),
+        Scale::Codes(_) => by_level(CodeLevel::Unique as usize, CodeLevel::Common as usize),
+        Scale::Identifier | Scale::Usage | Scale::Completeness => by_level(0, 0),
+        Scale::Text(_) | Scale::Meaning(_) | Scale::Neighbours(_) if level >= usize::from(GRADES / 2) => {
+            Finding::Agrees
         }
-        Scale::Codes(_) if level == CodeLevel::NoneShared as usize => {
-            said(Finding::Neutral, "No number or code in common")
-        }
-        Scale::Codes(_) => said(Finding::Neutral, "A number or code in common"),
-        Scale::Neighbours(_) if source.is_empty() => {
-            said(Finding::Neutral, "Nothing that they are connected to is linked")
-        }
-        Scale::Neighbours(_) if detail.is_conflict => {
-            (Finding::Differs, format!("Connected to different things {values}"))
-        }
-        Scale::Neighbours(_) => (Finding::Agrees, format!("Connected to the same thing {values}")),
-        Scale::Text(given) | Scale::Meaning(given) => {
-            let finding = if stands_out && given != Given::NamesAgree { Finding::Agrees } else { Finding::Neutral };
-            let what = if matches!(scale, Scale::Text(_)) { "wording" } else { "meaning" };
-            (
-                finding,
-                format!("{} in {what} than other candidates", if stands_out { "Closer" } else { "Hardly closer" }),
-            )
+        Scale::Text(_) | Scale::Meaning(_) | Scale::Neighbours(_) => Finding::Differs,
+    }
+}
+
+impl Linking {
+    /// What a pair's outcome in one field shows, and that in a sentence.
+    pub(super) fn finding(&self, pair: Pair, scale: Scale, level: usize, detail: &Detail) -> (Finding, String) {
+        let (sides, source) = (&self.job.description.sides, self.orientation.turn(SIDES)[0]);
+        let texts = match detail.neighbours {
+            Some((nodes, _)) => SIDES.map(|at| sides[at].title(nodes[at], Some(pair[at]))),
+            None => SIDES.map(|at| detail.sides[at].1.clone()),
+        };
+        let [own, other] =
+            [source, 1 - source].map(|at| shortened_at_difference(&texts[at], &texts[1 - at], MAX_VALUE_CHARACTERS));
+        let values = if own == other { format!("({own})") } else { format!("({own} / {other})") };
+        let property = match detail.paths.map(|paths| sides[source].path_words(paths[source])).unwrap_or_default() {
+            word if scale == Scale::Date && ["born", "dob"].contains(&word.as_str()) => "birth date".into(),
+            word if scale == Scale::Date && ["died", "dod"].contains(&word.as_str()) => "death date".into(),
+            words => words,
+        };
+        let finding = level_finding(scale, level);
+        let neutral = |text: &str| (Finding::Neutral, text.to_owned());
+        let sentence = match (scale, finding) {
+            (Scale::Name, _) if level <= NameLevel::EqualCommon as usize || own.is_empty() => NAMES[level].1.to_owned(),
+            (Scale::Name, _) => format!("{} {values}", NAMES[level].1),
+            (Scale::Point, _) => format!("They lie {}", detail.level),
+            (Scale::Usage, Finding::Agrees) => "Linked entities have the same values in both".into(),
+            (Scale::Usage, _) => "Linked entities have other values in the two".into(),
+            (Scale::Completeness, Finding::Agrees) => return neutral("More than the names could be compared"),
+            (Scale::Completeness, _) => return neutral(BARE),
+            (Scale::Codes(given), Finding::Agrees) if given != Given::NamesAgree => {
+                format!("They share a number or code that no other has {values}")
+            }
+            (Scale::Codes(_), Finding::Differs) => return neutral("No number or code in common"),
+            (Scale::Codes(_), _) => return neutral("A number or code in common"),
+            (Scale::Neighbours(_), _) => return self.neighbours_finding(detail, &property, &values),
+            (Scale::Text(_), Finding::Differs) => {
+                return neutral("Their wording is hardly closer than that of other candidates");
+            }
+            (Scale::Meaning(_), Finding::Differs) => {
+                return neutral("Their meaning is hardly closer than that of other candidates");
+            }
+            // These mostly repeat the names, and are a reason only where those leave the question open.
+            (Scale::Text(Given::NoNameInCommon), _) => CLOSER_WORDING.into(),
+            (Scale::Text(_), _) => return neutral(CLOSER_WORDING),
+            (Scale::Meaning(Given::NamesAgree), _) => return neutral(CLOSER_MEANING),
+            (Scale::Meaning(_), _) => CLOSER_MEANING.into(),
+            (_, Finding::Agrees) => format!("Same {property} {values}"),
+            (_, Finding::Near) => format!("Similar {property} {values}"),
+            _ => format!("Different {property} {values}"),
+        };
+        (finding, sentence)
+    }
+
+    fn neighbours_finding(&self, detail: &Detail, property: &str, values: &str) -> (Finding, String) {
+        let Some((nodes, more)) = detail.neighbours else {
+            return (Finding::Neutral, "Nothing that they are connected to is linked".into());
+        };
+        let source = self.orientation.turn(SIDES)[0];
+        let (side, node) = (&self.job.description.sides[source], nodes[source]);
+        let is_own = detail.paths.is_some_and(|paths| side.paths[paths[source] as usize].view == View::Forward);
+        let thing = side.class_words(node).map_or("thing".into(), |class| class.to_lowercase());
+        let is_nameless = !side.is_named(node) && !side.graph.about(side.nodes[node as usize]).is_empty();
+        let values = if is_nameless { String::new() } else { format!(" {values}") };
+        let more = match more {
+            0 => String::new(),
+            1 => ", and one more connection".into(),
+            more => format!(", and {more} more connections"),
+        };
+        match (detail.is_conflict, is_own && !is_nameless) {
+            (true, true) => (Finding::Differs, format!("Different {property}{values}")),
+            (true, false) => (Finding::Differs, format!("Each is connected to another {thing}{values}")),
+            (false, true) => (Finding::Agrees, format!("Same {property}{values}{more}")),
+            (false, false) if detail.paths.is_none() => {
+                (Finding::Near, format!("Both are near the same {thing}{values}"))
+            }
+            (false, false) => (Finding::Agrees, format!("Both are connected to the same {thing}{values}{more}")),
         }
     }
 }
@@ -117,7 +171,9 @@ pub(crate) fn percent(probability: f64) -> String {
 
 impl Explanation {
     /// Sentences on what agrees, what differs and what competes.
-    pub(super) fn in_words(&self) -> String {
+    ///
+    /// Where sources may `share_targets`, another source competes only if it keeps this one from its link.
+    pub(super) fn in_words(&self, share_targets: bool) -> String {
         let mut sentences: Vec<String> = Vec::new();
         for kinds in [&[Finding::Agrees, Finding::Near][..], &[Finding::Differs]] {
             let mut found: Vec<&Evidence> =
@@ -128,20 +184,27 @@ impl Explanation {
                 sentences.push(format!("{more} more {}", if kinds == [Finding::Differs] { "differ" } else { "agree" }));
             }
         }
+        let bare = self.evidence.iter().find(|evidence| evidence.sentence == BARE);
+        sentences.extend(
+            bare.filter(|_| sentences.len() == 1 && self.names().is_some()).map(|evidence| evidence.sentence.clone()),
+        );
         if sentences.is_empty() {
             sentences.push("They have little that can be compared".into());
         }
-        let serious =
-            self.rivals.iter().filter(|rival| rival.confidence >= SERIOUS.min(self.confidence / 2.0).max(1e-3));
-        if let Some(rival) =
-            serious.max_by(|a, b| a.confidence.total_cmp(&b.confidence)).filter(|_| !self.is_of_clusters)
+        let is_other_target = |rival: &Rival| rival.source.iri == self.source.iri;
+        let is_serious = |rival: &&Rival| {
+            rival.confidence >= SERIOUS.min(self.confidence / 2.0).max(1e-3)
+                && (is_other_target(rival) || !share_targets || (!self.is_linked && self.log_odds > 0.0))
+        };
+        let strength = |rival: &&Rival| (share_targets && is_other_target(rival), rival.confidence.to_bits());
+        if let Some(rival) = self.rivals.iter().filter(is_serious).max_by_key(strength).filter(|_| !self.is_of_clusters)
         {
             let fit = match rival.confidence / self.confidence {
                 ratio if ratio > 1.25 => "better",
                 ratio if ratio > 0.8 => "as well",
                 _ => "too",
             };
-            let is_other_target = rival.source.iri == self.source.iri;
+            let is_other_target = is_other_target(rival);
             let (other, kept) =
                 if is_other_target { (&rival.target, &self.source) } else { (&rival.source, &self.target) };
             let [other, kept] = [other, kept].map(|entity| shortened(&entity.label, MAX_VALUE_CHARACTERS));

@@ -247,12 +247,12 @@ impl FactWriter<'_> {
         for composite in &reading.composites {
             for parts in composite.combinations(values_on) {
                 let Some((key, form)) = composite.join(parts, self.lexicon) else { continue };
-                let written = parts
-                    .iter()
-                    .flatten()
-                    .map(|part| outline.graph.text(part.1).trim())
-                    .collect::<Vec<_>>()
-                    .join(composite.separator());
+                let texts = parts.iter().flatten().map(|part| outline.graph.text(part.1).trim());
+                let written = match form {
+                    Form::Date { parts: [year, month, 0], .. } => format!("{year:04}-{month:02}"),
+                    Form::Date { parts: [year, month, day], .. } => format!("{year:04}-{month:02}-{day:02}"),
+                    _ => texts.collect::<Vec<_>>().join(composite.separator()),
+                };
                 let (value, term) =
                     (self.lexicon.intern(&key, form), (outline.graph.term_count() + self.composed.len()) as TermId);
                 self.composed.push(&written);

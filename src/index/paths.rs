@@ -112,10 +112,11 @@ impl PathName {
             *label == name || (is_plain(path) && matches!(&path.steps[..], [step] if minted::is_called(step, name)))
         };
         let words = property_names::spoken(name);
-        paths
-            .clone()
-            .find(is_called)
-            .or_else(|| paths.clone().find(|(_, label)| property_names::spoken(label) == words))
+        let ends_so = |(path, _): &(&Self, &str)| {
+            is_plain(path) && path.steps.last().is_some_and(|last| minted::is_called(last, name))
+        };
+        let in_words = || paths.clone().find(|(_, label)| property_names::spoken(label) == words);
+        paths.clone().find(is_called).or_else(in_words).or_else(|| paths.clone().find(ends_so))
     }
 }
 

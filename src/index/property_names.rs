@@ -137,10 +137,22 @@ pub(crate) fn topic(property: &str) -> Vec<String> {
 pub(crate) const START: &str = STARTS[0];
 pub(crate) const END: &str = ENDS[0];
 
+/// The name of a class or a property without its number and its leading "has": "title" for "P102 has title".
+pub(crate) fn plain_words(name: &str) -> &str {
+    let is_number = |word: &str| {
+        let digits = word.trim_start_matches(|first: char| first.is_ascii_uppercase()).trim_end_matches('i');
+        (1..=3).contains(&(word.len() - digits.len()))
+            && !digits.is_empty()
+            && digits.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    let name = name.split_once(' ').filter(|(first, _)| is_number(first)).map_or(name, |(_, rest)| rest);
+    ["has ", "had ", "is "].iter().find_map(|verb| name.strip_prefix(verb)).unwrap_or(name)
+}
+
 /// A property as a reader would say it: "birth date" for `birthDate`.
 pub(crate) fn spoken(property: &str) -> String {
     let first = property.split('+').next().unwrap_or_default();
-    let words = first.split('/').map(|step| readable(step).to_lowercase());
+    let words = first.split('/').map(|step| plain_words(&readable(step)).to_lowercase());
     let words = words.collect::<Vec<_>>().join(" ");
     // The parts of a date or a name are called by the whole.
     match words.trim().rsplit_once(' ').unwrap_or(("", words.trim())) {

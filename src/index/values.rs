@@ -3,7 +3,6 @@
 use super::paths::{PathName, View};
 use super::{Lexicon, Side};
 use crate::store::TermId;
-use crate::value::Form;
 
 /// A literal, or something that has an IRI.
 pub(crate) struct Value {
@@ -16,10 +15,8 @@ impl Side {
     pub fn values(&self, lexicon: &Lexicon, node: u32, path: &PathName) -> Vec<Value> {
         if !matches!(path.view, View::Value | View::Forward) {
             let facts = self.facts[node].iter().filter(|fact| self.path_name(fact.path) == *path);
-            let text = |fact: &super::Fact| match (path.view, lexicon.form(fact.value)) {
-                (_, Form::Date { parts: [year, month, 0], .. }) => format!("{year:04}-{month:02}"),
-                (_, Form::Date { parts: [year, month, day], .. }) => format!("{year:04}-{month:02}-{day:02}"),
-                (View::Start | View::End, _) => lexicon.keys.get(fact.value).to_owned(),
+            let text = |fact: &super::Fact| match path.view {
+                View::Start | View::End => lexicon.keys.get(fact.value).to_owned(),
                 _ => self.written(fact).into_owned(),
             };
             return facts.map(|fact| Value { text: text(fact), iri: None }).collect();

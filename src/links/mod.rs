@@ -1,12 +1,13 @@
 //! Links, and the files that hold them.
 
 mod alignment;
+pub(crate) mod audit;
 pub(crate) mod binding;
 pub(crate) mod curies;
 mod mapping_set;
 pub(crate) mod matched;
 mod read;
-mod relation;
+pub(crate) mod relation;
 pub(crate) mod sssom;
 mod table;
 mod void;
@@ -17,6 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use binding::Unbound;
 pub use mapping_set::MappingSet;
 
+pub use audit::Audit;
 use serde::{Deserialize, Serialize};
 #[cfg(any(test, fuzzing))]
 pub(crate) use table::Scores;
@@ -103,6 +105,9 @@ pub struct LinkSet {
     /// The same for `skos:narrowMatch`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub narrower: Vec<Link>,
+    /// The source and the target of each link that was checked in a random audit, and whether it was right.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub audited: BTreeSet<(String, String, bool)>,
 }
 
 /// How a later set of links differs from an earlier one.
@@ -132,6 +137,7 @@ impl LinkSet {
         self.terms.extend(other.terms);
         self.broader.extend(other.broader);
         self.narrower.extend(other.narrower);
+        self.audited.extend(other.audited);
         self.tidy();
     }
 

@@ -3,7 +3,7 @@
 use crate::store::iri::local_name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Relation {
+pub(crate) enum Relation {
     Same,
     Different,
     Unsure,

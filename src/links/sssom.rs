@@ -4,11 +4,12 @@ use std::io::{self, Write};
 
 use sha2::{Digest, Sha256};
 
+use super::audit::AUDIT_COMMENT;
 use super::curies::Curies;
 use super::relation::Relation;
 use super::table::probability;
 use super::{Link, LinkSet, LinkWriter, MappingSet, Origin};
-use crate::load::table::Table;
+use crate::load::table::{Row, Table};
 use crate::store::iri;
 use crate::{Error, Prefixes, Result};
 
@@ -97,11 +98,34 @@ fn header_file(file: &str) -> Option<String> {
         .map(|path| path.display().to_string())
 }
 
+/// What one row of the table says.
+pub(crate) struct Mapping<'a> {
+    pub row: &'a Row,
+    pub link: Link,
+    pub predicate: String,
+    pub relation: Relation,
+    pub labels: [&'a str; 2],
+    pub is_audited: bool,
+}
+
 /// `None` if the text is some other table.
 pub(super) fn read(file: &str, text: &str) -> Result<Option<LinkSet>> {
-    let Some(Sheet { prefixes, table }) = Sheet::read(file, text)? else { return Ok(None) };
-    let columns = COLUMNS.map(|name| table.column(&[name]));
+    let Some(sheet) = Sheet::read(file, text)? else { return Ok(None) };
     let mut set = LinkSet::default();
+    for Mapping { link, relation, labels, is_audited, .. } in mappings(file, &sheet)? {
+        set.note_label(&link.source, labels[0]);
+        set.note_label(&link.target, labels[1]);
+        if is_audited && [Relation::Same, Relation::Different].contains(&relation) {
+            set.audited.insert((link.source.clone(), link.target.clone(), relation == Relation::Same));
+        }
+        set.add(relation, link);
+    }
+    Ok(Some(set))
+}
+
+/// The rows that relate two entities.
+pub(crate) fn mappings<'a>(file: &str, Sheet { prefixes, table }: &'a Sheet) -> Result<Vec<Mapping<'a>>> {
+    let (columns, mut mappings) = (COLUMNS.map(|name| table.column(&[name])), Vec::new());
     let types = ["subject_type", "object_type"].map(|name| table.column(&[name]));
     for row in &table.rows {
         let fail = |message: String| Error::syntax(file, (row.line, 1), message);
@@ -126,19 +150,24 @@ pub(super) fn read(file: &str, text: &str) -> Result<Option<LinkSet>> {
             _ => Origin::Matcher,
         };
         if source != NO_TERM && target != NO_TERM {
-            let (confidence, relation) =
-                (probability(confidence).map_err(fail)?, Relation::of_predicate(&expand(predicate)?));
-            set.note_label(&source, subject_label);
-            set.note_label(&target, object_label);
-            if confidence > 0.0 {
-                set.add(
-                    if modifier.is_empty() { relation } else { relation.negated() },
-                    Link { source, target, confidence, origin },
-                );
-            }
+            let (confidence, predicate) = (probability(confidence).map_err(fail)?, expand(predicate)?);
+            let relation = match Relation::of_predicate(&predicate) {
+                _ if confidence == 0.0 => Relation::Other,
+                relation if modifier.is_empty() => relation,
+                relation => relation.negated(),
+            };
+            let (link, labels) = (Link { source, target, confidence, origin }, [subject_label, object_label]);
+            mappings.push(Mapping {
+                row,
+                link,
+                predicate,
+                relation,
+                labels,
+                is_audited: comment.starts_with(AUDIT_COMMENT),
+            });
         }
     }
-    Ok(Some(set))
+    Ok(mappings)
 }
 
 /// In the order of [`COLUMNS`].

@@ -101,7 +101,7 @@ fn inverted(side: &Side, terms: usize, vectors: &Rows<Entry>) -> Rows<Entry> {
 fn normalise(vectors: &mut Rows<Entry>, terms: usize) {
     let mut holders = vec![0_u32; terms];
     vectors.items().iter().for_each(|&(term, _)| holders[term as usize] += 1);
-    let weights: Vec<f32> = holders.into_iter().map(|holders| super::search::rarity(holders, vectors.len())).collect();
+    let weights: Vec<f32> = holders.into_iter().map(|holders| super::ranking::rarity(holders, vectors.len())).collect();
     vectors.for_each_mut(|row| {
         row.iter_mut().for_each(|(term, weight)| *weight *= weights[*term as usize]);
         let length = row.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();

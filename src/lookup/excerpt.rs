@@ -1,6 +1,6 @@
 //! A small graph with some entities of an index, and all that is needed to compare them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use oxrdf::{BlankNodeRef, TermRef};
 use rustc_hash::FxHashMap;
@@ -21,7 +21,7 @@ pub(crate) struct Excerpt {
     pub graph: Graph,
     pub whole: Whole,
     /// The IRIs that are entities in the whole graph, whatever they look like here.
-    pub entities: Vec<String>,
+    pub entities: BTreeMap<String, TermId>,
 }
 
 struct Copier<'a> {
@@ -59,7 +59,7 @@ impl Excerpt {
         let (nothing, selection) = (Graph::from_iter([]), Selection::default());
         let request = |graph, named| Request { graph, selection: &selection, name: "", named, with_schema: true };
         let requests =
-            [request(&nothing, Vec::new()), request(&self.graph, self.entities.iter().map(String::as_str).collect())];
+            [request(&nothing, Vec::new()), request(&self.graph, self.entities.keys().map(String::as_str).collect())];
         Description::new(requests, &[], false, Some(self.whole.clone()))
     }
 }
@@ -78,13 +78,13 @@ impl Index {
         }
         neighbours.into_iter().try_for_each(|neighbour| copier.describe(neighbour).map(drop))?;
 
-        let (mut terms, mut entities) = (FxHashMap::default(), Vec::new());
+        let (mut terms, mut entities) = (FxHashMap::default(), BTreeMap::new());
         for &id in copier.triples.iter().flatten().chain(&chosen) {
             if terms.contains_key(&id) {
                 continue;
             }
             let (term, flags) = (stored.graph.term(&stored.blocks, id)?, self.flags(id)?);
-            entities.extend((flags & IS_ENTITY != 0).then(|| term[1..].to_owned()));
+            entities.extend((flags & IS_ENTITY != 0).then(|| (term[1..].to_owned(), id)));
             // Whether an IRI folds depends on the whole graph. A blank node always does.
             terms.insert(id, if flags & IS_FOLDED != 0 { Err(format!("n{id}")) } else { Ok(term) });
         }

@@ -8,6 +8,7 @@ mod build;
 mod excerpt;
 mod lists;
 mod postings;
+mod ranking;
 mod search;
 mod triples;
 
@@ -22,12 +23,11 @@ use self::blocks::{Blocks, u64_at};
 pub(crate) use self::build::Property;
 use self::build::{FLAGS_PER_LIST, IS_CANDIDATE, Searchable};
 pub(crate) use self::excerpt::Excerpt;
-pub(crate) use self::search::Filter;
-use self::search::Scores;
+pub(crate) use self::ranking::Filter;
 use self::triples::StoredGraph;
 use crate::index::naming::named_twice;
 use crate::index::whole::{Census, Key, Layout};
-use crate::store::{Pool, TermId, decode};
+use crate::store::{TermId, decode};
 use crate::{Error, Graph, Result};
 
 /// Raise this when values are spelt, split or keyed in another way. An older index is then searched as if it were a graph.
@@ -39,14 +39,11 @@ const SEARCH_VERSION: u32 = 1;
 #[derive(Clone)]
 pub struct Index(Arc<Stored>);
 
-type ScorePool = Pool<[Scores; 2], Box<dyn Fn() -> [Scores; 2] + Send + Sync>>;
-
 struct Stored {
     blocks: Blocks,
     graph: StoredGraph,
     searchable: Searchable,
     layout: Arc<Layout>,
-    scores: ScorePool,
     /// The first failure to read a count, as [`Census`] cannot report it.
     failure: OnceLock<String>,
 }
@@ -137,11 +134,8 @@ impl Index {
     }
 
     fn of(blocks: Blocks, graph: StoredGraph, searchable: Searchable) -> Self {
-        // No sound index has more terms than bytes.
-        let terms = (graph.iris.end as usize).min(blocks.len());
-        let scores: ScorePool = Pool::new(Box::new(move || [Scores::new(terms), Scores::new(terms)]));
         let layout = Arc::new(searchable.layout.clone());
-        Self(Arc::new(Stored { blocks, graph, searchable, layout, scores, failure: OnceLock::new() }))
+        Self(Arc::new(Stored { blocks, graph, searchable, layout, failure: OnceLock::new() }))
     }
 
     /// Writes the index as a file.

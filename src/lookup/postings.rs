@@ -89,20 +89,36 @@ impl KeyTable {
     }
 }
 
-/// The entities that have a key.
-pub(super) struct Postings<'a>(Cow<'a, [u8]>);
+/// The entities that have a key, in ascending order, and how many of them have been read.
+pub(super) struct Postings<'a> {
+    bytes: Cow<'a, [u8]>,
+    read: usize,
+}
 
 impl Record {
     /// Empty for a key that is only counted.
     pub fn postings(self, blocks: &Blocks) -> Result<Postings<'_>> {
         let (start, length) = (self.offset as usize, POSTING_BYTES * self.holders as usize);
-        blocks.read(if self.offset == NO_POSTINGS { 0..0 } else { start..start.saturating_add(length) }).map(Postings)
+        let bytes = blocks.read(if self.offset == NO_POSTINGS { 0..0 } else { start..start.saturating_add(length) })?;
+        Ok(Postings { bytes, read: 0 })
     }
 }
 
 impl Postings<'_> {
-    pub fn iter(&self) -> impl Iterator<Item = Entry> {
-        let (postings, _) = self.0.as_chunks::<POSTING_BYTES>();
-        postings.iter().map(|&[a, b, c, d, weight]| (u32::from_le_bytes([a, b, c, d]), f32::from(weight) / 255.0))
+    fn first(&self) -> Option<Entry> {
+        let &[a, b, c, d, weight] = self.bytes.as_chunks::<POSTING_BYTES>().0.get(self.read)?;
+        Some((u32::from_le_bytes([a, b, c, d]), f32::from(weight) * (1.0 / 255.0)))
+    }
+
+    /// The next entity.
+    pub fn peek(&self) -> Option<u32> {
+        self.first().map(|entry| entry.0)
+    }
+
+    /// Takes the next entity and its weight, if it is one of the `count` from `start` on.
+    pub fn next_within(&mut self, start: u32, count: u32) -> Option<Entry> {
+        self.first()
+            .filter(|entry| entry.0.checked_sub(start).is_some_and(|place| place < count))
+            .inspect(|_| self.read += 1)
     }
 }

@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
+use super::Index;
 use super::blocks::u32_at;
-use super::{Index, Stored};
-use crate::best::{by_score, keep_best, push_best};
+use super::ranking::{Filter, best};
+use crate::best::by_score;
 use crate::index::whole::{Counted, Key};
 use crate::index::{Alone, Description, RIGHT, Role, View, iri_key};
 use crate::search::Entry;
@@ -20,58 +21,16 @@ pub(super) struct Search {
 }
 
 pub(super) const SEARCHES: [Search; 4] = [
-    Search { analysis: terms::WORDS, finds: 8 },
-    Search { analysis: terms::SPELLING, finds: 6 },
-    Search { analysis: terms::CODES, finds: 3 },
-    Search { analysis: terms::VALUES, finds: 6 },
+    Search { analysis: terms::WORDS, finds: 6 },
+    Search { analysis: terms::SPELLING, finds: 4 },
+    Search { analysis: terms::CODES, finds: 2 },
+    Search { analysis: terms::VALUES, finds: 4 },
 ];
 /// How many entities are found by their IRIs or their neighbours, and how many by all the searches together.
 const FOUND_BY_MENTIONS: usize = 3;
-const FOUND_BY_ALL: usize = 12;
-/// A search reads about this many postings, rarest keys first.
-const POSTINGS_BUDGET: usize = 20_000;
-
-/// Which entities a search may find.
-pub(crate) type Filter<'a> = &'a (dyn Fn(TermId) -> Result<bool> + Sync);
-
-/// A score for each term of the graph, and the terms whose score is not 0.
-pub(super) struct Scores {
-    of_term: Vec<f32>,
-    touched: Vec<TermId>,
-}
-
-impl Scores {
-    pub fn new(terms: usize) -> Self {
-        Self { of_term: vec![0.0; terms], touched: Vec::new() }
-    }
-
-    fn add(&mut self, (entity, score): Entry) {
-        let Some(sum) = self.of_term.get_mut(entity as usize) else { return };
-        if *sum == 0.0 {
-            self.touched.push(entity);
-        }
-        *sum += score + f32::MIN_POSITIVE;
-    }
-
-    /// The `count` best that pass the filter. All the scores go to `pass_on`, and are 0 here afterwards.
-    fn take_best(&mut self, count: usize, filter: Filter<'_>, mut pass_on: impl FnMut(Entry)) -> Result<Vec<Entry>> {
-        let (mut best, mut floor, mut failure) = (Vec::new(), 0.0, None);
-        for entity in self.touched.drain(..) {
-            let score = std::mem::take(&mut self.of_term[entity as usize]);
-            pass_on((entity, score));
-            if score > floor && filter(entity).map_err(|error| failure = Some(error)) == Ok(true) {
-                floor = push_best(&mut best, (entity, score), count).unwrap_or(floor);
-            }
-        }
-        keep_best(&mut best, count);
-        failure.map_or(Ok(best), Err)
-    }
-}
-
-/// The inverse document frequency.
-pub(super) fn rarity(holders: u32, entities: usize) -> f32 {
-    (entities as f32 / holders.max(1) as f32).ln_1p()
-}
+const FOUND_BY_ALL: usize = 10;
+/// A search reads about this many postings, times its breadth.
+const POSTINGS_BUDGET: usize = 8000;
 
 /// The keys by which another graph may cite a node: its IRI, and the IRIs and the names of what it points to.
 pub(super) fn mentions(description: &Description, node: u32) -> Vec<Key> {
@@ -115,17 +74,11 @@ impl Index {
         queries.push((mentioned, FOUND_BY_MENTIONS));
 
         let find = |node: u32| {
-            self.0.scores.with(|[own, all]| {
-                let mut found = Vec::new();
-                let searched = queries.iter().try_for_each(|(keys, finds)| {
-                    let read = self.0.score(&keys[node], own);
-                    found.extend(own.take_best(finds * breadth, filter, |entry| all.add(entry))?);
-                    read
-                });
-                // The scores must be 0 again for the next search, whatever became of this one.
-                found.extend(all.take_best(FOUND_BY_ALL * breadth, filter, drop)?);
-                searched.map(|()| Vec::from_iter(found.into_iter().map(|entry| entry.0)))
-            })
+            let weighted = |(keys, finds): &(Rows<(Key, f32)>, usize)| {
+                Ok((self.0.weighted(&keys[node], POSTINGS_BUDGET * breadth)?, finds * breadth))
+            };
+            let found = best(queries.iter().map(weighted).collect::<Result<_>>()?, FOUND_BY_ALL * breadth, filter)?;
+            Ok(Vec::from_iter(found.into_iter().map(|entry| entry.0)))
         };
         Ok((0..side.len() as u32).into_par_iter().map(find).collect::<Result<Vec<_>>>()?.concat())
     }
@@ -152,36 +105,9 @@ impl Index {
             }
         }
         let words: Vec<(Key, f32)> = prefix.split(' ').map(|word| (Counted::Word.key(word), 1.0)).collect();
-        let mut by_words = stored.scores.with(|[scores, _]| {
-            let read = stored.score(&words, scores);
-            scores.take_best(count, filter, drop).and_then(|best| read.map(|()| best))
-        })?;
+        let mut by_words = best(vec![(stored.weighted(&words, POSTINGS_BUDGET)?, count)], 0, filter)?;
         by_words.sort_by(by_score);
         by_words.retain(|entry| !found.contains(&entry.0));
         Ok(found.into_iter().chain(by_words.into_iter().map(|entry| entry.0)).take(count).collect())
-    }
-}
-
-impl Stored {
-    /// Adds each entity's cosine with a query.
-    fn score(&self, query: &[(Key, f32)], scores: &mut Scores) -> Result<()> {
-        let (mut records, mut squared_length) = (Vec::new(), 0.0);
-        for &(key, weight) in query {
-            let record = self.searchable.keys.find(&self.blocks, key)?;
-            let weight = weight * rarity(record.map_or(0, |record| record.holders), self.searchable.layout.entities);
-            squared_length += weight * weight;
-            records.extend(record.map(|record| (record, weight)));
-        }
-        records.sort_by_key(|(record, _)| record.holders);
-        let mut read = 0;
-        for (record, weight) in records {
-            if read > 0 && read + record.holders as usize > POSTINGS_BUDGET {
-                break;
-            }
-            read += record.holders as usize;
-            let weight = weight / f32::sqrt(squared_length);
-            record.postings(&self.blocks)?.iter().for_each(|(entity, own)| scores.add((entity, weight * own)));
-        }
-        Ok(())
     }
 }

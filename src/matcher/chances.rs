@@ -52,11 +52,11 @@ pub(super) fn count_links(
 }
 
 /// m for one field of one class pair. The links of the other class pairs, `all` less its `own`, are its prior.
-pub(super) fn same(levels: &[Level], own: &Table, all: &Table) -> Table {
+pub(super) fn same(prior: &Table, own: &Table, all: &Table) -> Table {
     let others = std::array::from_fn(|level| (all[level] - own[level]).max(0.0));
     // A fraction of one link says little, and would mostly confirm itself.
     let own = own.map(|count| count * count / (count + 1.0));
-    posterior(&own, &posterior(&others, &prior_same(levels), PRIOR_LINKS), PRIOR_LINKS)
+    posterior(&own, &posterior(&others, prior, PRIOR_LINKS), PRIOR_LINKS)
 }
 
 pub(super) fn sum<'a>(counts: impl Iterator<Item = &'a Vec<Table>>, fields: usize) -> Vec<Table> {

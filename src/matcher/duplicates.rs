@@ -142,7 +142,7 @@ impl Matcher {
         );
         let model = |group: usize| {
             let same =
-                |field: usize| chances::same(&fitting.layout.levels[field], &counts[group][field], &all_counts[field]);
+                |field: usize| chances::same(&fitting.prior_of(field), &counts[group][field], &all_counts[field]);
             let same: Vec<_> = (0..fields).map(same).collect();
             (
                 fitting.groups[group].0,

@@ -230,7 +230,15 @@ impl<'a> Fitting<'a> {
     }
 
     fn prior_same(&self) -> Vec<Table> {
-        self.layout.levels.iter().map(|levels| chances::prior_same(levels)).collect()
+        (0..self.layout.scales.len()).map(|field| self.prior_of(field)).collect()
+    }
+
+    /// m before anything is learnt. Partners are taken to be as complete as any two entities.
+    pub fn prior_of(&self, field: usize) -> Table {
+        match self.layout.scales[field] {
+            Scale::Completeness => self.strangers[field],
+            _ => chances::prior_same(&self.layout.levels[field]),
+        }
     }
 
     fn no_overlap(&self) -> Overlap {
@@ -282,8 +290,7 @@ impl<'a> Fitting<'a> {
 
         let model = |group: usize| {
             let classes = self.groups[group].0;
-            let same =
-                |field: usize| chances::same(&self.layout.levels[field], &counts[group][field], &all_counts[field]);
+            let same = |field: usize| chances::same(&self.prior_of(field), &counts[group][field], &all_counts[field]);
             // A class pair departs from the shared weights as far as its own links demand.
             let coefficients = if self.groups.len() > 1 && overlaps[group].links >= PSEUDO_LINKS {
                 look_alikes::improve(
@@ -390,7 +397,7 @@ impl<'a> Fitting<'a> {
     pub fn model(&self, prior: LogOdds, same: &[Table], coefficients: Vec<f32>) -> ClassPairModel {
         let field = |field: usize| {
             let (scale, levels) = (self.layout.scales[field], &self.layout.levels[field]);
-            let (prior, weights) = (chances::prior_same(levels), self.layout.weights(&coefficients, field));
+            let (prior, weights) = (self.prior_of(field), self.layout.weights(&coefficients, field));
             let mut model = FieldModel::default();
             for (at, level) in levels.iter().enumerate() {
                 let chance = same[field][at] + PRIOR_SHARE * (prior[at] - same[field][at]);
@@ -405,6 +412,10 @@ impl<'a> Fitting<'a> {
                     against_look_alike: weights[at],
                     ..against_twin(scale, level, (believed / prior[at]).ln() as f32)
                 };
+            }
+            if scale == Scale::Completeness {
+                // Strangers are drawn from all classes, so being complete or bare as its class is must not help a pair.
+                model[..2].iter_mut().for_each(|level| level.same = level.same.min(level.stranger));
             }
             model
         };

@@ -115,6 +115,8 @@ pub(crate) enum Scale {
     Identifier,
     /// Whether two properties hold the same values in linked instances.
     Usage,
+    /// Whether any attribute could be compared. Where the links nearly all have one, a bare record is seldom a partner.
+    Completeness,
 }
 
 impl Scale {
@@ -125,7 +127,7 @@ impl Scale {
 
     /// Whether two entities that have nothing but names can be compared on it.
     pub fn reads_names(self) -> bool {
-        matches!(self, Self::Name | Self::Text(_) | Self::Meaning(_) | Self::Codes(_))
+        matches!(self, Self::Name | Self::Text(_) | Self::Meaning(_) | Self::Codes(_) | Self::Completeness)
     }
 
     pub fn given(self) -> Option<Given> {

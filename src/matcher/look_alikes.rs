@@ -54,6 +54,10 @@ impl Layout {
         features.push((0, 1.0));
         for ((outcome, start), scale) in outcomes.iter().zip(&self.starts).zip(&self.scales) {
             let Some((level, upper)) = outcome.split() else { continue };
+            // Nearly every pair is complete, so a weight for that would be a second intercept.
+            if *scale == Scale::Completeness && level == 0 {
+                continue;
+            }
             features.push((start + LEVELS + level, 1.0 - upper));
             if upper > 0.0 {
                 features.push((start + LEVELS + level + 1, upper));

@@ -50,6 +50,10 @@ impl Outcome {
         (self.position != u8::MAX).then(|| (usize::from(level), f32::from(steps) / f32::from(Self::STEPS)))
     }
 
+    pub fn nearest_level(self) -> Option<usize> {
+        self.split().map(|(level, upper)| level + usize::from(upper >= 0.5))
+    }
+
     pub fn chance(self) -> f32 {
         if self.surprise == u8::MAX { 0.0 } else { (f32::from(self.surprise) / -4.0).exp2() }
     }

@@ -99,6 +99,9 @@ const USAGE: [Level; 2] = [
     level("linked instances have other values", 0.2, 1.0, -1.0),
 ];
 
+const COMPLETENESS: [Level; 2] =
+    [level("more than names was compared", 0.5, 0.5, 0.0), level("one has none of the other's details", 0.5, 0.5, 0.0)];
+
 const CODES: [Level; 3] = [
     level("a code that no other has", 0.6, 1e-4, 1.0),
     level("a common code", 0.2, 1e-2, -0.5),
@@ -113,6 +116,7 @@ impl Scale {
             Self::Date => DATE.into(),
             Self::Point => POINT.into(),
             Self::Measure => MEASURE.into(),
+            Self::Completeness => COMPLETENESS.into(),
             Self::Usage => USAGE.into(),
             Self::Identifier => IDENTIFIER.into(),
             // Where the names agree these only repeat that, until the links show more.

@@ -74,6 +74,7 @@ impl Clustering {
             target: graphs[self.graphs - 1].clone(),
             unbound: self.unbound,
             stray_seeds: 0,
+            audit: crate::Audit::of(self.settings.seeds.audited.iter().map(|verdict| verdict.2)),
             ..parts[0].clone()
         };
         (summary.class_pairs, summary.property_pairs) = Default::default();

@@ -160,12 +160,15 @@ impl Job {
         }
     }
 
+    /// An entity of each of two classes.
+    pub fn class_members(&self, classes: [u32; 2]) -> Pair {
+        SIDES.map(|side| self.classes[side].first_members[classes[side] as usize])
+    }
+
     /// The source's and the target's class, with `None` for entities that have none.
     pub fn class_iris(&self, classes: [u32; 2]) -> [Option<&str>; 2] {
-        self.orientation.turn(SIDES.map(|at| {
-            let (side, member) = (&self.description.sides[at], self.classes[at].first_members[classes[at] as usize]);
-            side.kind_iri(side.kinds[member as usize])
-        }))
+        let kinds = self.description.kinds(self.class_members(classes));
+        self.orientation.turn(SIDES.map(|side| self.description.sides[side].kind_iri(kinds[side])))
     }
 
     pub fn class_pair(&self, pair: Pair) -> [u32; 2] {

@@ -154,7 +154,8 @@ impl Linking {
         self.job.constraints.keep_to_cardinality(&mut links);
         let mut links = self.job.implied_links(links);
         links.retain(|&(pair, confidence)| {
-            is_given(pair) || (confidence > threshold && self.is_wanted(pair) && self.forbidden_by(pair).is_none())
+            let is_found = || confidence > threshold && self.is_wanted(pair) && self.forbidden_by(pair).is_none();
+            self.job.verdict(pair).unwrap_or_else(is_found)
         });
         links
     }

@@ -6,13 +6,13 @@ use super::rules;
 use crate::index::naming::named_pair;
 use crate::lookup::Excerpt;
 use crate::store::TermId;
-use crate::{Dataset, Graph, Index, LinkSet, Result, Selection, Settings};
+use crate::{Dataset, Graph, Index, LinkSet, Linking, Result, Selection, Settings};
 
 /// A graph is looked up in from this many IRIs, and this many for each row of the list.
 const MIN_IRIS: usize = 50_000;
 const MIN_IRIS_PER_ROW: usize = 50;
 /// A run can afford more candidates than one query of a service.
-const BREADTH: usize = 2;
+const BREADTH: usize = 3;
 
 /// One side of a job, as an excerpt of its index.
 pub(crate) struct LookedUp {
@@ -72,7 +72,7 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
     let ignored =
         Vec::from_iter(settings.ignored_properties.iter().filter(|name| !list.find_named(name).is_empty()).cloned());
     let mut found = index.search(list, &ignored, BREADTH, &|_| Ok(true))?;
-    let mut chosen: Option<(Graph, FxHashSet<TermId>)> = None;
+    let mut chosen: Option<FxHashSet<TermId>> = None;
     // Names that are no IRIs of the graph, and selections, can only be resolved in the whole of it.
     if selection.is_narrowing() || !are_spelt_as_in(&index, &settings.seeds)? {
         let whole = datasets[large].graph()?;
@@ -80,9 +80,9 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
         let (bound, _) = settings.seeds.bound_to(&both)?;
         found.extend(ends(&bound).filter_map(|iri| whole.find_iri(iri)));
         let ids = rules::bound(&selection, &whole).chosen(&whole, ["source", "target"][large])?;
-        chosen = ids.map(|ids| (whole, ids.into_iter().collect()));
+        chosen = ids.map(FxHashSet::from_iter);
     }
-    if let Some((_, ids)) = &chosen {
+    if let Some(ids) = &chosen {
         found.extend(index.search(list, &ignored, BREADTH, &|id| Ok(ids.contains(&id)))?);
     }
     let shared = list.iris().map(|id| list.text(id));
@@ -90,9 +90,9 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
         found.extend(index.find_entity(iri)?);
     }
     let excerpt = index.excerpt(&found, true)?;
-    if let Some((whole, ids)) = &chosen {
-        let is_chosen = |iri: &&String| whole.find_iri(iri).is_some_and(|id| ids.contains(&id));
-        let entities = Some(excerpt.entities.iter().filter(is_chosen).cloned().collect());
+    if let Some(ids) = &chosen {
+        let entities =
+            Some(excerpt.entities.iter().filter(|(_, id)| ids.contains(id)).map(|(iri, _)| iri.clone()).collect());
         *[&mut settings.source, &mut settings.target][large] = Selection { entities, ..Selection::default() };
     }
     let mut graphs = graphs;
@@ -101,8 +101,31 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
         graphs,
         settings,
         looked_up: Some(LookedUp { side: large, index, excerpt }),
-        chosen: chosen.map(|(_, ids)| ids.len()),
+        chosen: chosen.map(|ids| ids.len()),
     })
+}
+
+impl Linking {
+    /// The same job with its verdicts so far, if some of these IRIs are entities of the index that were not read.
+    pub(crate) fn including(&self, iris: Vec<String>) -> Result<Option<Self>> {
+        let Some(index) = &self.index else { return Ok(None) };
+        let [list, excerpt] = &self.job.description.sides;
+        let mut examined = self.settings.examined.clone();
+        for iri in iris
+            .into_iter()
+            .filter(|iri| excerpt.graph.find_iri(iri).is_none_or(|id| excerpt.graph.about(id).is_empty()))
+        {
+            if !examined.contains(&iri) && index.find_entity(&iri)?.is_some() {
+                examined.push(iri);
+            }
+        }
+        if examined.len() == self.settings.examined.len() {
+            return Ok(None);
+        }
+        let settings = Settings { seeds: self.known.clone(), examined, ..self.settings.clone() };
+        let datasets = self.orientation.turn([Dataset::Graph(list.graph.clone()), Dataset::Index(index.clone())]);
+        super::link_datasets(datasets.each_ref(), &settings, &crate::Silent).map(Some)
+    }
 }
 
 fn ends(links: &LinkSet) -> impl Iterator<Item = &str> {

@@ -88,11 +88,31 @@ pub fn link_with_progress(
 /// # Errors
 /// As for [`link`], or if an index is damaged.
 pub fn link_datasets(datasets: [&Dataset; 2], settings: &Settings, progress: &dyn Progress) -> Result<Linking> {
+    link_narrowed(datasets, settings, false, progress)
+}
+
+/// Links the rows of a sheet. Their names are in the columns that are known to hold them, and in no other.
+pub(crate) fn link_sheet(
+    rows: &Dataset,
+    target: &Dataset,
+    settings: &Settings,
+    progress: &dyn Progress,
+) -> Result<Linking> {
+    link_narrowed([rows, target], settings, true, progress)
+}
+
+fn link_narrowed(
+    datasets: [&Dataset; 2],
+    settings: &Settings,
+    knows_names: bool,
+    progress: &dyn Progress,
+) -> Result<Linking> {
     settings.check()?;
     let clock = Clock::new(progress);
     clock.begin("describe");
     let Narrowed { graphs, settings: narrowed, looked_up, chosen } = looking_up::narrowed(datasets, settings)?;
-    let mut linking = run_named(graphs.each_ref(), &narrowed, Task::Link { looked_up, fields: &[] }, clock)?;
+    let mut linking =
+        run_named(graphs.each_ref(), &narrowed, Task::Link { looked_up, fields: &[], knows_names }, clock)?;
     (linking.settings.source, linking.settings.target) = (settings.source.clone(), settings.target.clone());
     Ok(Linking { chosen_in_index: chosen, ..linking })
 }
@@ -106,7 +126,12 @@ pub(crate) fn link_query(
     settings: &Settings,
 ) -> Result<Linking> {
     let target = looked_up.excerpt.graph.clone();
-    run_named([query, &target], settings, Task::Link { looked_up: Some(looked_up), fields }, Clock::new(&Silent))
+    run_named(
+        [query, &target],
+        settings,
+        Task::Link { looked_up: Some(looked_up), fields, knows_names: true },
+        Clock::new(&Silent),
+    )
 }
 
 /// Finds the entities that one graph describes twice, among those of [`Settings::source`].
@@ -153,7 +178,7 @@ fn describe_for(
         Request { graph: graphs[1], selection: &settings.target, name: "target", named: named(), with_schema },
     ]);
     let excerpt = looked_up.map(|large| &large.excerpt);
-    requests[1].named.extend(excerpt.iter().flat_map(|excerpt| &excerpt.entities).map(String::as_str));
+    requests[1].named.extend(excerpt.iter().flat_map(|excerpt| excerpt.entities.keys()).map(String::as_str));
     let whole = excerpt.map(|excerpt| excerpt.whole.clone());
     Ok((Description::new(requests, &settings.ignored_properties, is_reflexive, whole)?, orientation))
 }
@@ -164,6 +189,8 @@ enum Task<'a> {
         looked_up: Option<LookedUp>,
         /// Properties that are known to say the same.
         fields: &'a [saved::Field],
+        /// Whether the source has no names beside those that its properties are called for.
+        knows_names: bool,
     },
     /// With the IRIs of the clusters within the source and within the target. Each cluster counts as one entity.
     Cluster {
@@ -201,9 +228,10 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
     let mut index = None;
     match task {
         Task::Cluster { duplicates } => job.set_duplicates(orientation.turn(duplicates)),
-        Task::Link { looked_up, fields } => {
+        Task::Link { looked_up, fields, knows_names } => {
             index = looked_up.map(|large| large.index);
             job.take_given(settings.matcher.clone(), fields)?;
+            job.given_pairing.knows_names = orientation.turn([knows_names, false]);
         }
         Task::Dedupe => {}
     }

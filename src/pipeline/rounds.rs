@@ -7,6 +7,7 @@ use super::unresolved::{self, Reading};
 use crate::Result;
 use crate::index::{Pair, RIGHT, SIDES, Sort};
 use crate::matcher::Matcher;
+use crate::matcher::weights::Learnt;
 use crate::resolve::linkage::Linkage;
 use crate::resolve::{Resolution, resolve};
 use crate::score::meaning::{Embedded, Meaning};
@@ -233,6 +234,9 @@ impl Learner {
         self.matcher = Matcher::new(self.scorer.scales(), &job.comparisons(&ranking.candidates, &self.strangers));
         if let Some(saved) = &job.matcher {
             saved.fix(&mut self.matcher, job, &self.scorer);
+        } else if job.description.whole.as_ref().is_some_and(|whole| whole.sample.is_empty()) {
+            // One query, with no strangers beside it, teaches no weights.
+            self.matcher.fix(|_| Learnt { intercept: 0.0, fields: Vec::new() });
         }
         self.fit(job, ranking, if self.is_hopeful { ITERATIONS_PER_ROUND } else { FIRST_ITERATIONS });
     }

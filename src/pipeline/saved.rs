@@ -137,7 +137,9 @@ impl SavedMatcher {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let is_for_values = |scale: Scale| scale.given().is_none() && ![Scale::Name, Scale::Usage].contains(&scale);
+        let is_for_values = |scale: Scale| {
+            scale.given().is_none() && ![Scale::Name, Scale::Usage, Scale::Completeness].contains(&scale)
+        };
         let fits = |(field, levels): (&Field, &Vec<LevelWeights>)| {
             field.properties.is_some() == is_for_values(field.scale)
                 && levels.len() == field.scale.levels().len()

@@ -35,6 +35,8 @@ pub struct Summary {
     pub unbound: crate::Unbound,
     /// The mean confidence of the links that were found.
     pub estimated_precision: Option<f64>,
+    /// The precision that a person measured, if the seeds hold an audit.
+    pub audit: Option<crate::Audit>,
     /// How often the links were revised.
     pub rounds: usize,
     /// How many distinct texts the language model read.
@@ -106,6 +108,7 @@ impl Linking {
             unbound: self.unbound,
             estimated_precision: (!found.is_empty() && self.learner.is_some())
                 .then(|| found.iter().sum::<f64>() / found.len() as f64),
+            audit: crate::Audit::of(self.settings.seeds.audited.iter().map(|verdict| verdict.2)),
             rounds: self.learner.as_ref().map_or(0, |learner| learner.rounds),
             texts_embedded: self.texts.embedded,
             texts_cached: self.texts.cached,
@@ -225,6 +228,7 @@ impl fmt::Display for Summary {
             .iter()
             .try_for_each(|precision| write!(out, "   estimated precision {:.1}%", precision * 100.0))?;
         writeln!(out)?;
+        self.audit.iter().try_for_each(|audit| writeln!(out, "{audit}."))?;
         let class_pairs = if self.clusters.is_some() { &[] } else { &self.class_pairs[..] };
         if !class_pairs.is_empty() {
             writeln!(out, "\nLinks by class")?;

@@ -40,8 +40,12 @@ impl Reconciler {
     fn record(&self, description: &Description, iri: &str, rows: usize) -> Option<Record> {
         let side = &description.sides[RIGHT];
         let (node, label) = (side.find(iri)?, side.label_of(iri));
-        let mut shown: Vec<_> =
-            self.catalogue.properties.iter().filter(|(_, property)| property.role != Role::Part).collect();
+        let mut shown: Vec<_> = self
+            .catalogue
+            .properties
+            .iter()
+            .filter(|(_, property)| property.role != Role::Part && property.path.steps != [iri::RDF_TYPE])
+            .collect();
         // Dates tell namesakes apart best.
         shown.sort_by_key(|(_, property)| (property.scale != Scale::Date, property.path.view == View::Value));
         let row = |(named, property): &(Named, Property)| {

@@ -138,12 +138,14 @@ impl Reconciler {
         if found.is_empty() {
             return Ok(Vec::new());
         }
-        let looked_up = LookedUp { side: 1, index: self.index.clone(), excerpt: self.index.excerpt(&found, false)? };
+        let excerpt = self.index.excerpt(&found, false)?;
+        let entities = excerpt.entities.clone();
+        let looked_up = LookedUp { side: 1, index: self.index.clone(), excerpt };
         let linking = crate::pipeline::link_query(&graph, looked_up, &fields, &self.settings)?;
         let mut candidates = Vec::new();
         for found in linking.answers(&[query::IRI.to_owned()], count)?.iter().flat_map(|answer| &answer.candidates) {
             // A neighbour of what was found is a rival, but need not be of the wanted type.
-            let Some(entity) = self.index.find_iri(&found.target.iri)? else { continue };
+            let Some(&entity) = entities.get(&found.target.iri) else { continue };
             if filter(entity)? {
                 candidates.push(self.candidate(entity, found)?);
             }

@@ -1,106 +1,198 @@
-//! Adds decisions to an SSSOM file as text, so that its other rows, columns and metadata stay as they are.
+//! The decisions in an SSSOM file. It is edited as text, so that its other rows, columns and metadata stay as they are.
+//!
+//! Several reviews may share a file. Each change is made under a lock, to what the file holds at that moment.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
+use crate::links::audit::AUDIT_COMMENT;
 use crate::links::curies::Curies;
-use crate::links::sssom::{self, COLUMNS, Sheet};
+use crate::links::relation::Relation;
+use crate::links::sssom::{self, COLUMNS, Mapping, Sheet};
 use crate::store::iri::SAME_AS;
-use crate::{Error, Link, Result, Staged};
+use crate::{Error, Link, Origin, Result, Staged};
 
 /// Without these, a decision could not be told from a match or from its opposite.
 const NEEDED_COLUMNS: [&str; 5] =
     ["subject_id", "predicate_id", "predicate_modifier", "object_id", "mapping_justification"];
+/// A change of mind sets these, and leaves the rest of the row.
+const VERDICT_COLUMNS: [&str; 4] = ["predicate_id", "predicate_modifier", "mapping_justification", "confidence"];
+/// The predicate of a pair that was skipped. It claims nothing, and no run reads it.
+const SKIPPED: &str = "http://www.w3.org/2000/01/rdf-schema#seeAlso";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Decision {
+    Same,
+    Different,
+    Skipped,
+}
+
+/// A row of the file that holds a decision.
+pub(super) struct Entry {
+    /// Its source and its target, as the file has them.
+    pub names: [String; 2],
+    pub labels: [String; 2],
+    pub decision: Decision,
+    pub is_audited: bool,
+    line: u64,
+}
+
+/// A new decision on a pair, or with `None` the end of one.
+pub(super) struct Edit {
+    pub link: Link,
+    pub labels: [String; 2],
+    pub decision: Option<Decision>,
+    pub is_audited: bool,
+    /// The numbers of the entries that are about this pair.
+    pub replaces: Vec<usize>,
+}
 
 pub(super) struct DecisionFile {
     path: PathBuf,
-    text: String,
-    /// For each decision of this sitting: where prefixes were put in, how long they are, and where its row starts.
-    edits: Vec<[usize; 3]>,
-    /// What was last read or written, to notice another writer.
+    /// What was last read or written.
     on_disk: Vec<u8>,
+    text: String,
+    /// Oldest first.
+    pub entries: Vec<Entry>,
+}
+
+impl Decision {
+    pub fn verdict(self) -> Option<bool> {
+        (self != Self::Skipped).then_some(self == Self::Same)
+    }
+}
+
+impl Entry {
+    fn of(mapping: Mapping<'_>) -> Option<Self> {
+        let decision = match mapping.relation {
+            Relation::Same => Decision::Same,
+            Relation::Different => Decision::Different,
+            _ if mapping.predicate == SKIPPED && mapping.link.origin == Origin::Given => Decision::Skipped,
+            _ => return None,
+        };
+        let (names, labels) = ([mapping.link.source, mapping.link.target], mapping.labels.map(str::to_owned));
+        Some(Self { names, labels, decision, is_audited: mapping.is_audited, line: mapping.row.line })
+    }
 }
 
 impl DecisionFile {
     pub fn open(path: &Path) -> Result<Self> {
-        let name = path.to_string_lossy();
-        if !name.to_lowercase().ends_with(".sssom.tsv") {
-            return Err(Error::Usage(format!("{name}: decisions go to a file whose name ends in .sssom.tsv")));
+        if !path.to_string_lossy().to_lowercase().ends_with(".sssom.tsv") {
+            return Err(Error::Usage(format!(
+                "{}: decisions go to a file whose name ends in .sssom.tsv",
+                path.display()
+            )));
         }
-        let on_disk = if path.exists() { std::fs::read(path).map_err(Error::io(&name))? } else { Vec::new() };
-        let text = if on_disk.is_empty() {
+        let mut file = Self { path: path.to_owned(), on_disk: Vec::new(), text: String::new(), entries: Vec::new() };
+        file.reload().map(|_| file)
+    }
+
+    fn name(&self) -> String {
+        self.path.to_string_lossy().into_owned()
+    }
+
+    /// Reads the file again if it has changed, and says whether it had.
+    pub fn reload(&mut self) -> Result<bool> {
+        let name = self.name();
+        let bytes = if self.path.exists() { std::fs::read(&self.path).map_err(Error::io(&name))? } else { Vec::new() };
+        if bytes == self.on_disk && !self.text.is_empty() {
+            return Ok(false);
+        }
+        let text = if bytes.is_empty() {
             sssom::header(Curies::new(sssom::built_in()), &crate::MappingSet::default(), &super::random_token()?)
                 + &COLUMNS.join("\t")
         } else {
             crate::read_text(&name)?
         };
-        let file = Self {
-            path: path.to_owned(),
-            text: text.trim_end_matches(['\r', '\n']).to_owned() + "\n",
-            edits: Vec::new(),
-            on_disk,
-        };
-        file.layout()?;
-        Ok(file)
+        let text = text.trim_end_matches(['\r', '\n']).to_owned() + "\n";
+        let (sheet, ..) = layout(&name, &text)?;
+        self.entries = sssom::mappings(&name, &sheet)?.into_iter().filter_map(Entry::of).collect();
+        (self.on_disk, self.text) = (bytes, text);
+        Ok(true)
     }
 
-    /// The parsed file, where its `curie_map` starts, and what precedes each entry there.
-    fn layout(&self) -> Result<(Sheet, usize, &str)> {
-        let sheet = Sheet::read(&self.path.to_string_lossy(), &self.text)?;
-        let has_columns = |sheet: &Sheet| {
-            sheet.table.separator == Some('\t')
-                && NEEDED_COLUMNS.iter().all(|name| sheet.table.column(&[name]).is_some())
-        };
-        let map = self.text.find("curie_map:").and_then(|at| {
-            let (rest_of_line, entries) = self.text[at..].split_once('\n')?;
-            let indent = &entries[..entries.find(|character| !"# ".contains(character))?];
-            (rest_of_line.trim_end() == "curie_map:" && indent.starts_with("# "))
-                .then(|| (self.text.len() - entries.len(), indent))
-        });
-        sheet.filter(has_columns).zip(map).map(|(sheet, (start, indent))| (sheet, start, indent)).ok_or_else(|| {
+    /// Keeps other reviews from the file until the result is dropped. The file itself is replaced, and cannot hold a lock.
+    pub fn lock(&self) -> Result<File> {
+        let real = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let path = real.with_file_name(format!(".{}.lock", real.file_name().unwrap_or_default().to_string_lossy()));
+        let lock = File::options().create(true).append(true).open(&path).and_then(|lock| lock.lock().map(|()| lock));
+        lock.map_err(Error::io(path.display()))
+    }
+
+    /// Makes all the edits, or none.
+    pub fn save(&mut self, edits: &[Edit]) -> Result<()> {
+        let (Sheet { prefixes: known, table }, map_start, indent) = layout(&self.name(), &self.text)?;
+        if edits.iter().any(|edit| edit.is_audited) && table.column(&["comment"]).is_none() {
+            return Err(Error::Input(format!(
+                "{}: an audit needs the column comment. Add it to the file",
+                self.name()
+            )));
+        }
+        let mut curies = Curies::new(known.clone());
+        let mut lines: Vec<String> = self.text.split_inclusive('\n').map(str::to_owned).collect();
+        let mut added = String::new();
+        for edit in edits {
+            let mut earlier = None;
+            for &number in &edit.replaces {
+                let at = table.rows.partition_point(|row| row.line < self.entries[number].line);
+                // A cell may run over several lines.
+                let end = table.rows.get(at + 1).map_or(lines.len(), |next| next.line as usize - 1);
+                lines[table.rows[at].line as usize - 1..end].iter_mut().for_each(String::clear);
+                earlier = Some(&table.rows[at]);
+            }
+            let Some(decision) = edit.decision else { continue };
+            let predicate = if decision == Decision::Skipped { SKIPPED } else { SAME_AS };
+            let labels = edit.labels.each_ref().map(|label| crate::links::spreadsheet_text(label));
+            let new = sssom::row(&edit.link, decision != Decision::Different, predicate, labels, &mut curies);
+            let cell = |(at, column): (usize, &String)| {
+                let own = COLUMNS.iter().position(|name| name == column).map_or("", |at| &new[at]);
+                let cell = earlier
+                    .filter(|_| !VERDICT_COLUMNS.contains(&column.as_str()))
+                    .map_or(own, |row| row.cell(Some(at)));
+                let is_marked = column == "comment" && edit.is_audited && !cell.starts_with(AUDIT_COMMENT);
+                if is_marked { format!("{AUDIT_COMMENT} {cell}").trim_end().to_owned() } else { cell.to_owned() }
+            };
+            let cells: Vec<String> = table.columns.iter().enumerate().map(cell).collect();
+            let line = sssom::line(cells.iter().map(String::as_str));
+            match earlier {
+                Some(row) => lines[row.line as usize - 1] = line,
+                None => added.push_str(&line),
+            }
+        }
+        let new_prefixes = curies.prefixes.iter().filter(|(name, _)| !known.contains_key(*name));
+        let mut text = lines.concat() + &added;
+        text.insert_str(
+            map_start,
+            &String::from_iter(new_prefixes.map(|(name, namespace)| sssom::declaration(indent, name, namespace))),
+        );
+        Staged::new(&self.path, |out| out.write_all(text.as_bytes()))?.commit()?;
+        self.reload().map(drop)
+    }
+}
+
+/// The parsed file, where its `curie_map` starts, and what precedes each entry there.
+fn layout<'a>(name: &str, text: &'a str) -> Result<(Sheet, usize, &'a str)> {
+    let has_columns = |sheet: &Sheet| {
+        sheet.table.separator == Some('\t') && NEEDED_COLUMNS.iter().all(|name| sheet.table.column(&[name]).is_some())
+    };
+    let map = text.find("curie_map:").and_then(|at| {
+        let (rest_of_line, entries) = text[at..].split_once('\n')?;
+        let indent = &entries[..entries.find(|character| !"# ".contains(character))?];
+        (rest_of_line.trim_end() == "curie_map:" && indent.starts_with("# "))
+            .then(|| (text.len() - entries.len(), indent))
+    });
+    Sheet::read(name, text)?
+        .filter(has_columns)
+        .zip(map)
+        .map(|(sheet, (start, indent))| (sheet, start, indent))
+        .ok_or_else(|| {
+            let columns = NEEDED_COLUMNS.join(", ");
             Error::Input(format!(
-                "{}: decisions are added only to SSSOM with tabs, a curie_map block and the columns {}",
-                self.path.display(),
-                NEEDED_COLUMNS.join(", ")
+                "{name}: decisions are added only to SSSOM with tabs, a curie_map block and the columns {columns}"
             ))
             .avoided_by(crate::Remedy::UseAsSeeds)
         })
-    }
-
-    pub fn add(&mut self, link: &Link, is_same: bool, labels: [String; 2]) -> Result<()> {
-        let (Sheet { prefixes: known, table }, map_start, indent) = self.layout()?;
-        let mut curies = Curies::new(known.clone());
-        let cells =
-            sssom::row(link, is_same, SAME_AS, labels.map(|label| crate::links::spreadsheet_text(&label)), &mut curies);
-        let declared: String = curies
-            .prefixes
-            .iter()
-            .filter(|(name, _)| !known.contains_key(*name))
-            .map(|(name, namespace)| sssom::declaration(indent, name, namespace))
-            .collect();
-        let cell = |column: &String| COLUMNS.iter().position(|name| name == column).map_or("", |at| &cells[at]);
-        let mut text = self.text.clone();
-        text.insert_str(map_start, &declared);
-        let edit = [map_start, declared.len(), text.len()];
-        text.push_str(&sssom::line(table.columns.iter().map(cell)));
-        self.save(text).map(|()| self.edits.push(edit))
-    }
-
-    pub fn remove_last(&mut self) -> Result<()> {
-        let Some(&[map_start, declared, row_start]) = self.edits.last() else { return Ok(()) };
-        self.save([&self.text[..map_start], &self.text[map_start + declared..row_start]].concat())?;
-        self.edits.pop();
-        Ok(())
-    }
-
-    fn save(&mut self, text: String) -> Result<()> {
-        if std::fs::read(&self.path).is_ok_and(|bytes| bytes != self.on_disk) {
-            return Err(Error::Input(format!(
-                "{} was changed by another program. Start the review again",
-                self.path.display()
-            )));
-        }
-        Staged::new(&self.path, |out| out.write_all(text.as_bytes()))?.commit()?;
-        (self.on_disk, self.text) = (text.clone().into_bytes(), text);
-        Ok(())
-    }
 }

@@ -111,7 +111,8 @@ impl LanguageModel {
         let record = |side: usize| {
             let mut room = MAX_ENTITY_CHARACTERS;
             let rows = card.rows.iter().filter(|row| !row.values[side].is_empty()).map(|row| {
-                let values: Vec<&str> = row.values[side].iter().map(|value| value.text.as_str()).collect();
+                let values: Vec<String> =
+                    row.values[side].iter().take(8).map(|value| shortened(&value.text, 300)).collect();
                 json!({ "property": row.properties[side], "values": values })
             });
             let fitting: Vec<Value> =

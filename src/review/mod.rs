@@ -1,65 +1,32 @@
 //! Who settles the doubtful links? A person, or a language model.
 
 mod chat;
+mod clusters;
 mod decisions;
 mod llm;
+mod queue;
+#[cfg(feature = "review-server")]
+mod search;
 #[cfg(feature = "review-server")]
 mod server;
+mod verdicts;
+#[cfg(feature = "review-server")]
+mod view;
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 pub use llm::{Consultation, LanguageModel, Reply, Verdict};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 #[cfg(feature = "review-server")]
 pub use server::ReviewServer;
 
-use self::decisions::DecisionFile;
-use crate::index::Pair;
+use self::decisions::{Decision, DecisionFile, Edit};
+use self::queue::Queued;
+use crate::explain::overview::{End, Links, Overview};
+use crate::links::binding::Binder;
 use crate::pipeline::rounds::Checkpoint;
-use crate::{Card, Error, Link, LinkSet, Linking, Origin, Result};
-
-/// Pairs with a probability this far from 0 and from 1 count as doubtful.
-const DOUBT: f32 = 0.1;
-/// A pair less likely than this is never asked about.
-const MIN_ASKED: f32 = 0.01;
-
-impl Linking {
-    /// The undecided pairs that are worth asking about, with their probabilities, least certain first.
-    fn open_pairs(&self) -> Vec<(Pair, f32)> {
-        let pairs =
-            self.ranking.candidates.pairs.iter().copied().zip(self.ranking.resolution.probabilities.iter().copied());
-        let is_open = |&(pair, probability): &(Pair, f32)| {
-            probability >= MIN_ASKED
-                && self.is_wanted(pair)
-                && !self.job.is_mirror(pair)
-                && self.job.verdict(pair).is_none()
-        };
-        let mut open: Vec<_> = pairs.filter(is_open).collect();
-        open.sort_by(|a, b| (a.1 - 0.5).abs().total_cmp(&(b.1 - 0.5).abs()));
-        open
-    }
-
-    fn doubtful_pairs(&self) -> impl Iterator<Item = Pair> + use<> {
-        self.open_pairs()
-            .into_iter()
-            .filter(|(_, probability)| (DOUBT..1.0 - DOUBT).contains(probability))
-            .map(|(pair, _)| pair)
-    }
-
-    /// Records a verdict, or with `None` takes it back. The matcher must then be revised.
-    fn record(&mut self, pair: Pair, verdict: Option<bool>, origin: Origin, confidence: f64) -> Link {
-        let link = Link { origin, confidence, ..self.link(pair, confidence) };
-        for links in [&mut self.known.links, &mut self.known.bans] {
-            links.retain(|known| known.source != link.source || known.target != link.target);
-        }
-        self.job.set_verdict(pair, verdict);
-        verdict
-            .into_iter()
-            .for_each(|is_same| if is_same { &mut self.known.links } else { &mut self.known.bans }.push(link.clone()));
-        self.known.tidy();
-        link
-    }
-}
+use crate::{Card, Clustering, Error, Link, LinkSet, Linking, Origin, Result, Staged};
 
 /// A pair to decide on.
 #[derive(Debug, Clone, Serialize)]
@@ -68,18 +35,61 @@ pub struct Question {
     pub card: Card,
     /// The matcher's probability that they are the same.
     pub confidence: f64,
-    evidence: serde_json::Value,
 }
 
-/// A person's pass through the doubtful pairs. Each decision is saved at once, and retrains the matcher.
+#[allow(clippy::large_enum_variant)]
+enum Subject {
+    /// Each decision retrains the matcher, from the checkpoint.
+    Links(Linking, Checkpoint),
+    /// Decisions split and join the clusters that were found, which are beside it.
+    Clusters(Clustering, Links),
+}
+
+/// An entity, by the number of its graph and its IRI.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Reference {
+    graph: usize,
+    iri: String,
+}
+
+/// A change of mind on a pair. It is refused if the pair is not as its maker saw it.
+#[derive(Debug, Clone, Deserialize)]
+struct Change {
+    ends: [Reference; 2],
+    was: Option<Decision>,
+    now: Option<Decision>,
+    #[serde(default)]
+    is_audited: bool,
+}
+
+/// A person's pass through the doubtful pairs. Each decision is saved at once.
 pub struct Review {
-    linking: Linking,
+    subject: Subject,
     file: DecisionFile,
-    checkpoint: Checkpoint,
-    /// This sitting's answers in order, with `None` for a skip.
-    history: Vec<(Pair, Option<bool>)>,
+    /// For each of the file's entries, its entities if the graphs have them. The lower comes first.
+    bound: Vec<Option<[End; 2]>>,
+    decided: BTreeMap<[End; 2], Decision>,
+    links: Links,
+    queue: Vec<Queued>,
+    /// What [`Review::undo`] takes back.
+    answers: Vec<Change>,
     /// The pair whose answer was just taken back.
-    again: Option<Pair>,
+    again: Option<[Reference; 2]>,
+    inputs: Vec<String>,
+    matcher_file: Option<PathBuf>,
+}
+
+fn ordered([a, b]: [End; 2]) -> [End; 2] {
+    [a.min(b), a.max(b)]
+}
+
+impl Subject {
+    fn overview(&self) -> Overview<'_> {
+        match self {
+            Self::Links(linking, _) => linking.into(),
+            Self::Clusters(clustering, _) => clustering.into(),
+        }
+    }
 }
 
 impl Review {
@@ -96,34 +106,80 @@ impl Review {
         }
     }
 
-    /// Decisions are added to the SSSOM `file`. What it holds already stays as it is.
+    /// Decisions are added to the SSSOM `file`, and retrain the matcher. What else it holds stays as it is.
     ///
     /// # Errors
     /// If it is no SSSOM file that decisions can be added to, or a published method made the links.
     pub fn new(linking: Linking, file: &Path) -> Result<Self> {
-        Ok(Self {
-            checkpoint: linking.checkpoint()?,
-            linking,
+        if linking.job.description.is_reflexive {
+            return Self::of_clusters(linking.into_clustering(), file);
+        }
+        let checkpoint = linking.checkpoint()?;
+        Self::of(Subject::Links(linking, checkpoint), file)
+    }
+
+    /// Like [`Review::new`]. The decisions, earlier ones too, split and join the clusters as they are.
+    ///
+    /// # Errors
+    /// As for [`Review::new`].
+    pub fn of_clusters(clustering: Clustering, file: &Path) -> Result<Self> {
+        clustering.runs[0].linking.learner()?;
+        let found = Overview::from(&clustering).links();
+        Self::of(Subject::Clusters(clustering, found), file)
+    }
+
+    fn of(subject: Subject, file: &Path) -> Result<Self> {
+        let mut review = Self {
+            links: subject.overview().links(),
+            subject,
             file: DecisionFile::open(file)?,
-            history: Vec::new(),
+            bound: Vec::new(),
+            decided: BTreeMap::new(),
+            queue: Vec::new(),
+            answers: Vec::new(),
             again: None,
-        })
+            inputs: Vec::new(),
+            matcher_file: None,
+        };
+        review.follow_file().map(|()| review)
     }
 
-    /// The links, as the decisions so far leave them.
+    /// Gives the page the names of the inputs.
+    pub fn with_inputs(self, inputs: Vec<String>) -> Self {
+        Self { inputs, ..self }
+    }
+
+    /// Writes [what has been learnt](Linking::matcher) to a file, now and after each decision.
+    ///
+    /// # Errors
+    /// If the review is of clusters, or the file cannot be written.
+    pub fn saving_matcher(self, file: &Path) -> Result<Self> {
+        let review = Self { matcher_file: Some(file.to_owned()), ..self };
+        review.save_matcher().map(|()| review)
+    }
+
+    fn save_matcher(&self) -> Result<()> {
+        let Some(path) = &self.matcher_file else { return Ok(()) };
+        let matcher = self.linking().matcher()?;
+        Staged::new(path, |out| matcher.write(out))?.commit()
+    }
+
+    /// The links, as the decisions so far leave them. Of clusters, the duplicates that were found in the first graph.
     pub fn linking(&self) -> &Linking {
-        &self.linking
+        self.subject.overview().runs[0].1
     }
 
-    /// The pair whose answer would teach most. `None` when none is left.
+    /// The pair that matters most among those in doubt. `None` when none is left.
     pub fn question(&self) -> Option<Question> {
-        let is_new = |pair: &Pair| self.history.iter().all(|(answered, _)| answered != pair);
-        let pair = self.again.or_else(|| self.linking.open_pairs().into_iter().map(|(pair, _)| pair).find(is_new))?;
-        let explanation = self.linking.weigh(self.linking.learner().ok()?, pair, false);
+        let ends = self
+            .again
+            .as_ref()
+            .and_then(|again| self.find_both(again).ok())
+            .or(self.queue.first().map(|next| next.ends))?;
+        let overview = self.subject.overview();
         Some(Question {
-            card: self.linking.card(pair, false),
-            confidence: explanation.confidence,
-            evidence: explanation.compact(),
+            card: overview.card(ends)?,
+            confidence: overview.explain(ends, self.links.confidence(ends))?.confidence,
         })
     }
 
@@ -132,50 +188,138 @@ impl Review {
     /// # Errors
     /// If the pair is unknown or decided already, or the file cannot be saved. Then nothing changes.
     pub fn answer(&mut self, source: &str, target: &str, is_same: Option<bool>) -> Result<()> {
-        let job = &self.linking.job;
-        let pair =
-            self.linking.orientation.find(&job.description, source, target).filter(|&pair| job.verdict(pair).is_none());
-        let pair =
-            pair.ok_or_else(|| Error::Input("this pair is unknown, or was decided already. Reload the page".into()))?;
-        if let Some(is_same) = is_same {
-            let link = Link::given(source, target);
-            self.file.add(&link, is_same, self.linking.labels(&link))?;
-            self.revise(pair, Some(is_same));
-        }
-        self.history.push((pair, is_same));
+        let last_graph = self.subject.overview().sides.len() - 1;
+        let ends = [(0, source), (last_graph, target)].map(|(graph, iri)| Reference { graph, iri: iri.to_owned() });
+        let now =
+            is_same.map_or(Decision::Skipped, |is_same| if is_same { Decision::Same } else { Decision::Different });
+        let was =
+            self.find_both(&ends).ok().and_then(|ends| self.decision(ends)).filter(|&was| was == Decision::Skipped);
+        let change = Change { ends, was, now: Some(now), is_audited: false };
+        self.change(std::slice::from_ref(&change))?;
+        self.answers.push(change);
         self.again = None;
         Ok(())
     }
 
-    /// Takes back this sitting's last answer, and asks that question again.
+    /// Takes back the last [answer](Review::answer), and asks that question again.
     ///
     /// # Errors
-    /// If the file cannot be saved. Then nothing changes.
+    /// If another review has changed that pair since, or the file cannot be saved. Then nothing changes.
     pub fn undo(&mut self) -> Result<()> {
-        let Some(&(pair, answer)) = self.history.last() else { return Ok(()) };
-        if answer.is_some() {
-            self.file.remove_last()?;
-            self.revise(pair, None);
-        }
-        self.history.pop();
-        self.again = Some(pair);
+        let Some(last) = self.answers.last().cloned() else { return Ok(()) };
+        self.change(&[Change { was: last.now, now: last.was, ..last }])?;
+        self.again = self.answers.pop().map(|last| last.ends);
         Ok(())
     }
 
-    fn revise(&mut self, pair: Pair, verdict: Option<bool>) {
-        self.linking.record(pair, verdict, Origin::Given, 1.0);
-        self.linking.revise(&self.checkpoint);
+    fn decision(&self, ends: [End; 2]) -> Option<Decision> {
+        self.decided.get(&ordered(ends)).copied()
     }
 
-    #[cfg(feature = "review-server")]
-    fn state(&self) -> serde_json::Value {
-        serde_json::json!({
-            "question": self.question(),
-            "decided": self.history.iter().filter(|(_, answer)| answer.is_some()).count(),
-            "doubtful": self.linking.doubtful_pairs().count(),
-            "links": self.linking.pairs().len(),
-            "can_undo": !self.history.is_empty(),
-        })
+    fn find(&self, entity: &Reference) -> Result<End> {
+        let unknown = || Error::Input(format!("{:.200} is no entity of these graphs", entity.iri));
+        self.subject.overview().find(entity.graph, &entity.iri).ok_or_else(unknown)
+    }
+
+    fn find_both(&self, [a, b]: &[Reference; 2]) -> Result<[End; 2]> {
+        let ends = [self.find(a)?, self.find(b)?];
+        let are_a_pair = ends[0] != ends[1] && self.subject.overview().pair(ends).is_some();
+        if are_a_pair { Ok(ends) } else { Err(Error::Input("these two cannot be linked with each other".into())) }
+    }
+
+    /// Saves all the changes, or none.
+    fn change(&mut self, changes: &[Change]) -> Result<()> {
+        self.include(changes.iter().flat_map(|change| &change.ends).map(|end| end.iri.clone()).collect())?;
+        let lock = self.file.lock()?;
+        if self.file.reload()? {
+            self.follow_file()?;
+        }
+        let (overview, mut edits) = (self.subject.overview(), BTreeMap::new());
+        for change in changes {
+            let ends = ordered(self.find_both(&change.ends)?);
+            let labels = ends.map(|end| overview.entity(end).label);
+            if self.decision(ends) != change.was {
+                return Err(Error::Input(format!(
+                    "“{}” and “{}” have been decided elsewhere since they were shown here",
+                    labels[0], labels[1]
+                )));
+            }
+            let replaces = (0..self.bound.len()).filter(|&entry| self.bound[entry] == Some(ends)).collect();
+            let link = Link::given(overview.iri(ends[0]), overview.iri(ends[1]));
+            edits.insert(ends, Edit { link, labels, decision: change.now, is_audited: change.is_audited, replaces });
+        }
+        self.file.save(&Vec::from_iter(edits.into_values()))?;
+        drop(lock);
+        self.follow_file()
+    }
+
+    /// Where a list was looked up in an index, links again with these entities too, if any was not found then.
+    fn include(&mut self, mut iris: Vec<String>) -> Result<()> {
+        let Subject::Links(linking, checkpoint) = &mut self.subject else { return Ok(()) };
+        iris.extend(self.file.entries.iter().flat_map(|entry| entry.names.clone()));
+        let Some(wider) = linking.including(iris)? else { return Ok(()) };
+        (*checkpoint, *linking) = (wider.checkpoint()?, wider);
+        // Its entities have other numbers.
+        self.decided.clear();
+        self.follow_file()
+    }
+
+    /// Makes the links and the queue follow the decisions that the file holds.
+    fn follow_file(&mut self) -> Result<()> {
+        self.bound = self.bind_entries();
+        let mut decided = BTreeMap::new();
+        for (ends, entry) in
+            self.bound.iter().zip(&self.file.entries).filter_map(|(ends, entry)| Some(((*ends)?, entry)))
+        {
+            // As in a run, a ban stands above a link.
+            let known = decided.entry(ends).or_insert(entry.decision);
+            *known = if *known == Decision::Different || entry.decision == Decision::Skipped {
+                *known
+            } else {
+                entry.decision
+            };
+        }
+        let before = std::mem::replace(&mut self.decided, decided);
+        self.links = match &mut self.subject {
+            Subject::Links(linking, checkpoint) => {
+                let mut is_changed = false;
+                let with_verdict = |(ends, decision): (&[End; 2], &Decision)| decision.verdict().map(|_| *ends);
+                for ends in before.iter().chain(&self.decided).filter_map(with_verdict) {
+                    let (pair, verdict) = (
+                        linking.orientation.turn(ends.map(|end| end.1)),
+                        self.decided.get(&ends).and_then(|own| own.verdict()),
+                    );
+                    if linking.job.verdict(pair) != verdict {
+                        linking.record(pair, verdict, Origin::Given, 1.0);
+                        is_changed = true;
+                    }
+                }
+                if is_changed {
+                    linking.revise(checkpoint);
+                }
+                Overview::from(&*linking).links()
+            }
+            Subject::Clusters(clustering, found) => {
+                clusters::rejoined(&Overview::from(&*clustering), found, &self.decided)
+            }
+        };
+        self.queue = self.make_queue();
+        self.save_matcher()
+    }
+
+    fn bind_entries(&self) -> Vec<Option<[End; 2]>> {
+        let (overview, entries) = (self.subject.overview(), &self.file.entries);
+        let named = entries.iter().flat_map(|entry| entry.names.iter().cloned().zip(entry.labels.iter().cloned()));
+        let labels = named.filter(|(name, label)| name.starts_with("file:") && !label.is_empty()).collect();
+        let binder = Binder::new(&Vec::from_iter(overview.sides.iter().map(|side| &side.graph)), &labels);
+        let bind = |[a, b]: &[String; 2]| {
+            let [source, target] = match overview.clustering {
+                Some(_) => [binder.find_anywhere(a)?.0, binder.find_anywhere(b)?.0],
+                None => binder.pair([a, b])?.0,
+            };
+            Some(ordered([overview.find(0, source)?, overview.find(overview.sides.len() - 1, target)?]))
+        };
+        entries.iter().map(|entry| bind(&entry.names)).collect()
     }
 }
 

@@ -3,44 +3,47 @@
 //! Other sites in the same browser can send requests here. They cannot know the token in the path; a name that they
 //! point at this address fails the `Host` check; and their posts carry their own `Origin`.
 
-use std::io::Read;
+use std::net::Ipv4Addr;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use axum::extract::{Query, Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{Html, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
 use serde::Deserialize;
-use tiny_http::{Header, Method, Request, Response, Server};
+use serde_json::Value;
 
-use super::Review;
+use super::view::View;
+use super::{Change, Review};
+use crate::Result;
 use crate::explain::page;
-use crate::{Error, Result};
+use crate::serving::{Listener, Refusal, apart, header_text, host_of, is_loopback};
 
-const MAX_BODY_BYTES: u64 = 1 << 20;
-const HEADERS: [(&str, &str); 5] = [
-    ("Cache-Control", "no-store"),
-    ("Cross-Origin-Resource-Policy", "same-origin"),
-    ("Referrer-Policy", "same-origin"),
-    ("X-Content-Type-Options", "nosniff"),
-    ("X-Frame-Options", "DENY"),
-];
+const HEADERS: [(&str, &str); 3] =
+    [("cross-origin-resource-policy", "same-origin"), ("referrer-policy", "same-origin"), ("x-frame-options", "DENY")];
 
 /// The web server of a [`Review`].
 pub struct ReviewServer {
-    server: Server,
+    listener: Listener,
     token: String,
 }
 
+type Shared = State<Arc<Mutex<Review>>>;
+
 #[derive(Deserialize)]
 struct Posted {
-    action: Action,
-    source: String,
-    target: String,
+    #[serde(default)]
+    changes: Vec<Change>,
+    #[serde(default)]
+    view: View,
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Action {
-    Same,
-    Different,
-    Skip,
-    Undo,
+struct Sought {
+    text: String,
+    graph: Option<usize>,
 }
 
 impl ReviewServer {
@@ -49,68 +52,65 @@ impl ReviewServer {
     /// # Errors
     /// If the port is taken.
     pub fn bind(port: u16) -> Result<Self> {
-        let server = Server::http(("127.0.0.1", port))
-            .map_err(|error| Error::Usage(format!("port {port} cannot be used: {error}")))?;
-        Ok(Self { server, token: super::random_token()? })
+        Ok(Self { listener: Listener::bind(Ipv4Addr::LOCALHOST.into(), port)?, token: super::random_token()? })
     }
 
     /// The page's address. Whoever has it can read the data and decide.
     pub fn url(&self) -> String {
-        format!("http://{}/{}/", self.server.server_addr(), self.token)
+        format!("http://{}/{}/", self.listener.address, self.token)
     }
 
     /// Answers requests until the process ends.
-    pub fn serve(&self, mut review: Review) {
-        for mut request in self.server.incoming_requests() {
-            let (status, content_type, body) = self.respond(&mut request, &mut review);
-            let mut response = Response::from_data(body).with_status_code(status);
-            for (name, value) in
-                HEADERS.into_iter().chain([("Content-Type", format!("{content_type}; charset=utf-8").as_str())])
-            {
-                Header::from_bytes(name, value).into_iter().for_each(|header| response.add_header(header));
-            }
-            // A browser that has gone away needs no answer.
-            let _ = request.respond(response);
-        }
-    }
-
-    fn respond(&self, request: &mut Request, review: &mut Review) -> (u16, &'static str, String) {
-        let header = |name: &'static str| {
-            request.headers().iter().find(|header| header.field.equiv(name)).map(|header| header.value.as_str())
-        };
-        let host = header("Host").unwrap_or_default();
-        let is_local = ["127.0.0.1", "localhost"].contains(&host.rsplit_once(':').map_or(host, |(name, _)| name));
-        let is_own = header("Origin").is_none_or(|origin| origin.strip_prefix("http://") == Some(host));
-        let is_json = header("Content-Type").is_some_and(|content_type| content_type.starts_with("application/json"));
-        let path = request
-            .url()
-            .strip_prefix('/')
-            .and_then(|path| path.strip_prefix(&self.token))
-            .filter(|_| is_local && is_own);
-        let outcome = match (request.method(), path) {
-            (_, None) => return (403, "text/plain", "Open the address that sameas review printed.".into()),
-            (Method::Get, Some("/")) => {
-                return (200, "text/html", page::frame("sameas review", include_str!("../../web/review.js")).concat());
-            }
-            (Method::Get, Some("/state")) => Ok(()),
-            (Method::Post, Some("/decide")) if is_json => decide(request, review),
-            _ => return (404, "text/plain", "There is no such page.".into()),
-        };
-        outcome.map_or_else(
-            |error| (409, "text/plain", error.to_string()),
-            |()| (200, "application/json", review.state().to_string()),
-        )
+    ///
+    /// # Errors
+    /// If the server cannot start.
+    pub fn serve(&self, review: Review) -> Result<()> {
+        let at = |path: &str| format!("/{}/{path}", self.token);
+        let router = Router::new()
+            .route(&at(""), get(async || Html(page::frame("sameas review", &page::REVIEW).concat())))
+            .route(
+                &at("state"),
+                post(async |review: Shared, Json(posted): Json<Posted>| {
+                    work(review, move |review| review.respond(&posted.changes, &posted.view)).await
+                }),
+            )
+            .route(&at("history"), get(async |review: Shared| work(review, Review::history).await))
+            .route(
+                &at("search"),
+                get(async |review: Shared, Query(sought): Query<Sought>| {
+                    work(review, move |review| review.search(&sought.text, sought.graph)).await
+                }),
+            )
+            .fallback(async || refused())
+            .layer(middleware::from_fn(guard));
+        self.listener.serve(router.with_state(Arc::new(Mutex::new(review))))
     }
 }
 
-fn decide(request: &mut Request, review: &mut Review) -> Result<()> {
-    let posted = serde_json::from_reader(std::io::BufReader::new(request.as_reader().take(MAX_BODY_BYTES)));
-    let Posted { action, source, target } =
-        posted.map_err(|error| Error::Input(format!("this is no decision: {error}")))?;
-    match action {
-        Action::Same => review.answer(&source, &target, Some(true)),
-        Action::Different => review.answer(&source, &target, Some(false)),
-        Action::Skip => review.answer(&source, &target, None),
-        Action::Undo => review.undo(),
+fn refused() -> Refusal {
+    (StatusCode::FORBIDDEN, "Open the address that sameas review printed.".into())
+}
+
+async fn guard(request: Request, next: Next) -> Result<Response, Refusal> {
+    let own = format!("http://{}", header_text(request.headers(), header::HOST).unwrap_or_default());
+    let is_own = header_text(request.headers(), header::ORIGIN).is_none_or(|origin| origin == own);
+    if !is_own || !host_of(&own).is_some_and(|host| is_loopback(&host)) {
+        return Err(refused());
     }
+    let mut response = next.run(request).await;
+    HEADERS
+        .into_iter()
+        .for_each(|(name, value)| _ = response.headers_mut().insert(name, HeaderValue::from_static(value)));
+    Ok(response)
+}
+
+async fn work<T: Into<Value>>(
+    State(review): Shared,
+    task: impl FnOnce(&mut Review) -> Result<T> + Send + 'static,
+) -> Result<Json<Value>, Refusal> {
+    apart(move || {
+        let outcome = task(&mut review.lock().unwrap_or_else(PoisonError::into_inner));
+        outcome.map(|value| Json(value.into())).map_err(|error| (StatusCode::CONFLICT, error.to_string()))
+    })
+    .await
 }

@@ -43,13 +43,14 @@ use crate::search::{Scope, Space, terms};
 use crate::store::Rows;
 
 /// The first fields. Text, meaning, codes and neighbours have one field for each of [`Given::ALL`]. The attributes follow.
-const NAME: usize = 0;
+pub(crate) const NAME: usize = 0;
 const TEXT: usize = 1;
 const MEANING: usize = TEXT + Given::ALL.len();
 const CODES: usize = MEANING + Given::ALL.len();
 const NEIGHBOURS: usize = CODES + Given::ALL.len();
 const USAGE: usize = NEIGHBOURS + Given::ALL.len();
-const ATTRIBUTES: usize = USAGE + 1;
+const COMPLETENESS: usize = USAGE + 1;
+const ATTRIBUTES: usize = COMPLETENESS + 1;
 
 /// Within one graph, records whose texts have this cosine count as one at first.
 const NEARLY_EQUAL: f32 = 0.8;
@@ -97,6 +98,10 @@ pub(crate) struct Detail {
     /// The comparison level, in words.
     pub level: String,
     pub is_conflict: bool,
+    /// The paths of those properties.
+    pub paths: Option<[u32; 2]>,
+    /// For neighbours, the two that are shown, and how many more are linked.
+    pub neighbours: Option<(Pair, usize)>,
 }
 
 /// The pairs that share words, spelling, codes, values or context.
@@ -188,8 +193,7 @@ impl Scorer {
         Found { text, pairs, cosines }: Found,
     ) -> (Self, Vec<Pair>) {
         let schemas = Schemas::new(description, copies, signals, false);
-        let pairing = schemas.pair(description, Anchors::Guesses(&standing_out(description, &pairs, &cosines)));
-        let pairing = given.over(pairing);
+        let pairing = schemas.pair(description, Anchors::Guesses(&standing_out(description, &pairs, &cosines)), &given);
         let (names, codes) = rayon::join(
             || Names::new(description, copies, signals, &pairing.names),
             || Codes::new(description, copies, &pairing),
@@ -240,7 +244,7 @@ impl Scorer {
 
     /// The properties that these links show to say the same.
     pub fn pairing_by(&self, description: &Description, links: &[Pair]) -> Pairing {
-        self.given.over(self.schemas.pair(description, Anchors::Links(links)))
+        self.schemas.pair(description, Anchors::Links(links), &self.given)
     }
 
     pub fn compare_by(&mut self, description: &Description, copies: &Copies, pairing: Pairing) {
@@ -280,7 +284,7 @@ impl Scorer {
             .into_iter()
             .flat_map(|scale| Given::ALL.map(scale));
         let attributes = self.attributes.iter().map(|field| field.attribute.scale);
-        [Scale::Name].into_iter().chain(given).chain([Scale::Usage]).chain(attributes).collect()
+        [Scale::Name].into_iter().chain(given).chain([Scale::Usage, Scale::Completeness]).chain(attributes).collect()
     }
 
     /// The properties that a field compares, if it is one of the attributes.
@@ -320,6 +324,10 @@ impl Scorer {
                 .closest(description, &self.schemas.aligner, pair)
                 .map_or(Outcome::MISSING, |closest| field.outcome(closest));
         }
+        if !self.attributes.is_empty() && self.signals.uses(Signal::Completeness) {
+            let is_bare = outcomes[ATTRIBUTES..].iter().all(|outcome| outcome.split().is_none());
+            outcomes[COMPLETENESS] = Outcome::level(is_bare.into());
+        }
         similarity
     }
 
@@ -356,6 +364,7 @@ impl Scorer {
             (Scale::Meaning(_), _) => {
                 (Signal::Meaning, None, format!("their meaning stands out from other candidates by {grade}"))
             }
+            (Scale::Completeness, _) => (Signal::Completeness, None, label),
             (Scale::Usage, _) => (Signal::Properties, None, label),
             (Scale::Codes(_), _) => {
                 (Signal::Codes, self.codes.compare(description, pair).and_then(|codes| codes.1), label)
@@ -368,7 +377,8 @@ impl Scorer {
                 (Signal::Properties, closest.map(|closest| closest.facts), distance.unwrap_or(label))
             }
         };
-        Detail { signal, sides: shown(facts), level, is_conflict }
+        let paths = facts.map(|facts| facts.map(|fact| fact.path));
+        Detail { signal, sides: shown(facts), level, is_conflict, paths, neighbours: None }
     }
 }
 

@@ -152,19 +152,28 @@ impl Neighbours {
             far.len(),
             findings.conflicts.len()
         );
-        let shown =
-            |side: usize, path: u32, node: u32| (sides[side].path_label(path), sides[side].label(node).into_owned());
-        let sides = match (best, worst, far.iter().max_by(|a, b| a.1.total_cmp(&b.1))) {
-            (Some((edges, ..)), ..) => SIDES.map(|side| shown(side, edges[side].path, edges[side].node)),
-            (None, Some((paths, _)), _) => SIDES.map(|side| {
-                let edge = sides[side].edges[pair[side]].iter().find(|edge| edge.path == paths[side]);
-                edge.map(|edge| shown(side, edge.path, edge.node)).unwrap_or_default()
-            }),
-            (None, None, Some(&(link, _))) => SIDES.map(|side| {
-                ("(two steps away)".into(), sides[side].label(self.linked.links[link as usize].0[side]).into_owned())
-            }),
-            _ => Default::default(),
+        let edges = match (best, worst) {
+            (Some((edges, ..)), _) => Some(*edges),
+            (None, Some((paths, _))) => {
+                let [left, right] =
+                    SIDES.map(|side| sides[side].edges[pair[side]].iter().find(|edge| edge.path == paths[side]));
+                left.zip(right).map(|(left, right)| [*left, *right])
+            }
+            (None, None) => None,
         };
-        Detail { signal: Signal::Neighbours, sides, level, is_conflict: best.is_none() && worst.is_some() }
+        let far = far.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|&(link, _)| self.linked.links[link as usize].0);
+        let nodes = edges.map(|edges| edges.map(|edge| edge.node)).or(far);
+        let shown = |side: usize, node: u32| {
+            let property = edges.map_or("(two steps away)".into(), |edges| sides[side].path_label(edges[side].path));
+            (property, sides[side].label(node).into_owned())
+        };
+        Detail {
+            signal: Signal::Neighbours,
+            sides: nodes.map(|nodes| SIDES.map(|side| shown(side, nodes[side]))).unwrap_or_default(),
+            level,
+            is_conflict: best.is_none() && worst.is_some(),
+            paths: edges.map(|edges| edges.map(|edge| edge.path)),
+            neighbours: nodes.map(|nodes| (nodes, findings.shared.len().saturating_sub(1))),
+        }
     }
 }

@@ -48,11 +48,13 @@ pub(crate) struct GivenPairing {
     pub pairing: Pairing,
     /// The paths of each side that are compared as given, or not at all.
     pub settled: [Vec<u32>; 2],
+    /// Whether a side that has names has no others. Else a book's author could pass for its name.
+    pub knows_names: [bool; 2],
 }
 
 impl GivenPairing {
     /// This, and what was `found` for the other paths.
-    pub fn over(&self, mut found: Pairing) -> Pairing {
+    fn over(&self, mut found: Pairing) -> Pairing {
         let given = &self.pairing;
         let is_taken = |side: usize, path: &u32| {
             self.settled[side].contains(path) || given.attributes.iter().any(|field| field.paths[side].contains(path))
@@ -192,10 +194,10 @@ impl Schemas {
         lefts.iter().flat_map(|&left| rights.iter().map(move |&right| [left, right])).filter_map(agreement).collect()
     }
 
-    pub fn pair(&self, description: &Description, anchors: Anchors<'_>) -> Pairing {
+    pub fn pair(&self, description: &Description, anchors: Anchors<'_>, given: &GivenPairing) -> Pairing {
         let (Anchors::Guesses(pairs) | Anchors::Links(pairs)) = anchors;
         let surveys = self.survey(description, pairs);
-        let names = self.name_paths(description, &surveys);
+        let names = self.name_paths(description, &surveys, given.knows_names);
         let path = |side: usize, column: &Column| &description.sides[side].paths[column.paths[0] as usize];
         let is_name = |side: usize, column: &Column| names[side].contains(&column.paths[0]);
         let mut ranked: Vec<(f32, [usize; 2], Scale)> = Vec::new();
@@ -235,7 +237,7 @@ impl Schemas {
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut attributes = self.choose(&ranked, |side, column| is_name(side, column));
         attributes.sort_by(|a, b| a.paths.cmp(&b.paths));
-        Pairing { names, attributes }
+        given.over(Pairing { names, attributes })
     }
 
     /// Takes the best pairs of columns first. A column is in one field, unless it `is_reusable`.
@@ -283,7 +285,12 @@ impl Schemas {
     }
 
     /// The paths that are known to hold names, and those that hold the other graph's names.
-    fn name_paths(&self, description: &Description, surveys: &FxHashMap<[usize; 2], Survey>) -> [Vec<u32>; 2] {
+    fn name_paths(
+        &self,
+        description: &Description,
+        surveys: &FxHashMap<[usize; 2], Survey>,
+        knows_names: [bool; 2],
+    ) -> [Vec<u32>; 2] {
         let sides = &description.sides;
         let mut names = sides.each_ref().map(|side| {
             (0..side.paths.len() as u32).filter(|&path| side.role(path) <= Role::Alias).collect::<Vec<_>>()
@@ -313,6 +320,7 @@ impl Schemas {
                 let is_item = sides[side].paths[columns[side].paths[0] as usize].view == View::Item;
                 if known[1 - side].contains(&columns[1 - side].paths[0])
                     && (is_item || naming(side, columns[side]) > 0.0)
+                    && (!knows_names[side] || known[side].is_empty())
                 {
                     names[side].extend(&columns[side].paths);
                 }

@@ -1,7 +1,7 @@
 //! The signals, which a user can do without to measure what each adds.
 
 /// The signals that [`Settings::without`](crate::Settings::without) can name.
-pub const SIGNALS: [&str; 16] = [
+pub const SIGNALS: [&str; 17] = [
     "words",
     "spelling",
     "codes",
@@ -18,6 +18,7 @@ pub const SIGNALS: [&str; 16] = [
     "properties",
     "classes",
     "crowding",
+    "completeness",
 ];
 
 /// In the order of [`SIGNALS`].
@@ -39,6 +40,7 @@ pub(crate) enum Signal {
     Properties,
     Classes,
     Crowding,
+    Completeness,
 }
 
 impl Signal {

@@ -7,6 +7,7 @@ use super::queries::{Columns, Queries, RowQueries, find_column, values};
 use super::{Matched, Sheet, SheetOptions};
 use crate::explain::answer::Answer;
 use crate::index::naming::named_twice;
+use crate::index::{SIDES, View};
 use crate::links::binding::Binder;
 use crate::links::matched::{Decision, RUNNER_UP_IDS};
 use crate::load::table::{Found, Table, row_graph};
@@ -36,16 +37,17 @@ impl TableJob<'_> {
     pub fn run(&self) -> Result<Matched> {
         let table = self.found.table.without_answers();
         let columns = self.columns(&table)?;
-        let (queries, rows) = queries(&table, &columns);
-        let decisions = self.decisions(&table, &columns)?;
-        let decisions = self.bound(&table, decisions)?;
-        let examined = decisions.iter().flatten().flat_map(|decision| [&decision.accepted, &decision.rejected]);
-        let settings = Settings {
-            seeds: seeds(&rows, &decisions),
-            examined: examined.flatten().cloned().collect(),
-            ..self.settings.clone()
+        let decisions = self.bound(&table, self.decisions(&table, &columns)?)?;
+        let look_up = |table: &Table| {
+            let (queries, rows) = queries(table, &columns);
+            let (linking, answers) =
+                self.link(&queries, Settings { seeds: seeds(&rows, &decisions), ..self.settings.clone() })?;
+            Ok::<_, Error>((rows, linking, answers))
         };
-        let (linking, answers) = self.link(&queries, settings)?;
+        let (mut rows, mut linking, mut answers) = look_up(&table)?;
+        if let Some(alike) = columns.without_idle_differences(&table, &compared_properties(&linking)?) {
+            (rows, linking, answers) = look_up(&alike)?;
+        }
 
         let brought = Brought::find(&linking, &self.options.bring)?;
         let answer = |(queries, decision): (&RowQueries, &Option<Decision>)| match decision {
@@ -61,7 +63,7 @@ impl TableJob<'_> {
 
     fn link(&self, queries: &Queries, settings: Settings) -> Result<(Linking, FxHashMap<String, Answer>)> {
         let source = Dataset::Graph(queries.graph());
-        let linking = crate::link_datasets([&source, self.target], &settings, self.progress)?;
+        let linking = crate::pipeline::link_sheet(&source, self.target, &settings, self.progress)?;
         let iris = queries.iris();
         let answers = linking.answers(&iris, NAMESAKES.max(1 + RUNNER_UP_IDS.len()))?;
         Ok((linking, iris.into_iter().zip(answers).collect()))
@@ -185,13 +187,24 @@ impl TableJob<'_> {
     }
 }
 
+/// The sheet's properties that hold names, or are compared with one of the target's.
+fn compared_properties(linking: &Linking) -> Result<Vec<String>> {
+    let (pairing, side) = (&linking.learner()?.scorer.pairing, linking.sides()[0]);
+    let at = linking.orientation.turn(SIDES)[0];
+    let paths = pairing.attributes.iter().flat_map(|field| &field.paths[at]).chain(&pairing.names[at]);
+    let steps =
+        paths.map(|&path| &side.paths[path as usize]).flat_map(|path| path.steps.iter().chain(&path.other_parts));
+    Ok(steps.map(|&step| side.graph.text(step).to_owned()).collect())
+}
+
 /// Whether a candidate has a value, or points to something of that name.
 fn has_value(linking: &Linking, candidate: &Explanation, cell: &str, order: DateOrder) -> bool {
     let (side, lexicon) = (linking.sides()[1], &linking.job.description.lexicon);
     let (Some(node), Some((key, form))) = (side.find(&candidate.target.iri), value::parse(cell, order)) else {
         return false;
     };
-    let names = side.edges[node].iter().filter_map(|edge| side.label_fact(edge.node));
+    let pointed_to = side.edges[node].iter().filter(|edge| side.paths[edge.path as usize].view == View::Forward);
+    let names = pointed_to.filter_map(|edge| side.label_fact(edge.node));
     let mut values = side.facts[node].iter().chain(names).map(|fact| fact.value);
     values.any(|value| lexicon.keys.get(value) == key || lexicon.form(value).is_same_date(form))
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use oxrdf::vocab::rdfs;
 use oxrdf::{LiteralRef, NamedNodeRef};
 
 use crate::index::property_names::{Naming, is_name_part, naming};
@@ -11,6 +10,7 @@ use crate::store::{Batch, minted};
 use crate::value::{self, DateOrder};
 use crate::{Error, Graph, Remedy, Result};
 
+const NAME: &str = "https://schema.org/name";
 /// A cell with more parts than this, or with longer ones, is prose and no list.
 const MAX_VALUES: usize = 12;
 const MAX_VALUE_BYTES: usize = 100;
@@ -81,7 +81,7 @@ impl Columns {
         let name = chosen.filter(|at| parts.len() < 2 || !parts.contains(at)).or(own);
         let is_of_another = name != own;
         if let Some(at) = name.filter(|&at| is_of_another || naming(&properties[at]).is_none()) {
-            properties[at] = rdfs::LABEL.as_str().to_owned();
+            properties[at] = NAME.to_owned();
         }
         let details = (0..properties.len()).filter(|&at| Some(at) != name).collect();
         Ok(Self { name, is_of_another, details, properties })
@@ -89,6 +89,31 @@ impl Columns {
 
     pub fn with_details(&self, details: Vec<usize>) -> Self {
         Self { details, ..self.clone() }
+    }
+
+    /// Rows that differ only in short cells that are `compared` with nothing, such as shelfmarks, are about one thing and
+    /// no rivals. This is the table without those cells, if it has any.
+    pub fn without_idle_differences(&self, table: &Table, compared: &[String]) -> Option<Table> {
+        let is_idle = |&at: &usize| {
+            !compared.contains(&self.properties[at])
+                && table.rows.iter().all(|row| row.cell(Some(at)).len() <= MAX_VALUE_BYTES)
+        };
+        let (idle, mut telling): (Vec<usize>, Vec<usize>) = self.details.iter().copied().partition(is_idle);
+        telling.extend(self.name);
+        let mut groups: BTreeMap<Vec<&str>, Vec<usize>> = BTreeMap::new();
+        for (number, row) in table.rows.iter().enumerate() {
+            groups.entry(telling.iter().map(|&at| row.cell(Some(at))).collect()).or_default().push(number);
+        }
+        let mut alike = None;
+        for (_, numbers) in groups.iter().filter(|(cells, _)| cells.iter().any(|cell| !cell.is_empty())) {
+            let cell = |number: usize, at: usize| table.rows[number].cell(Some(at));
+            for &at in idle.iter().filter(|&&at| numbers.iter().any(|&number| cell(number, at) != cell(numbers[0], at)))
+            {
+                let rows = &mut alike.get_or_insert_with(|| table.clone()).rows;
+                numbers.iter().for_each(|&number| rows[number].cells[at].clear());
+            }
+        }
+        alike
     }
 
     /// What a row says, but for its number. A decision on one row holds for another that says the same.

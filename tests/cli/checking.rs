@@ -1,12 +1,10 @@
 //! `explain`, `review` and `--llm`.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, Stdio};
-
 use serde_json::{Value, json};
 
 use crate::harness::{EXAMPLE, LIBRARY, Lab, NOTICE, pairs, table, truth};
 use crate::mock::{self, Mock};
+use crate::served::Served;
 use crate::world::Person;
 
 /// Sixty clear links, and ten sources that each have two namesakes in the target.
@@ -54,68 +52,44 @@ fn weights_add_up_for_any_pair_and_match_the_links() {
     assert!((own["log_odds"].as_f64().unwrap() - rival["log_odds"].as_f64().unwrap()).abs() < 1e-3);
     let text = lab.ok(&format!("explain {EXAMPLE} {LIBRARY}p52 {NOTICE}a7b0 --model none")).out;
     assert!(
-        text.contains("birthDate: 1802-07-24") && text.contains("27 juillet 1824") && text.contains("conflict"),
+        text.contains("birth date: 1802-07-24") && text.contains("27 juillet 1824") && text.contains("conflict"),
         "{text}"
     );
     lab.fails(&format!("explain {EXAMPLE} urn:nobody --model none"), 1, &["in neither graph"]);
 }
 
-struct Sitting {
-    process: Child,
-    host: String,
-    path: String,
-}
+/// A review, asked as its page would ask.
+struct Sitting(Served);
 
 impl Sitting {
     fn start(lab: &Lab) -> Self {
-        let mut process = lab
-            .shell(&format!("exec sameas review {NAMESAKES} --decisions d.sssom.tsv"))
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let url =
-            url::Url::parse(&BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap()).unwrap();
-        Self { process, host: url.authority().to_owned(), path: url.path().to_owned() }
+        Self(Served::start(lab, &format!("review {NAMESAKES} --decisions d.sssom.tsv")))
     }
 
-    fn request(&self, method_and_path: &str, headers: &str, body: &str) -> (u16, String) {
-        let mut stream = std::net::TcpStream::connect(&self.host).unwrap();
-        write!(stream, "{method_and_path} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
-        let mut reply = String::new();
-        stream.read_to_string(&mut reply).unwrap();
-        (reply[9..12].parse().unwrap(), reply.split_once("\r\n\r\n").unwrap().1.to_owned())
+    fn post(&self, body: &Value, headers: &str) -> (u16, String) {
+        self.0.request(&format!("POST {}state", self.0.path), headers, &body.to_string())
+    }
+
+    fn send(&self, body: Value) -> (u16, String) {
+        self.post(&body, &format!("{}Content-Type: application/json\r\n", self.0.host_header()))
     }
 
     fn pair(&self) -> (String, String) {
-        let state: Value = serde_json::from_str(
-            &self.request(&format!("GET {}state", self.path), &format!("Host: {}\r\n", self.host), "").1,
-        )
-        .unwrap();
-        [0, 1].map(|side| state["question"]["card"]["entities"][side]["iri"].as_str().unwrap().to_owned()).into()
+        let question = &serde_json::from_str::<Value>(&self.send(json!({})).1).unwrap()["question"];
+        [&question["entity"], &question["candidates"][0]["entity"]]
+            .map(|end| end["iri"].as_str().unwrap().to_owned())
+            .into()
     }
 
-    fn post(&self, action: &str, headers: &str) -> u16 {
-        let (source, target) = self.pair();
-        self.request(
-            &format!("POST {}decide", self.path),
-            headers,
-            &json!({ "action": action, "source": source, "target": target }).to_string(),
-        )
-        .0
-    }
-
-    fn decide(&self, action: &str) -> (String, String) {
+    fn decide(&self, decision: &str) -> (String, String) {
         let pair = self.pair();
-        assert_eq!(self.post(action, &format!("Host: {}\r\nContent-Type: application/json\r\n", self.host)), 200);
+        assert_eq!(self.send(change(&pair, None, Some(decision))).0, 200);
         pair
     }
 }
 
-impl Drop for Sitting {
-    fn drop(&mut self) {
-        let _ = (self.process.kill(), self.process.wait());
-    }
+fn change((source, target): &(String, String), was: Option<&str>, now: Option<&str>) -> Value {
+    json!({ "changes": [{ "ends": [{ "graph": 0, "iri": source }, { "graph": 1, "iri": target }], "was": was, "now": now }] })
 }
 
 #[test]
@@ -126,7 +100,7 @@ fn decisions_survive_a_kill_can_be_undone_and_bind_later_runs() {
     assert_ne!(same.0, different.0, "a decision settles its rival");
     let saved = lab.read("d.sssom.tsv");
     let undone = sitting.decide("same");
-    sitting.decide("undo");
+    assert_eq!(sitting.send(change(&undone, Some("same"), None)).0, 200);
     assert_eq!((sitting.pair(), lab.read("d.sssom.tsv")), (undone, saved.clone()));
     drop(sitting);
 
@@ -144,12 +118,96 @@ fn decisions_survive_a_kill_can_be_undone_and_bind_later_runs() {
 fn other_sites_can_neither_read_nor_decide() {
     let lab = with_namesakes();
     let sitting = Sitting::start(&lab);
-    let (host, json) = (format!("Host: {}\r\n", sitting.host), "Content-Type: application/json\r\n");
-    assert_eq!(sitting.request("GET /state", &host, "").0, 403);
-    assert_eq!(sitting.request(&format!("GET {}state", sitting.path), "Host: other.example:80\r\n", "").0, 403);
-    assert_eq!(sitting.post("same", &format!("{host}{json}Origin: http://other.example\r\n")), 403);
-    assert_eq!(sitting.post("same", &format!("{host}Content-Type: text/plain\r\n")), 404);
+    let (host, json) = (sitting.0.host_header(), "Content-Type: application/json\r\n");
+    let same = change(&sitting.pair(), None, Some("same"));
+    assert_eq!(sitting.0.request("GET /history", &host, "").0, 403);
+    assert_eq!(sitting.0.request(&format!("GET {}history", sitting.0.path), "Host: other.example:80\r\n", "").0, 403);
+    assert_eq!(sitting.post(&same, &format!("{host}{json}Origin: http://other.example\r\n")).0, 403);
+    assert_eq!(sitting.post(&same, &format!("{host}Content-Type: text/plain\r\n")).0, 415);
     assert!(!lab.path("d.sssom.tsv").exists());
+}
+
+#[test]
+fn two_processes_that_save_at_once_lose_no_decision() {
+    let lab = with_namesakes();
+    let (sittings, pairs) = ([Sitting::start(&lab), Sitting::start(&lab)], Vec::from_iter(truth(0..60)));
+    std::thread::scope(|scope| {
+        for (sitting, pairs) in sittings.iter().zip(pairs.chunks(30)) {
+            scope.spawn(move || {
+                pairs.iter().for_each(|pair| assert_eq!(sitting.send(change(pair, None, Some("same"))).0, 200))
+            });
+        }
+    });
+    assert_eq!(lab.read("d.sssom.tsv").matches("ManualMappingCuration").count(), 60);
+    // One that has not seen a decision cannot replace it.
+    assert_eq!(sittings[0].send(change(&pairs[59], None, Some("different"))).0, 409);
+    assert!(!lab.read("d.sssom.tsv").contains("\tNot\t"));
+}
+
+#[test]
+fn a_change_of_mind_keeps_the_notes_of_its_row_and_a_skip_binds_nothing() {
+    let lab = with_namesakes();
+    let sitting = Sitting::start(&lab);
+    let (decided, sure) = (sitting.decide("same"), truth([3]).pop_first().unwrap());
+    lab.write("d.sssom.tsv", lab.read("d.sssom.tsv").replace("\t\n", "\t\"two\nlines\"\n"));
+    assert_eq!(sitting.send(change(&sure, None, Some("skipped"))).0, 200);
+    assert_eq!(sitting.send(change(&decided, Some("same"), Some("different"))).0, 200);
+    let text = lab.read("d.sssom.tsv");
+    assert_eq!(
+        [text.matches("\"two\nlines\"").count(), text.matches("ManualMappingCuration").count()],
+        [1, 2],
+        "{text}"
+    );
+    let summary = lab.json(&format!("link {NAMESAKES} --seeds d.sssom.tsv -o links.tsv"));
+    let found = pairs(&lab.read("links.tsv"));
+    assert!(summary["seeds"] == 0 && found.contains(&sure) && !found.contains(&decided));
+}
+
+#[test]
+fn a_review_saves_what_it_has_learnt() {
+    let lab = with_namesakes();
+    let sitting =
+        Sitting(Served::start(&lab, &format!("review {NAMESAKES} --decisions d.sssom.tsv --save-matcher m.json")));
+    let before = lab.read("m.json");
+    sitting.decide("same");
+    assert_ne!(lab.read("m.json"), before);
+    assert_eq!(lab.link("a.ttl b.ttl --cardinality 1:1 --matcher m.json"), truth(0..60));
+}
+
+#[test]
+fn a_reason_is_a_sentence_and_nested_data_reads_as_a_record() {
+    let lab = Lab::new();
+    let work = |side: &str, number: usize, title: &str| {
+        let (work, event) =
+            (format!("<urn:{side}:{:032x}>", 7919 * number + 1), format!("<urn:{side}:{:032x}>", 7907 * number + 5));
+        let person = Person::new(number);
+        format!(
+            "{work} a :F22_Expression ; :P102_has_title {title:?} ; :U17_has_opus [ :U42_has_opus_number {number} ] .
+             {event} a :F28_Expression_Creation ; :R17_created {work} ; :P4_has_time-span [ :P82_at_some_time_within {} ] ;
+                 :P9_consists_of [ :U31_had_function \"composer\" ; :P14_carried_out_by <urn:{side}:by{number}> ] .
+             <urn:{side}:by{number}> a :E21_Person ; rdfs:label {:?} .\n",
+            person.born[0], person.name
+        )
+    };
+    for side in ["a", "b"] {
+        let works: String = (1..30).map(|number| work(side, number, &Person::new(number).motto)).collect();
+        let head = "@prefix : <http://example.org/music#> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .\n";
+        lab.write(&format!("{side}.ttl"), format!("{head}:U42_has_opus_number rdfs:label \"opus no.\"@en .\n{works}"));
+    }
+    let (person, explain) =
+        (Person::new(1), |number: usize| lab.ok(&format!("explain a.ttl b.ttl urn:a:{number:032x} --model none")).out);
+    let text = explain(7920);
+    let rows = [
+        ("title", person.motto.clone()),
+        ("composer", person.name),
+        ("creation date", person.born[0].to_string()),
+        ("opus no.", "1".into()),
+    ];
+    rows.iter().for_each(|(property, value)| {
+        assert!(text.contains(&format!("same  1  {property}: {value}\n")), "{property}\n{text}")
+    });
+    assert!(text.lines().nth(3).unwrap().starts_with("Same name. ") && !text.contains("R17"), "{text}");
+    assert!(explain(7912).starts_with(&format!("1  Expression Creation of “{}”", person.motto)), "{}", explain(7912));
 }
 
 /// Passes the test by comparing labels. For the namesakes, `doubtful` gets the note.

@@ -1,0 +1,48 @@
+//! Which pairs of a run are in doubt, and how a verdict on one is recorded.
+
+use crate::index::Pair;
+use crate::{Link, Linking, Origin};
+
+/// Pairs with a probability this far from 0 and from 1 count as doubtful.
+const DOUBT: f32 = 0.1;
+/// A pair less likely than this is never asked about.
+pub(super) const MIN_ASKED: f32 = 0.01;
+
+pub(super) fn is_doubtful(probability: f32) -> bool {
+    (DOUBT..1.0 - DOUBT).contains(&probability)
+}
+
+impl Linking {
+    /// The undecided pairs that are worth asking about, with their probabilities, least certain first.
+    pub(super) fn open_pairs(&self) -> Vec<(Pair, f32)> {
+        let pairs =
+            self.ranking.candidates.pairs.iter().copied().zip(self.ranking.resolution.probabilities.iter().copied());
+        let is_open = |&(pair, probability): &(Pair, f32)| {
+            probability >= MIN_ASKED
+                && self.is_wanted(pair)
+                && !self.job.is_mirror(pair)
+                && self.job.verdict(pair).is_none()
+        };
+        let mut open: Vec<_> = pairs.filter(is_open).collect();
+        open.sort_by(|a, b| (a.1 - 0.5).abs().total_cmp(&(b.1 - 0.5).abs()));
+        open
+    }
+
+    pub(super) fn doubtful_pairs(&self) -> impl Iterator<Item = Pair> + use<> {
+        self.open_pairs().into_iter().filter(|(_, probability)| is_doubtful(*probability)).map(|(pair, _)| pair)
+    }
+
+    /// Records a verdict, or with `None` takes it back. The matcher must then be revised.
+    pub(super) fn record(&mut self, pair: Pair, verdict: Option<bool>, origin: Origin, confidence: f64) -> Link {
+        let link = Link { origin, confidence, ..self.link(pair, confidence) };
+        for links in [&mut self.known.links, &mut self.known.bans] {
+            links.retain(|known| known.source != link.source || known.target != link.target);
+        }
+        self.job.set_verdict(pair, verdict);
+        verdict
+            .into_iter()
+            .for_each(|is_same| if is_same { &mut self.known.links } else { &mut self.known.bans }.push(link.clone()));
+        self.known.tidy();
+        link
+    }
+}

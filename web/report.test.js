@@ -1,0 +1,139 @@
+// The report and the profile in headless Chromium.
+
+import assert from "node:assert/strict";
+import { text as readAll } from "node:stream/consumers";
+import { test } from "node:test";
+import { LONG_WORD, Lab, MARKUP, assertAccessible, personName } from "./testing.js";
+
+const LINK = "link a.ttl b.ttl --model none --cardinality 1:1";
+const PLANTED = [
+  [
+    'a :Town ; :name "Łódź Voivodeship"',
+    'a :Town ; :name "Łódź" ; :alias "Lodsch"',
+    'a :Person ; :name "=Anna Senior" ; :born 1850',
+    `a :Person ; :name "${LONG_WORD} ${MARKUP}" ; :born 1801`,
+  ],
+  ['a :Person ; :name "Anna Senior" ; :born 1950', `a :Person ; :name "${LONG_WORD} ${MARKUP}" ; :born 1801`],
+];
+
+const items = (page) => page.locator(".item").allInnerTexts();
+
+async function search(page, text) {
+  await page.getByRole("searchbox").fill(text);
+  return items(page);
+}
+
+test("it names its inputs, and lists the linked, possible and unlinked of each class", async (context) => {
+  const page = await new Lab(context).people(PLANTED).written(LINK);
+  assert.match(await page.locator("h1").innerText(), /a\.ttl.* and .*b\.ttl/);
+  const counts = await page
+    .locator("section", { has: page.getByRole("heading", { name: "a.ttl", exact: true }) })
+    .locator("td")
+    .allInnerTexts();
+  assert.deepEqual(counts, ["Person", "61", "4", "1", "Town", "0", "0", "2"]);
+  await page.getByRole("button", { name: "4 possible: Person in a.ttl" }).click();
+  assert.deepEqual(
+    (await items(page)).map((item) => /fits as well/.test(item)),
+    [true, true, true, true],
+  );
+  await page.getByRole("button", { name: "1 unlinked: Person in a.ttl" }).click();
+  assert.match((await items(page))[0], /Same name\. Different birth date \(1850 \/ 1950\)\. Not linked/);
+
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: "Export" }).click(),
+  ]);
+  const rows = (await readAll(await download.createReadStream())).trim().split("\r\n");
+  assert.ok(rows.length === 2 && rows[1].includes(`"'=Anna Senior","Person","a.ttl"`), rows[1]);
+
+  await page.getByLabel("Class").selectOption({ label: "Town in a.ttl" });
+  await page.getByLabel("Sort").selectOption("by name");
+  assert.deepEqual(
+    (await items(page)).map((item) => item.includes("Voivodeship")),
+    [false, true],
+  );
+});
+
+test("search covers every name on both sides, folds accents, and puts exact hits first", async (context) => {
+  const page = await new Lab(context).people(PLANTED).written(LINK);
+  await page.getByLabel("Sort").selectOption("surest first");
+  assert.deepEqual(
+    (await search(page, "Lodz")).map((item) => item.includes("Voivodeship")),
+    [false, true],
+  );
+  assert.equal((await search(page, "lodsch")).length, 1);
+  assert.equal((await search(page, "anna senior")).length, 2);
+  assert.equal((await search(page, personName(3).split(" ").reverse().join(", "))).length, 1);
+});
+
+test("a link opens into its records and numbers that add up", async (context) => {
+  const lab = new Lab(context).example("library.ttl").example("bibliotheque.ttl");
+  const page = await lab.written("link library.ttl bibliotheque.ttl --model none");
+  await search(page, "miserables");
+  const link = page.locator(".link");
+  assert.equal(await link.count(), 1);
+  assert.match(await link.locator(".sentence").innerText(), /^Same name/);
+  await link.locator("summary").click();
+  assert.match(await link.locator(".card").innerText(), /Les Misérables[^]*Victor Hugo/);
+  await link.getByText("The numbers").click();
+  const confidence = (await link.locator("summary").first().innerText()).match(/[\d.]+%/)[0];
+  assert.match(await link.locator(".sum").innerText(), new RegExp(`^\\+.*which is (over )?${confidence}`));
+});
+
+test("a cut-off shows the links that stay, and charts have values, axes and legends", async (context) => {
+  const lab = new Lab(context).example("library.ttl").example("bibliotheque.ttl");
+  const line = "link library.ttl bibliotheque.ttl --model none";
+  const page = await lab.written(line);
+  const { links, estimated_precision: precision } = JSON.parse(lab.run(`${line} --min-confidence 0.9 -o l.tsv --json`));
+  await page.getByLabel("Cut-off").fill("90");
+  const [, kept, all, expected] = (await page.getByText(/^Above 90%/).innerText())
+    .match(/(\d+) of (\d+) links stay\. Expect ([\d.]+)%/)
+    .map(Number);
+  assert.ok(kept === links && all > kept && Math.abs(expected - 100 * precision) <= 0.5);
+  assert.equal(await page.locator(".link").count(), links);
+  const weights = page.locator("section", { hasText: "What agreeing and differing is worth" });
+  assert.match(await weights.locator(".legend").innerText(), /when they agree\s+when they differ/);
+  assert.match(await weights.locator(".chart-row", { hasText: /^name/ }).innerText(), /\+\d[^]*−\d/);
+  for (const chart of await page.locator(".chart").all()) assert.ok((await chart.locator(".axis > span").count()) >= 2);
+});
+
+test("counts that differ say why", async (context) => {
+  const lab = new Lab(context).people([[":knows <urn:both>"], [":knows <urn:both>"]]);
+  lab.write(
+    "seeds.tsv",
+    "http://example.org/a/e1-0\thttp://example.org/b/e1f4-0\nhttp://example.org/a/gone\thttp://example.org/b/gone\n",
+  );
+  const notes = await (await lab.written(`${LINK} --seeds seeds.tsv`)).locator(".facts + ul").innerText();
+  assert.match(notes, /not both in the inputs.*: 1\.\n.*both inputs use.*: 1\./);
+});
+
+test("the report is accessible, also with markup and a long word", async (context) => {
+  const page = await new Lab(context).people(PLANTED).written(LINK);
+  await search(page, "rindfleisch");
+  await page.locator(".link summary").click();
+  await page.getByText("The numbers").click();
+  assert.ok((await page.locator(".card").innerText()).includes(MARKUP));
+  await assertAccessible(page);
+});
+
+test("the reports of a sheet and of clusters name their inputs", async (context) => {
+  const lab = new Lab(context).people().example("loans.csv").example("library.ttl");
+  const sheet = await lab.written("match loans.csv library.ttl --column author --model none");
+  assert.match((await search(sheet, "melville"))[0], /loans\.csv[^]*library\.ttl[^]*Same name/);
+  const clusters = await lab.written("cluster a.ttl b.ttl library.ttl --model none");
+  assert.match(await clusters.locator("h1").innerText(), /^Clusters across .*a\.ttl.*b\.ttl.*library\.ttl/);
+  assert.match((await search(clusters, personName(3)))[0], /linked[^]*Same name/);
+});
+
+test("the profile names its inputs, lists who has a partner, and has its plots", async (context) => {
+  const lab = new Lab(context).people(PLANTED);
+  lab.run(`${LINK} -o reference.tsv`);
+  const page = await lab.written("profile a.ttl b.ttl --model none --reference reference.tsv");
+  assert.equal(await page.locator("h1").innerText(), "Profile of a.ttl and b.ttl");
+  assert.equal(await page.locator("section", { hasText: "how many neighbours" }).locator(".bar").count(), 42);
+  await page.getByRole("button", { name: "2: Town in a.ttl, with none" }).click();
+  await page.getByRole("searchbox").fill("lodz");
+  assert.deepEqual(await page.locator(".entity bdi").allInnerTexts(), ["Łódź", "Łódź Voivodeship"]);
+  await page.getByRole("button", { name: "61: Person in a.ttl" }).click();
+  await assertAccessible(page);
+});
