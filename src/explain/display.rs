@@ -67,7 +67,7 @@ impl Explanation {
             .map(|evidence| (evidence.weight, evidence.sentence.as_str(), evidence.signals.join(", ")));
         let others = [
             (self.rivals_take, rivals),
-            (self.twins_take, "It could be a twin: a relative, a namesake or another edition"),
+            (self.twins_take, "It could be a twin, such as a relative or another edition, so no link is certain"),
         ];
         let start = [(self.start, "Any two of these classes, before they are compared", String::new())];
         start.into_iter().chain(evidence).chain(others.map(|(points, text)| (points, text, String::new()))).collect()
@@ -80,7 +80,7 @@ impl Display for Explanation {
         writeln!(out, "{}\n{} Confidence {:.3}.\n", self.reason, self.verdict, self.confidence)?;
         self.card.iter().try_for_each(|card| writeln!(out, "{card}"))?;
         let points = self.points();
-        for (points, text, signals) in &points {
+        for (points, text, signals) in points.iter().filter(|term| term.0.abs() >= 0.005) {
             writeln!(
                 out,
                 "{points:>+8.2}  {text}{}",

@@ -226,7 +226,7 @@ impl Linking {
                 "Not linked: the other members of their clusters differ.".into()
             }
             _ if log_odds > 0.0 && rivals_take < -0.5 => "Not linked: a rival is as good or better.".into(),
-            _ if log_odds > 0.0 && weights.is_no_twin <= 0.5 => {
+            _ if weights.is_no_twin <= 0.5 && evidence.iter().any(|evidence| evidence.finding == Finding::Agrees) => {
                 "Not linked: a conflict outweighs what they share.".into()
             }
             _ => "Not linked: the evidence is too weak.".into(),

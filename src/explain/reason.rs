@@ -105,8 +105,8 @@ impl Linking {
             (Scale::Name, _) if level <= NameLevel::EqualCommon as usize || own.is_empty() => NAMES[level].1.to_owned(),
             (Scale::Name, _) => format!("{} {values}", NAMES[level].1),
             (Scale::Point, _) => format!("They lie {}", detail.level),
-            (Scale::Usage, Finding::Agrees) => "Linked entities have the same values in both".into(),
-            (Scale::Usage, _) => "Linked entities have other values in the two".into(),
+            (Scale::Usage, Finding::Agrees) => "Their linked instances have the same values in the two".into(),
+            (Scale::Usage, _) => "Their linked instances have other values in the two".into(),
             (Scale::Completeness, Finding::Agrees) => return neutral("More than the names could be compared"),
             (Scale::Completeness, _) => return neutral(BARE),
             (Scale::Codes(given), Finding::Agrees) if given != Given::NamesAgree => {
@@ -181,7 +181,10 @@ impl Explanation {
             found.sort_by_key(|evidence| !evidence.is_of_names);
             sentences.extend(found.iter().take(MAX_FINDINGS).map(|evidence| evidence.sentence.clone()));
             if let Some(more @ 1..) = found.len().checked_sub(MAX_FINDINGS) {
-                sentences.push(format!("{more} more {}", if kinds == [Finding::Differs] { "differ" } else { "agree" }));
+                sentences.push(format!(
+                    "Further {}: {more}",
+                    if kinds == [Finding::Differs] { "differences" } else { "agreements" }
+                ));
             }
         }
         let bare = self.evidence.iter().find(|evidence| evidence.sentence == BARE);

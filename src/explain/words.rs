@@ -135,7 +135,9 @@ impl Side {
         let max_steps = if seen_from.is_some() { 2 } else { 4 };
         while let Some((from, steps)) = open.pop_front().filter(|next| seen.len() < MAX_VISITED && next.1 <= max_steps)
         {
-            for edge in self.edges[from].iter().take(MAX_VISITED) {
+            let mut edges = Vec::from_iter(self.edges[from].iter().take(MAX_VISITED));
+            edges.sort_by_key(|edge| self.paths[edge.path as usize].steps.len());
+            for edge in edges {
                 let is_code = self.graph.about(self.nodes[edge.node as usize]).is_empty();
                 if seen.contains(&edge.node) || is_code || self.edges[edge.node].len() > MAX_VISITED {
                     continue;

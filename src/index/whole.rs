@@ -75,6 +75,8 @@ pub(crate) struct Layout {
     pub named: usize,
     /// From 0 to 1: how freely the words of names combine.
     pub randomness: f32,
+    /// By the key of each path, how many others are expected to share a value that one entity has.
+    pub coincidences: BTreeMap<Key, f32>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -12,6 +12,7 @@ use super::search::{SEARCHES, mentions};
 use crate::index::whole::{Counted, Key, Layout, extended};
 use crate::index::{Alone, Copies, Description, PathName, RIGHT, Role, Side, View};
 use crate::matcher::Scale;
+use crate::score::attributes::coincidences;
 use crate::score::columns::Column;
 use crate::score::names::Names;
 use crate::score::signal::Signals;
@@ -65,6 +66,7 @@ impl Searchable {
         layout.named = side.candidates().filter(|&node| names.of_entity(RIGHT, node).next().is_some()).count();
         layout.randomness = names.randomness;
         layout.class_sizes = class_sizes(side);
+        layout.coincidences = coincidences_by_path(side);
 
         let mut flags: Vec<u8> = folded.into_iter().map(|is_folded| IS_FOLDED * u8::from(is_folded)).collect();
         for (&id, &is_candidate) in side.nodes.iter().zip(&side.is_candidate) {
@@ -89,6 +91,13 @@ fn class_sizes(side: &Side) -> BTreeMap<String, u32> {
     let mut sizes = FxHashMap::default();
     side.candidates().for_each(|node| *sizes.entry(side.kinds[node as usize]).or_default() += 1);
     sizes.into_iter().map(|(kind, size)| (side.kind_iri(kind).unwrap_or_default().to_owned(), size)).collect()
+}
+
+fn coincidences_by_path(side: &Side) -> BTreeMap<Key, f32> {
+    let mut values = Rows::group(side.paths.len(), side.facts.items().iter().map(|fact| (fact.path, fact.value)));
+    values.for_each_mut(<[u32]>::sort_unstable);
+    let of_values = |values: &[u32]| coincidences(values.chunk_by(|a, b| a == b).map(|run| run.len() as u32));
+    (0..).zip(values.iter()).map(|(path, values)| (side.path_name(path).key(), of_values(values))).collect()
 }
 
 /// From each node's terms to each term's entities.

@@ -14,11 +14,26 @@ pub(crate) struct AttributeField {
     pub attribute: Attribute,
     /// For each value that more than two entities have, the share of the others that do.
     frequencies: FxHashMap<u32, f32>,
+    /// The chance that a stranger has any rarer value.
+    rare: f32,
+}
+
+/// How many other entities are expected to have a value that only one is seen with, by Good and Turing.
+///
+/// It is near 1 for the birthdays in a large register, and near 0 for identifiers. `holders` are those of each value.
+pub(crate) fn coincidences(holders: impl Iterator<Item = u32>) -> f32 {
+    let (mut once, mut twice) = (1.0, 0.0);
+    for count in holders {
+        once += f32::from(count == 1);
+        twice += f32::from(count == 2);
+    }
+    f32::min(1.0, 2.0 * twice / once)
 }
 
 impl AttributeField {
     pub fn new(description: &Description, copies: &Copies, attribute: Attribute) -> Self {
         let (mut holders, mut filled, mut values) = (FxHashMap::<u32, u32>::default(), 0, Vec::new());
+        let mut rare = 0.0;
         for at in [RIGHT, LEFT] {
             let (side, paths) = (&description.sides[at], &attribute.paths[at]);
             for node in (0..side.len() as u32).filter(|&node| copies.is_counted(at, node)) {
@@ -28,9 +43,15 @@ impl AttributeField {
                 filled += u32::from(!values.is_empty());
                 values.drain(..).for_each(|value| *holders.entry(value).or_default() += 1);
             }
+            // Within one graph, or across two, a value that two have may well be one thing's.
+            if at == RIGHT && !description.is_reflexive && description.whole.is_none() {
+                rare = coincidences(holders.values().copied());
+            }
             for &path in paths.iter().filter(|_| at == RIGHT && description.whole.is_some()) {
                 let path = side.path_name(path).key();
                 filled = description.holders_in_whole(|| path).max(filled);
+                let known = description.whole.as_ref().and_then(|whole| whole.layout.coincidences.get(&path));
+                rare = known.map_or(rare, |&known| known.max(rare));
                 for (&value, holders) in &mut holders {
                     let key = || extended(path, description.lexicon.keys.get(value));
                     *holders = description.holders_in_whole(key).max(*holders);
@@ -41,7 +62,7 @@ impl AttributeField {
             .into_iter()
             .filter(|entry| entry.1 > 2)
             .map(|(value, holders)| (value, (holders - 2) as f32 / filled as f32));
-        Self { attribute, frequencies: frequencies.collect() }
+        Self { attribute, frequencies: frequencies.collect(), rare: rare / filled.max(1) as f32 }
     }
 
     pub fn closest(&self, description: &Description, aligner: &Aligner, pair: Pair) -> Option<Closest> {
@@ -51,8 +72,8 @@ impl AttributeField {
 
     pub fn outcome(&self, closest: Closest) -> Outcome {
         let [left, right] = closest.facts.map(|fact| fact.value);
-        let frequency = self.frequencies.get(&left).filter(|_| left == right);
-        frequency.map_or(closest.outcome(), |&frequency| closest.outcome().with_chance(frequency))
+        let chance = self.frequencies.get(&left).copied().unwrap_or(self.rare);
+        if left == right && chance > 0.0 { closest.outcome().with_chance(chance) } else { closest.outcome() }
     }
 
     /// Whether it holds row numbers that turned out to be identifiers. No search reads those.

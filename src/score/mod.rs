@@ -2,7 +2,7 @@
 //!
 //! A [`Scorer`] gives a pair one [`Outcome`] for each field. What an outcome is worth is for the matcher to say.
 
-mod attributes;
+pub(crate) mod attributes;
 mod candidates;
 mod codes;
 pub(crate) mod columns;

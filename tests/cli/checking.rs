@@ -178,14 +178,15 @@ fn a_review_saves_what_it_has_learnt() {
 fn a_reason_is_a_sentence_and_nested_data_reads_as_a_record() {
     let lab = Lab::new();
     let work = |side: &str, number: usize, title: &str| {
+        let own = if side == "a" { number } else { 1000 - number };
         let (work, event) =
-            (format!("<urn:{side}:{:032x}>", 7919 * number + 1), format!("<urn:{side}:{:032x}>", 7907 * number + 5));
+            (format!("<urn:{side}:{:032x}>", 7919 * own + 1), format!("<urn:{side}:{:032x}>", 7907 * own + 5));
         let person = Person::new(number);
         format!(
             "{work} a :F22_Expression ; :P102_has_title {title:?} ; :U17_has_opus [ :U42_has_opus_number {number} ] .
              {event} a :F28_Expression_Creation ; :R17_created {work} ; :P4_has_time-span [ :P82_at_some_time_within {} ] ;
-                 :P9_consists_of [ :U31_had_function \"composer\" ; :P14_carried_out_by <urn:{side}:by{number}> ] .
-             <urn:{side}:by{number}> a :E21_Person ; rdfs:label {:?} .\n",
+                 :P9_consists_of [ :U31_had_function \"composer\" ; :P14_carried_out_by <urn:{side}:by{own}> ] .
+             <urn:{side}:by{own}> a :E21_Person ; rdfs:label {:?} .\n",
             person.born[0], person.name
         )
     };
@@ -206,7 +207,7 @@ fn a_reason_is_a_sentence_and_nested_data_reads_as_a_record() {
     rows.iter().for_each(|(property, value)| {
         assert!(text.contains(&format!("same  1  {property}: {value}\n")), "{property}\n{text}")
     });
-    assert!(text.lines().nth(3).unwrap().starts_with("Same name. ") && !text.contains("R17"), "{text}");
+    assert!(text.lines().nth(3).unwrap().contains("Same opus no. (1). ") && !text.contains("R17"), "{text}");
     assert!(explain(7912).starts_with(&format!("1  Expression Creation of “{}”", person.motto)), "{}", explain(7912));
 }
 

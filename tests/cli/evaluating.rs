@@ -85,7 +85,7 @@ fn profile_measures_shape_and_leaks() {
         assert_near(&profile["reference"][leak], 0.5);
     }
     assert_near(&profile["reference"]["levenshtein_similarity"], f64::midpoint(5.0 / 6.0, 0.0));
-    assert!(lab.read("profile.html").contains("Entities by degree"));
+    assert!(lab.read("profile.html").contains("Entities by how many neighbours"));
 }
 
 #[test]

@@ -163,7 +163,7 @@ fn an_index_and_a_matcher_of_version_1_open() {
     );
 }
 
-/// Everyone has a namesake, and only a code under two unlike properties tells them apart.
+/// Everyone has a namesake, and only a code tells them apart. From 500 on, a second property has the namesake's code.
 fn coded_people(lab: &Lab, numbers: std::ops::Range<usize>) {
     let code = |number: usize| Person::new(number + 9000).town;
     lab.people("a", numbers, |number, _| format!(":name {:?} ; :p {:?}", Person::new(number / 2).name, code(number)));
@@ -172,7 +172,7 @@ fn coded_people(lab: &Lab, numbers: std::ops::Range<usize>) {
             ":label {:?} ; :q {:?} ; :r {:?}",
             Person::new(number / 2).name,
             code(number),
-            code(number ^ 1) + " " + &code(number + 7)
+            code(if number < 500 { number + 7000 } else { number ^ 1 })
         )
     });
 }
