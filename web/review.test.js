@@ -174,8 +174,14 @@ for (const [command, graphs] of [
     await press(page, "s");
     await page.getByText("In a cluster with 3 others.").waitFor();
 
-    const sizes = JSON.parse(lab.run(`${command} ${graphs} --model none --seeds d.sssom.tsv -o l.tsv --json`)).clusters;
-    assert.deepEqual([sizes.count, sizes.largest], [40, 4]);
+    lab.run(`${command} ${graphs} --model none --seeds d.sssom.tsv -o links.sssom.tsv`);
+    assert.equal(lab.decisions().length, 3);
+    const verdicts = (rows) =>
+      rows
+        .map((row) => row.split("\t"))
+        .map((cells) => [cells[1], cells[5]].sort().join() + cells[3])
+        .sort();
+    assert.deepEqual(verdicts(lab.decisions("links.sssom.tsv")), verdicts(lab.decisions()));
   });
 }
 

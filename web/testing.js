@@ -70,9 +70,9 @@ export class Lab {
     return execFileSync(SAMEAS, line.split(" "), { cwd: this.folder, stdio: "pipe", encoding: "utf8" });
   }
 
-  /** The rows of the decisions file. */
-  decisions() {
-    const file = join(this.folder, "d.sssom.tsv");
+  /** The rows of an SSSOM file that a person decided. */
+  decisions(name = "d.sssom.tsv") {
+    const file = join(this.folder, name);
     return existsSync(file)
       ? readFileSync(file, "utf8")
           .split("\n")

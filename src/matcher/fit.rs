@@ -431,7 +431,7 @@ pub(super) fn against_twin(scale: Scale, level: &Level, commonness: f32) -> Leve
         Scale::Name if level.is_conflict => conflict(DECISIVE),
         // Names that differ in a way that is rare in the links are in conflict too.
         Scale::Name if level.weight < 0.0 => conflict(level.weight),
-        _ if level.is_conflict => conflict(level.weight),
+        _ if level.is_conflict => LevelModel { is_of_values: true, ..conflict(level.weight) },
         // Names that differ and have one meaning are translations or synonyms.
         Scale::Neighbours(_) | Scale::Meaning(Given::NamesOverlap | Given::NoNameInCommon) => {
             LevelModel { not_shared_by_twins: level.weight.max(0.0) / 2.0, ..nothing }

@@ -27,6 +27,9 @@ use crate::vectors::sigmoid;
 /// Where there is a conflict, agreement that a twin could share counts for no more than this.
 const MAX_TWIN_AGREEMENT: f32 = 1.0;
 
+/// A conflict that the links have weakened beyond this is no longer decisive.
+const STILL_DECISIVE: f32 = 0.9 * priors::DECISIVE;
+
 /// What is known of one level of one field.
 #[derive(Debug, Clone, Copy, Default)]
 struct LevelModel {
@@ -40,6 +43,8 @@ struct LevelModel {
     shared_by_twins: f32,
     not_shared_by_twins: f32,
     conflict: f32,
+    /// Whether it is a conflict of two values, and not of names, which differ for many harmless reasons.
+    is_of_values: bool,
 }
 
 /// One level more than any scale has, to interpolate to.
@@ -111,11 +116,13 @@ impl ClassPairModel {
             shared_by_twins: between(|level| level.shared_by_twins),
             not_shared_by_twins: between(|level| level.not_shared_by_twins),
             conflict: between(|level| level.conflict),
+            is_of_values: below.is_of_values,
         })
     }
 
     fn log_odds(&self, outcomes: &[Outcome]) -> LogOdds {
         let (mut against_stranger, mut sum, mut worst) = (1.0, LevelModel::default(), 0.0_f32);
+        let mut is_ruled_out = false;
         for level in outcomes.iter().enumerate().filter_map(|(field, &outcome)| self.level(field, outcome)) {
             against_stranger *= f64::from(level.same / level.stranger);
             sum.against_look_alike += level.against_look_alike;
@@ -123,14 +130,17 @@ impl ClassPairModel {
             sum.not_shared_by_twins += level.not_shared_by_twins;
             sum.conflict += level.conflict;
             worst = worst.min(level.conflict);
+            is_ruled_out |= level.is_of_values && level.conflict <= STILL_DECISIVE;
         }
         // Conflicts often have one cause, such as another catalogue's name and number. So all but the worst count half.
         let conflict = f32::midpoint(worst, sum.conflict);
         let shared = if sum.conflict < 0.0 { sum.shared_by_twins.min(MAX_TWIN_AGREEMENT) } else { sum.shared_by_twins };
+        // That few entities are left over makes twins rare, but not so rare that it outweighs a date or an identifier.
+        let no_twin = if is_ruled_out { self.prior.twin.min(-fit::TWINS.ln()) } else { self.prior.twin };
         LogOdds {
             stranger: self.prior.stranger + against_stranger.ln() as f32,
             look_alike: self.prior.look_alike + sum.against_look_alike,
-            twin: self.prior.twin + shared + sum.not_shared_by_twins + conflict,
+            twin: no_twin + shared + sum.not_shared_by_twins + conflict,
         }
     }
 }

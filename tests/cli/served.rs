@@ -14,7 +14,12 @@ pub struct Served {
 
 impl Served {
     pub fn start(lab: &Lab, arguments: &str) -> Self {
-        let mut process = lab.shell(&format!("exec sameas {arguments}")).stdout(Stdio::piped()).spawn().unwrap();
+        let mut process = lab
+            .shell(&format!("exec sameas {arguments}"))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let url = url::Url::parse(&line).unwrap();
         Self { process, host: url.authority().to_owned(), path: url.path().to_owned() }

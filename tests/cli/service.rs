@@ -198,7 +198,7 @@ struct Refine(Child);
 
 impl Drop for Refine {
     fn drop(&mut self) {
-        let _ = std::process::Command::new("sh").args(["-c", &format!("kill -TERM -{}", self.0.id())]).status();
+        let _ = std::process::Command::new("sh").args(["-c", &format!("kill -KILL -{}", self.0.id())]).status();
         let _ = self.0.wait();
     }
 }
