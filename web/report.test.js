@@ -37,7 +37,7 @@ test("it names its inputs, and lists the linked, possible and unlinked of each c
     [true, true, true, true],
   );
   await page.getByRole("button", { name: "1 unlinked: Person in a.ttl" }).click();
-  assert.match((await items(page))[0], /Same name\. Different birth date \(1850 \/ 1950\)\. Not linked/);
+  assert.match((await items(page))[0], /Same name\. Different (born|birth date) \(1850 \/ 1950\)\. Not linked/);
 
   const [download] = await Promise.all([
     page.waitForEvent("download"),

@@ -80,23 +80,27 @@ export class Lab {
       : [];
   }
 
-  /** Starts a review, and gives its address and a way to stop it. */
-  async review(line = "a.ttl b.ttl --model none --cardinality 1:1") {
-    const server = spawn(SAMEAS, `review ${line} --decisions d.sssom.tsv`.split(" "), { cwd: this.folder });
+  review(line = "a.ttl b.ttl --model none --cardinality 1:1") {
+    return this.start(`review ${line} --decisions d.sssom.tsv`);
+  }
+
+  /** Starts a server, and gives its address and a way to stop it. */
+  async start(line) {
+    const server = spawn(SAMEAS, line.split(" "), { cwd: this.folder });
     this.context.after(() => server.kill());
     const [url] = await once(server.stdout, "data");
     return { url: String(url).trim(), stop: () => server.kill() && once(server, "exit") };
   }
 
   /** Runs a command that writes a page, and opens that. */
-  written(line, options) {
+  written(line) {
     this.run(`${line} --report page.html`);
-    return this.open(pathToFileURL(join(this.folder, "page.html")).href, options);
+    return this.open(pathToFileURL(join(this.folder, "page.html")).href);
   }
 
   /** When the test ends, the data's markup must have stayed text, and no script may have failed. */
-  async open(url, options) {
-    const page = await browser.newPage(options);
+  async open(url, awaited = "section") {
+    const page = await browser.newPage();
     const faults = [];
     page.setDefaultTimeout(20_000);
     page.on("pageerror", (error) => faults.push(error.message));
@@ -108,7 +112,7 @@ export class Lab {
       await page.close();
     });
     await page.goto(url);
-    await page.locator("section").first().waitFor();
+    await page.locator(awaited).first().waitFor();
     return page;
   }
 }

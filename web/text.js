@@ -6,6 +6,7 @@
 const PLAIN_LETTERS = { ł: "l", ø: "o", đ: "d", ð: "d", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe", þ: "th", "’": "'" };
 const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}]/u;
+const GAPS = /[\s\p{P}]+/u;
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
 
 /**
@@ -62,16 +63,12 @@ export function markedPieces(text, others) {
  * @type {(names: string[], sought: string) => number | null}
  */
 export function searchRank(names, sought) {
-  const words = sought.split(/[\s,]+/).filter(Boolean);
+  const words = sought.split(GAPS).filter(Boolean);
   if (names.includes(sought)) return 0;
   const all = names.join(" ");
-  if (!words.every((word) => all.includes(word))) return null;
+  if (words.length === 0 || !words.every((word) => all.includes(word))) return null;
   /** @type {(name: string) => boolean} */
-  const isReordered = (name) =>
-    name
-      .split(/[\s,]+/)
-      .sort()
-      .join() === words.toSorted().join();
+  const isReordered = (name) => name.split(GAPS).filter(Boolean).sort().join() === words.toSorted().join();
   if (names.some(isReordered)) return 1;
   return names.some((name) => name.startsWith(sought)) ? 2 : 3;
 }

@@ -6,7 +6,7 @@ use super::record::{Row, Topic, Value, record};
 use super::words::shortened_at_difference;
 use super::{Entity, Finding};
 use crate::Linking;
-use crate::index::{LEFT, Pair, RIGHT, SIDES, Side};
+use crate::index::{LEFT, Pair, RIGHT, SIDES};
 use crate::value::Form;
 use crate::value::text::{Script, compose};
 
@@ -69,7 +69,8 @@ impl Card {
 }
 
 /// One entity's record, as the source's half of a card.
-pub(crate) fn lone_rows(side: &Side, node: u32) -> Vec<CardRow> {
+#[cfg(feature = "review-server")]
+pub(crate) fn lone_rows(side: &crate::index::Side, node: u32) -> Vec<CardRow> {
     let mut rows = record(side, node, false);
     rows.sort_by_key(|row| row.topic);
     rows.into_iter().take(MAX_ROWS).map(|row| card_row(&[Some(row), None], |_| false)).collect()

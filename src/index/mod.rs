@@ -30,6 +30,7 @@ pub use selection::Selection;
 pub(crate) use side::{Edge, Fact, Kind, Side};
 pub use terms::EntityKind;
 pub(crate) use terms::Sort;
+#[cfg(feature = "reconciliation-server")]
 pub(crate) use values::Value;
 
 use self::classes::Classes;

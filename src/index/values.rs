@@ -8,6 +8,7 @@ use crate::store::TermId;
 pub(crate) struct Value {
     /// The literal, or the label or else the IRI of the thing.
     pub text: String,
+    #[cfg_attr(not(feature = "reconciliation-server"), expect(dead_code))]
     pub iri: Option<String>,
 }
 

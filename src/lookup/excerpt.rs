@@ -8,9 +8,8 @@ use rustc_hash::FxHashMap;
 use super::Index;
 use super::build::{IS_ENTITY, IS_FOLDED};
 use crate::index::whole::Whole;
-use crate::index::{Description, Request};
 use crate::store::{Batch, TermId, decode};
-use crate::{Graph, Result, Selection};
+use crate::{Graph, Result};
 
 /// Of a hub, only this many neighbours are described.
 const MAX_NEIGHBOURS: usize = 50;
@@ -50,17 +49,6 @@ impl Copier<'_> {
             }
         }
         Ok(neighbours)
-    }
-}
-
-impl Excerpt {
-    /// Its entities, read as in the whole graph, on the right side.
-    pub fn describe(&self) -> Result<Description> {
-        let (nothing, selection) = (Graph::from_iter([]), Selection::default());
-        let request = |graph, named| Request { graph, selection: &selection, name: "", named, with_schema: true };
-        let requests =
-            [request(&nothing, Vec::new()), request(&self.graph, self.entities.keys().map(String::as_str).collect())];
-        Description::new(requests, &[], false, Some(self.whole.clone()))
     }
 }
 

@@ -4,6 +4,8 @@
 //! entities that were found, with the counts of the whole graph.
 
 mod blocks;
+#[cfg(feature = "reconciliation-server")]
+mod browse;
 mod build;
 mod excerpt;
 mod lists;
@@ -15,19 +17,20 @@ mod triples;
 use std::io::{self, Write};
 use std::sync::{Arc, OnceLock};
 
-use oxrdf::TermRef;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::blocks::Source;
 use self::blocks::{Blocks, u64_at};
+#[cfg(feature = "reconciliation-server")]
 pub(crate) use self::build::Property;
 use self::build::{FLAGS_PER_LIST, IS_CANDIDATE, Searchable};
 pub(crate) use self::excerpt::Excerpt;
+#[cfg(feature = "reconciliation-server")]
 pub(crate) use self::ranking::Filter;
 use self::triples::StoredGraph;
 use crate::index::naming::named_twice;
 use crate::index::whole::{Census, Key, Layout};
-use crate::store::{TermId, decode};
+use crate::store::TermId;
 use crate::{Error, Graph, Result};
 
 /// Raise this when values are spelt, split or keyed in another way. An older index is then searched as if it were a graph.
@@ -169,14 +172,6 @@ impl Index {
         self.0.graph.invalid_iris
     }
 
-    pub(crate) fn layout(&self) -> &Layout {
-        &self.0.layout
-    }
-
-    pub(crate) fn properties(&self) -> &[Property] {
-        &self.0.searchable.properties
-    }
-
     /// Fails if a count could not be read, so that what was made of it is not used.
     pub(crate) fn check_counts(&self) -> Result<()> {
         self.0.failure.get().map_or(Ok(()), |failure| Err(Error::Input(failure.clone())))
@@ -190,24 +185,6 @@ impl Index {
     pub(crate) fn find_entity(&self, iri: &str) -> Result<Option<TermId>> {
         let Some(id) = self.find_iri(iri)? else { return Ok(None) };
         Ok((self.flags(id)? & IS_CANDIDATE != 0).then_some(id))
-    }
-
-    pub(crate) fn is_iri(&self, id: TermId) -> bool {
-        self.0.graph.iris.contains(&id)
-    }
-
-    /// An IRI, or a literal's lexical form.
-    pub(crate) fn text(&self, id: TermId) -> Result<String> {
-        Ok(match decode(&self.0.graph.term(&self.0.blocks, id)?) {
-            TermRef::NamedNode(node) => node.as_str().to_owned(),
-            TermRef::Literal(literal) => literal.value().to_owned(),
-            other => other.to_string(),
-        })
-    }
-
-    pub(crate) fn objects(&self, subject: TermId, predicate: Option<TermId>) -> Result<Vec<TermId>> {
-        let about = self.0.graph.about(&self.0.blocks, subject)?;
-        Ok(about.into_iter().filter(|&[own, _]| Some(own) == predicate).map(|[_, object]| object).collect())
     }
 
     fn flags(&self, id: TermId) -> Result<u8> {

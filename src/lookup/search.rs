@@ -3,9 +3,7 @@
 use rayon::prelude::*;
 
 use super::Index;
-use super::blocks::u32_at;
 use super::ranking::{Filter, best};
-use crate::best::by_score;
 use crate::index::whole::{Counted, Key};
 use crate::index::{Alone, Description, RIGHT, Role, View, iri_key};
 use crate::search::Entry;
@@ -30,7 +28,7 @@ pub(super) const SEARCHES: [Search; 4] = [
 const FOUND_BY_MENTIONS: usize = 3;
 const FOUND_BY_ALL: usize = 10;
 /// A search reads about this many postings, times its breadth.
-const POSTINGS_BUDGET: usize = 8000;
+pub(super) const POSTINGS_BUDGET: usize = 8000;
 
 /// The keys by which another graph may cite a node: its IRI, and the IRIs and the names of what it points to.
 pub(super) fn mentions(description: &Description, node: u32) -> Vec<Key> {
@@ -81,33 +79,5 @@ impl Index {
             Ok(Vec::from_iter(found.into_iter().map(|entry| entry.0)))
         };
         Ok((0..side.len() as u32).into_par_iter().map(find).collect::<Result<Vec<_>>>()?.concat())
-    }
-
-    /// Up to `count` entities for a text that someone is typing: those with a name that starts with it, and then
-    /// those that share its words.
-    pub(crate) fn suggest(&self, text: &str, count: usize, filter: Filter<'_>) -> Result<Vec<TermId>> {
-        /// So many names are read at most, where the filter refuses most of them.
-        const MAX_READ: usize = 5000;
-        let (stored, prefix) = (&self.0, normalise(text));
-        let mut found: Vec<TermId> = Vec::from_iter(self.find_entity(text.trim())?);
-        if prefix.is_empty() {
-            return Ok(found);
-        }
-        let names = stored.searchable.names;
-        for number in (names.lower_bound(&stored.blocks, prefix.as_bytes())?..names.count).take(MAX_READ) {
-            let entry = names.get(&stored.blocks, number)?;
-            if found.len() >= count || !entry.starts_with(prefix.as_bytes()) {
-                break;
-            }
-            let entity = u32_at(&entry, entry.len().saturating_sub(4)).swap_bytes();
-            if !found.contains(&entity) && filter(entity)? {
-                found.push(entity);
-            }
-        }
-        let words: Vec<(Key, f32)> = prefix.split(' ').map(|word| (Counted::Word.key(word), 1.0)).collect();
-        let mut by_words = best(vec![(stored.weighted(&words, POSTINGS_BUDGET)?, count)], 0, filter)?;
-        by_words.sort_by(by_score);
-        by_words.retain(|entry| !found.contains(&entry.0));
-        Ok(found.into_iter().chain(by_words.into_iter().map(|entry| entry.0)).take(count).collect())
     }
 }

@@ -6,15 +6,18 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
 
-use axum::extract::{Form, Query, Request, State};
+use axum::extract::{Form, Query, RawQuery, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use rayon::ThreadPool;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
 use super::catalogue::Named;
@@ -24,6 +27,8 @@ use crate::store::{Pool, iri};
 use crate::{Error, Result};
 
 const PATH: &str = "/reconcile";
+/// OpenRefine does not encode the `#` of an id, and so a browser keeps the rest to itself. This asks again with all of it.
+const RESTORE_FRAGMENT: &str = "if (location.hash) location.replace(location.href.replace('#', '%23'))";
 const MAX_PREFIX_BYTES: usize = 2000;
 
 /// Who may reach a service. By default, only programs and pages on this machine.
@@ -73,11 +78,6 @@ struct Typed {
     #[serde(rename = "type")]
     class: Option<String>,
     limit: Option<usize>,
-}
-
-#[derive(Deserialize)]
-struct Identified {
-    id: String,
 }
 
 impl ReconciliationServer {
@@ -217,21 +217,34 @@ async fn propose_properties(State(service): Shared, Query(typed): Query<Typed>) 
     Json(json!({ "type": typed.class.unwrap_or_default(), "properties": properties }))
 }
 
-async fn preview(State(service): Shared, Query(Identified { id }): Query<Identified>) -> Result<Response, Refusal> {
-    let page = work(service, move |reconciler| reconciler.preview(&id)).await?;
-    let page = page.ok_or((StatusCode::NOT_FOUND, "There is no such entity.".into()))?;
-    Ok(([(header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")], Html(page))
+/// OpenRefine leaves the `&` and `+` of an id as they are, so all of the query after `id=` is the id.
+fn identifier(query: Option<&str>) -> String {
+    let id = query.and_then(|query| query.strip_prefix("id=")).unwrap_or_default();
+    percent_encoding::percent_decode_str(id).decode_utf8_lossy().into_owned()
+}
+
+async fn preview(State(service): Shared, RawQuery(query): RawQuery) -> Result<Response, Refusal> {
+    let page = work(service, move |reconciler| reconciler.preview(&identifier(query.as_deref()))).await?;
+    let status = if page.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND };
+    let page = page.unwrap_or_else(|| "<!doctype html><title>Not found</title>There is no such entity.".into());
+    let hash = BASE64_STANDARD.encode(Sha256::digest(RESTORE_FRAGMENT));
+    let policy = format!("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{hash}'");
+    Ok((
+        status,
+        [(header::CONTENT_SECURITY_POLICY, policy)],
+        Html(format!("{page}<script>{RESTORE_FRAGMENT}</script>")),
+    )
         .into_response())
 }
 
 /// An entity's own page, or the preview of one whose IRI is no web address.
-async fn view(State(service): Shared, Query(Identified { id }): Query<Identified>) -> Result<Response, Refusal> {
+async fn view(State(service): Shared, RawQuery(query): RawQuery) -> Result<Response, Refusal> {
+    let id = identifier(query.as_deref());
     let address = url::Url::parse(&iri::repair(&id)).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-    let known = id.clone();
     match address {
-        Some(url) if !work(service.clone(), move |own| own.find_all([&known])).await?.is_empty() => {
+        Some(url) if !work(service.clone(), move |own| own.find_all([&id])).await?.is_empty() => {
             Ok(Redirect::to(url.as_str()).into_response())
         }
-        _ => preview(State(service), Query(Identified { id })).await,
+        _ => preview(State(service), RawQuery(query)).await,
     }
 }

@@ -36,6 +36,7 @@ pub(super) struct Entry {
     pub names: [String; 2],
     pub labels: [String; 2],
     pub decision: Decision,
+    #[cfg_attr(not(feature = "review-server"), expect(dead_code))]
     pub is_audited: bool,
     line: u64,
 }

@@ -75,6 +75,7 @@ pub struct Review {
     answers: Vec<Change>,
     /// The pair whose answer was just taken back.
     again: Option<[Reference; 2]>,
+    #[cfg_attr(not(feature = "review-server"), expect(dead_code))]
     inputs: Vec<String>,
     matcher_file: Option<PathBuf>,
 }

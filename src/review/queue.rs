@@ -17,6 +17,7 @@ const LEAST_CLASS: f32 = 0.1;
 /// An entity to ask about, with its most doubtful candidate.
 pub(super) struct Queued {
     pub ends: [End; 2],
+    #[cfg_attr(not(feature = "review-server"), expect(dead_code))]
     pub probability: f32,
 }
 

@@ -18,6 +18,17 @@ fn a_father_a_twin_and_a_namesake_are_other_people() {
 }
 
 #[test]
+fn a_father_is_not_his_son_where_all_the_others_are_linked() {
+    let lab = Lab::new();
+    for (side, year) in [("a", 1870), ("b", 1901)] {
+        lab.people(side, 0..200, |number, person| {
+            format!(":name {:?} ; :born {}", person.name, if number == 0 { year } else { person.born[0] })
+        });
+    }
+    assert_eq!(lab.link("a.ttl b.ttl"), crate::harness::truth(1..200));
+}
+
+#[test]
 fn nicknames_and_swapped_parts_link_when_the_rest_agrees() {
     Job::of_people()
         .same(named("Margaret Quill", [1950, 3, 8], 500), named("Peggy Quill", [1950, 3, 8], 500))

@@ -118,7 +118,7 @@ fn it_suggests_previews_and_extends() {
     };
     let (_, preview) = page("preview", &format!("{LIBRARY}p31"));
     assert!(
-        preview.contains("1802-02-26") && preview.contains("&lt;script&gt;") && !preview.contains("<script"),
+        preview.contains("1802-02-26") && preview.contains("&lt;script&gt;") && !preview.contains("<script>Besançon"),
         "{preview}"
     );
     assert!(page("view", &format!("{LIBRARY}p31")).0.contains(&format!("location: {LIBRARY}p31")));

@@ -98,6 +98,7 @@ fn lists_as_people_keep_them_give_the_same_answers() {
         "Our authors in 2026\n\nWriter\nVictor Hugo\nNobody Known\nJane Austen\n",
         "Our authors\nName\nHugo, Victor\nKnown, Nobody\nAusten, Jane\n",
         "\u{feff}NAME\r\n Victor Hugo \r\nNobody Known\r\nJane Austen\r\n",
+        "sep=,\nName\nVictor Hugo\nNobody Known\n\"Austen, Jane\"\n",
         "id,name\n7,Victor Hugo\n7,Nobody Known\n,Jane Austen\n",
         "First name\tLast name\nVictor\tHugo\nNobody\tKnown\nJane\tAusten\n",
     ];

@@ -38,7 +38,7 @@ fn header(rows: &[Row], clues: &Clues<'_>) -> Option<usize> {
     let width = *widths.get(widths.len() / 2)?;
     // pandas leaves the header of its first column empty.
     let is_wide = |row: &Row| 2 * (row.filled() + usize::from(row.cells[0].is_empty())) > width;
-    let is_note = |row: &Row| row.cells[0].starts_with("# ") && !clues.mark(row);
+    let is_note = |row: &Row| ["# ", "sep="].iter().any(|start| row.cells[0].starts_with(start)) && !clues.mark(row);
     let first = rows.iter().position(|row| is_wide(row) && !is_note(row))?;
     let is_below_titles = |&at: &usize| {
         clues.mark(&rows[at]) && rows[..at].iter().all(|title| is_note(title) || title.filled() < rows[at].filled())
