@@ -10,7 +10,8 @@ const PLANTED = [
   [
     'a :Town ; :name "Łódź Voivodeship"',
     'a :Town ; :name "Łódź" ; :alias "Lodsch"',
-    'a :Person ; :name "=Anna Senior" ; :born 1850',
+    'a :Person ; :name "Anna Senior" ; :born 1850',
+    'a :Person ; :name "=Quirin Zwack" ; :born 1790',
     `a :Person ; :name "${LONG_WORD} ${MARKUP}" ; :born 1801`,
   ],
   ['a :Person ; :name "Anna Senior" ; :born 1950', `a :Person ; :name "${LONG_WORD} ${MARKUP}" ; :born 1801`],
@@ -30,21 +31,19 @@ test("it names its inputs, and lists the linked, possible and unlinked of each c
     .locator("section", { has: page.getByRole("heading", { name: "a.ttl", exact: true }) })
     .locator("td")
     .allInnerTexts();
-  assert.deepEqual(counts, ["Person", "61", "4", "1", "Town", "0", "0", "2"]);
-  await page.getByRole("button", { name: "4 possible: Person in a.ttl" }).click();
-  assert.deepEqual(
-    (await items(page)).map((item) => /fits as well/.test(item)),
-    [true, true, true, true],
-  );
+  assert.deepEqual(counts, ["Person", "61", "5", "1", "Town", "0", "0", "2"]);
+  await page.getByRole("button", { name: "5 possible: Person in a.ttl" }).click();
+  const possible = await items(page);
+  const count = (pattern) => possible.filter((item) => pattern.test(item)).length;
+  assert.deepEqual([count(/fits as well/), count(/Same name\. Different born \(1850 \/ 1950\)\. Not linked/)], [4, 1]);
   await page.getByRole("button", { name: "1 unlinked: Person in a.ttl" }).click();
-  assert.match((await items(page))[0], /Same name\. Different (born|birth date) \(1850 \/ 1950\)\. Not linked/);
 
   const [download] = await Promise.all([
     page.waitForEvent("download"),
     page.getByRole("button", { name: "Export" }).click(),
   ]);
   const rows = (await readAll(await download.createReadStream())).trim().split("\r\n");
-  assert.ok(rows.length === 2 && rows[1].includes(`"'=Anna Senior","Person","a.ttl"`), rows[1]);
+  assert.ok(rows.length === 2 && rows[1].includes(`"'=Quirin Zwack","Person","a.ttl"`), rows[1]);
 
   await page.getByLabel("Class").selectOption({ label: "Town in a.ttl" });
   await page.getByLabel("Sort").selectOption("by name");

@@ -324,9 +324,13 @@ impl Scorer {
                 .closest(description, &self.schemas.aligner, pair)
                 .map_or(Outcome::MISSING, |closest| field.outcome(closest));
         }
+        let is_bare = outcomes[ATTRIBUTES..].iter().all(|outcome| outcome.split().is_none());
         if !self.attributes.is_empty() && self.signals.uses(Signal::Completeness) {
-            let is_bare = outcomes[ATTRIBUTES..].iter().all(|outcome| outcome.split().is_none());
             outcomes[COMPLETENESS] = Outcome::level(is_bare.into());
+        }
+        let has_neighbours = |side: usize| !description.sides[side].edges[pair[side]].is_empty();
+        if let Some(names) = names.filter(|_| level.is_some() && is_bare && !SIDES.into_iter().all(has_neighbours)) {
+            outcomes[NAME] = names.when_alone(description).unwrap_or(outcomes[NAME]);
         }
         similarity
     }

@@ -20,6 +20,8 @@ const MAX_NAMES: usize = 24;
 const MIN_VARIANT_OVERLAP: f32 = 0.55;
 /// A synonym of up to this many bytes may stand for many things.
 const MAX_ACRONYM: usize = 3;
+/// A name of up to this many words has none to spare, as a long title has.
+const MAX_SHORT_NAME: usize = 4;
 const MAX_NAME_BYTES: usize = 300;
 /// Of all the pairs of two entities' names, this many are aligned: those with the most trigrams in common.
 const ALIGNED: usize = 2;
@@ -77,6 +79,16 @@ pub(crate) struct NameComparison {
     /// From 0 to 1: the share of the words that agree.
     pub cover: f32,
     are_terms: bool,
+}
+
+impl NameComparison {
+    /// Where nothing but the names can be compared, a short name that is only partly shared is another name: Percy Bysshe
+    /// Shelley is not Mary Shelley. `None` if the usual outcome stands.
+    pub fn when_alone(&self, description: &Description) -> Option<Outcome> {
+        let is_short = self.facts.iter().any(|fact| description.lexicon.words[fact.value].len() <= MAX_SHORT_NAME);
+        (is_short && self.level == Some(NameLevel::PartlyShared))
+            .then(|| Outcome::level(NameLevel::WordReplaced as u8).with_chance(self.chance))
+    }
 }
 
 impl Name {

@@ -149,3 +149,14 @@ fn verbalised_triples_tell_namesakes_in_two_languages_apart() {
     assert!(found.is_subset(&truth(0..16)) && found.len() >= 12, "{}", found.len());
     assert!(lab.link("a.ttl b.ttl").len() <= 4);
 }
+
+#[test]
+fn a_shared_word_does_not_link_a_bare_name_in_a_small_job() {
+    let lab = Lab::new();
+    let register = ["Jane Austen", "Leo Tolstoy", "Mary Shelley", "The Count of Monte Cristo", "Victor Hugo"];
+    lab.people("b", 0..5, |number, _| format!(":name {:?}", register[number]));
+    for stranger in ["Percy Bysshe Shelley", "Monte Cristo sandwich recipe", "Hugo Alvar Henrik Aalto"] {
+        lab.people("a", 0..3, |number, _| format!(":name {:?}", if number < 2 { register[number] } else { stranger }));
+        assert_eq!(lab.link("a.ttl b.ttl"), truth(0..2), "{stranger}");
+    }
+}
