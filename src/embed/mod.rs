@@ -143,6 +143,7 @@ impl<'a> Encoder<'a> {
         for texts in missing.chunks(TEXTS_PER_SAVE) {
             cache.save(texts, &compute(texts)?);
         }
+        cache.prune();
         cache.vectors().ok_or_else(|| Error::Model("the model's vectors differ in length".into()))
     }
 }

@@ -1,4 +1,4 @@
-//! A dense layer in 8-bit integers, for processors with AVX2.
+//! A dense layer in 8-bit integers, for processors with AVX2. Those with AVX-512 VNNI compute the same sums faster.
 //!
 //! Weights are scaled per output and inputs per token, so a text's vector does not depend on its batch.
 
@@ -18,6 +18,9 @@ const NARROW_STEPS: usize = 4;
 /// so the sum cannot overflow.
 const MAX_NARROW_WEIGHT: f32 = 124.0;
 
+/// With VNNI a panel is one register, and a tile has this many.
+const VNNI_PANELS: usize = 4;
+
 type Registers = [__m256i; TILE_REGISTERS];
 /// For each of a few steps, four bytes of each of a tile's tokens.
 type TileInputs = [[i32; NARROW_STEPS]; TILE_TOKENS];
@@ -30,6 +33,14 @@ pub(super) struct Quantised {
     scales: Vec<[f32; LANES]>,
     sums: Vec<[f32; LANES]>,
     bias: Vec<[f32; LANES]>,
+    uses_vnni: bool,
+}
+
+/// Inputs as bytes. The value of a token's byte `b` is about `low + b * step`.
+struct Tokens {
+    tiles: Vec<TileInputs>,
+    /// `low` and `step`, for each token.
+    ranges: Vec<(f32, f32)>,
 }
 
 /// The largest sum of positive, or of negative, weights that meet in 16 bits: those of two inputs of each step.
@@ -67,39 +78,103 @@ impl Quantised {
         }
         let lanes = |values: &[f32]| values.as_chunks::<LANES>().0.to_vec();
         let weights = bytes.as_chunks::<{ 4 * PANEL * NARROW_STEPS }>().0.iter().map(|&steps| cast(steps)).collect();
-        Some(Self { inputs, weights, scales: lanes(&scales), sums: lanes(&sums), bias: lanes(bias) })
+        let uses_vnni = is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512vnni")
+            && bias.len().is_multiple_of(PANEL * VNNI_PANELS);
+        Some(Self { inputs, weights, scales: lanes(&scales), sums: lanes(&sums), bias: lanes(bias), uses_vnni })
     }
 
     #[allow(unsafe_code)]
     pub fn apply(&self, input: &[f32], output: &mut Vec<f32>) {
         output.resize(input.len() / self.inputs * self.bias.len() * LANES, 0.0);
-        // SAFETY: `new` makes a layer only where the processor has these features.
-        unsafe { self.multiply(input, output.as_chunks_mut().0) }
+        let output = output.as_chunks_mut().0;
+        // SAFETY: `new` makes a layer, and sets `uses_vnni`, only where the processor has these features.
+        unsafe {
+            let tokens = self.tokens(input);
+            if self.uses_vnni { self.multiply_with_vnni(&tokens, output) } else { self.multiply(&tokens, output) }
+        }
+    }
+
+    /// How many [`TileInputs`] a tile has, and how many groups of weights a panel.
+    fn groups(&self) -> usize {
+        self.inputs / (4 * NARROW_STEPS)
     }
 
     #[target_feature(enable = "avx2,fma")]
-    fn multiply(&self, input: &[f32], output: &mut [[f32; LANES]]) {
-        let (tokens, groups) = (input.len() / self.inputs, self.inputs / (4 * NARROW_STEPS));
-        let mut tiles = vec![TileInputs::default(); tokens.div_ceil(TILE_TOKENS) * groups];
-        let mut ranges = Vec::with_capacity(tokens);
+    fn tokens(&self, input: &[f32]) -> Tokens {
+        let (count, groups) = (input.len() / self.inputs, self.groups());
+        let mut tiles = vec![TileInputs::default(); count.div_ceil(TILE_TOKENS) * groups];
+        let mut ranges = Vec::with_capacity(count);
         for (token, row) in input.chunks(self.inputs).enumerate() {
             ranges.push(quantise(row, &mut tiles[token / TILE_TOKENS * groups..][..groups], token % TILE_TOKENS));
         }
-        for (panel, weights) in self.weights.chunks(groups).enumerate() {
-            for (tile, inputs) in tiles.chunks(groups).enumerate() {
-                let sums = tile_product(inputs, weights);
-                for token in tile * TILE_TOKENS..tokens.min((tile + 1) * TILE_TOKENS) {
-                    let (low, step) = ranges[token];
-                    for (at, sum) in (panel * TILE_REGISTERS..).zip(sums[token % TILE_TOKENS]) {
-                        let shift = _mm256_fmadd_ps(cast(self.sums[at]), _mm256_set1_ps(low), cast(self.bias[at]));
-                        let scale = _mm256_mul_ps(cast(self.scales[at]), _mm256_set1_ps(step));
-                        output[token * self.bias.len() + at] =
-                            cast(_mm256_fmadd_ps(_mm256_cvtepi32_ps(sum), scale, shift));
-                    }
+        Tokens { tiles, ranges }
+    }
+
+    #[target_feature(enable = "avx2,fma")]
+    fn multiply(&self, tokens: &Tokens, output: &mut [[f32; LANES]]) {
+        for (panel, weights) in self.weights.chunks(self.groups()).enumerate() {
+            for (tile, inputs) in tokens.tiles.chunks(self.groups()).enumerate() {
+                self.store(tokens, [tile, panel], tile_product(inputs, weights), output);
+            }
+        }
+    }
+
+    #[target_feature(enable = "avx2,fma,avx512f,avx512vnni")]
+    fn multiply_with_vnni(&self, tokens: &Tokens, output: &mut [[f32; LANES]]) {
+        let groups = self.groups();
+        for (block, weights) in self.weights.chunks(VNNI_PANELS * groups).enumerate() {
+            for (tile, inputs) in tokens.tiles.chunks(groups).enumerate() {
+                for (panel, sums) in (block * VNNI_PANELS..).zip(tile_product_with_vnni(inputs, weights)) {
+                    self.store(tokens, [tile, panel], cast(sums), output);
                 }
             }
         }
     }
+
+    /// Scales the integer sums of one tile and one panel back to floats.
+    #[inline]
+    #[target_feature(enable = "avx2,fma")]
+    fn store(
+        &self,
+        tokens: &Tokens,
+        [tile, panel]: [usize; 2],
+        sums: [Registers; TILE_TOKENS],
+        output: &mut [[f32; LANES]],
+    ) {
+        let first = tile * TILE_TOKENS;
+        for ((token, &(low, step)), sums) in (first..).zip(&tokens.ranges[first..]).zip(sums) {
+            for (at, sum) in (panel * TILE_REGISTERS..).zip(sums) {
+                let shift = _mm256_fmadd_ps(cast(self.sums[at]), _mm256_set1_ps(low), cast(self.bias[at]));
+                let scale = _mm256_mul_ps(cast(self.scales[at]), _mm256_set1_ps(step));
+                output[token * self.bias.len() + at] = cast(_mm256_fmadd_ps(_mm256_cvtepi32_ps(sum), scale, shift));
+            }
+        }
+    }
+}
+
+/// `weights` are those of [`VNNI_PANELS`] panels.
+#[inline]
+#[target_feature(enable = "avx512f,avx512vnni")]
+#[allow(clippy::needless_range_loop)]
+fn tile_product_with_vnni(
+    inputs: &[TileInputs],
+    weights: &[[Registers; NARROW_STEPS]],
+) -> [[__m512i; TILE_TOKENS]; VNNI_PANELS] {
+    let mut sums = [[_mm512_setzero_si512(); TILE_TOKENS]; VNNI_PANELS];
+    let panels: [&[_]; VNNI_PANELS] = std::array::from_fn(|panel| &weights[panel * inputs.len()..][..inputs.len()]);
+    for (group, inputs) in inputs.iter().enumerate() {
+        for step in 0..NARROW_STEPS {
+            for token in 0..TILE_TOKENS {
+                let bytes = _mm512_set1_epi32(inputs[token][step]);
+                for panel in 0..VNNI_PANELS {
+                    sums[panel][token] =
+                        _mm512_dpbusd_epi32(sums[panel][token], bytes, cast(panels[panel][group][step]));
+                }
+            }
+        }
+    }
+    sums
 }
 
 #[target_feature(enable = "avx2")]
@@ -143,4 +218,30 @@ fn quantise(values: &[f32], tile: &mut [TileInputs], token: usize) -> (f32, f32)
         group[token] = cast(_mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256::<1>(words)));
     }
     (low, step)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_kernels_give_the_same_bits_and_nearly_the_exact_product() {
+        let (mut random, inputs, outputs) = (fastrand::Rng::with_seed(1), 96, 128);
+        let mut values = |count: usize| Vec::from_iter((0..count).map(|_| random.f32() - 0.5));
+        let (weights, bias, input) = (values(inputs * outputs), values(outputs), values(7 * inputs));
+        // A processor with no AVX2 has no kernel.
+        let Some(mut layer) = Quantised::new(&weights, &bias) else { return };
+        let (mut fastest, mut with_avx2) = (Vec::new(), Vec::new());
+        layer.apply(&input, &mut fastest);
+        layer.uses_vnni = false;
+        layer.apply(&input, &mut with_avx2);
+        assert_eq!(fastest, with_avx2);
+
+        assert_eq!(fastest.len(), 7 * outputs);
+        for (at, found) in fastest.iter().enumerate() {
+            let (token, row) = (&input[at / outputs * inputs..][..inputs], &weights[at % outputs * inputs..][..inputs]);
+            let exact = bias[at % outputs] + token.iter().zip(row).map(|(a, b)| a * b).sum::<f32>();
+            assert!((found - exact).abs() < 0.1, "{found} is not {exact}");
+        }
+    }
 }
