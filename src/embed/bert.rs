@@ -243,8 +243,10 @@ fn sum_over(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
             sums[lane] += term(a[lane], b[lane]);
         }
     }
-    let halves: [f32; 4] =
-        std::array::from_fn(|lane| (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12]));
+    let mut halves = [0.0; 4];
+    for lane in 0..4 {
+        halves[lane] = (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12]);
+    }
     (halves[0] + halves[2]) + (halves[1] + halves[3])
 }
 
@@ -288,7 +290,9 @@ fn attend(projected: &[f32], mixed: &mut [f32], width: usize, heads: usize) {
                     sums[lane] += weight * values[lane];
                 }
             }
-            *out = sums.map(|sum| sum / total);
+            for lane in 0..LANES {
+                out[lane] = sums[lane] / total;
+            }
         }
     }
 }

@@ -115,7 +115,7 @@ impl Quantised {
     fn multiply(&self, tokens: &Tokens, output: &mut [[f32; LANES]]) {
         for (panel, weights) in self.weights.chunks(self.groups()).enumerate() {
             for (tile, inputs) in tokens.tiles.chunks(self.groups()).enumerate() {
-                self.store(tokens, [tile, panel], tile_product(inputs, weights), output);
+                self.store(tokens, [tile, panel], &tile_product(inputs, weights), output);
             }
         }
     }
@@ -125,8 +125,9 @@ impl Quantised {
         let groups = self.groups();
         for (block, weights) in self.weights.chunks(VNNI_PANELS * groups).enumerate() {
             for (tile, inputs) in tokens.tiles.chunks(groups).enumerate() {
-                for (panel, sums) in (block * VNNI_PANELS..).zip(tile_product_with_vnni(inputs, weights)) {
-                    self.store(tokens, [tile, panel], cast(sums), output);
+                let sums = tile_product_with_vnni(inputs, weights);
+                for (panel, &sums) in (block * VNNI_PANELS..).zip(&sums) {
+                    self.store(tokens, [tile, panel], &cast(sums), output);
                 }
             }
         }
@@ -139,12 +140,12 @@ impl Quantised {
         &self,
         tokens: &Tokens,
         [tile, panel]: [usize; 2],
-        sums: [Registers; TILE_TOKENS],
+        sums: &[Registers; TILE_TOKENS],
         output: &mut [[f32; LANES]],
     ) {
         let first = tile * TILE_TOKENS;
         for ((token, &(low, step)), sums) in (first..).zip(&tokens.ranges[first..]).zip(sums) {
-            for (at, sum) in (panel * TILE_REGISTERS..).zip(sums) {
+            for (at, &sum) in (panel * TILE_REGISTERS..).zip(sums) {
                 let shift = _mm256_fmadd_ps(cast(self.sums[at]), _mm256_set1_ps(low), cast(self.bias[at]));
                 let scale = _mm256_mul_ps(cast(self.scales[at]), _mm256_set1_ps(step));
                 output[token * self.bias.len() + at] = cast(_mm256_fmadd_ps(_mm256_cvtepi32_ps(sum), scale, shift));
@@ -162,14 +163,14 @@ fn tile_product_with_vnni(
     weights: &[[Registers; NARROW_STEPS]],
 ) -> [[__m512i; TILE_TOKENS]; VNNI_PANELS] {
     let mut sums = [[_mm512_setzero_si512(); TILE_TOKENS]; VNNI_PANELS];
-    let panels: [&[_]; VNNI_PANELS] = std::array::from_fn(|panel| &weights[panel * inputs.len()..][..inputs.len()]);
+    let groups = inputs.len();
     for (group, inputs) in inputs.iter().enumerate() {
         for step in 0..NARROW_STEPS {
             for token in 0..TILE_TOKENS {
                 let bytes = _mm512_set1_epi32(inputs[token][step]);
                 for panel in 0..VNNI_PANELS {
-                    sums[panel][token] =
-                        _mm512_dpbusd_epi32(sums[panel][token], bytes, cast(panels[panel][group][step]));
+                    let weights = cast(weights[panel * groups + group][step]);
+                    sums[panel][token] = _mm512_dpbusd_epi32(sums[panel][token], bytes, weights);
                 }
             }
         }

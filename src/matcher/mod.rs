@@ -130,7 +130,9 @@ impl ClassPairModel {
             sum.not_shared_by_twins += level.not_shared_by_twins;
             sum.conflict += level.conflict;
             worst = worst.min(level.conflict);
-            is_ruled_out |= level.is_of_values && level.conflict <= STILL_DECISIVE;
+            // A conflict that more links have than there are twins marks a value that is out of date in one graph.
+            is_ruled_out |=
+                level.is_of_values && level.conflict <= STILL_DECISIVE && level.same.ln() <= -self.prior.twin;
         }
         // Conflicts often have one cause, such as another catalogue's name and number. So all but the worst count half.
         let conflict = f32::midpoint(worst, sum.conflict);

@@ -29,6 +29,19 @@ fn a_father_is_not_his_son_where_all_the_others_are_linked() {
 }
 
 #[test]
+fn a_value_that_is_often_out_of_date_stops_no_link() {
+    let lab = Lab::new();
+    for (side, years_later) in [("a", 0), ("b", 4)] {
+        lab.people(side, 0..1000, |number, person| {
+            let ([year, month, day], later) = (person.born, if number % 25 == 0 { years_later } else { 0 });
+            let last_seen = year + 20 + later + u16::try_from(number % 40).unwrap();
+            format!(":name {:?} ; :born \"{year}-{month:02}-{day:02}\" ; :lastYear {last_seen}", person.name)
+        });
+    }
+    assert_f1(&lab.link("a.ttl b.ttl"), &truth(0..1000), 0.995);
+}
+
+#[test]
 fn nicknames_and_swapped_parts_link_when_the_rest_agrees() {
     Job::of_people()
         .same(named("Margaret Quill", [1950, 3, 8], 500), named("Peggy Quill", [1950, 3, 8], 500))
