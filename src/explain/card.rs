@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::pairing::{Paired, RowPairing};
 use super::record::{Row, Topic, Value, record};
 use super::words::shortened_at_difference;
 use super::{Entity, Finding};
@@ -48,12 +49,6 @@ pub struct CardValue {
     /// Whether the other side of its row has it too, or a neighbour that is linked to it.
     pub is_shared: bool,
 }
-
-/// A row of each side's record, or of one.
-type Paired = [Option<Row>; 2];
-
-/// Whether a left and a right row go together.
-type Rule<'a> = &'a dyn Fn([&Row; 2]) -> bool;
 
 impl Card {
     /// The same with source and target swapped.
@@ -131,9 +126,6 @@ impl Linking {
     /// Rows go together by their headings, by what the run learnt, as names, or by a value that they share.
     fn paired(&self, [mut lefts, mut rights]: [Vec<Row>; 2]) -> Vec<Paired> {
         let pairing = self.learner.as_ref().map(|learner| &learner.scorer.pairing);
-        let fill = |rows: [&Row; 2], paths: &[Vec<u32>; 2]| {
-            SIDES.into_iter().all(|at| rows[at].paths.iter().any(|path| paths[at].contains(path)))
-        };
         let is_name = |at: usize, row: &Row| {
             row.topic == Topic::Name
                 || pairing.is_some_and(|pairing| row.paths.iter().any(|path| pairing.names[at].contains(path)))
@@ -147,22 +139,18 @@ impl Linking {
         let shares_value = |[a, b]: [&Row; 2]| {
             a.values.iter().take(MAX_VALUES).any(|a| b.values.iter().take(MAX_VALUES).any(|b| self.are_same([a, b])))
         };
-        let rules: [Rule<'_>; 6] = [
-            &|rows| pairing.is_some_and(|pairing| pairing.attributes.iter().any(|field| fill(rows, &field.paths))),
-            &|[a, b]| a.heading == b.heading,
-            &|rows| rows.iter().all(|row| row.topic == Topic::Name) && shares_value(rows),
-            &|rows| rows.iter().all(|row| row.topic == Topic::Name),
-            &|rows| self.path_pairs().iter().any(|pair| fill(rows, &pair.paths.map(|path| vec![path]))),
-            &|rows| rows.iter().all(|row| row.topic != Topic::Bookkeeping) && shares_value(rows),
-        ];
-        let mut paired: Vec<Paired> = lefts.into_iter().map(|row| [Some(row), None]).collect();
-        for rule in rules {
-            for [left, right] in paired.iter_mut().filter(|rows| rows[RIGHT].is_none()) {
-                let found = left.as_ref().and_then(|left| rights.iter().position(|right| rule([left, right])));
-                *right = found.map(|at| rights.remove(at));
-            }
-        }
-        paired.into_iter().chain(rights.into_iter().map(|row| [None, Some(row)])).collect()
+        let are_names = |rows: [&Row; 2]| rows.iter().all(|row| row.topic == Topic::Name);
+        let fields = pairing.iter().flat_map(|pairing| &pairing.attributes).flat_map(|field| {
+            field.paths[LEFT].iter().flat_map(|&left| field.paths[RIGHT].iter().map(move |&right| [left, right]))
+        });
+        let mut rows = RowPairing::new(lefts, rights);
+        rows.pair_by_paths(fields);
+        rows.pair_by_headings();
+        rows.pair_where(|rows| are_names(rows) && shares_value(rows));
+        rows.pair_where(are_names);
+        rows.pair_by_paths(self.path_pairs().iter().map(|pair| pair.paths));
+        rows.pair_where(|rows| rows.iter().all(|row| row.topic != Topic::Bookkeeping) && shares_value(rows));
+        rows.into_rows()
     }
 
     /// Whether a left and a right value are one, however they are written.
