@@ -74,11 +74,3 @@ pub(crate) fn host_of(origin: &str) -> Option<url::Host> {
     let is_bare = ["http", "https"].contains(&url.scheme()) && url.as_str() == url.origin().ascii_serialization() + "/";
     url.host().filter(|_| is_bare).map(|host| host.to_owned())
 }
-
-pub(crate) fn is_loopback(host: &url::Host) -> bool {
-    match host {
-        url::Host::Domain(name) => name == "localhost",
-        url::Host::Ipv4(address) => address.is_loopback(),
-        url::Host::Ipv6(address) => address.is_loopback(),
-    }
-}

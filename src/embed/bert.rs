@@ -183,6 +183,7 @@ impl SentenceEncoder {
 }
 
 /// One batch. All that it calls is inlined, and so compiled for each kind of SIMD that `pulp` can choose at run time.
+/// The standard library's `map` and `from_fn` on arrays are not always inlined, so its inner loops are written out.
 struct Forward<'a> {
     encoder: &'a SentenceEncoder,
     texts: &'a [Vec<u32>],

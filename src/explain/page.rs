@@ -20,14 +20,20 @@ pub(crate) const PROFILE: [&str; 5] = [DOM, TEXT, CHARTS, LISTS, include_str!(".
 pub(crate) const REVIEW: [&str; 6] =
     [DOM, TEXT, CARDS, LISTS, include_str!("../../web/question.js"), include_str!("../../web/review.js")];
 
+/// A content security policy that allows inline styles and this one script, and nothing else.
+pub(crate) fn policy_for(script: &str) -> String {
+    let hash = BASE64_STANDARD.encode(Sha256::digest(script));
+    format!("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{hash}'")
+}
+
 /// A self-contained page, as what comes before its [`data`] and what comes after. No other script can run in it.
 pub(crate) fn frame(title: &str, modules: &[&str]) -> [String; 2] {
     // One script, so each module's exports are in scope without an import.
     let script = Vec::from_iter(modules.iter().map(|module| after_imports(module))).join("\n");
-    let hash = BASE64_STANDARD.encode(Sha256::digest(&script));
+    let policy = policy_for(&script);
     let head = format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; connect-src 'self'; img-src data:; script-src 'sha256-{hash}'\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"{policy}; connect-src 'self'; img-src data:\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<link rel=\"icon\" href=\"data:,\">\n\
          <title>{title}</title>\n<style>\n{STYLE}</style>\n<body>\n<noscript>This page needs JavaScript.</noscript>\n"
     );

@@ -59,12 +59,18 @@ pub(crate) fn parse_address(address: &str) -> Result<Url> {
     Ok(url)
 }
 
-fn is_loopback(address: &str) -> bool {
-    Url::parse(address).is_ok_and(|url| match url.host() {
-        Some(url::Host::Ipv4(ip)) => ip.is_loopback() || ip.is_unspecified(),
-        Some(url::Host::Ipv6(ip)) => ip.is_loopback(),
-        host => host == Some(url::Host::Domain("localhost")),
-    })
+pub(crate) fn is_loopback(host: &url::Host) -> bool {
+    match host {
+        url::Host::Domain(name) => name == "localhost",
+        url::Host::Ipv4(address) => address.is_loopback(),
+        url::Host::Ipv6(address) => address.is_loopback(),
+    }
+}
+
+/// A request to 0.0.0.0 reaches this machine too.
+fn is_on_this_machine(address: &str) -> bool {
+    let host = Url::parse(address).ok().and_then(|url| Some(url.host()?.to_owned()));
+    host.is_some_and(|host| is_loopback(&host) || matches!(host, url::Host::Ipv4(ip) if ip.is_unspecified()))
 }
 
 /// With `redirects` at 0, what is sent goes to the named address only.
@@ -78,7 +84,7 @@ fn agent(address: &str, redirects: u32, body_timeout: Duration) -> Agent {
     let config = Agent::config_builder()
         .tls_config(tls.build())
         // What is meant for this machine must not leave it through a proxy.
-        .proxy(ureq::Proxy::try_from_env().filter(|_| !is_loopback(address)))
+        .proxy(ureq::Proxy::try_from_env().filter(|_| !is_on_this_machine(address)))
         .user_agent(USER_AGENT)
         .http_status_as_error(false)
         .max_redirects(redirects)

@@ -12,17 +12,16 @@ use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use rayon::ThreadPool;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
 use super::catalogue::Named;
 use super::{Reconciler, SUGGESTIONS};
-use crate::serving::{Listener, Refusal, apart, header_text, host_of, is_loopback};
+use crate::explain::page::policy_for;
+use crate::http::is_loopback;
+use crate::serving::{Listener, Refusal, apart, header_text, host_of};
 use crate::store::{Pool, iri};
 use crate::{Error, Result};
 
@@ -227,8 +226,7 @@ async fn preview(State(service): Shared, RawQuery(query): RawQuery) -> Result<Re
     let page = work(service, move |reconciler| reconciler.preview(&identifier(query.as_deref()))).await?;
     let status = if page.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND };
     let page = page.unwrap_or_else(|| "<!doctype html><title>Not found</title>There is no such entity.".into());
-    let hash = BASE64_STANDARD.encode(Sha256::digest(RESTORE_FRAGMENT));
-    let policy = format!("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{hash}'");
+    let policy = policy_for(RESTORE_FRAGMENT);
     Ok((
         status,
         [(header::CONTENT_SECURITY_POLICY, policy)],

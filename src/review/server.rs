@@ -19,7 +19,8 @@ use super::view::View;
 use super::{Change, Review};
 use crate::Result;
 use crate::explain::page;
-use crate::serving::{Listener, Refusal, apart, header_text, host_of, is_loopback};
+use crate::http::is_loopback;
+use crate::serving::{Listener, Refusal, apart, header_text, host_of};
 
 const HEADERS: [(&str, &str); 3] =
     [("cross-origin-resource-policy", "same-origin"), ("referrer-policy", "same-origin"), ("x-frame-options", "DENY")];
