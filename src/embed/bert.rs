@@ -2,17 +2,19 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
-use tokenizers::{EncodeOptions, Override, Tokenizer};
 
 use super::head::Head;
 use super::linear::Linear;
-use super::recipe::{LANES, MAX_TOKENS, Network, Recipe, TOKENIZER, WEIGHTS, failed};
-use super::weights::{Tensor, Weights};
+use super::recipe::{LANES, MAX_TOKENS, Network, Recipe, TOKENIZER, failed};
+use super::vocabulary::Vocabulary;
+use super::weights::Weights;
 use crate::vectors::Vectors;
-use crate::{Error, Progress, Result, Silent};
+use crate::vectors::quantised::Scratch;
+use crate::{Progress, Result, Silent};
 
 /// Texts are packed into batches of about this many tokens, with no padding.
 const BATCH_TOKENS: usize = 256;
@@ -22,7 +24,7 @@ const BATCH_TOKENS: usize = 256;
 pub enum Precision {
     /// 32-bit floats, on any processor.
     Exact,
-    /// 8-bit integers where the processor has AVX2, and floats elsewhere.
+    /// 8-bit integers, which are several times as fast.
     Fastest,
 }
 
@@ -43,11 +45,7 @@ struct Layer {
 
 /// A pretrained BERT model that turns texts into vectors.
 pub struct SentenceEncoder {
-    recipe: Recipe,
-    tokenizer: Tokenizer,
-    weights: Weights,
-    /// The table of word vectors is most of the file, and only the rows that are used are read.
-    words: Tensor,
+    vocabulary: Arc<Vocabulary>,
     /// With the vector of the first segment added.
     positions: Vec<f32>,
     input_norm: Norm,
@@ -59,7 +57,7 @@ pub struct SentenceEncoder {
 pub(super) fn identity(folder: &Path) -> Result<Vec<u8>> {
     let recipe = Recipe::read(folder)?;
     let Recipe { poolings, steps, prompt, lowers_case, max_tokens, .. } = &recipe;
-    let mut identity = format!("{poolings:?} {steps:?} {prompt:?} {lowers_case} {max_tokens}");
+    let mut identity = format!("7-bit weights {poolings:?} {steps:?} {prompt:?} {lowers_case} {max_tokens}");
     for path in recipe.weights(folder).iter().chain(&[TOKENIZER, super::recipe::CONFIG].map(|file| folder.join(file))) {
         let metadata = fs::metadata(path).map_err(failed(path))?;
         identity.push_str(&format!("{:?} {} {:?}", path.canonicalize().ok(), metadata.len(), metadata.modified().ok()));
@@ -106,32 +104,27 @@ impl SentenceEncoder {
     /// # Errors
     /// If files are missing or damaged, or the folder declares what this encoder cannot follow.
     pub fn load(folder: &Path, precision: Precision) -> Result<Self> {
-        let (recipe, weights) = (Recipe::read(folder)?, Weights::open(&folder.join(WEIGHTS))?);
-        let (network, width, tokenizer_path) = (&recipe.network, recipe.network.hidden_size, folder.join(TOKENIZER));
-        let (tokenizer, layers) = rayon::join(
-            || tokenizers::from_file(&tokenizer_path),
-            || {
-                (0..network.num_hidden_layers)
-                    .map(|number| Layer::load(&weights, number, network, precision))
-                    .collect::<Result<_>>()
-            },
-        );
+        Self::of(Arc::new(Vocabulary::load(folder)?), precision)
+    }
+
+    pub(super) fn of(vocabulary: Arc<Vocabulary>, precision: Precision) -> Result<Self> {
+        let Vocabulary { recipe, weights, .. } = &*vocabulary;
+        let (network, width) = (&recipe.network, recipe.network.hidden_size);
+        let numbers = (0..network.num_hidden_layers).into_par_iter();
+        let layers: Vec<_> = numbers.map(|number| Layer::load(weights, number, network, precision)).collect();
         let segments = weights.read("embeddings.token_type_embeddings.weight", network.type_vocab_size * width)?;
         let positions =
             weights.read("embeddings.position_embeddings.weight", network.max_position_embeddings * width)?;
         Ok(Self {
-            tokenizer: tokenizer.map_err(failed(&tokenizer_path))?,
-            words: weights.find("embeddings.word_embeddings.weight", network.vocab_size * width)?,
             positions: positions
                 .iter()
                 .zip(segments[..width].iter().cycle())
                 .map(|(position, segment)| position + segment)
                 .collect(),
-            input_norm: Norm::load(&weights, "embeddings", width)?,
-            layers: layers?,
-            head: Head::load(&recipe)?,
-            recipe,
-            weights,
+            input_norm: Norm::load(weights, "embeddings", width)?,
+            layers: layers.into_iter().collect::<Result<_>>()?,
+            head: Head::load(recipe)?,
+            vocabulary,
         })
     }
 
@@ -148,26 +141,11 @@ impl SentenceEncoder {
     /// # Errors
     /// If the tokenizer does not fit the model.
     pub fn tokens(&self, text: &str) -> Result<Vec<u32>> {
-        let Recipe { prompt, lowers_case, max_tokens, .. } = &self.recipe;
-        let text = format!("{prompt}{text}");
-        let text = if *lowers_case { text.to_lowercase() } else { text };
-        let mut options = EncodeOptions::default();
-        (options.padding, options.truncation) = (Override::Off, Override::Off);
-        let encodings = self
-            .tokenizer
-            .encode(text.as_str(), &options)
-            .wait()
-            .map_err(|error| Error::Model(format!("the tokenizer failed: {error}")))?;
-        let mut tokens: Vec<u32> = encodings.iter().flat_map(|encoding| encoding.ids().iter().copied()).collect();
-        if tokens.len() > *max_tokens {
-            tokens.drain(max_tokens - 1..tokens.len() - 1);
-        }
-        let fits = !tokens.is_empty() && tokens.iter().all(|&token| (token as usize) < self.recipe.network.vocab_size);
-        fits.then_some(tokens).ok_or_else(|| Error::Model("the tokenizer does not fit the model".into()))
+        self.vocabulary.tokens(text)
     }
 
     pub(super) fn vectors(&self, texts: &[&str], progress: &dyn Progress) -> Result<Vectors> {
-        let tokens: Vec<Vec<u32>> = texts.iter().map(|text| self.tokens(text)).collect::<Result<_>>()?;
+        let tokens: Vec<Vec<u32>> = texts.par_iter().map(|text| self.tokens(text)).collect::<Result<_>>()?;
         let (mut batches, mut rest) = (Vec::new(), &tokens[..]);
         while !rest.is_empty() {
             let totals = rest.iter().scan(0, |total, text| Some(std::mem::replace(total, *total + text.len())));
@@ -196,17 +174,17 @@ impl WithSimd for Forward<'_> {
     fn with_simd<S: Simd>(self, _: S) -> Vec<f32> {
         let Self { encoder, texts } = self;
         let Network { hidden_size: width, num_attention_heads: heads, layer_norm_eps: epsilon, .. } =
-            encoder.recipe.network;
+            encoder.vocabulary.recipe.network;
         let (mut state, mut update, mut wide) = (Vec::new(), Vec::new(), Vec::new());
         for text in texts {
             state.extend_from_slice(&encoder.positions[..text.len() * width]);
-            text.iter()
-                .for_each(|&token| encoder.weights.extend(&mut update, encoder.words, width * token as usize, width));
+            text.iter().for_each(|&token| encoder.vocabulary.extend(&mut update, token));
         }
         add_and_normalise(&mut state, &update, &encoder.input_norm, epsilon);
         let (mut projected, mut mixed) = (Vec::new(), vec![0.0; state.len()]);
+        let scratch = &mut Scratch::default();
         for layer in &encoder.layers {
-            layer.attention_in.apply(&state, &mut projected);
+            layer.attention_in.apply(&state, &mut projected, scratch);
             let mut start = 0;
             for text in texts {
                 attend(
@@ -217,13 +195,13 @@ impl WithSimd for Forward<'_> {
                 );
                 start += text.len() * width;
             }
-            layer.attention_out.apply(&mixed, &mut update);
+            layer.attention_out.apply(&mixed, &mut update, scratch);
             add_and_normalise(&mut state, &update, &layer.attention_norm, epsilon);
-            layer.expand.apply(&state, &mut wide);
+            layer.expand.apply(&state, &mut wide, scratch);
             for value in &mut wide {
                 *value = gelu(*value);
             }
-            layer.contract.apply(&wide, &mut update);
+            layer.contract.apply(&wide, &mut update, scratch);
             add_and_normalise(&mut state, &update, &layer.output_norm, epsilon);
         }
         let mut rest = &state[..];

@@ -48,7 +48,7 @@ impl Head {
             match layer {
                 Layer::Normalise => _ = normalise(&mut vector),
                 Layer::Dense { linear, has_tanh } => {
-                    linear.apply(&std::mem::take(&mut vector), &mut vector);
+                    linear.apply(&std::mem::take(&mut vector), &mut vector, &mut Default::default());
                     vector.iter_mut().filter(|_| *has_tanh).for_each(|value| *value = value.tanh());
                 }
             }

@@ -1,49 +1,54 @@
-//! A dense layer, in the fastest form that the processor has.
+//! A dense layer, in floats or in 8-bit integers.
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
 use super::Precision;
+use crate::vectors::quantised::{Quantised, Scratch};
 
-pub(super) enum Linear {
-    /// One row of weights for each output.
-    Float { weights: Vec<f32>, bias: Vec<f32> },
-    #[cfg(target_arch = "x86_64")]
-    Bytes(super::quantised::Quantised),
+/// One row of weights for each output.
+enum Matrix {
+    Floats(Vec<f32>),
+    Bytes(Quantised),
+}
+
+pub(super) struct Linear {
+    weights: Matrix,
+    bias: Vec<f32>,
 }
 
 impl Linear {
     pub fn new(weights: Vec<f32>, bias: Vec<f32>, precision: Precision) -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if precision == Precision::Fastest
-            && let Some(quantised) = super::quantised::Quantised::new(&weights, &bias)
-        {
-            return Self::Bytes(quantised);
-        }
-        let _ = precision;
-        Self::Float { weights, bias }
+        let weights = match precision {
+            Precision::Exact => Matrix::Floats(weights),
+            Precision::Fastest => Matrix::Bytes(Quantised::new(&weights, weights.len() / bias.len())),
+        };
+        Self { weights, bias }
     }
 
     /// `input` and `output` hold one row for each token.
-    pub fn apply(&self, input: &[f32], output: &mut Vec<f32>) {
-        match self {
-            #[cfg(target_arch = "x86_64")]
-            Self::Bytes(quantised) => quantised.apply(input, output),
-            Self::Float { weights, bias } => {
-                let inputs = weights.len() / bias.len();
+    #[inline(always)]
+    pub fn apply(&self, input: &[f32], output: &mut Vec<f32>, scratch: &mut Scratch) {
+        let outputs = self.bias.len();
+        match &self.weights {
+            Matrix::Bytes(weights) => weights.multiply(input, output, scratch),
+            Matrix::Floats(weights) => {
+                let inputs = weights.len() / outputs;
                 let tokens = input.len() / inputs;
-                output.clear();
-                (0..tokens).for_each(|_| output.extend_from_slice(bias));
-                let weights = MatRef::from_row_major_slice(weights, bias.len(), inputs);
-                let input = MatRef::from_row_major_slice(input, tokens, inputs);
+                output.resize(tokens * outputs, 0.0);
                 matmul(
-                    MatMut::from_column_major_slice_mut(output, bias.len(), tokens),
-                    Accum::Add,
-                    weights,
-                    input.transpose(),
+                    MatMut::from_column_major_slice_mut(output, outputs, tokens),
+                    Accum::Replace,
+                    MatRef::from_row_major_slice(weights, outputs, inputs),
+                    MatRef::from_row_major_slice(input, tokens, inputs).transpose(),
                     1.0,
                     Par::Seq,
                 );
+            }
+        }
+        for row in output.chunks_mut(outputs) {
+            for (value, bias) in row.iter_mut().zip(&self.bias) {
+                *value += bias;
             }
         }
     }

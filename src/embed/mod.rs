@@ -8,15 +8,17 @@ mod head;
 mod hub;
 #[cfg(feature = "encoder")]
 mod linear;
-#[cfg(all(feature = "encoder", target_arch = "x86_64"))]
-mod quantised;
 #[cfg_attr(not(feature = "encoder"), allow(dead_code))]
 mod recipe;
 mod server;
 #[cfg(feature = "encoder")]
+mod vocabulary;
+#[cfg(feature = "encoder")]
 mod weights;
 
 use std::path::{Path, PathBuf};
+#[cfg(feature = "encoder")]
+use std::sync::{Arc, OnceLock};
 use std::sync::{Mutex, PoisonError};
 
 #[cfg(feature = "encoder")]
@@ -25,6 +27,8 @@ use serde::{Deserialize, Serialize};
 
 use self::cache::Cache;
 use self::server::EmbeddingServer;
+#[cfg(feature = "encoder")]
+use self::vocabulary::Vocabulary;
 use crate::http;
 use crate::vectors::{Embedder, Vectors};
 use crate::{Error, Progress, Remedy, Result, Secret};
@@ -84,6 +88,10 @@ impl EmbeddingModel {
         }
     }
 
+    pub(crate) fn is_default(&self) -> bool {
+        matches!(self, Self::Hub(name) if name == hub::DEFAULT_MODEL)
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         match self {
             Self::Server { address, .. } => http::parse_address(address).map(drop),
@@ -114,11 +122,19 @@ pub(crate) struct Encoder<'a> {
     model: &'a EmbeddingModel,
     progress: &'a dyn Progress,
     counts: Mutex<TextCounts>,
+    #[cfg(feature = "encoder")]
+    vocabulary: OnceLock<Arc<Vocabulary>>,
 }
 
 impl<'a> Encoder<'a> {
     pub fn new(model: &'a EmbeddingModel, progress: &'a dyn Progress) -> Option<Self> {
-        (!matches!(model, EmbeddingModel::None)).then(|| Self { model, progress, counts: Mutex::default() })
+        (!matches!(model, EmbeddingModel::None)).then(|| Self {
+            model,
+            progress,
+            counts: Mutex::default(),
+            #[cfg(feature = "encoder")]
+            vocabulary: OnceLock::new(),
+        })
     }
 
     pub fn counts(&self) -> TextCounts {
@@ -148,6 +164,14 @@ impl<'a> Encoder<'a> {
     }
 }
 
+#[cfg(feature = "encoder")]
+impl Drop for Encoder<'_> {
+    /// A large tokenizer takes a tenth of a second to free, and the run need not wait for that.
+    fn drop(&mut self) {
+        self.vocabulary.take().into_iter().for_each(|vocabulary| rayon::spawn(move || drop(vocabulary)));
+    }
+}
+
 impl Embedder for Encoder<'_> {
     fn embed(&self, texts: &[String]) -> Result<Vectors> {
         if let EmbeddingModel::Server { address, name, key } = self.model {
@@ -161,6 +185,17 @@ impl Embedder for Encoder<'_> {
         }
         self.embed_here(texts)
     }
+
+    fn has_token_vectors(&self) -> bool {
+        !matches!(self.model, EmbeddingModel::Server { .. })
+    }
+
+    fn embed_tokens(&self, texts: &[String]) -> Result<Vectors> {
+        #[cfg(feature = "encoder")]
+        return self.vocabulary()?.mean_vectors(texts);
+        #[cfg(not(feature = "encoder"))]
+        self.embed_here(texts)
+    }
 }
 
 impl Encoder<'_> {
@@ -170,13 +205,22 @@ impl Encoder<'_> {
     }
 
     #[cfg(feature = "encoder")]
+    fn vocabulary(&self) -> Result<Arc<Vocabulary>> {
+        if let Some(vocabulary) = self.vocabulary.get() {
+            return Ok(vocabulary.clone());
+        }
+        let loaded = Vocabulary::load(&self.model.folder(self.progress)?)?;
+        Ok(self.vocabulary.get_or_init(|| Arc::new(loaded)).clone())
+    }
+
+    #[cfg(feature = "encoder")]
     fn embed_here(&self, texts: &[String]) -> Result<Vectors> {
         let folder = self.model.folder(self.progress)?;
         let mut loaded = None;
         self.through_cache(&bert::identity(&folder)?, texts, |texts| {
             let encoder = match &loaded {
                 Some(encoder) => encoder,
-                None => &*loaded.insert(SentenceEncoder::load(&folder, Precision::Fastest)?),
+                None => &*loaded.insert(SentenceEncoder::of(self.vocabulary()?, Precision::Fastest)?),
             };
             encoder.vectors(texts, self.progress)
         })

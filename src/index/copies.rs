@@ -36,7 +36,8 @@ impl Copies {
     /// Records that say little but a name may be namesakes. They are copies only in the graph with fewer distinct
     /// records, as a sheet repeats a name and an authority file does not.
     pub fn find(description: &Description, distinctions: &Distinctions<'_>) -> Self {
-        let groups = SIDES.map(|at| equal_records(&description.sides[at], &distinctions.identifying_paths[at]));
+        let groups =
+            super::on_both_sides(|at| equal_records(&description.sides[at], &distinctions.identifying_paths[at]));
         let distinct =
             SIDES.map(|at| description.sides[at].len() - groups[at].iter().map(|group| group.len() - 1).sum::<usize>());
         let mut copies = Self::default();

@@ -1,7 +1,9 @@
 //! Turns a graph's statements into the facts and edges of its entities.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::composite::Composite;
 use super::lexicon::LexiconBuilder;
 use super::outline::{NO_NODE, Outline};
 use super::paths::{Path, Profile, Role, View};
@@ -28,40 +30,76 @@ pub(super) struct Shared<'a> {
     pub is_flat_there: bool,
 }
 
+/// Facts are written for this many entities in one task, and this many tasks are merged at a time.
+const NODES_PER_TASK: usize = 512;
+const TASKS_PER_MERGE: usize = 32;
+
+/// A path of the outline, how it is viewed, and its role.
+type PathKey = (u32, View, Role);
+
+/// Numbers paths as they are met.
 #[derive(Default)]
 struct PathTable {
-    profiles: Vec<Profile>,
-    paths: Vec<Path>,
-    ids: FxHashMap<(u32, View, Role), u32>,
+    keys: Vec<PathKey>,
+    ids: FxHashMap<PathKey, u32>,
 }
 
 impl PathTable {
-    fn id(&mut self, outline: &Outline, steps: u32, view: View, role: Role) -> u32 {
-        *self.ids.entry((steps, view, role)).or_insert_with(|| {
-            let profile = match (view, role) {
-                (View::Value, role) if role != Role::Key => self.profiles[steps as usize],
-                (View::Year | View::Start | View::End | View::FullDate | View::Unqualified | View::FormerName, _)
-                | (View::NeighbourName, Role::Text) => Profile::default(),
-                _ => Profile { uniqueness: 1.0, naming: 0.0 },
-            };
-            self.paths.push(Path {
-                steps: outline.paths[steps as usize].clone(),
-                view,
-                role,
-                profile,
-                other_parts: Vec::new(),
-            });
-            self.paths.len() as u32 - 1
+    fn id(&mut self, key: PathKey) -> u32 {
+        *self.ids.entry(key).or_insert_with(|| {
+            self.keys.push(key);
+            self.keys.len() as u32 - 1
         })
     }
 }
 
+fn path(outline: &Outline, reading: &Reading, (steps, view, role): PathKey) -> Path {
+    let profile = match (view, role) {
+        (View::Value, role) if role != Role::Key => reading.profiles[steps as usize],
+        (View::Year | View::Start | View::End | View::FullDate | View::Unqualified | View::FormerName, _)
+        | (View::NeighbourName, Role::Text) => Profile::default(),
+        _ => Profile { uniqueness: 1.0, naming: 0.0 },
+    };
+    let composite = reading.composites.iter().find(|composite| key_of(composite) == (steps, view, role));
+    let later_parts = composite.into_iter().flat_map(|composite| composite.parts().skip(1));
+    let other_parts = later_parts.filter_map(|part| outline.paths[part as usize].last().copied()).collect();
+    Path { steps: outline.paths[steps as usize].clone(), view, role, profile, other_parts }
+}
+
+fn key_of(composite: &Composite) -> PathKey {
+    (composite.parts().next().unwrap_or_default(), composite.view, composite.role)
+}
+
+/// The facts of some entities. Their paths, new values and joined values are numbered within it.
+#[derive(Default)]
+struct Draft {
+    facts: Rows<Fact>,
+    table: PathTable,
+    /// The values that the lexicon lacked. Their numbers follow its own.
+    new_values: Vec<(String, Form)>,
+    composed: Strings,
+}
+
+impl Draft {
+    /// Appends a later draft, which was written when the `lexicon` had `known` values.
+    fn append(&mut self, later: &Self, lexicon: &mut LexiconBuilder, known: u32, terms: TermId) {
+        let paths = Vec::from_iter(later.table.keys.iter().map(|&key| self.table.id(key)));
+        let values = Vec::from_iter(later.new_values.iter().map(|(key, form)| lexicon.intern(key, *form)));
+        let shift = self.composed.len() as TermId;
+        later.composed.iter().for_each(|written| self.composed.push(written));
+        for facts in later.facts.iter() {
+            self.facts.push(facts.iter().map(|&Fact { path, value, term }| Fact {
+                path: paths[path as usize],
+                value: value.checked_sub(known).map_or(value, |new| values[new as usize]),
+                term: if term < terms { term } else { term + shift },
+            }));
+        }
+    }
+}
+
 pub(super) fn side(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mut LexiconBuilder) -> Side {
-    let mut table = PathTable { profiles: reading.profiles.clone(), ..PathTable::default() };
-    let edges = edges(outline, &mut table);
-    let mut writer =
-        FactWriter { outline, reading, shared, lexicon, table, composed: Strings::default(), row: Vec::new() };
-    let names = writer.names();
+    let mut all = Draft::default();
+    let (edges, names) = rayon::join(|| edges(outline, &mut all.table), || names(outline, reading));
     let is_textual = textual_paths(outline, &names, shared);
     let mut is_candidate = vec![true; outline.nodes.len()];
     let is_bare = |node: u32| {
@@ -74,42 +112,50 @@ pub(super) fn side(outline: &Outline, reading: &Reading, shared: &Shared<'_>, le
     deprecated.keys().for_each(|&node| is_candidate[node as usize] = false);
     let mut replaced = Rows::group(outline.nodes.len(), deprecated.iter().filter_map(|(&old, &new)| Some((new?, old))));
     replaced.for_each_mut(<[u32]>::sort_unstable);
-    let mut facts = Rows::default();
-    for node in 0..outline.nodes.len() as u32 {
-        writer.add_own_iri(node);
-        writer.add_composites(node);
-        writer.add_name_variants(node, &replaced[node]);
-        for &(steps, object) in &outline.statements[node] {
-            let Some(neighbour) = outline.node(object) else {
-                writer.add_value(steps, object);
-                continue;
-            };
-            let role = if is_textual[steps as usize] { Role::Text } else { Role::Key };
-            // A node that is only a name, where the other graph has a literal, is a value and no entity.
-            is_candidate[neighbour as usize] &= !(role == Role::Text && shared.is_flat_there && is_bare(neighbour));
-            for &(value, term) in names[neighbour].iter().filter(|name| role == Role::Text || shared.is_literal(name.0))
-            {
-                writer.add(steps, View::NeighbourName, role, value, term);
-            }
-            writer.add(steps, View::NeighbourName, Role::Key, shared.iri_values[neighbour as usize], object);
+    for &(steps, object) in outline.statements.items().iter().filter(|_| shared.is_flat_there) {
+        // A node that is only a name, where the other graph has a literal, is a value and no entity.
+        if let Some(neighbour) = outline.node(object).filter(|&node| is_textual[steps as usize] && is_bare(node)) {
+            is_candidate[neighbour as usize] = false;
         }
-        writer.row.sort_unstable();
-        writer.row.dedup_by_key(|fact| (fact.path, fact.value));
-        facts.push(writer.row.drain(..));
     }
+    let nodes = Vec::from_iter(0..outline.nodes.len() as u32);
+    for nodes in nodes.chunks(NODES_PER_TASK * TASKS_PER_MERGE) {
+        let write = |nodes: &[u32]| {
+            let mut writer = FactWriter { outline, reading, shared, lexicon, draft: Draft::default(), row: Vec::new() };
+            nodes.iter().for_each(|&node| writer.add_entity(node, &replaced[node], &names, &is_textual));
+            writer.draft
+        };
+        let (drafts, known) = (nodes.par_chunks(NODES_PER_TASK).map(write).collect::<Vec<_>>(), lexicon.len() as u32);
+        drafts.iter().for_each(|draft| all.append(draft, lexicon, known, outline.graph.term_count() as TermId));
+    }
+    all.facts.shorten(|facts| {
+        facts.sort_unstable();
+        let mut kept = 0;
+        for at in 0..facts.len() {
+            if kept == 0 || (facts[kept - 1].path, facts[kept - 1].value) != (facts[at].path, facts[at].value) {
+                facts[kept] = facts[at];
+                kept += 1;
+            }
+        }
+        kept
+    });
     Side {
         graph: outline.graph.clone(),
         nodes: outline.nodes.clone(),
-        kinds: outline.nodes.iter().map(|&id| outline.classes.main(id).map_or(Kind::Untyped, Kind::Class)).collect(),
+        kinds: outline
+            .nodes
+            .par_iter()
+            .map(|&id| outline.classes.main(id).map_or(Kind::Untyped, Kind::Class))
+            .collect(),
         sorts: outline.sorts.clone(),
         deprecated,
         languages: Vec::new(),
         is_candidate,
         selected: None,
-        paths: writer.table.paths,
-        facts,
+        paths: all.table.keys.iter().map(|&key| path(outline, reading, key)).collect(),
+        facts: all.facts,
         edges,
-        composed: writer.composed,
+        composed: all.composed,
     }
 }
 
@@ -125,8 +171,8 @@ fn edges(outline: &Outline, table: &mut PathTable) -> Rows<Edge> {
     for (node, (steps, object)) in outline.statements.entries() {
         let Some(other) = outline.node(object) else { continue };
         if other != node && std::mem::replace(&mut last, (node, steps, other)) != last {
-            entries.push((node, Edge { path: table.id(outline, steps, View::Forward, Role::Relation), node: other }));
-            entries.push((other, Edge { path: table.id(outline, steps, View::Backward, Role::Relation), node }));
+            entries.push((node, Edge { path: table.id((steps, View::Forward, Role::Relation)), node: other }));
+            entries.push((other, Edge { path: table.id((steps, View::Backward, Role::Relation)), node }));
         }
     }
     let mut edges = Rows::group(outline.nodes.len(), entries.iter().copied());
@@ -150,29 +196,59 @@ struct FactWriter<'a> {
     outline: &'a Outline,
     reading: &'a Reading,
     shared: &'a Shared<'a>,
-    lexicon: &'a mut LexiconBuilder,
-    table: PathTable,
-    composed: Strings,
+    lexicon: &'a LexiconBuilder,
+    draft: Draft,
     row: Vec<Fact>,
 }
 
-impl FactWriter<'_> {
-    /// For each node, the values of its names and their terms.
-    fn names(&self) -> Rows<(u32, TermId)> {
-        let (outline, reading) = (self.outline, self.reading);
-        Rows::build(outline.nodes.len(), |node, names| {
-            for &(steps, object) in &outline.statements[node] {
-                if outline.graph.is_literal(object) && reading.roles[steps as usize] == Role::Name {
-                    names.push((reading.value(steps, object), object));
-                }
+/// For each node, the values of its names and their terms.
+fn names(outline: &Outline, reading: &Reading) -> Rows<(u32, TermId)> {
+    Rows::build(outline.nodes.len(), |node, names| {
+        for &(steps, object) in &outline.statements[node] {
+            if outline.graph.is_literal(object) && reading.roles[steps as usize] == Role::Name {
+                names.push((reading.value(steps, object), object));
             }
-            names.push((reading.iri_names[node as usize], outline.nodes[node as usize]));
+        }
+        names.push((reading.iri_names[node as usize], outline.nodes[node as usize]));
+    })
+}
+
+impl FactWriter<'_> {
+    fn add_entity(&mut self, node: u32, replaces: &[u32], names: &Rows<(u32, TermId)>, is_textual: &[bool]) {
+        let (outline, shared) = (self.outline, self.shared);
+        self.add_own_iri(node);
+        self.add_composites(node);
+        self.add_name_variants(node, replaces);
+        for &(steps, object) in &outline.statements[node] {
+            let Some(neighbour) = outline.node(object) else {
+                self.add_value(steps, object);
+                continue;
+            };
+            let role = if is_textual[steps as usize] { Role::Text } else { Role::Key };
+            for &(value, term) in names[neighbour].iter().filter(|name| role == Role::Text || shared.is_literal(name.0))
+            {
+                self.add(steps, View::NeighbourName, role, value, term);
+            }
+            self.add(steps, View::NeighbourName, Role::Key, shared.iri_values[neighbour as usize], object);
+        }
+        self.draft.facts.push(self.row.drain(..));
+    }
+
+    fn intern(&mut self, key: String, form: Form) -> u32 {
+        self.lexicon.get(&key).unwrap_or_else(|| {
+            self.draft.new_values.push((key, form));
+            (self.lexicon.len() + self.draft.new_values.len() - 1) as u32
         })
+    }
+
+    fn form(&self, value: u32) -> Form {
+        let new = (value as usize).checked_sub(self.lexicon.len());
+        new.map_or_else(|| self.lexicon.form(value), |new| self.draft.new_values[new].1)
     }
 
     fn add(&mut self, steps: u32, view: View, role: Role, value: u32, term: TermId) {
         if value != NO_VALUE {
-            self.row.push(Fact { path: self.table.id(self.outline, steps, view, role), value, term });
+            self.row.push(Fact { path: self.draft.table.id((steps, view, role)), value, term });
         }
     }
 
@@ -200,7 +276,7 @@ impl FactWriter<'_> {
         }
         if (Role::Alias..=Role::Text).contains(&role) && self.reading.has_lists[steps as usize] {
             for (key, form) in items(graph.text(object)).filter_map(crate::value::of_text) {
-                let item = self.lexicon.intern(&key, form);
+                let item = self.intern(key, form);
                 self.add(steps, View::Item, Role::Key, item, object);
             }
         }
@@ -220,7 +296,7 @@ impl FactWriter<'_> {
         };
         let mut add = |(steps, object): (u32, TermId), view: View, text: Option<&str>| {
             if let Some((key, form)) = text.and_then(crate::value::of_text) {
-                let value = self.lexicon.intern(&key, form);
+                let value = self.intern(key, form);
                 self.add(steps, view, Role::Alias, value, object);
             }
         };
@@ -253,17 +329,10 @@ impl FactWriter<'_> {
                     Form::Date { parts: [year, month, day], .. } => format!("{year:04}-{month:02}-{day:02}"),
                     _ => texts.collect::<Vec<_>>().join(composite.separator()),
                 };
-                let (value, term) =
-                    (self.lexicon.intern(&key, form), (outline.graph.term_count() + self.composed.len()) as TermId);
-                self.composed.push(&written);
-                let steps = composite.parts().next().unwrap_or_default();
-                let path = self.table.id(outline, steps, composite.view, composite.role);
-                let other_parts = &mut self.table.paths[path as usize].other_parts;
-                if other_parts.is_empty() {
-                    other_parts
-                        .extend(composite.parts().skip(1).filter_map(|part| outline.paths[part as usize].last()));
-                }
-                self.row.push(Fact { path, value, term });
+                let (value, (steps, view, role)) = (self.intern(key, form), key_of(composite));
+                let term = (outline.graph.term_count() + self.draft.composed.len()) as TermId;
+                self.draft.composed.push(&written);
+                self.add(steps, view, role, value, term);
                 self.add_search_keys(steps, value, &written, term);
             }
         }
@@ -271,14 +340,13 @@ impl FactWriter<'_> {
 
     /// A date's year and a name's initials, by which the search finds a less precise form of the value.
     fn add_search_keys(&mut self, steps: u32, value: u32, written: &str, term: TermId) {
-        match self.lexicon.form(value) {
+        match self.form(value) {
             Form::Date { parts: [year, ..], .. } => {
-                let year = self.lexicon.intern(&year.to_string(), Form::Number(year.into()));
+                let year = self.intern(year.to_string(), Form::Number(year.into()));
                 self.add(steps, View::Year, Role::Key, year, term);
             }
             Form::Text(_) if self.shared.compare_initials => {
-                let initials =
-                    short_name(written).map(|name| self.lexicon.intern(&name.key, Form::Text(Script::LATIN)));
+                let initials = short_name(written).map(|name| self.intern(name.key, Form::Text(Script::LATIN)));
                 self.add(steps, View::Initials, Role::Key, initials.unwrap_or(NO_VALUE), term);
             }
             _ => {}

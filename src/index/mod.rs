@@ -15,6 +15,7 @@ pub(crate) mod ownerless;
 mod paths;
 pub(crate) mod property_names;
 mod reading;
+pub(crate) mod scripts;
 mod selection;
 mod side;
 mod terms;

@@ -48,6 +48,7 @@ const FURTHER_PER_COUNTED: f64 = 1.5;
 const CONVERGED: f64 = 0.004;
 /// The weights against look-alikes are learnt from about this many links of a class pair, with their rivals.
 const SAMPLED_LINKS: f64 = 3000.0;
+const PAIRS_PER_TASK: usize = 4096;
 
 /// The outcome of an expectation step.
 struct Expectation {
@@ -155,10 +156,12 @@ impl Matcher {
     }
 
     fn expect(&self, data: &Comparisons<'_>) -> Expectation {
-        let indexes = (0..data.pairs.len()).into_par_iter().with_min_len(4096);
-        let log_odds = indexes.map(|index| self.model(data.class_pair(index)).log_odds(data.row(index)));
-        let (log_odds, is_no_twin): (Vec<f32>, Vec<f32>) =
-            log_odds.map(|log_odds| (log_odds.total(), log_odds.is_no_twin())).unzip();
+        let indexes = (0..data.pairs.len()).into_par_iter().with_min_len(PAIRS_PER_TASK);
+        let weighed = indexes.map(|index| {
+            let log_odds = self.model(data.class_pair(index)).log_odds(data.row(index));
+            (log_odds.total(), (log_odds.is_no_twin(), self.is_beyond_names(data.row(index))))
+        });
+        let (log_odds, (is_no_twin, is_beyond_names)): (Vec<f32>, (Vec<f32>, Vec<bool>)) = weighed.collect();
         let further = [0, 1]
             .map(|side| data.classes[side].of_node.iter().map(|&class| self.further_partner(side, class)).collect());
         let mut resolution = resolve(data.pairs, log_odds, &further, data.constraints);
@@ -169,16 +172,11 @@ impl Matcher {
             if with_twins < 1.0 || !data.constraints.verdicts.contains_key(pair) {
                 *probability *= is_no_twin[index];
             }
-            let mut fields = self.scales.iter().zip(data.row(index));
-            // A thesaurus files narrower terms as synonyms, so those are no sign that several partners are usual.
-            let is_synonym = name_level(&self.scales, data.row(index)) == Some(NameLevel::SameSynonym as usize);
-            let is_beyond_names =
-                !is_synonym && fields.any(|(scale, outcome)| !scale.reads_names() && outcome.split().is_some());
             for side in [0, 1] {
                 let sums = &mut partners[side][pair[side] as usize];
                 sums.with_twins += with_twins;
                 sums.partners += *probability;
-                sums.beyond_names += if is_beyond_names { *probability } else { 0.0 };
+                sums.beyond_names += if is_beyond_names[index] { *probability } else { 0.0 };
             }
         }
         let zeros = || data.classes.each_ref().map(|classes| vec![0.0; classes.sizes.len()]);
@@ -195,6 +193,17 @@ impl Matcher {
             }
         }
         Expectation { resolution, linked, further }
+    }
+
+    /// Whether more than names was compared.
+    fn is_beyond_names(&self, outcomes: &[Outcome]) -> bool {
+        // A thesaurus files narrower terms as synonyms, so those are no sign that several partners are usual.
+        name_level(&self.scales, outcomes) != Some(NameLevel::SameSynonym as usize)
+            && self
+                .scales
+                .iter()
+                .zip(outcomes)
+                .any(|(scale, outcome)| !scale.reads_names() && outcome.split().is_some())
     }
 }
 
@@ -347,16 +356,15 @@ impl<'a> Fitting<'a> {
         // An entity with no partner has a look-alike in first place, where a rival of a link is second at best.
         // The more entities have a partner, the less that tells of the others.
         let unrivalled = (1.0 - overlap.share() as f32).powf(UNRIVALLED_DECAY);
-        let (mut examples, mut proven_sum, mut different_sum) = (Vec::new(), 0.0, 0.0);
         let stride = (overlap.links / SAMPLED_LINKS).max(1.0) as u32;
-        for &index in indexes.iter().filter(|&&index| is_sampled(self.data.pairs[index][0], stride)) {
+        let add = |index: usize, examples: &mut Vec<Example>, [proven_sum, different_sum]: &mut [f64; 2]| {
             let (probability, free) = (resolution.probabilities[index], resolution.free[index]);
             let both = (1.0 - free[0]) * (1.0 - free[1]);
             let is_rival = both + one_taken_weight * (1.0 - free[0] * free[1] - both);
             // That a vocabulary uses a label twice says little of a label that two vocabularies each use once.
             let proven = if self.has_same_label(index) { UNPROVEN } else { UNPROVEN + (1.0 - UNPROVEN) * is_rival };
-            proven_sum += f64::from(proven * (1.0 - probability));
-            different_sum += f64::from(1.0 - probability);
+            *proven_sum += f64::from(proven * (1.0 - probability));
+            *different_sum += f64::from(1.0 - probability);
             // A further partner counts as a look-alike, or further partners would vouch for each other without end.
             let alone = |side: usize| {
                 free[side]
@@ -379,7 +387,16 @@ impl<'a> Fitting<'a> {
                     as_look_alike,
                 }));
             }
-        }
+        };
+        let of_chunk = |indexes: &[usize]| {
+            let (mut examples, mut sums) = (Vec::new(), [0.0; 2]);
+            let sampled = indexes.iter().filter(|&&index| is_sampled(self.data.pairs[index][0], stride));
+            sampled.for_each(|&index| add(index, &mut examples, &mut sums));
+            (examples, sums)
+        };
+        let (examples, sums): (Vec<_>, Vec<_>) = indexes.par_chunks(PAIRS_PER_TASK).map(of_chunk).unzip();
+        let mut examples: Vec<Example> = examples.into_iter().flatten().collect();
+        let [proven_sum, different_sum] = [0, 1].map(|at| sums.iter().map(|sums| sums[at]).sum::<f64>());
         // The examples hold only this share of all look-alikes.
         let seen = (proven_sum + overlap.share()) / (different_sum + 1.0);
         for example in &mut examples {

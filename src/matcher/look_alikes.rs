@@ -2,6 +2,8 @@
 //!
 //! A regression, unlike a product of chances, lets fields that repeat each other count once.
 
+use rayon::prelude::*;
+
 use super::chances::NEGLIGIBLE;
 use super::levels::MAX_LEVELS;
 use super::priors::Level;
@@ -17,6 +19,8 @@ const INTERCEPT_FIRMNESS: f64 = 10.0;
 const GRADED_FIRMNESS: f64 = 3.0;
 /// A rival whose log-odds are lower teaches nothing more.
 const HOPELESS: f32 = -9.0;
+const EXAMPLES_PER_PART: usize = 2000;
+const MAX_PARTS: usize = 8;
 
 /// Where the coefficients are. They are departures from the prior weights.
 ///
@@ -106,10 +110,12 @@ pub(super) struct Examples {
 }
 
 impl Examples {
-    fn add_to(&self, curvature: &mut Curvature, layout: &Layout, coefficients: &[f32]) {
+    /// Adds one of so many `parts` of the examples.
+    fn add_to(&self, curvature: &mut Curvature, layout: &Layout, coefficients: &[f32], part: usize, parts: usize) {
+        let Some(examples) = self.examples.chunks(self.examples.len() / parts + 1).nth(part) else { return };
         let weights: Vec<_> = (0..layout.scales.len()).map(|field| layout.weights(coefficients, field)).collect();
         let mut features = Vec::new();
-        for example in &self.examples {
+        for example in examples {
             let weight = |(outcome, weights): (&Outcome, &[f32; MAX_LEVELS + 1])| {
                 outcome.split().map(|(level, upper)| weights[level] + upper * (weights[level + 1] - weights[level]))
             };
@@ -125,9 +131,15 @@ impl Examples {
 
 /// One Newton step from `coefficients` toward those that fit the `groups`, under a prior centred on `means`.
 pub(super) fn improve(layout: &Layout, groups: &[Examples], coefficients: &[f32], means: &[f32]) -> Vec<f32> {
-    let mut curvature = Curvature::new(layout.width);
-    for group in groups {
-        group.add_to(&mut curvature, layout, coefficients);
-    }
+    // The parts do not depend on the number of threads, so neither do the sums.
+    let parts =
+        (groups.iter().map(|group| group.examples.len()).sum::<usize>() / EXAMPLES_PER_PART).clamp(1, MAX_PARTS);
+    let of_part = |part: usize| {
+        let mut curvature = Curvature::new(layout.width);
+        groups.iter().for_each(|group| group.add_to(&mut curvature, layout, coefficients, part, parts));
+        curvature
+    };
+    let mut curvatures: Vec<Curvature> = (0..parts).into_par_iter().map(of_part).collect();
+    let curvature = curvatures.split_off(1).iter().fold(curvatures.remove(0), Curvature::joined);
     curvature.step(coefficients, means, &layout.precisions(groups.iter().map(|group| group.links).sum()))
 }

@@ -55,6 +55,8 @@ impl Outcome {
     }
 
     pub fn chance(self) -> f32 {
-        if self.surprise == u8::MAX { 0.0 } else { (f32::from(self.surprise) / -4.0).exp2() }
+        const QUARTER_BITS: [f32; 4] = [1.0, 0.840_896_4, std::f32::consts::FRAC_1_SQRT_2, 0.594_603_55];
+        let (bits, quarters) = (self.surprise / 4, usize::from(self.surprise % 4));
+        if self.surprise == u8::MAX { 0.0 } else { QUARTER_BITS[quarters] / (1_u64 << bits) as f32 }
     }
 }

@@ -38,6 +38,13 @@ impl Curvature {
         }
     }
 
+    /// With the examples of `other` too.
+    pub fn joined(mut self, other: &Self) -> Self {
+        let sums = self.gradient.iter_mut().chain(&mut self.hessian);
+        sums.zip(other.gradient.iter().chain(&other.hessian)).for_each(|(sum, term)| *sum += term);
+        self
+    }
+
     /// One Newton step from `weights`, under a prior with these means and precisions.
     pub fn step(&self, weights: &[f32], means: &[f32], precisions: &[f64]) -> Vec<f32> {
         let width = weights.len();

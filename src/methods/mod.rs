@@ -111,7 +111,7 @@ fn text_vectors(description: &Description, embedder: Option<&dyn Embedder>) -> R
         description,
         description.sides.each_ref().map(|side| (0..side.len() as u32).collect()),
         |_, _| false,
-        embedder,
+        |texts| embedder.embed(texts),
     )?;
     Ok(embedded.iter().all(|side| !side.nodes.is_empty()).then(|| {
         SIDES.map(|side| {

@@ -1,5 +1,6 @@
 //! What is to be linked, and under which constraints.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rules::Rules;
@@ -188,8 +189,9 @@ impl Job {
     }
 
     /// The pairs that may be linked, and the given links, which are learnt from.
-    pub fn admitted(&self, mut pairs: Vec<Pair>) -> Vec<Pair> {
-        pairs.retain(|&pair| self.scope.admits(pair) && self.rules.allow(&self.description, pair));
+    pub fn admitted(&self, pairs: Vec<Pair>) -> Vec<Pair> {
+        let is_allowed = |&pair: &Pair| self.scope.admits(pair) && self.rules.allow(&self.description, pair);
+        let mut pairs: Vec<Pair> = pairs.into_par_iter().filter(is_allowed).collect();
         pairs.extend(self.constraints.links());
         pairs.iter_mut().filter(|pair| self.is_mirror(**pair)).for_each(|pair| pair.reverse());
         pairs

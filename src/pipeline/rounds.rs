@@ -1,22 +1,25 @@
 //! Search, score, fit and resolve, until the links settle.
 
+use rayon::prelude::*;
+
 use super::clock::Clock;
 use super::job::Job;
 use super::properties::path_pairs;
-use super::unresolved::{self, Reading};
+use super::unresolved::{Open, Reading};
 use crate::Result;
+use crate::index::scripts::distant_scripts;
 use crate::index::{Pair, RIGHT, SIDES, Sort};
 use crate::matcher::Matcher;
 use crate::matcher::weights::Learnt;
 use crate::resolve::linkage::Linkage;
 use crate::resolve::{Resolution, resolve};
-use crate::score::meaning::{Embedded, Meaning};
+use crate::score::meaning::Embedded;
 use crate::score::pairing::Pairing;
 use crate::score::signal::Signal;
 use crate::score::usage::Usage;
 use crate::score::{Candidates, Scorer};
 use crate::store::Rows;
-use crate::vectors::Embedder;
+use crate::vectors::{Embedder, Vectors, whiten};
 
 const MAX_ROUNDS: usize = 20;
 /// Iterations of expectation-maximisation: from the priors, and after each change of the neighbours.
@@ -144,22 +147,12 @@ pub(super) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<
     pairs.extend(learner.follow(job, &ranking.links(job, 0.5)));
     learner.start(job, &mut ranking, pairs, clock);
     learner.pair_again(job, &mut ranking, clock);
-    let mut is_settled = learner.settle(job, &mut ranking, ROUNDS_BEFORE_MODEL, clock);
-    if let Some(embedder) = embedder.filter(|_| job.rules.signals.uses(Signal::Meaning))
-        && let Some(Reading { nodes, is_verbalised, is_translation }) =
-            unresolved::worth_embedding(job, &ranking, SIDES.map(|side| learner.scorer.names.unclear(side)))
-    {
-        clock.begin("embed");
-        let embedded =
-            Embedded::both(&job.description, nodes, |side, node| is_verbalised[side][node as usize], embedder)?;
-        clock.begin("propose");
-        let meaning = learner.scorer.meaning.insert(Meaning::new(&job.description, &job.scope, embedded));
-        let pairs = [std::mem::take(&mut meaning.nearest), ranking.candidates.pairs.clone()].concat();
-        learner.is_hopeful = is_translation && job.description.has_edges();
-        learner.start(job, &mut ranking, pairs, clock);
-        is_settled = false;
-    }
-    if !is_settled {
+    let is_settled = learner.settle(job, &mut ranking, ROUNDS_BEFORE_MODEL, clock);
+    let has_read = match embedder.filter(|_| job.rules.signals.uses(Signal::Meaning)) {
+        Some(embedder) => learner.consult_model(job, &mut ranking, embedder, clock)?,
+        None => false,
+    };
+    if !is_settled && !has_read {
         learner.settle(job, &mut ranking, MAX_ROUNDS, clock);
     }
     learner.compare_usage(job, &mut ranking, clock);
@@ -223,8 +216,8 @@ impl Learner {
             strangers,
             if are_fields_new { &nothing } else { &self.strangers },
         );
-        let ranked = earlier.pairs.into_iter().zip(std::mem::take(&mut ranking.resolution).log_odds);
-        ranking.retired.extend(ranked.filter(|(pair, _)| is_no_candidate(pair)));
+        let ranked = earlier.pairs.into_par_iter().zip(std::mem::take(&mut ranking.resolution).log_odds);
+        ranking.retired.par_extend(ranked.filter(|(pair, _)| is_no_candidate(pair)));
         clock.begin("learn");
     }
 
@@ -244,6 +237,51 @@ impl Learner {
     fn fit(&mut self, job: &Job, ranking: &mut Ranking, iterations: usize) {
         ranking.resolution = self.matcher.fit(&job.comparisons(&ranking.candidates, &self.strangers), iterations);
         ranking.resolution.level_near_ties(&ranking.candidates.pairs);
+    }
+
+    /// Goes from the model's token vectors to all its layers, each for what is still open. Says whether it read any.
+    fn consult_model(
+        &mut self,
+        job: &Job,
+        ranking: &mut Ranking,
+        model: &dyn Embedder,
+        clock: &Clock<'_>,
+    ) -> Result<bool> {
+        let is_unclear = SIDES.map(|side| self.scorer.names.unclear(side));
+        let open = Open::new(job, ranking, &is_unclear);
+        if !open.is_worth_reading() {
+            return Ok(false);
+        }
+        self.is_hopeful = open.is_translation() && job.description.has_edges();
+        let embed = |reading: Reading, embed: &dyn Fn(&[String]) -> Result<Vectors>| {
+            clock.begin("embed");
+            let is_verbalised = |side: usize, node: u32| reading.is_verbalised && is_unclear[side][node as usize];
+            Embedded::both(&job.description, reading.nodes, is_verbalised, embed)
+        };
+        let mut reading = open.reading();
+        // Between two scripts the token vectors miss so much that their links would mislead the later rounds.
+        if model.has_token_vectors() && !reading.is_small() && distant_scripts(&job.description).is_none() {
+            let mut sides = embed(reading, &|texts| model.embed_tokens(texts))?;
+            whiten(sides.each_mut().map(|side| &mut side.vectors));
+            let before = ranking.links(job, 0.5).len();
+            self.learn_meaning(job, ranking, sides, clock);
+            let gained = ranking.links(job, 0.5).len().saturating_sub(before);
+            let open = Open::new(job, ranking, &is_unclear);
+            if !open.is_worth_the_layers(gained) {
+                return Ok(true);
+            }
+            reading = open.reading();
+        }
+        self.learn_meaning(job, ranking, embed(reading, &|texts| model.embed(texts))?, clock);
+        Ok(true)
+    }
+
+    fn learn_meaning(&mut self, job: &Job, ranking: &mut Ranking, embedded: [Embedded; 2], clock: &Clock<'_>) {
+        clock.begin("propose");
+        let nearest = self.scorer.meaning.add(&job.description, &job.scope, embedded);
+        let pairs = [nearest, ranking.candidates.pairs.clone()].concat();
+        self.start(job, ranking, pairs, clock);
+        self.settle(job, ranking, MAX_ROUNDS, clock);
     }
 
     /// Lets the sure links correct which properties are compared.

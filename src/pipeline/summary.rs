@@ -8,11 +8,15 @@ use serde::Serialize;
 use super::Linking;
 use super::properties::{PropertyPair, property_pairs};
 use crate::grouped;
+use crate::index::scripts::distant_scripts;
 use crate::index::{Kind, SIDES};
 use crate::store::iri::local_name;
 
 const MAX_PROPERTY_PAIRS: usize = 50;
 const SHOWN_ROWS: usize = 12;
+/// The figures are those of `docs/results.md`.
+const STRONGER_MODEL: &str = "The model sentence-transformers/LaBSE (1.9 GB) does better across scripts: \
+    on Chinese against English it raised F1 from .86 to .LABSE, in TIMES times the time.";
 
 /// What a run read, learnt and found.
 #[derive(Debug, Clone, Serialize)]
@@ -43,6 +47,8 @@ pub struct Summary {
     pub texts_embedded: usize,
     /// How many more had their vector in the cache.
     pub texts_cached: usize,
+    /// The scripts of the source's and the target's names, where they differ and the default model read them.
+    pub distant_scripts: Option<[&'static str; 2]>,
     /// Largest first.
     pub class_pairs: Vec<ClassPair>,
     /// Those that most links bear out come first.
@@ -112,6 +118,9 @@ impl Linking {
             rounds: self.learner.as_ref().map_or(0, |learner| learner.rounds),
             texts_embedded: self.texts.embedded,
             texts_cached: self.texts.cached,
+            distant_scripts: distant_scripts(&job.description)
+                .filter(|_| self.settings.model.is_default() && self.texts.embedded + self.texts.cached > 0)
+                .map(|scripts| self.orientation.turn(scripts)),
             class_pairs: self.class_pairs(&pairs),
             property_pairs: property_pairs(&job.description, self.orientation, self.path_pairs())
                 .into_iter()
@@ -275,6 +284,9 @@ impl fmt::Display for Summary {
             .try_for_each(|(count, note)| writeln!(out, "{note}: {}", grouped(count)))?;
         write!(out, "{}", self.unbound)?;
         writeln!(out, "Texts that the language model read: {}", grouped(self.texts_embedded))?;
+        if let Some([source, target]) = self.distant_scripts {
+            writeln!(out, "The names are in two scripts, {source} and {target}. {STRONGER_MODEL}")?;
+        }
         self.why_empty
             .iter()
             .try_for_each(|why| writeln!(out, "No links. The first stage that came up empty was {why}."))

@@ -2,7 +2,7 @@
 
 use super::job::Job;
 use super::rounds::Ranking;
-use crate::index::{Description, LEFT, RIGHT, SIDES};
+use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, on_both_sides};
 use crate::value::text::is_number;
 
 const RESOLVED: f32 = 0.9;
@@ -15,19 +15,26 @@ const MIN_FOREIGN_SHARE: f32 = 0.25;
 const MOSTLY_OPEN: usize = 2;
 /// Otherwise this many links are read too, to learn the model's weight from.
 const SAMPLED_LINKS: usize = 800;
-/// The model reads no more entities of a side than this, as the search among their vectors is quadratic.
-const MAX_READ: usize = 60_000;
-/// Nor, beyond a few, more than this many for each open entity of the other side.
+/// Beyond a few, the model reads no more than this many entities for each open one of the other side.
 const MAX_READ_PER_OPEN: usize = 5;
 /// The model reads triples in place of names only for this many entities, as that takes several times as long.
 const MAX_VERBALISED: usize = 20_000;
+/// So few texts go through all the layers at once, which takes about two seconds.
+const FEW_TEXTS: usize = 3000;
+/// Otherwise they do only if the token vectors gained a link for every so many entities that they left open.
+const MAX_OPEN_PER_GAINED_LINK: usize = 20;
 
+/// The entities for the model to read.
 pub(super) struct Reading {
     pub nodes: [Vec<u32>; 2],
-    /// For each node, whether its triples are read beside its name.
-    pub is_verbalised: [Vec<bool>; 2],
-    /// Whether most entities are still open, and their words foreign to the other graph.
-    pub is_translation: bool,
+    /// Whether triples are read beside a name that is unclear.
+    pub is_verbalised: bool,
+}
+
+impl Reading {
+    pub fn is_small(&self) -> bool {
+        self.nodes[LEFT].len() + self.nodes[RIGHT].len() <= FEW_TEXTS
+    }
 }
 
 /// The share of the words in these entities' names that the other graph has nowhere.
@@ -45,55 +52,89 @@ fn foreign_share(description: &Description, side: usize, nodes: &[u32]) -> f32 {
     words.clone().filter(|&&word| !is_known[word as usize]).count() as f32 / words.count().max(1) as f32
 }
 
-/// The entities to embed. Where there are too many, those with the best candidates go first.
-pub(super) fn worth_embedding(job: &Job, ranking: &Ranking, is_unclear: [Vec<bool>; 2]) -> Option<Reading> {
-    let (description, links) = (&job.description, ranking.links(job, RESOLVED));
-    let sides = &description.sides;
-    let mut is_open = sides.each_ref().map(|side| side.is_candidate.clone());
-    links.iter().for_each(|(pair, _)| SIDES.into_iter().for_each(|side| is_open[side][pair[side] as usize] = false));
-    let open = SIDES.map(|side| {
-        let has_text = |&node: &u32| is_open[side][node as usize] && sides[side].texts(node).next().is_some();
-        job.scope.nodes(side).filter(has_text).collect::<Vec<_>>()
-    });
-    let fewest = open[LEFT].len().min(open[RIGHT].len());
-    // A small graph lacks most words of a large one, whatever their languages. So a share counts by the other's size.
-    let is_foreign = || {
-        let weighted = SIDES.map(|side| foreign_share(description, side, &open[side]) * sides[1 - side].len() as f32);
-        weighted[LEFT] + weighted[RIGHT] >= MIN_FOREIGN_SHARE * (sides[LEFT].len() + sides[RIGHT].len()) as f32
-    };
-    let count = open[LEFT].len() + open[RIGHT].len();
-    let unclear_among = |nodes: &[Vec<u32>; 2]| -> usize {
-        SIDES.map(|side| nodes[side].iter().filter(|&&node| is_unclear[side][node as usize]).count()).iter().sum()
-    };
-    let are_few_and_unclear = count <= FEW_OPEN && unclear_among(&open) as f32 >= MIN_UNCLEAR_SHARE * count as f32;
-    if fewest == 0 || !(are_few_and_unclear || is_foreign()) {
-        return None;
-    }
-    let is_mostly_open = links.len() < MOSTLY_OPEN * fewest;
-    let nodes = SIDES.map(|side| {
-        let mut best = vec![f32::MIN; sides[side].len()];
-        for (pair, &log_odds) in ranking
-            .candidates
-            .pairs
-            .iter()
-            .zip(&ranking.resolution.log_odds)
-            .filter(|(pair, _)| is_open[1 - side][pair[1 - side] as usize])
-        {
-            best[pair[side] as usize] = best[pair[side] as usize].max(log_odds);
+/// The entities that have text, and no link yet.
+pub(super) struct Open<'a> {
+    job: &'a Job,
+    ranking: &'a Ranking,
+    /// For each node, whether its name is missing or others have it too.
+    is_unclear: &'a [Vec<bool>; 2],
+    links: Vec<(Pair, f32)>,
+    is_open: [Vec<bool>; 2],
+    nodes: [Vec<u32>; 2],
+}
+
+impl<'a> Open<'a> {
+    pub fn new(job: &'a Job, ranking: &'a Ranking, is_unclear: &'a [Vec<bool>; 2]) -> Self {
+        let (sides, links) = (&job.description.sides, ranking.links(job, RESOLVED));
+        let mut is_open = sides.each_ref().map(|side| side.is_candidate.clone());
+        for (pair, _) in &links {
+            SIDES.into_iter().for_each(|side| is_open[side][pair[side] as usize] = false);
         }
-        let mut nodes = open[side].clone();
-        nodes.sort_by(|&a, &b| best[b as usize].total_cmp(&best[a as usize]));
-        nodes.truncate((MAX_READ_PER_OPEN * open[1 - side].len()).clamp(FEW_OPEN, MAX_READ));
-        let sampled = if is_mostly_open { MAX_READ } else { SAMPLED_LINKS };
-        nodes.extend(links.iter().step_by(links.len().div_ceil(sampled).max(1)).map(|(pair, _)| pair[side]));
-        nodes.sort_unstable();
-        nodes.dedup();
-        nodes
-    });
-    let is_verbalised = if unclear_among(&nodes) <= MAX_VERBALISED {
-        is_unclear
-    } else {
-        sides.each_ref().map(|side| vec![false; side.len()])
-    };
-    Some(Reading { nodes, is_verbalised, is_translation: is_mostly_open && is_foreign() })
+        let nodes = SIDES.map(|side| {
+            let has_text = |&node: &u32| is_open[side][node as usize] && sides[side].texts(node).next().is_some();
+            job.scope.nodes(side).filter(has_text).collect()
+        });
+        Self { job, ranking, is_unclear, links, is_open, nodes }
+    }
+
+    fn fewest(&self) -> usize {
+        self.nodes[LEFT].len().min(self.nodes[RIGHT].len())
+    }
+
+    fn are_most(&self) -> bool {
+        self.links.len() < MOSTLY_OPEN * self.fewest()
+    }
+
+    /// A small graph lacks most words of a large one, whatever their languages. So a share counts by the other's size.
+    fn are_foreign(&self) -> bool {
+        let (description, sides) = (&self.job.description, &self.job.description.sides);
+        let weighted =
+            on_both_sides(|side| foreign_share(description, side, &self.nodes[side]) * sides[1 - side].len() as f32);
+        weighted[LEFT] + weighted[RIGHT] >= MIN_FOREIGN_SHARE * (sides[LEFT].len() + sides[RIGHT].len()) as f32
+    }
+
+    fn unclear_among(&self, nodes: &[Vec<u32>; 2]) -> usize {
+        let unclear = |side: usize| nodes[side].iter().filter(|&&node| self.is_unclear[side][node as usize]).count();
+        unclear(LEFT) + unclear(RIGHT)
+    }
+
+    pub fn is_worth_reading(&self) -> bool {
+        let count = self.nodes[LEFT].len() + self.nodes[RIGHT].len();
+        let are_few_and_unclear =
+            count <= FEW_OPEN && self.unclear_among(&self.nodes) as f32 >= MIN_UNCLEAR_SHARE * count as f32;
+        self.fewest() > 0 && (are_few_and_unclear || self.are_foreign())
+    }
+
+    /// Whether most entities are still open, and their words foreign to the other graph.
+    pub fn is_translation(&self) -> bool {
+        self.are_most() && self.are_foreign()
+    }
+
+    /// Whether the layers are likely to find more, now that the token vectors have `gained` this many links.
+    pub fn is_worth_the_layers(&self, gained: usize) -> bool {
+        (1..=MAX_OPEN_PER_GAINED_LINK * gained).contains(&self.fewest())
+    }
+
+    /// The open entities, those with the best candidates first, and the ends of a sample of the links.
+    pub fn reading(&self) -> Reading {
+        let sampled_links = if self.are_most() { usize::MAX } else { SAMPLED_LINKS };
+        let Ranking { candidates, resolution, .. } = self.ranking;
+        let nodes = SIDES.map(|side| {
+            let mut best = vec![f32::MIN; self.is_open[side].len()];
+            for (pair, &log_odds) in candidates.pairs.iter().zip(&resolution.log_odds) {
+                if self.is_open[1 - side][pair[1 - side] as usize] {
+                    best[pair[side] as usize] = best[pair[side] as usize].max(log_odds);
+                }
+            }
+            let mut nodes = self.nodes[side].clone();
+            nodes.sort_by(|&a, &b| best[b as usize].total_cmp(&best[a as usize]));
+            nodes.truncate((MAX_READ_PER_OPEN * self.nodes[1 - side].len()).max(FEW_OPEN));
+            let stride = self.links.len().div_ceil(sampled_links).max(1);
+            nodes.extend(self.links.iter().step_by(stride).map(|(pair, _)| pair[side]));
+            nodes.sort_unstable();
+            nodes.dedup();
+            nodes
+        });
+        Reading { is_verbalised: self.unclear_among(&nodes) <= MAX_VERBALISED, nodes }
+    }
 }

@@ -8,7 +8,7 @@ use crate::matcher::Outcome;
 use crate::matcher::levels::{GRADES, NEUTRAL_GRADE};
 use crate::search::Scope;
 use crate::value::text;
-use crate::vectors::{Embedder, Vectors, add_scaled, dot, normalise};
+use crate::vectors::{Vectors, add_scaled, dot, normalise};
 
 const NO_ROW: u32 = u32::MAX;
 /// A name of up to this many bytes says too little alone.
@@ -21,7 +21,9 @@ const MAX_NEIGHBOURS: usize = 64;
 const CROWD: usize = 8;
 const OFFERS: usize = 6;
 /// The grades that a cosine of 1 adds, a lead of 1 over the crowd, and a cosine of 1 between the neighbours.
-const GRADES_PER_UNIT: [f32; 3] = [2.0, 12.0, 4.0];
+const GRADES_PER_COSINE: f32 = 2.0;
+const GRADES_PER_LEAD: f32 = 12.0;
+const GRADES_PER_SURROUNDINGS: f32 = 4.0;
 
 /// An entity's triples as a text, such as "Emma; author: Austen". It is empty where there are no words.
 ///
@@ -61,7 +63,7 @@ impl Embedded {
         description: &Description,
         nodes: [Vec<u32>; 2],
         is_unclear: impl Fn(usize, u32) -> bool + Sync,
-        embedder: &dyn Embedder,
+        embed: impl FnOnce(&[String]) -> Result<Vectors>,
     ) -> Result<[Self; 2]> {
         let [(left_nodes, left_texts), (right_nodes, right_texts)] = SIDES.map(|side| {
             nodes[side]
@@ -71,8 +73,11 @@ impl Embedded {
                 .unzip::<_, _, Vec<_>, Vec<_>>()
         });
         let is_comparable = !left_nodes.is_empty() && !right_nodes.is_empty();
-        let mut left =
-            if is_comparable { embedder.embed(&[left_texts, right_texts].concat())? } else { Vectors::default() };
+        let mut left = if is_comparable {
+            embed(&Vec::from_iter(left_texts.into_iter().chain(right_texts)))?
+        } else {
+            Vectors::default()
+        };
         let right = Vectors { width: left.width, values: left.values.split_off(left_nodes.len() * left.width) };
         left.values.shrink_to_fit();
         Ok([(LEFT, left_nodes, left), (RIGHT, right_nodes, right)].map(|(side, mut nodes, mut vectors)| {
@@ -103,18 +108,16 @@ impl Embedded {
     }
 }
 
-pub(crate) struct Meaning {
+/// The vectors of both sides, from one depth of the model.
+struct Space {
     sides: [Embedded; 2],
-    surroundings: Option<[Vectors; 2]>,
     /// For each embedded entity. Some are near to everything, and their cosines say less.
     crowding: [Vec<f32>; 2],
-    pub nearest: Vec<Pair>,
 }
 
-impl Meaning {
-    pub fn new(description: &Description, scope: &Scope, sides: [Embedded; 2]) -> Self {
-        let surroundings =
-            description.has_edges().then(|| SIDES.map(|side| sides[side].surroundings(&description.sides[side])));
+impl Space {
+    /// Also gives the pairs that are nearest.
+    fn new(scope: &Scope, sides: [Embedded; 2]) -> (Self, Vec<Pair>) {
         let offers = scope.offers(OFFERS);
         let mut nearest = Vec::new();
         let crowding = SIDES.map(|side| {
@@ -131,18 +134,50 @@ impl Meaning {
             );
             found.iter().map(|best| best.iter().map(|other| other.1).sum::<f32>() / best.len().max(1) as f32).collect()
         });
-        Self { sides, surroundings, crowding, nearest }
+        (Self { sides, crowding }, nearest)
     }
 
-    pub(super) fn outcome(&self, [left, right]: Pair, are_names_unlike: bool) -> Outcome {
-        let (Some(left), Some(right)) = (self.sides[LEFT].row(left), self.sides[RIGHT].row(right)) else {
-            return Outcome::MISSING;
-        };
+    fn rows(&self, pair: Pair) -> Option<Pair> {
+        Some([self.sides[LEFT].row(pair[LEFT])?, self.sides[RIGHT].row(pair[RIGHT])?])
+    }
+
+    /// The grades that a pair earns by its cosine, and by its lead over the crowd.
+    fn grades(&self, pair: Pair) -> Option<f32> {
+        let [left, right] = self.rows(pair)?;
         let cosine = dot(self.sides[LEFT].vectors.row(left), self.sides[RIGHT].vectors.row(right));
         let crowding = f32::midpoint(self.crowding[LEFT][left as usize], self.crowding[RIGHT][right as usize]);
-        let around =
-            self.surroundings.as_ref().map_or(0.0, |around| dot(around[LEFT].row(left), around[RIGHT].row(right)));
-        let position = 1.0 + dot(&GRADES_PER_UNIT, &[cosine, cosine - crowding, around]);
+        Some(GRADES_PER_COSINE * cosine + GRADES_PER_LEAD * (cosine - crowding))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Meaning {
+    /// The cheapest comes first, and holds the most entities.
+    spaces: Vec<Space>,
+    /// In the first space.
+    surroundings: Option<[Vectors; 2]>,
+}
+
+impl Meaning {
+    /// Adds the vectors of one depth of the model, and gives the pairs that are nearest by them.
+    pub fn add(&mut self, description: &Description, scope: &Scope, sides: [Embedded; 2]) -> Vec<Pair> {
+        if self.spaces.is_empty() && description.has_edges() {
+            self.surroundings = Some(SIDES.map(|side| sides[side].surroundings(&description.sides[side])));
+        }
+        let (space, nearest) = Space::new(scope, sides);
+        self.spaces.push(space);
+        nearest
+    }
+
+    pub(super) fn outcome(&self, pair: Pair, are_names_unlike: bool) -> Outcome {
+        let Some(grades) = self.spaces.iter().filter_map(|space| space.grades(pair)).reduce(f32::max) else {
+            return Outcome::MISSING;
+        };
+        let around = match (&self.surroundings, self.spaces[0].rows(pair)) {
+            (Some(around), Some([left, right])) => dot(around[LEFT].row(left), around[RIGHT].row(right)),
+            _ => 0.0,
+        };
+        let position = 1.0 + grades + GRADES_PER_SURROUNDINGS * around;
         // That the names are unlike has been counted, so their meaning can only speak for them.
         let lowest = if are_names_unlike { NEUTRAL_GRADE } else { 0.0 };
         Outcome::graded(position.clamp(lowest, f32::from(GRADES - 1)))

@@ -83,7 +83,7 @@ pub(crate) struct Scorer {
     text: TextField,
     codes: Codes,
     attributes: Vec<AttributeField>,
-    pub meaning: Option<Meaning>,
+    pub meaning: Meaning,
     edges: Edges,
     pub neighbours: Option<Neighbours>,
     pub usage: Usage,
@@ -208,7 +208,7 @@ impl Scorer {
             text,
             codes,
             attributes,
-            meaning: None,
+            meaning: Meaning::default(),
             edges: Edges::new(description),
             neighbours: None,
             usage: Usage::default(),
@@ -311,10 +311,7 @@ impl Scorer {
         if !matches!(level, Some(NameLevel::Contrast | NameLevel::Conflict)) {
             let is_translated = names.as_ref().is_some_and(|names| names.level.is_none());
             outcomes[TEXT + given] = self.text.outcome(description, pair, similarity, is_translated);
-            outcomes[MEANING + given] = self
-                .meaning
-                .as_ref()
-                .map_or(Outcome::MISSING, |meaning| meaning.outcome(pair, level == Some(NameLevel::Unlike)));
+            outcomes[MEANING + given] = self.meaning.outcome(pair, level == Some(NameLevel::Unlike));
         }
         let codes = self.codes.compare(description, pair).filter(|_| self.signals.uses(Signal::Codes));
         outcomes[CODES + given] = codes.map_or(Outcome::MISSING, |codes| codes.0);

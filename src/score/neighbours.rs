@@ -106,7 +106,7 @@ impl Neighbours {
             space.score(scratch, LEFT, left, rights.iter().copied().zip(&mut cosines));
             cosines
         });
-        let translated = Relations::prepare(edges, &self.linked, left);
+        let prepared = self.relations.prepare(edges, &self.linked, left);
         let is_placed = |side: usize, node: u32| {
             self.relations.can_compare(side, node) || !self.hops[1].vectors[side][node].is_empty()
         };
@@ -114,7 +114,7 @@ impl Neighbours {
             if !is_placed(LEFT, left) || !is_placed(RIGHT, right) {
                 return Outcome::MISSING;
             }
-            let findings = self.relations.compare(edges, &translated, [left, right]);
+            let findings = self.relations.compare(edges, &prepared, right);
             let support = HOP_WEIGHTS[0] * cosines[0][at] + HOP_WEIGHTS[1] * cosines[1][at] + self.agreement(&findings);
             let conflict = findings
                 .conflicts
@@ -142,7 +142,8 @@ impl Neighbours {
     /// The most telling shared neighbour, or else the worst conflict.
     pub(super) fn detail(&self, description: &Description, edges: &Edges, pair: Pair) -> Detail {
         let sides = &description.sides;
-        let findings = self.relations.compare(edges, &Relations::prepare(edges, &self.linked, pair[LEFT]), pair);
+        let findings =
+            self.relations.compare(edges, &self.relations.prepare(edges, &self.linked, pair[LEFT]), pair[RIGHT]);
         let best = findings.shared.iter().max_by(|a, b| (a.1 * a.2).total_cmp(&(b.1 * b.2)));
         let worst = findings.conflicts.iter().max_by(|a, b| a.1.total_cmp(&b.1));
         let far = self.hops[1].shared(pair);

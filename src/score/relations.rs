@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::linked::Linked;
-use crate::index::{Description, Edge, LEFT, Pair, RIGHT, SIDES, on_both_sides};
+use crate::index::{Description, Edge, LEFT, Pair, RIGHT, on_both_sides};
 use crate::search::merge_terms;
 use crate::store::Rows;
 
@@ -17,6 +17,7 @@ const UNKNOWN_RATE: f32 = 0.02;
 const OUTSIDE_IRI_RATE: f32 = 0.6;
 /// Two relations that agree less often than this cannot be in conflict.
 const MIN_CONFLICT_RATE: f32 = 0.3;
+const RESIDUES: usize = 1024;
 
 /// An edge, and one over the root of how many entities have it.
 #[derive(Debug, Clone, Copy, Default)]
@@ -50,7 +51,7 @@ impl Edges {
     }
 
     /// The edges of a left node as they would be on the right, sorted by their neighbour there.
-    fn translate(&self, linked: &Linked, left: u32) -> Vec<Translated> {
+    fn translate(&self, linked: &Linked, left: u32) -> Translation {
         let translated = self.0[LEFT][left].iter().flat_map(|&own| {
             linked.of(LEFT, own.edge.node).map(move |(link, probability)| Translated {
                 own,
@@ -60,17 +61,20 @@ impl Edges {
         });
         let mut translated: Vec<Translated> = translated.collect();
         translated.sort_by_key(|edge| edge.neighbour);
-        translated
+        let mut residues = [false; RESIDUES];
+        translated.iter().for_each(|edge| residues[edge.neighbour as usize % RESIDUES] = true);
+        Translation { edges: translated, residues }
     }
 
     /// The pairs of edges that lead to linked neighbours, grouped by the right neighbour.
     fn shared<'a>(
         &'a self,
-        translated: &'a [Translated],
+        translated: &'a Translation,
         right: u32,
     ) -> impl Iterator<Item = (&'a Translated, &'a WeightedEdge)> {
-        let mut rest = translated;
-        self.0[RIGHT][right].iter().flat_map(move |other| {
+        let mut rest = &translated.edges[..];
+        let may_be_shared = |other: &&WeightedEdge| translated.residues[other.edge.node as usize % RESIDUES];
+        self.0[RIGHT][right].iter().filter(may_be_shared).flat_map(move |other| {
             rest = &rest[rest.partition_point(|own| own.neighbour < other.edge.node)..];
             rest.iter().take_while(move |own| own.neighbour == other.edge.node).map(move |own| (own, other))
         })
@@ -99,8 +103,28 @@ impl Edges {
     }
 }
 
+struct Translation {
+    edges: Vec<Translated>,
+    /// Which remainders their neighbours' numbers leave. That rules out most other nodes without a search.
+    residues: [bool; RESIDUES],
+}
+
+/// All of a left entity that is the same for each of its candidates.
+pub(super) struct Prepared {
+    translation: Translation,
+    /// Sorted by the right relation.
+    expected: Vec<Expected>,
+}
+
+/// A right relation that should agree with one that the left entity fills.
+struct Expected {
+    paths: [u32; 2],
+    filled: f32,
+    cost: f32,
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct Translated {
+struct Translated {
     own: WeightedEdge,
     neighbour: u32,
     probability: f32,
@@ -143,7 +167,7 @@ pub(super) struct Findings {
 impl Relations {
     pub fn learn(description: &Description, edges: &Edges, linked: &Linked, sure: &[Pair]) -> Self {
         let links: Vec<Pair> = sure.iter().copied().step_by(sure.len().div_ceil(SAMPLE).max(1)).collect();
-        let filled = SIDES.map(|side| edges.filled(description, linked, side));
+        let filled = on_both_sides(|side| edges.filled(description, linked, side));
         let agreeing = Rows::build(links.len(), |link, row| {
             let [left, right] = links[link as usize];
             let translated = edges.translate(linked, left);
@@ -190,15 +214,19 @@ impl Relations {
         !self.filled[side][node].is_empty()
     }
 
-    pub(super) fn prepare(edges: &Edges, linked: &Linked, left: u32) -> Vec<Translated> {
-        edges.translate(linked, left)
+    pub(super) fn prepare(&self, edges: &Edges, linked: &Linked, left: u32) -> Prepared {
+        let expected = self.filled[LEFT][left].iter().flat_map(|&(own, filled)| {
+            self.expected[own].iter().map(move |&(other, cost)| Expected { paths: [own, other], filled, cost })
+        });
+        let mut expected = Vec::from_iter(expected);
+        expected.sort_unstable_by_key(|expected| (expected.paths[RIGHT], expected.paths[LEFT]));
+        Prepared { translation: edges.translate(linked, left), expected }
     }
 
-    /// `translated` is what [`Relations::prepare`] gave for the left entity.
-    pub(super) fn compare(&self, edges: &Edges, translated: &[Translated], [left, right]: Pair) -> Findings {
+    pub(super) fn compare(&self, edges: &Edges, left: &Prepared, right: u32) -> Findings {
         let mut findings = Findings::default();
         let mut agreed: Vec<([u32; 2], f32)> = Vec::new();
-        for (own, other) in edges.shared(translated, right) {
+        for (own, other) in edges.shared(&left.translation, right) {
             let paths = [own.own.edge.path, other.edge.path];
             let unknown = if self.is_outside[other.edge.node as usize] { OUTSIDE_IRI_RATE } else { UNKNOWN_RATE };
             let rate = self.rates.get(&paths).map_or(unknown, |rate| rate.smoothed());
@@ -213,17 +241,15 @@ impl Relations {
         let open = |side: usize, (path, filled): (u32, f32)| {
             filled - agreed.iter().filter(|agreed| agreed.0[side] == path).map(|agreed| agreed.1).fold(0.0, f32::max)
         };
-        let others = &self.filled[RIGHT][right];
-        for &own in &self.filled[LEFT][left] {
-            for &(path, cost) in &self.expected[own.0] {
-                let Ok(at) = others.binary_search_by_key(&path, |other| other.0) else { continue };
-                let cost = cost * open(LEFT, own).min(open(RIGHT, others[at]));
-                match findings.conflicts.iter_mut().find(|conflict| conflict.0[RIGHT] == path) {
-                    Some(conflict) if conflict.1 < cost => *conflict = ([own.0, path], cost),
-                    None if cost > 0.0 => findings.conflicts.push(([own.0, path], cost)),
-                    _ => {}
-                }
+        let mut rest = &left.expected[..];
+        for &other in &self.filled[RIGHT][right] {
+            rest = &rest[rest.iter().take_while(|own| own.paths[RIGHT] < other.0).count()..];
+            let mut worst = ([0; 2], 0.0);
+            for own in rest.iter().take_while(|own| own.paths[RIGHT] == other.0) {
+                let cost = own.cost * open(LEFT, (own.paths[LEFT], own.filled)).min(open(RIGHT, other));
+                worst = if cost > worst.1 { (own.paths, cost) } else { worst };
             }
+            findings.conflicts.extend((worst.1 > 0.0).then_some(worst));
         }
         findings
     }

@@ -1,18 +1,31 @@
-//! Nearest neighbours of dense vectors, by tiled matrix products.
+//! Dense vectors: their arithmetic, and the search among them.
+
+pub(crate) mod quantised;
+mod search;
 
 use faer::linalg::matmul::matmul;
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::best::{by_score, push_best};
 
-const QUERY_TILE: usize = 256;
-const TARGET_TILE: usize = 1024;
+/// The covariance is taken from about this many vectors of a side.
+const COVARIANCE_SAMPLE: usize = 4000;
+/// Whitening adds this share of the mean variance to each direction, and as much as this many unit vectors would.
+/// So it leaves a small job's vectors nearly as they are.
+const SHRINKAGE: f32 = 0.1;
+const PRIOR_VARIANCE: f32 = 4.0;
+const WHITENED_PER_TASK: usize = 256;
 
 /// Turns texts into vectors.
 pub(crate) trait Embedder: Sync {
     fn embed(&self, texts: &[String]) -> Result<Vectors>;
+
+    /// Whether the model's table of token vectors can be read. That of a server cannot.
+    fn has_token_vectors(&self) -> bool;
+
+    /// The mean of each text's token vectors. It takes a hundredth of the time of [`Embedder::embed`].
+    fn embed_tokens(&self, texts: &[String]) -> Result<Vectors>;
 }
 
 /// Vectors of one length, one after another.
@@ -70,7 +83,10 @@ impl Vectors {
     }
 
     pub fn select(&self, rows: impl IntoIterator<Item = u32>) -> Self {
-        Self { width: self.width, values: rows.into_iter().flat_map(|row| self.row(row)).copied().collect() }
+        let rows = rows.into_iter();
+        let mut values = Vec::with_capacity(rows.size_hint().0 * self.width);
+        rows.for_each(|row| values.extend_from_slice(self.row(row)));
+        Self { width: self.width, values }
     }
 
     pub fn matrix(&self) -> MatRef<'_, f32> {
@@ -91,38 +107,26 @@ impl Vectors {
             normalise(row);
         });
     }
+}
 
-    /// For each of these vectors, the `count` of `targets` with the largest dot products that `admits` allows, best first.
-    pub fn nearest(
-        &self,
-        targets: &Self,
-        count: usize,
-        admits: impl Fn(u32, u32) -> bool + Sync,
-    ) -> Vec<Vec<(u32, f32)>> {
-        let tiles = (0..self.len()).into_par_iter().step_by(QUERY_TILE).flat_map_iter(|first| {
-            let queries = self.matrix().subrows(first, QUERY_TILE.min(self.len() - first));
-            let mut best = vec![(f32::MIN, Vec::new()); queries.nrows()];
-            let mut products = vec![0.0; QUERY_TILE * TARGET_TILE];
-            for start in (0..targets.len()).step_by(TARGET_TILE) {
-                let width = TARGET_TILE.min(targets.len() - start);
-                let products = &mut products[..queries.nrows() * width];
-                let out = MatMut::from_row_major_slice_mut(products, queries.nrows(), width);
-                matmul(out, Accum::Replace, queries, targets.matrix().subrows(start, width).transpose(), 1.0, Par::Seq);
-                for ((query, (floor, kept)), scores) in (first as u32..).zip(&mut best).zip(products.chunks(width)) {
-                    for (target, &score) in (start as u32..).zip(scores) {
-                        if score > *floor && admits(query, target) {
-                            *floor = push_best(kept, (target, score), count).unwrap_or(*floor);
-                        }
-                    }
-                }
-            }
-            best.into_iter().map(move |(_, mut kept)| {
-                kept.sort_unstable_by(by_score);
-                kept.truncate(count);
-                kept
-            })
+/// Makes all directions vary equally over both sets of centred vectors, so that the commonest do not drown the others.
+pub(crate) fn whiten(sides: [&mut Vectors; 2]) {
+    let width = sides[0].width;
+    let (mut covariance, mut count) = (Mat::<f32>::zeros(width, width), 0);
+    for side in &sides {
+        let sample = side.select((0..side.len() as u32).step_by(side.len() / COVARIANCE_SAMPLE + 1));
+        matmul(&mut covariance, Accum::Add, sample.matrix().transpose(), sample.matrix(), 1.0, Par::Seq);
+        count += sample.len();
+    }
+    (0..width).for_each(|at| covariance[(at, at)] += SHRINKAGE * count as f32 / width as f32 + PRIOR_VARIANCE);
+    // Only vectors that are not numbers can make this fail.
+    let Ok(factor) = covariance.llt(faer::Side::Lower) else { return };
+    for side in sides {
+        side.values.par_chunks_mut(WHITENED_PER_TASK * width.max(1)).for_each(|rows| {
+            let count = rows.len() / width;
+            factor.L().solve_lower_triangular_in_place(MatMut::from_column_major_slice_mut(rows, width, count));
         });
-        tiles.collect()
+        side.normalise_rows();
     }
 }
 
@@ -131,19 +135,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_tiled_search_equals_brute_force() {
+    fn whitening_levels_a_direction_that_drowns_the_others() {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut vectors =
-            |count: usize| Vectors { width: 20, values: (0..count * 20).map(|_| random.f32() - 0.5).collect() };
-        let (queries, targets) = (vectors(300), vectors(1100));
-        for (query, found) in (0..).zip(queries.nearest(&targets, 4, |_, target| target % 5 != 0)) {
-            let mut all: Vec<_> = (0..1100)
-                .filter(|target| target % 5 != 0)
-                .map(|target| (target, dot(queries.row(query), targets.row(target))))
-                .collect();
-            all.sort_unstable_by(by_score);
-            assert_eq!(found.len(), 4);
-            assert!(found.iter().zip(all).all(|(found, best)| (found.1 - best.1).abs() < 1e-5));
-        }
+        let mut draw = || {
+            let value = |at: usize| (random.f32() - 0.5) * if at.is_multiple_of(16) { 6.0 } else { 1.0 };
+            let mut vectors = Vectors { width: 16, values: (0..16 * 2000).map(value).collect() };
+            vectors.centre();
+            vectors
+        };
+        let (mut left, mut right) = (draw(), draw());
+        let first_share = |side: &Vectors| side.values.iter().step_by(16).map(|value| value * value).sum::<f32>() / 2e3;
+        assert!(first_share(&left) > 0.5);
+        whiten([&mut left, &mut right]);
+        assert!(first_share(&left) < 0.15 && first_share(&right) < 0.15);
     }
 }
