@@ -1,4 +1,5 @@
 //! The speed of the kernels, on one thread: `cargo bench --bench kernels`.
+//! With a model's name after `--`, only its encoder is measured.
 
 #[path = "../tests/common/world.rs"]
 mod world;
@@ -14,8 +15,8 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     (work(), start.elapsed().as_secs_f64())
 }
 
-fn encoder() -> sameas::Result<()> {
-    let folder = EmbeddingModel::default().folder(&Silent)?;
+fn encoder(model: &EmbeddingModel) -> sameas::Result<()> {
+    let folder = model.folder(&Silent)?;
     for precision in [Precision::Exact, Precision::Fastest] {
         let encoder = SentenceEncoder::load(&folder, precision)?;
         let names = (0..).map(|number| world::Person::new(number).name);
@@ -48,5 +49,8 @@ fn stages() -> sameas::Result<()> {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     rayon::ThreadPoolBuilder::new().num_threads(1).build_global()?;
-    Ok(stages().and_then(|()| encoder())?)
+    match std::env::args().skip(1).find(|argument| !argument.starts_with('-')) {
+        Some(name) => Ok(encoder(&EmbeddingModel::parse(&name))?),
+        None => Ok(stages().and_then(|()| encoder(&EmbeddingModel::default()))?),
+    }
 }

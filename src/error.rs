@@ -118,6 +118,8 @@ pub enum Remedy {
     NoChatModel,
     /// Link with the default method.
     DefaultMethod,
+    /// Give some links that are known.
+    GiveSeeds,
 }
 
 /// The message for bytes that are not UTF-8.
@@ -148,6 +150,10 @@ impl Error {
             Self::Model(_) => Some(Remedy::NoModel),
             _ => None,
         }
+    }
+
+    pub(crate) fn without_training() -> Self {
+        Self::Usage("this build lacks the cargo feature `training`".into())
     }
 
     pub(crate) fn avoided_by(self, remedy: Remedy) -> Self {

@@ -10,7 +10,8 @@ use crate::value::{self, DateOrder};
 use crate::{Graph, Input, LinkFormat, LinkSet, LinkWriter};
 
 fn graph(bytes: &[u8], syntax: Syntax, lenient: bool) -> Option<Graph> {
-    let loaded = Input { lenient, ..Input::default() }.read(&[Document::of_bytes(bytes, syntax)]);
+    let loaded = Input { lenient, ..Input::default() }
+        .read(&[Document::in_memory("bytes", crate::Content::File(syntax, bytes.into()))]);
     loaded.ok().map(|loaded| loaded.graph)
 }
 
@@ -38,7 +39,10 @@ pub fn table(bytes: &[u8]) {
 pub fn links(bytes: &[u8]) {
     let syntax = if bytes.starts_with(b"<A") { Syntax::Rdf(RdfFormat::RdfXml) } else { Syntax::Table };
     let read = |bytes: &[u8], syntax: Syntax| {
-        LinkSet::from_document(&Document::of_bytes(bytes, syntax), Scores::Probabilities)
+        LinkSet::from_document(
+            &Document::in_memory("bytes", crate::Content::File(syntax, bytes.into())),
+            Scores::Probabilities,
+        )
     };
     let Ok(mut set) = read(bytes, syntax) else { return };
     assert!(set.links.iter().all(|link| (0.0..=1.0).contains(&link.confidence)));

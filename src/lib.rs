@@ -17,6 +17,7 @@ mod matcher;
 mod methods;
 mod output;
 mod pair;
+pub mod partition;
 mod pipeline;
 mod progress;
 #[cfg(feature = "reconciliation-server")]
@@ -32,6 +33,8 @@ mod sheet;
 mod store;
 #[cfg(test)]
 mod testing;
+#[cfg(feature = "training")]
+mod training;
 mod value;
 mod vectors;
 
@@ -44,7 +47,7 @@ pub use index::{EntityKind, Selection};
 pub use links::{
     Audit, Difference, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Member, Origin, Provenance, Unbound,
 };
-pub use load::{Input, Loaded, Skipped, Syntax, read_text};
+pub use load::{Content, Input, Loaded, Skipped, Syntax, read_text};
 pub use lookup::{Dataset, Index};
 pub use methods::Method;
 pub use output::Staged;

@@ -1,6 +1,10 @@
 //! What are the links good for? One merged graph, and suggestions that need both.
 
+#[cfg(feature = "training")]
+mod attention;
 mod conflicts;
+#[cfg(feature = "training")]
+mod factors;
 mod fuse;
 mod identities;
 mod network;

@@ -141,6 +141,9 @@ pub(super) struct Network {
     /// For each person, their works, each counted by how recent it is; and the recency of the last.
     pub activity: Vec<[f32; 2]>,
     pub topics: Space,
+    /// For each work, from 1 for one of the last year toward 0.
+    #[cfg_attr(not(feature = "training"), allow(dead_code))]
+    pub recencies: Vec<f32>,
 }
 
 impl Network {
@@ -172,7 +175,30 @@ impl Network {
         let activity = (0..works_of.len() as u32)
             .map(|person| [own(person).map(recency).sum(), own(person).map(recency).fold(0.0, f32::max)])
             .collect();
-        Self { ties, activity, topics: Space::tf_idf([topics.clone(), topics], literature.words.len(), 1.0), works_of }
+        Self {
+            ties,
+            activity,
+            recencies: works.iter().map(recency).collect(),
+            topics: Space::tf_idf([topics.clone(), topics], literature.words.len(), 1.0),
+            works_of,
+        }
+    }
+
+    /// For each work that is not left out, its rarest words that another work has too.
+    #[cfg(feature = "training")]
+    pub fn topics_of_works(&self, literature: &Literature) -> Rows<u32> {
+        const TOPICS_PER_WORK: usize = 6;
+        let mut is_known = vec![false; literature.works.len()];
+        self.works_of.items().iter().for_each(|&work| is_known[work as usize] = true);
+        let words =
+            |work: usize| literature.works[work].words.iter().copied().filter(|_| is_known[work]).collect::<Vec<_>>();
+        let mut uses = vec![0_u32; literature.words.len()];
+        (0..is_known.len()).flat_map(words).for_each(|word| uses[word as usize] += 1);
+        Rows::build(is_known.len(), |work, topics| {
+            topics.extend(words(work as usize).into_iter().filter(|&word| uses[word as usize] > 1));
+            topics.sort_by_key(|&word| uses[word as usize]);
+            topics.truncate(TOPICS_PER_WORK);
+        })
     }
 
     pub fn have_worked_together(&self, a: u32, b: u32) -> bool {

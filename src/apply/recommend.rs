@@ -8,9 +8,14 @@ use serde::Serialize;
 use super::network::{Literature, Network};
 use super::regression::{Examples, Prior};
 use super::scorers::{self, ADAMIC_ADAR, FEATURES, PRIOR, Scorer};
+#[cfg(feature = "training")]
+use super::{
+    attention::{self, Gnn},
+    factors::Factors,
+};
 use crate::best::{by_score, keep_best};
 use crate::search::{Entry, Scope};
-use crate::store::{Pool, Rows};
+use crate::store::Rows;
 use crate::vectors::{Vectors, dot};
 use crate::{Error, Graph, LinkSet, Result};
 
@@ -20,12 +25,16 @@ const HELD_OUT_YEARS: i16 = 3;
 const MAX_TRAINING_PEOPLE: usize = 1500;
 const TOPIC_CANDIDATES: usize = 20;
 const ACTIVE_CANDIDATES: usize = 40;
+/// A network scores this many people at once.
+const PEOPLE_PER_TASK: usize = 32;
 
 /// How to recommend.
 #[derive(Debug, Clone, Default)]
 pub struct RecommendOptions {
     /// How suggestions are ranked.
     pub scorer: Scorer,
+    /// Skips the scorer's training, to measure what it adds.
+    pub untrained: bool,
     /// Further properties from a work to its author, or with `^` before them from an author to their work.
     pub authorship: Vec<String>,
 }
@@ -59,8 +68,18 @@ pub struct Validation {
 /// Ranks collaborators on the fused graph.
 pub struct Recommender {
     literature: Literature,
-    scorer: Scorer,
+    options: RecommendOptions,
     ranker: Ranker,
+}
+
+/// What a scorer has learnt.
+enum Learnt {
+    /// Those of the features.
+    Weights([f32; FEATURES]),
+    #[cfg(feature = "training")]
+    Factors(Factors),
+    #[cfg(feature = "training")]
+    Gnn(Box<(Gnn, attention::Graph)>),
 }
 
 struct Ranker {
@@ -68,12 +87,11 @@ struct Ranker {
     /// For each person, some with like topics. And the target's most active people.
     like_minded: Rows<u32>,
     active: Vec<u32>,
-    weights: [f32; FEATURES],
-    vectors: Option<Vectors>,
+    learnt: Learnt,
 }
 
 impl Ranker {
-    fn new(literature: &Literature, scorer: Scorer, now: Option<i16>, is_cut: bool) -> Self {
+    fn new(literature: &Literature, now: Option<i16>, is_cut: bool) -> Self {
         let network = Network::new(literature, now, is_cut);
         let scope = Scope::new(
             [0, 1].map(|side| literature.people.iter().map(|person| u8::from(!person.iris[side].is_empty())).collect()),
@@ -89,26 +107,61 @@ impl Ranker {
             .map(|(person, activity)| (person, activity[0]))
             .collect();
         active.sort_by(by_score);
-        let weights = if scorer == Scorer::AdamicAdar { ADAMIC_ADAR } else { PRIOR };
         Self {
-            vectors: scorers::vectors(scorer, literature, &network),
             network,
             like_minded,
             active: active.into_iter().map(|entry| entry.0).collect(),
-            weights,
+            learnt: Learnt::Weights(PRIOR),
         }
     }
 
-    /// With the blend's weights learnt from the years just before `now`.
-    fn trained(literature: &Literature, scorer: Scorer, now: Option<i16>, is_cut: bool) -> Self {
-        let mut ranker = Self::new(literature, scorer, now, is_cut);
-        let Some(now) = now.filter(|_| scorer == Scorer::Blend) else { return ranker };
-        let before = Self::new(literature, scorer, Some(now - HELD_OUT_YEARS), true);
-        let people = before.new_collaborators(literature, &ranker.network);
+    /// What foresees new co-authors is learnt from the years just before `now`.
+    fn trained(literature: &Literature, options: &RecommendOptions, now: Option<i16>, is_cut: bool) -> Result<Self> {
+        let mut ranker = Self::new(literature, now, is_cut);
+        let past = || {
+            let before = Self::new(literature, Some(now.filter(|_| !options.untrained)? - HELD_OUT_YEARS), true);
+            let people = before.new_collaborators(literature, &ranker.network, options.scorer == Scorer::Gnn);
+            Some((before, people))
+        };
+        ranker.learnt = match options.scorer {
+            Scorer::AdamicAdar => Learnt::Weights(ADAMIC_ADAR),
+            Scorer::Blend => {
+                Learnt::Weights(past().map_or(PRIOR, |(before, people)| before.blend(literature, &people)))
+            }
+            #[cfg(feature = "training")]
+            Scorer::Transe => Learnt::Factors(Factors::new(literature, &ranker.network, !options.untrained)?),
+            #[cfg(feature = "training")]
+            Scorer::Gnn => {
+                let gnn = Gnn::new()?;
+                if let Some((before, people)) = past() {
+                    let is_open = |person: u32, other: u32| before.is_open(literature, person, other);
+                    gnn.train(
+                        &attention::Graph::new(literature, &before.network)?,
+                        &people,
+                        &before.suggestible(),
+                        is_open,
+                    )?;
+                }
+                Learnt::Gnn(Box::new((gnn, attention::Graph::new(literature, &ranker.network)?)))
+            }
+            #[cfg(not(feature = "training"))]
+            Scorer::Transe | Scorer::Gnn => return Err(Error::without_training()),
+        };
+        Ok(ranker)
+    }
+
+    /// The target's people who have written something.
+    #[cfg(feature = "training")]
+    fn suggestible(&self) -> Vec<u32> {
+        self.active.iter().copied().filter(|&person| !self.network.works_of[person].is_empty()).collect()
+    }
+
+    /// The weights that best foresee the new co-authors of these `people`.
+    fn blend(&self, literature: &Literature, people: &[(u32, BTreeSet<u32>)]) -> [f32; FEATURES] {
         let mut examples = Examples { rows: Vectors::zeros(0, FEATURES), labels: Vec::new() };
-        let mut scratch = before.network.topics.scratch();
+        let mut scratch = self.network.topics.scratch();
         for (person, found) in people.iter().step_by(people.len().div_ceil(MAX_TRAINING_PEOPLE).max(1)) {
-            for (other, features) in before.features(literature, *person, &mut scratch) {
+            for (other, features) in self.features(literature, *person, &mut scratch) {
                 examples.rows.values.extend(features);
                 // Each person counts alike, however many co-authors they found.
                 examples.labels.push(if found.contains(&other) {
@@ -118,10 +171,11 @@ impl Ranker {
                 });
             }
         }
+        let mut weights = PRIOR;
         if !examples.labels.is_empty() {
-            examples.fit(&Prior { mean: &PRIOR, precision: &[1.0; FEATURES] }, &mut ranker.weights, 20);
+            examples.fit(&Prior { mean: &PRIOR, precision: &[1.0; FEATURES] }, &mut weights, 20);
         }
-        ranker
+        weights
     }
 
     fn is_open(&self, literature: &Literature, person: u32, other: u32) -> bool {
@@ -131,11 +185,17 @@ impl Ranker {
             && !self.network.have_worked_together(person, other)
     }
 
-    /// The source's people who have new co-authors from the target in the `later` network, with those.
-    fn new_collaborators(&self, literature: &Literature, later: &Network) -> Vec<(u32, BTreeSet<u32>)> {
-        let known = (0..)
-            .zip(&literature.people)
-            .filter(|&(person, about)| !about.iris[0].is_empty() && !self.network.works_of[person].is_empty());
+    /// The people who have new co-authors from the target in the `later` network, with those. Unless the examples
+    /// `are_everyone`, they are the source's people.
+    fn new_collaborators(
+        &self,
+        literature: &Literature,
+        later: &Network,
+        are_everyone: bool,
+    ) -> Vec<(u32, BTreeSet<u32>)> {
+        let known = (0..).zip(&literature.people).filter(|&(person, about)| {
+            (are_everyone || !about.iris[0].is_empty()) && !self.network.works_of[person].is_empty()
+        });
         let found = known.map(|(person, _)| {
             (
                 person,
@@ -161,23 +221,47 @@ impl Ranker {
         scorers::features(&self.network, person, further, is_open, scratch)
     }
 
+    /// For each of `people`, some others with their scores.
+    fn scores(&self, literature: &Literature, people: &[u32]) -> Vec<Vec<Entry>> {
+        match &self.learnt {
+            Learnt::Weights(weights) => {
+                let mut scratch = self.network.topics.scratch();
+                let score = |(other, features): (u32, [f32; FEATURES])| (other, dot(&features, weights));
+                let of_person =
+                    |&person: &u32| self.features(literature, person, &mut scratch).into_iter().map(score).collect();
+                people.iter().map(of_person).collect()
+            }
+            #[cfg(feature = "training")]
+            Learnt::Factors(factors) => {
+                let others = self.suggestible();
+                let of_person =
+                    |&person: &u32| others.iter().map(|&other| (other, factors.score(person, other))).collect();
+                people.iter().map(of_person).collect()
+            }
+            #[cfg(feature = "training")]
+            Learnt::Gnn(learnt) => {
+                let others = self.suggestible();
+                if others.is_empty() {
+                    return vec![Vec::new(); people.len()];
+                }
+                let scores = learnt.0.scores(&learnt.1, people, &others).and_then(|scores| scores.to_vec2());
+                let rows = scores.expect("the shapes agree").into_iter();
+                rows.map(|scores| others.iter().copied().zip(scores).collect()).collect()
+            }
+        }
+    }
+
     /// The best for each of `people`, best first.
     fn rank(&self, literature: &Literature, people: &[u32]) -> Vec<Vec<Entry>> {
-        if let Some(vectors) = &self.vectors {
-            return vectors
-                .select(people.iter().copied())
-                .nearest(vectors, SUGGESTIONS, |row, other| self.is_open(literature, people[row as usize], other));
-        }
-        let pool = Pool::new(|| self.network.topics.scratch());
-        let best = |&person: &u32| {
-            let features = pool.with(|scratch| self.features(literature, person, scratch));
-            let mut scored: Vec<Entry> =
-                features.into_iter().map(|(other, features)| (other, dot(&features, &self.weights))).collect();
+        let best = |(&person, mut scored): (&u32, Vec<Entry>)| {
+            scored.retain(|&(other, _)| self.is_open(literature, person, other));
             keep_best(&mut scored, SUGGESTIONS);
             scored.sort_by(by_score);
+            scored.shrink_to_fit();
             scored
         };
-        people.par_iter().map(best).collect()
+        let tasks = people.par_chunks(PEOPLE_PER_TASK);
+        tasks.flat_map_iter(|people| people.iter().zip(self.scores(literature, people)).map(&best)).collect()
     }
 }
 
@@ -189,8 +273,8 @@ impl Recommender {
     pub fn new(source: &Graph, target: &Graph, links: &LinkSet, options: &RecommendOptions) -> Result<Self> {
         let literature = Literature::new([source, target], links, &options.authorship)?;
         Ok(Self {
-            ranker: Ranker::trained(&literature, options.scorer, literature.latest_year(), false),
-            scorer: options.scorer,
+            ranker: Ranker::trained(&literature, options, literature.latest_year(), false)?,
+            options: options.clone(),
             literature,
         })
     }
@@ -238,9 +322,9 @@ impl Recommender {
         let until =
             self.literature.latest_year().ok_or_else(|| Error::Input("the works have no years to split by".into()))?
                 - HELD_OUT_YEARS;
-        let before = Ranker::trained(&self.literature, self.scorer, Some(until), true);
+        let before = Ranker::trained(&self.literature, &self.options, Some(until), true)?;
         let (people, found): (Vec<u32>, Vec<_>) =
-            before.new_collaborators(&self.literature, &self.ranker.network).into_iter().unzip();
+            before.new_collaborators(&self.literature, &self.ranker.network, false).into_iter().unzip();
         let hits = before
             .rank(&self.literature, &people)
             .iter()

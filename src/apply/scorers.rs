@@ -1,21 +1,12 @@
 //! How likely two people are to write together.
 
-use super::network::{Literature, Network};
+use super::network::Network;
 use crate::best::keep_best;
 use crate::index::LEFT;
-use crate::methods::training::{propagate, random_vectors};
-use crate::methods::transe;
 use crate::search::{Entry, merge_terms};
-use crate::store::Rows;
-use crate::vectors::{Vectors, add_scaled};
 
 /// A walk goes on from this many people at each step.
 const FRONTIER: usize = 60;
-const WIDTH: usize = 128;
-const TRANSE_SCHEDULE: (u64, f32) = (150, 0.02);
-/// Two random unit vectors are 2 apart, squared. With less, co-authors of co-authors are not drawn together.
-const TRANSE_MARGIN: f32 = 2.0;
-const GNN_LAYERS: usize = 4;
 
 /// How suggestions are ranked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, strum::EnumIter, strum::EnumMessage, strum::IntoStaticStr)]
@@ -26,9 +17,9 @@ pub enum Scorer {
     Blend,
     /// Shared collaborators alone
     AdamicAdar,
-    /// Nearness of translation embeddings of the authorship graph
+    /// Matrix factorisation that starts from TransE embeddings of authors, works and topics
     Transe,
-    /// Nearness of vectors that were propagated over the co-author graph
+    /// A graph neural network with attention over authors, works and topics
     Gnn,
 }
 
@@ -98,30 +89,4 @@ pub(super) fn features(
         )
     };
     others.into_iter().zip(topics).map(features).collect()
-}
-
-/// A vector for each person, for the scorers that rank by dot product.
-pub(super) fn vectors(scorer: Scorer, literature: &Literature, network: &Network) -> Option<Vectors> {
-    let people = literature.people.len();
-    match scorer {
-        Scorer::Blend | Scorer::AdamicAdar => None,
-        Scorer::Transe => {
-            let triples: Vec<[u32; 3]> =
-                network.works_of.entries().map(|(person, work)| [people as u32 + work, 0, person]).collect();
-            let start = random_vectors(people + literature.works.len(), WIDTH, 0);
-            Some(
-                transe::embed(&triples, start, TRANSE_SCHEDULE, TRANSE_MARGIN, &crate::Silent).select(0..people as u32),
-            )
-        }
-        Scorer::Gnn => {
-            let neighbours =
-                Rows::build(people, |person, row| row.extend(network.ties[person].iter().map(|tie| tie.0)));
-            let (mut layer, mut sum) = (random_vectors(people, 4 * WIDTH, 0), Vectors::zeros(people, 4 * WIDTH));
-            for _ in 0..GNN_LAYERS {
-                layer = propagate(&neighbours, &layer);
-                add_scaled(&mut sum.values, &layer.values, 1.0);
-            }
-            Some(sum)
-        }
-    }
 }

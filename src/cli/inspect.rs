@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use sameas::evaluate::{EvaluationOptions, Judge, Profile, evaluate, profile};
+use sameas::evaluate::{Evaluation, EvaluationOptions, Judge, Profile, evaluate, profile};
 use sameas::oxigraph::io::RdfFormat;
 use sameas::oxigraph::sparql::QueryResults;
 use sameas::oxigraph::sparql::results::{QueryResultsFormat, QueryResultsSerializer};
@@ -39,16 +39,16 @@ pub struct EvalCommand {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    reading: Reading,
+    pub reading: Reading,
 }
 
 impl EvalCommand {
-    pub fn run(&self) -> Result<()> {
-        let (links, reference) = (LinkSet::read(&self.links)?, LinkSet::read(&self.reference)?);
-        let seeds = self.seeds.as_deref().map(LinkSet::read).transpose()?.unwrap_or_default();
+    pub fn evaluate(&self, bar: &Bar) -> Result<Evaluation> {
+        let (links, reference) = (self.reading.links(&self.links)?, self.reading.links(&self.reference)?);
+        let seeds = self.seeds.as_deref().map(|file| self.reading.links(file)).transpose()?.unwrap_or_default();
         let candidates = self.candidates.as_deref().map(LinkSet::read_candidates).transpose()?;
         let load = |(location, side): (&String, &str)| {
-            plan::load(&self.reading.input(vec![location.clone()], side), &mut Selection::default(), &Bar::new())
+            plan::load(&self.reading.input(vec![location.clone()], side), &mut Selection::default(), bar)
         };
         let graphs: Vec<Graph> = self.graphs.iter().zip(["source", "target"]).map(load).collect::<Result<_>>()?;
         let options = EvaluationOptions {
@@ -57,16 +57,20 @@ impl EvalCommand {
             candidates: candidates.as_deref(),
             graphs: graphs.first_chunk().map(<[Graph; 2]>::each_ref),
         };
-        let evaluation = evaluate(&links, &reference, options)?;
+        evaluate(&links, &reference, options)
+    }
+
+    pub fn text(&self, evaluation: &Evaluation) -> String {
         let hint = if evaluation.reference_may_be_partial() { "--judge either leaves those links out.\n" } else { "" };
+        if self.details { format!("{evaluation:#}{hint}") } else { format!("{evaluation}{hint}") }
+    }
+
+    pub fn run(&self) -> Result<()> {
+        let evaluation = self.evaluate(&Bar::new())?;
         if self.json {
             evaluation.warnings.iter().for_each(terminal::note);
         }
-        terminal::report(
-            self.json,
-            &evaluation,
-            if self.details { format!("{evaluation:#}{hint}") } else { format!("{evaluation}{hint}") },
-        )
+        terminal::report(self.json, &evaluation, self.text(&evaluation))
     }
 }
 

@@ -6,12 +6,12 @@ use std::time::Instant;
 use clap::Args;
 use sameas::{
     Clustering, Consultation, Error, LanguageModel, LinkFormat, LinkWriter, Linking, Progress, Result, Settings,
-    Summary,
+    Skipped, Summary,
 };
 
 use super::options::{Graphs, Matching, Reading, Source, secret};
 use super::outputs::{Delivery, Outcome, Outputs};
-use super::plan::{Plan, SidePlan};
+use super::plan::{Inputs, Plan, SidePlan};
 use super::terminal::Bar;
 
 #[derive(Args, Debug)]
@@ -29,7 +29,7 @@ pub struct LinkCommand {
     #[command(flatten)]
     matching: Matching,
     #[command(flatten)]
-    graphs: Graphs,
+    pub graphs: Graphs,
 }
 
 #[derive(Args, Debug)]
@@ -47,7 +47,7 @@ pub struct DedupeCommand {
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
-    reading: Reading,
+    pub reading: Reading,
 }
 
 #[derive(Args, Debug)]
@@ -65,7 +65,7 @@ pub struct ClusterCommand {
     #[command(flatten)]
     matching: Matching,
     #[command(flatten)]
-    reading: Reading,
+    pub reading: Reading,
 }
 
 #[derive(Args, Debug)]
@@ -113,124 +113,145 @@ impl Pairs {
     }
 }
 
-/// Shows the progress of a run, and times what the library does not.
-struct Watch {
-    bar: Bar,
-    since: Instant,
+/// What a command found, with all that its outputs need.
+pub struct Found<T> {
+    pub value: T,
+    pub inputs: Inputs,
+    settings: Settings,
+    llm: Option<Consultation>,
     load_seconds: f64,
+    skipped: Vec<Skipped>,
 }
 
-impl Watch {
-    fn new() -> Self {
-        Self { bar: Bar::new(), since: Instant::now(), load_seconds: 0.0 }
-    }
-
-    fn loaded(&mut self) -> &Bar {
-        self.load_seconds = self.since.elapsed().as_secs_f64();
-        &self.bar
-    }
-
-    fn start_writing(&mut self) {
-        self.bar.begin("write", None);
-        self.since = Instant::now();
-    }
-
-    /// Ends the bar, so that standard output is free.
-    fn outcome(self, mut summary: Summary, llm: Option<Consultation>) -> Outcome {
-        summary
-            .seconds
-            .extend([("load".to_owned(), self.load_seconds), ("write".to_owned(), self.since.elapsed().as_secs_f64())]);
-        Outcome { summary, skipped: self.bar.skipped(), llm }
+impl<T> Found<T> {
+    fn outcome(&self, mut summary: Summary, writing: Instant) -> Outcome {
+        let seconds = [("load", self.load_seconds), ("write", writing.elapsed().as_secs_f64())];
+        summary.seconds.extend(seconds.map(|(stage, seconds)| (stage.to_owned(), seconds)));
+        Outcome { summary, skipped: self.skipped.clone(), llm: self.llm.clone() }
     }
 }
 
-impl LinkCommand {
-    pub fn run(&self) -> Result<()> {
-        let (plan, reading) = (self.graphs.plan()?, &self.graphs.reading);
-        plan.check_distinct()?;
-        let mut delivery = self.outputs.check(
-            &plan,
-            reading,
-            &[&self.pairs.candidates, &self.save_matcher],
-            self.matching.files().collect(),
-        )?;
+/// A command that links, in steps. The Python package keeps what was found, and may deliver it several times.
+pub trait Linker {
+    type Value;
+
+    fn inputs(&self) -> Result<Inputs>;
+    /// Checks the outputs, before any work.
+    fn delivery(&self, inputs: &Inputs) -> Result<Delivery<'_>>;
+    fn find(&self, inputs: Inputs, bar: &Bar) -> Result<Found<Self::Value>>;
+    fn deliver(&self, found: &Found<Self::Value>, delivery: &mut Delivery<'_>, bar: &Bar) -> Result<Outcome>;
+
+    fn run(&self) -> Result<()> {
+        let inputs = self.inputs()?;
+        let (mut delivery, bar) = (self.delivery(&inputs)?, Bar::new());
+        let found = self.find(inputs, &bar)?;
+        let outcome = self.deliver(&found, &mut delivery, &bar)?;
+        // The process is about to end, and freeing large graphs piece by piece takes time.
+        std::mem::forget(found);
+        delivery.summarise(&outcome)
+    }
+}
+
+impl Linker for LinkCommand {
+    type Value = Linking;
+
+    fn inputs(&self) -> Result<Inputs> {
+        let plan = self.graphs.plan()?;
+        plan.check_distinct().map(|()| Inputs::new(plan, &self.graphs.reading, &self.matching))
+    }
+
+    fn delivery(&self, inputs: &Inputs) -> Result<Delivery<'_>> {
+        let delivery =
+            self.outputs.check(inputs, &self.graphs.reading, &[&self.pairs.candidates, &self.save_matcher])?;
         if self.broader && matches!(delivery.format, LinkFormat::Tsv | LinkFormat::Csv) {
             return Err(Error::Usage(
                 "in TSV and CSV a broader term would pass for a link. Write .sssom.tsv, .ttl, .nt or .rdf".into(),
             ));
         }
-        let mut settings = self.matching.settings(reading, &plan)?;
-        self.save_matcher.iter().try_for_each(|_| settings.method.require_evidence())?;
-        let (chat, mut watch) = (self.pairs.chat(&settings)?, Watch::new());
-        let datasets = plan.open(&mut settings, &watch.bar)?;
-        let mut linking = sameas::link_datasets(datasets.each_ref(), &settings, watch.loaded())?;
-        delivery.about.complete_from(&linking.graphs());
-        let llm = chat.map(|chat| linking.consult(&chat, &watch.bar)).transpose()?;
+        Ok(delivery)
+    }
 
-        watch.start_writing();
+    fn find(&self, inputs: Inputs, bar: &Bar) -> Result<Found<Linking>> {
+        let mut settings = self.matching.settings(&inputs.reading, &inputs.plan)?;
+        self.save_matcher.iter().try_for_each(|_| settings.method.require_evidence())?;
+        let (chat, loading) = (self.pairs.chat(&settings)?, Instant::now());
+        let datasets = inputs.plan.open(&mut settings, bar)?;
+        let load_seconds = loading.elapsed().as_secs_f64();
+        let mut linking = sameas::link_datasets(datasets.each_ref(), &settings, bar)?;
+        let llm = chat.map(|chat| linking.consult(&chat, bar)).transpose()?;
+        Ok(Found { value: linking, inputs, settings, llm, load_seconds, skipped: bar.skipped() })
+    }
+
+    fn deliver(&self, found: &Found<Linking>, delivery: &mut Delivery<'_>, bar: &Bar) -> Result<Outcome> {
+        let (linking, plan, writing) = (&found.value, &found.inputs.plan, Instant::now());
+        bar.begin("write", None);
+        delivery.about.complete_from(&linking.graphs());
         let links = if self.broader { linking.link_set_with_broader() } else { linking.link_set() };
-        self.pairs.stage_candidates(&linking, &mut delivery)?;
+        self.pairs.stage_candidates(linking, delivery)?;
         delivery.stage_report(|out| linking.write_report_of(&plan.titles(), out))?;
         if let Some(path) = &self.save_matcher {
             let matcher = linking.matcher()?;
             delivery.stage(Some(path), |out| matcher.write(out))?;
         }
-        delivery.stage_void(&plan, &settings, &links)?;
-        let outcome = watch.outcome(linking.summary(), llm);
-        delivery.commit(Some(&links), &|link| linking.labels(link))?;
-        // The process is about to end, and freeing large graphs piece by piece takes time.
-        std::mem::forget(linking);
-        delivery.summarise(&outcome)
+        delivery.stage_void(plan, &found.settings, &links)?;
+        let outcome = found.outcome(linking.summary(), writing);
+        bar.clear();
+        delivery.commit(Some(&links), &|link| linking.labels(link)).map(|()| outcome)
     }
 }
 
-impl DedupeCommand {
-    pub fn run(&self) -> Result<()> {
-        let plan = Plan::new(vec![self.source.plan(&self.graph, &self.reading)?])?;
-        let more = [&self.pairs.candidates, self.members.checked()?];
-        let mut delivery = self.outputs.check(&plan, &self.reading, &more, self.matching.files().collect())?;
-        let mut settings = self.matching.settings(&self.reading, &plan)?;
-        let (chat, mut watch) = (self.pairs.chat(&settings)?, Watch::new());
-        let graph = plan.0[0].load(&mut settings.source, &watch.bar)?;
-        delivery.about.complete_from(&[&graph]);
-        let mut linking = sameas::dedupe(&graph, &settings, watch.loaded())?;
-        let llm = chat.map(|chat| linking.consult(&chat, &watch.bar)).transpose()?;
+impl Linker for DedupeCommand {
+    type Value = Clustering;
 
-        watch.start_writing();
-        self.pairs.stage_candidates(&linking, &mut delivery)?;
-        let finished = Finished { clustering: linking.into_clustering(), plan: &plan, settings: &settings, llm };
-        self.members.deliver(finished, &self.outputs, delivery, watch)
+    fn inputs(&self) -> Result<Inputs> {
+        Ok(Inputs::new(Plan::new(vec![self.source.plan(&self.graph, &self.reading)?])?, &self.reading, &self.matching))
+    }
+
+    fn delivery(&self, inputs: &Inputs) -> Result<Delivery<'_>> {
+        self.outputs.check(inputs, &self.reading, &[&self.pairs.candidates, self.members.checked()?])
+    }
+
+    fn find(&self, inputs: Inputs, bar: &Bar) -> Result<Found<Clustering>> {
+        let mut settings = self.matching.settings(&inputs.reading, &inputs.plan)?;
+        let (chat, loading) = (self.pairs.chat(&settings)?, Instant::now());
+        let graph = inputs.plan.0[0].load(&mut settings.source, bar)?;
+        let load_seconds = loading.elapsed().as_secs_f64();
+        let mut linking = sameas::dedupe(&graph, &settings, bar)?;
+        let llm = chat.map(|chat| linking.consult(&chat, bar)).transpose()?;
+        Ok(Found { value: linking.into_clustering(), inputs, settings, llm, load_seconds, skipped: bar.skipped() })
+    }
+
+    fn deliver(&self, found: &Found<Clustering>, delivery: &mut Delivery<'_>, bar: &Bar) -> Result<Outcome> {
+        found.value.within_graphs().try_for_each(|linking| self.pairs.stage_candidates(linking, delivery))?;
+        self.members.deliver(found, &self.outputs, delivery, bar)
     }
 }
 
-impl ClusterCommand {
-    pub fn run(&self) -> Result<()> {
+impl Linker for ClusterCommand {
+    type Value = Clustering;
+
+    fn inputs(&self) -> Result<Inputs> {
         let plain = |(number, location): (usize, &String)| SidePlan::plain(location, &self.reading, number);
         let plan = Plan::new((1..).zip(&self.graphs).map(plain).collect::<Result<_>>()?)?
             .with_classes(&self.class, &self.reading);
-        plan.check_distinct()?;
-        let mut delivery =
-            self.outputs.check(&plan, &self.reading, &[self.members.checked()?], self.matching.files().collect())?;
-        let (settings, mut watch) = (self.matching.settings(&self.reading, &plan)?, Watch::new());
-        let graphs = plan.load_to_cluster(&settings, &watch.bar)?;
-        graphs.iter().for_each(|(graph, _)| delivery.about.complete_from(&[graph]));
-        let clustering = sameas::cluster(&graphs, &settings, watch.loaded())?;
-
-        watch.start_writing();
-        self.members.deliver(
-            Finished { clustering, plan: &plan, settings: &settings, llm: None },
-            &self.outputs,
-            delivery,
-            watch,
-        )
+        plan.check_distinct().map(|()| Inputs::new(plan, &self.reading, &self.matching))
     }
-}
 
-struct Finished<'a> {
-    clustering: Clustering,
-    plan: &'a Plan,
-    settings: &'a Settings,
-    llm: Option<Consultation>,
+    fn delivery(&self, inputs: &Inputs) -> Result<Delivery<'_>> {
+        self.outputs.check(inputs, &self.reading, &[self.members.checked()?])
+    }
+
+    fn find(&self, inputs: Inputs, bar: &Bar) -> Result<Found<Clustering>> {
+        let (settings, loading) = (self.matching.settings(&inputs.reading, &inputs.plan)?, Instant::now());
+        let graphs = inputs.plan.load_to_cluster(&settings, bar)?;
+        let load_seconds = loading.elapsed().as_secs_f64();
+        let value = sameas::cluster(&graphs, &settings, bar)?;
+        Ok(Found { value, inputs, settings, llm: None, load_seconds, skipped: bar.skipped() })
+    }
+
+    fn deliver(&self, found: &Found<Clustering>, delivery: &mut Delivery<'_>, bar: &Bar) -> Result<Outcome> {
+        self.members.deliver(found, &self.outputs, delivery, bar)
+    }
 }
 
 impl Members {
@@ -240,23 +261,25 @@ impl Members {
 
     fn deliver(
         &self,
-        finished: Finished<'_>,
+        found: &Found<Clustering>,
         outputs: &Outputs,
-        mut delivery: Delivery<'_>,
-        watch: Watch,
-    ) -> Result<()> {
-        let Finished { clustering, plan, settings, llm } = finished;
-        let links = (outputs.wants_links() || self.clusters.is_none()).then(|| clustering.link_set()).transpose()?;
+        delivery: &mut Delivery<'_>,
+        bar: &Bar,
+    ) -> Result<Outcome> {
+        let (clustering, plan, writing) = (&found.value, &found.inputs.plan, Instant::now());
+        bar.begin("write", None);
+        clustering.within_graphs().for_each(|linking| delivery.about.complete_from(&linking.graphs()[..1]));
+        let wants_links = outputs.wants_links() || (self.clusters.is_none() && delivery.prints_links);
+        let links = wants_links.then(|| clustering.link_set()).transpose()?;
         if let Some(path) = &self.clusters {
             let (separator, names) = (super::fuse::separator(path)?, plan.names());
             delivery
                 .stage(Some(path), |out| LinkWriter::write_members(clustering.members(), &names, separator, out))?;
         }
         delivery.stage_report(|out| clustering.write_report_of(&plan.titles(), out))?;
-        links.iter().try_for_each(|links| delivery.stage_void(plan, settings, links))?;
-        let outcome = watch.outcome(clustering.summary(), llm);
-        delivery.commit(links.as_ref(), &|link| clustering.labels(link))?;
-        std::mem::forget(clustering);
-        delivery.summarise(&outcome)
+        links.iter().try_for_each(|links| delivery.stage_void(plan, &found.settings, links))?;
+        let outcome = found.outcome(clustering.summary(), writing);
+        bar.clear();
+        delivery.commit(links.as_ref(), &|link| clustering.labels(link)).map(|()| outcome)
     }
 }

@@ -1,16 +1,16 @@
 //! `match`, `index` and `serve`: commands for looking things up.
 
 use std::net::IpAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use sameas::{
-    Access, Error, Input, LinkSet, Progress, Reconciler, ReconciliationServer, Result, SavedMatcher, Settings, Sheet,
-    SheetFormat, SheetOptions, Staged, Syntax,
+    Access, Error, Index, LinkSet, MatchedSheet, Progress, Reconciler, ReconciliationServer, Result, SavedMatcher,
+    Settings, Sheet, SheetFormat, SheetOptions, Staged, Syntax,
 };
 
 use super::options::{Matching, Reading, Target};
-use super::plan::{Plan, SidePlan};
+use super::plan::{Inputs, Plan, SidePlan};
 use super::terminal::{self, Bar};
 
 #[derive(Args, Debug)]
@@ -46,7 +46,7 @@ pub struct MatchCommand {
     #[command(flatten)]
     target_options: Target,
     #[command(flatten)]
-    reading: Reading,
+    pub reading: Reading,
 }
 
 #[derive(Args, Debug)]
@@ -60,7 +60,7 @@ pub struct IndexCommand {
     #[command(flatten)]
     target_options: Target,
     #[command(flatten)]
-    reading: Reading,
+    pub reading: Reading,
 }
 
 #[derive(Args, Debug)]
@@ -91,24 +91,31 @@ pub struct ServeCommand {
     #[command(flatten)]
     target_options: Target,
     #[command(flatten)]
-    reading: Reading,
+    pub reading: Reading,
 }
 
 impl MatchCommand {
-    pub fn run(&self) -> Result<()> {
-        let file = self.output.as_deref().filter(|path| !Staged::is_standard_output(path));
-        let format = file.map_or(Ok(SheetFormat::Csv), SheetFormat::of)?;
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| !Staged::is_standard_output(path))
+    }
+
+    pub fn inputs(&self) -> Result<Inputs> {
         let mut input = self.reading.input(vec![self.source.clone()], "source");
         let mut target = self.target_options.plan(&self.target, &self.reading)?;
         // Here the plain flag is for the sheet, and the target has its own.
         target.input.sheet = self.target_options.sheet.clone();
         input.syntax = input.syntax.or((self.source == "-").then_some(Syntax::Table));
-        let plan = Plan::new(vec![SidePlan::of(input.clone())?, target])?;
-        plan.check_outputs(
-            [&self.output, &self.report, &self.save_matcher].into_iter().flatten(),
-            self.matching.files(),
-        )?;
+        Ok(Inputs::new(Plan::new(vec![SidePlan::of(input)?, target])?, &self.reading, &self.matching))
+    }
 
+    /// Checks the outputs before any work, and gives the sheet's format if it goes to a file.
+    pub fn check(&self, inputs: &Inputs) -> Result<Option<SheetFormat>> {
+        let format = self.file().map(SheetFormat::of).transpose()?;
+        let outputs = [&self.output, &self.report, &self.save_matcher].into_iter().flatten();
+        inputs.plan.check_outputs(outputs, &inputs.files).map(|()| format)
+    }
+
+    pub fn find(&self, plan: &Plan, format: SheetFormat, bar: &Bar) -> Result<MatchedSheet> {
         let mut options =
             SheetOptions { column: self.column.clone(), with: self.with.clone(), ..SheetOptions::default() };
         options.bring = self.bring.iter().map(|name| self.reading.expand(name)).collect();
@@ -116,24 +123,24 @@ impl MatchCommand {
         let mut matching = self.matching.clone();
         let mut seeds = LinkSet::default();
         for file in std::mem::take(&mut matching.seeds) {
-            match Sheet::read(&Input::new(&file), Some("match_status")).ok().filter(Sheet::has_answers) {
+            match Sheet::read(&self.reading.file(&file), Some("match_status")).ok().filter(Sheet::has_answers) {
                 Some(sheet) => options.earlier.push(sheet),
-                None => seeds.merge(LinkSet::read(&file)?),
+                None => seeds.merge(self.reading.links(&file)?),
             }
         }
-        let mut settings = Settings { seeds, ..matching.settings(&self.reading, &plan)? };
+        let mut settings = Settings { seeds, ..matching.settings(&self.reading, plan)? };
 
-        let bar = Bar::new();
         bar.begin("load", None);
-        let sheet = Sheet::read(&input, self.column.as_deref())?;
+        let sheet = Sheet::read(&plan.0[0].input, self.column.as_deref())?;
         sheet.check_format(format)?;
         bar.note_skipped(&self.source, sheet.skipped.clone());
-        let target = plan.0[1].open(&mut settings.target, &bar)?;
-        let matched = sheet.matched(&target, &settings, &options, &bar)?;
-        let skipped = bar.skipped();
+        let target = plan.0[1].open(&mut settings.target, bar)?;
+        sheet.matched(&target, &settings, &options, bar)
+    }
 
-        let mut staged =
-            Vec::from_iter(file.map(|path| Staged::new(path, |out| matched.write(format, out))).transpose()?);
+    pub fn write(&self, matched: &MatchedSheet, plan: &Plan, format: SheetFormat, bar: &Bar) -> Result<()> {
+        let sheet = self.file().map(|path| Staged::new(path, |out| matched.write(format, out)));
+        let mut staged = Vec::from_iter(sheet.transpose()?);
         if let Some(path) = &self.report {
             staged.push(Staged::new(path, |out| matched.linking().write_report_of(&plan.titles(), out))?);
         }
@@ -141,12 +148,20 @@ impl MatchCommand {
             let matcher = matched.linking().matcher()?;
             staged.push(Staged::new(path, |out| matcher.write(out))?);
         }
-        staged.into_iter().try_for_each(Staged::commit)?;
+        bar.clear();
+        staged.into_iter().try_for_each(Staged::commit)
+    }
+
+    pub fn run(&self) -> Result<()> {
+        let (inputs, file, bar) = (self.inputs()?, self.file(), Bar::new());
+        let format = self.check(&inputs)?.unwrap_or(SheetFormat::Csv);
+        let matched = self.find(&inputs.plan, format, &bar)?;
+        self.write(&matched, &inputs.plan, format, &bar)?;
         if file.is_none() {
             terminal::print(|out| matched.write(format, out))?;
         }
         let sheets = matched.summary();
-        let summary = serde_json::json!({ "sheets": sheets, "skipped": skipped });
+        let summary = serde_json::json!({ "sheets": sheets, "skipped": bar.skipped() });
         match (self.json, file) {
             (true, Some(_)) => return terminal::report(true, &summary, ""),
             (true, None) => terminal::note(terminal::json(&summary)),
@@ -156,22 +171,32 @@ impl MatchCommand {
     }
 }
 
+/// Checks that an index would be known for one under this name.
+pub fn check_index_name(path: &Path) -> Result<()> {
+    if Syntax::from_extension(&path.extension().unwrap_or_default().to_string_lossy()) != Some(Syntax::Index) {
+        return Err(Error::Usage(format!("{}: the name of an index ends in .index", path.display())));
+    }
+    Ok(())
+}
+
 impl IndexCommand {
-    pub fn run(&self) -> Result<()> {
-        let extension = self.output.extension().unwrap_or_default().to_string_lossy();
-        if Syntax::from_extension(&extension) != Some(Syntax::Index) {
-            return Err(Error::Usage(format!("{}: the name of an index ends in .index", self.output.display())));
-        }
+    pub fn build(&self, bar: &Bar) -> Result<Index> {
         let plan = Plan::new(vec![self.target_options.plan(&self.target, &self.reading)?])?;
         plan.check_outputs([&self.output], [])?;
-        let (side, bar) = (&plan.0[0], Bar::new());
+        let side = &plan.0[0];
         if !side.input.is_endpoint() && (!side.selection.classes.is_empty() || side.selection.query.is_some()) {
             return Err(Error::Usage("an index holds all of a file. Choose among its entities when you use it".into()));
         }
         bar.begin("load", None);
-        let graph = side.load(&mut side.selection.clone(), &bar)?;
+        let graph = side.load(&mut side.selection.clone(), bar)?;
         bar.begin("index", None);
-        let index = sameas::Index::new(&graph)?;
+        Index::new(&graph)
+    }
+
+    pub fn run(&self) -> Result<()> {
+        check_index_name(&self.output)?;
+        let bar = Bar::new();
+        let index = self.build(&bar)?;
         Staged::new(&self.output, |out| index.write(out))?.commit()?;
         drop(bar);
         terminal::note(format_args!(

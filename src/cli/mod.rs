@@ -3,19 +3,24 @@
 mod check;
 mod fuse;
 mod help;
-mod inspect;
+pub mod inspect;
 mod job;
-mod link;
-mod look_up;
-mod options;
-mod outputs;
-mod plan;
+pub mod link;
+pub mod look_up;
+pub mod options;
+pub mod outputs;
+pub mod plan;
 mod recommend;
 pub mod terminal;
 pub mod wording;
 
+use std::ffi::OsString;
+use std::io::ErrorKind;
+
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use sameas::{Error, Result};
+
+use self::link::Linker;
 
 /// The SPARQL engine recurses, as deep as a query is long.
 const STACK_BYTES: usize = 256 << 20;
@@ -25,15 +30,15 @@ const STACK_BYTES: usize = 256 << 20;
 #[command(name = "sameas", version, after_help = help::EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    pub command: Command,
     /// How many threads to use [default: one per core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
+    pub threads: Option<u16>,
 }
 
 #[derive(Subcommand, Debug)]
 #[allow(clippy::large_enum_variant)]
-enum Command {
+pub enum Command {
     /// Link the entities of two graphs
     #[command(after_help = help::LINK_EXAMPLES)]
     Link(link::LinkCommand),
@@ -101,11 +106,34 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// Runs a command line, and gives its exit status.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    match Cli::read(arguments).and_then(Cli::run) {
+        Ok(()) => 0,
+        // A reader such as `head` has what it wanted.
+        Err(Error::Io { file, source })
+            if file == terminal::STANDARD_OUTPUT && source.kind() == ErrorKind::BrokenPipe =>
+        {
+            0
+        }
+        Err(error) => {
+            terminal::note(format_args!("error: {}", wording::message(&error)));
+            if matches!(error.cause(), Error::Usage(_)) { 2 } else { 1 }
+        }
+    }
+}
+
+/// Works on this many threads, or on one for each core.
+pub fn on_threads<T: Send>(threads: Option<u16>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).stack_size(STACK_BYTES);
+    pool.build().map_err(|error| Error::Usage(format!("the threads cannot start: {error}")))?.install(work)
+}
+
 impl Cli {
-    /// The arguments of this process, with those of its job file. It ends the process for help and for a wrong flag.
-    pub fn read() -> Result<Self> {
+    /// Adds the arguments of a job file. It ends the process for help and for a wrong flag.
+    fn read(arguments: Vec<OsString>) -> Result<Self> {
         let commands = help::with_jobs(Self::command());
-        let (arguments, job) = job::expanded(&commands, std::env::args_os().collect())?;
+        let (arguments, job) = job::expanded(&commands, arguments)?;
         let parsed = help::arranged(commands)
             .try_get_matches_from(arguments)
             .and_then(|matches| Self::from_arg_matches(&matches));
@@ -117,33 +145,27 @@ impl Cli {
         })
     }
 
-    pub fn run(self) -> Result<()> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.threads.map_or(0, usize::from))
-            .stack_size(STACK_BYTES)
-            .build();
-        pool.map_err(|error| Error::Usage(format!("the threads cannot start: {error}")))?.install(|| {
-            match &self.command {
-                Command::Link(command) => command.run(),
-                Command::Run { .. } => unreachable!("a job has become another command"),
-                Command::Match(command) => command.run(),
-                Command::Index(command) => command.run(),
-                Command::Serve(command) => command.run(),
-                Command::Eval(command) => command.run(),
-                Command::Explain(command) => command.run(),
-                Command::Review(command) => command.run(),
-                Command::Profile(command) => command.run(),
-                Command::Fuse(command) => command.run(),
-                Command::Recommend(command) => command.run(),
-                Command::Dedupe(command) => command.run(),
-                Command::Cluster(command) => command.run(),
-                Command::Query(command) => command.run(),
-                Command::Diff(command) => command.run(),
-                Command::Completions { shell } => {
-                    let mut script = Vec::new();
-                    clap_complete::generate(*shell, &mut help::with_jobs(Self::command()), "sameas", &mut script);
-                    terminal::print(|out| out.write_all(&script))
-                }
+    fn run(self) -> Result<()> {
+        on_threads(self.threads, || match &self.command {
+            Command::Link(command) => command.run(),
+            Command::Run { .. } => unreachable!("a job has become another command"),
+            Command::Match(command) => command.run(),
+            Command::Index(command) => command.run(),
+            Command::Serve(command) => command.run(),
+            Command::Eval(command) => command.run(),
+            Command::Explain(command) => command.run(),
+            Command::Review(command) => command.run(),
+            Command::Profile(command) => command.run(),
+            Command::Fuse(command) => command.run(),
+            Command::Recommend(command) => command.run(),
+            Command::Dedupe(command) => command.run(),
+            Command::Cluster(command) => command.run(),
+            Command::Query(command) => command.run(),
+            Command::Diff(command) => command.run(),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(*shell, &mut help::with_jobs(Self::command()), "sameas", &mut script);
+                terminal::print(|out| out.write_all(&script))
             }
         })
     }

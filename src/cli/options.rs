@@ -1,11 +1,12 @@
 //! The flags that several commands share, and their translation into the library's settings.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use sameas::{
-    Cardinality, EmbeddingModel, Input, LinkSet, Method, Prefixes, Query, Result, SavedMatcher, Secret, Selection,
-    Settings, Syntax,
+    Cardinality, Content, EmbeddingModel, Input, LinkSet, Method, Prefixes, Query, Result, SavedMatcher, Secret,
+    Selection, Settings, Syntax,
 };
 
 use super::plan::{Plan, SidePlan};
@@ -33,6 +34,9 @@ pub struct Reading {
     /// A prefix for queries, classes, properties and SSSOM
     #[arg(long, value_name = "NAME=IRI", value_parser = assignment)]
     prefix: Vec<(String, String)>,
+    /// The Python package passes data in memory, under names that stand where those of files do.
+    #[arg(skip)]
+    pub contents: BTreeMap<String, Content>,
 }
 
 /// Declares one side's flags, which differ from the other's only in their names.
@@ -162,6 +166,9 @@ pub struct Matching {
     /// Run a published aligner in place of ours
     #[arg(long, value_parser = choice::<Method>(), value_name = "NAME", default_value = "sameas")]
     method: Method,
+    /// Skip that aligner's training, to measure what it adds
+    #[arg(long)]
+    untrained: bool,
     /// Link only the entities that this link file names, as in a benchmark's limited setting
     #[arg(long, value_name = "FILE")]
     entities: Option<String>,
@@ -200,8 +207,18 @@ impl Reading {
             id_column: self.id_column.clone(),
             sheet: self.sheet.clone(),
             authorization: variable("TOKEN").map(|token| Secret(format!("Bearer {}", token.0))).or_else(password),
+            contents: self.contents.clone(),
             ..Input::default()
         }
+    }
+
+    /// An input that is no graph, and so is read with none of these flags.
+    pub fn file(&self, location: &str) -> Input {
+        Input { contents: self.contents.clone(), ..Input::new(location) }
+    }
+
+    pub fn links(&self, location: &str) -> Result<LinkSet> {
+        LinkSet::read_from(&self.file(location))
     }
 
     pub fn prefixes(&self) -> Prefixes {
@@ -242,16 +259,17 @@ impl Matching {
             cardinality: self.cardinality,
             min_confidence: self.min_confidence,
             method: self.method,
+            untrained: self.untrained,
             without: self.without.clone(),
-            matcher: self.matcher.as_deref().map(SavedMatcher::read).transpose()?,
+            matcher: self.matcher.as_deref().map(|file| SavedMatcher::read_from(&reading.file(file))).transpose()?,
             examined: Vec::new(),
         };
         settings.check()?;
-        self.seeds.iter().try_for_each(|file| LinkSet::read(file).map(|seeds| settings.seeds.merge(seeds)))?;
+        self.seeds.iter().try_for_each(|file| reading.links(file).map(|seeds| settings.seeds.merge(seeds)))?;
         if let Some(file) = &self.entities {
             // Two lists: which source goes with which target is dropped here.
             let (sources, targets) =
-                LinkSet::read(file)?.links.into_iter().map(|link| (link.source, link.target)).unzip();
+                reading.links(file)?.links.into_iter().map(|link| (link.source, link.target)).unzip();
             (settings.source.entities, settings.target.entities) = (Some(sources), Some(targets));
         }
         Ok(settings)

@@ -10,7 +10,7 @@ use sameas::{
 };
 
 use super::options::Reading;
-use super::plan::Plan;
+use super::plan::{Inputs, Plan};
 use super::terminal;
 
 #[derive(Args, Debug)]
@@ -93,27 +93,31 @@ pub struct Delivery<'a> {
     predicate: String,
     staged: Vec<Staged>,
     uses_standard_output: bool,
+    /// Whether links that go to no file are printed.
+    pub prints_links: bool,
 }
 
 impl Outputs {
-    /// `more` are the command's further outputs, and `inputs` what it reads beside the graphs.
-    pub fn check<'a>(
-        &'a self,
-        plan: &Plan,
-        reading: &Reading,
-        more: &[&Option<PathBuf>],
-        inputs: Vec<&String>,
-    ) -> Result<Delivery<'a>> {
+    /// `more` are the command's further outputs.
+    pub fn check<'a>(&'a self, inputs: &Inputs, reading: &Reading, more: &[&Option<PathBuf>]) -> Result<Delivery<'a>> {
         let format = self.format.map_or_else(|| self.link_file().map_or(Ok(LinkFormat::Turtle), LinkFormat::of), Ok)?;
         let predicate = reading.expand(&self.predicate);
         if sameas::oxrdf::NamedNodeRef::new(&predicate).is_err() {
             return Err(Error::Usage(format!("the predicate {predicate} is not an absolute IRI")));
         }
         let paths = [&self.output, &self.report, &self.void].into_iter().chain(more.iter().copied()).flatten();
-        plan.check_outputs(paths.clone(), inputs)?;
+        inputs.plan.check_outputs(paths.clone(), &inputs.files)?;
         let uses_standard_output = paths.into_iter().any(|path| Staged::is_standard_output(path));
         let about = self.sssom.checked(format, reading)?;
-        Ok(Delivery { outputs: self, format, about, predicate, staged: Vec::new(), uses_standard_output })
+        Ok(Delivery {
+            outputs: self,
+            format,
+            about,
+            predicate,
+            staged: Vec::new(),
+            uses_standard_output,
+            prints_links: true,
+        })
     }
 
     fn link_file(&self) -> Option<&Path> {
@@ -158,7 +162,9 @@ impl Delivery<'_> {
             self.stage(self.outputs.link_file(), |out| writer.write_with(links, &about, out))
         })?;
         self.staged.drain(..).try_for_each(Staged::commit)?;
-        let Some(links) = links.filter(|_| self.outputs.link_file().is_none()) else { return Ok(()) };
+        let Some(links) = links.filter(|_| self.prints_links && self.outputs.link_file().is_none()) else {
+            return Ok(());
+        };
         self.uses_standard_output = true;
         terminal::print(|out| writer.write_with(links, &about, out))
     }

@@ -32,6 +32,9 @@ pub struct RecommendCommand {
     /// How suggestions are ranked
     #[arg(long, value_parser = super::wording::choice::<Scorer>(), default_value = "blend", help_heading = None)]
     scorer: Scorer,
+    /// Skip the scorer's training, to measure what it adds
+    #[arg(long, help_heading = None)]
+    untrained: bool,
     /// A further property from a work to its author, or with ^ before it from an author to their work
     #[arg(long, value_name = "IRI", help_heading = None)]
     authorship: Vec<String>,
@@ -51,8 +54,11 @@ impl RecommendCommand {
         let property = |name: &String| {
             name.strip_prefix('^').map_or_else(|| reading.expand(name), |name| format!("^{}", reading.expand(name)))
         };
-        let options =
-            RecommendOptions { scorer: self.scorer, authorship: self.authorship.iter().map(property).collect() };
+        let options = RecommendOptions {
+            scorer: self.scorer,
+            untrained: self.untrained,
+            authorship: self.authorship.iter().map(property).collect(),
+        };
         let recommender = Recommender::new(&source, &target, &links, &options)?;
         if self.validate {
             let validation = recommender.validate()?;

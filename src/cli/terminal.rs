@@ -12,16 +12,32 @@ use serde::Serialize;
 pub const STANDARD_OUTPUT: &str = "standard output";
 const LISTED_SKIPS: usize = 1000;
 
-/// Shown only on a terminal, and gone when dropped.
-pub struct Bar(ProgressBar, Mutex<Vec<Skipped>>);
+/// Where progress and notes are shown.
+pub trait Screen: Progress + Send {
+    fn note(&self, message: &str);
+    /// The work is done, and the screen is free for its results.
+    fn clear(&self);
+}
+
+/// The progress of one command, and what it skipped.
+pub struct Bar(Box<dyn Screen>, Mutex<Vec<Skipped>>);
 
 impl Bar {
+    /// Shown only on a terminal, and gone when dropped.
     pub fn new() -> Self {
         let bar = ProgressBar::new_spinner();
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
-        Self(bar, Mutex::default())
+        Self::on(Terminal(bar))
+    }
+
+    pub fn on(screen: impl Screen + 'static) -> Self {
+        Self(Box::new(screen), Mutex::default())
+    }
+
+    pub fn clear(&self) {
+        self.0.clear();
     }
 
     /// Lists what was left out of the graph at `location`, and keeps that for the summary.
@@ -44,11 +60,33 @@ impl Bar {
     }
 
     fn note(&self, message: impl Display) {
-        self.0.suspend(|| note(message));
+        self.0.note(&message.to_string());
     }
 }
 
 impl Progress for Bar {
+    fn begin(&self, stage: &str, steps: Option<u64>) {
+        self.0.begin(stage, steps);
+    }
+
+    fn advance(&self, steps: u64) {
+        self.0.advance(steps);
+    }
+}
+
+struct Terminal(ProgressBar);
+
+impl Screen for Terminal {
+    fn note(&self, message: &str) {
+        self.0.suspend(|| note(message));
+    }
+
+    fn clear(&self) {
+        self.0.finish_and_clear();
+    }
+}
+
+impl Progress for Terminal {
     fn begin(&self, stage: &str, steps: Option<u64>) {
         let template = if steps.is_some() {
             "{spinner} {msg} {bar:30} {percent}%, {eta} left"
@@ -67,9 +105,9 @@ impl Progress for Bar {
     }
 }
 
-impl Drop for Bar {
+impl Drop for Terminal {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.clear();
     }
 }
 

@@ -33,6 +33,7 @@ pub fn message(error: &Error) -> String {
         Some(Remedy::NoModel) => "To link without a model, pass --model none.",
         Some(Remedy::NoChatModel) => "Link without --llm.",
         Some(Remedy::DefaultMethod) => "Leave out --method.",
+        Some(Remedy::GiveSeeds) => "Give some with --seeds.",
         _ => return format!("{flag}{error}"),
     };
     format!("{flag}{}. {remedy}", error.to_string().trim_end_matches('.'))

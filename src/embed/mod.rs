@@ -115,6 +115,7 @@ impl EmbeddingModel {
 pub(crate) struct TextCounts {
     pub embedded: usize,
     pub cached: usize,
+    pub as_token_vectors: usize,
 }
 
 /// A model for one run. Nothing is loaded until a text needs it.
@@ -191,6 +192,7 @@ impl Embedder for Encoder<'_> {
     }
 
     fn embed_tokens(&self, texts: &[String]) -> Result<Vectors> {
+        self.counts.lock().unwrap_or_else(PoisonError::into_inner).as_token_vectors += texts.len();
         #[cfg(feature = "encoder")]
         return self.vocabulary()?.mean_vectors(texts);
         #[cfg(not(feature = "encoder"))]

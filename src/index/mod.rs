@@ -166,6 +166,17 @@ impl Description {
         self.whole.as_ref().map_or(0, |whole| whole.census.holders(key()))
     }
 
+    /// The same for both sides.
+    pub fn holders_in_both(&self, key: Key) -> [u32; 2] {
+        let on_left = self.whole.as_ref().and_then(|whole| whole.census.holders_on_left(key));
+        [on_left.unwrap_or(0), self.holders_in_whole(|| key)]
+    }
+
+    /// Whether both sides are parts of larger graphs. Then their edges are counted too.
+    pub fn is_partition(&self) -> bool {
+        self.whole.as_ref().is_some_and(|whole| whole.census.holders_on_left(0).is_some())
+    }
+
     /// How many entities of the right graph are not in its excerpt.
     pub fn left_out(&self) -> usize {
         self.whole.as_ref().map_or(0, |whole| whole.layout.entities.saturating_sub(self.sides[RIGHT].len()))

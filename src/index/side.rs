@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::paths::{Path, PathName, Role, step_iris};
 use super::terms::{Sort, language};
+use super::whole::{Key, extended};
 use crate::store::{Graph, Rows, Strings, TermId, iri};
 use crate::value::text::readable;
 
@@ -103,6 +104,16 @@ impl Side {
     pub fn path_name(&self, path: u32) -> PathName {
         let path = &self.paths[path as usize];
         PathName { steps: step_iris(&self.graph, &path.steps), view: path.view }
+    }
+
+    /// Hashes of the paths that do not depend on the graph.
+    pub fn path_keys(&self) -> Vec<Key> {
+        (0..self.paths.len() as u32).map(|path| self.path_name(path).key()).collect()
+    }
+
+    /// `path_keys` are those of [`Side::path_keys`].
+    pub fn edge_key(&self, path_keys: &[Key], edge: Edge) -> Key {
+        extended(path_keys[edge.path as usize], self.iri(edge.node))
     }
 
     pub fn kind_iri(&self, kind: Kind) -> Option<&str> {

@@ -22,6 +22,11 @@ pub(crate) struct Whole {
 pub(crate) trait Census: Send + Sync {
     /// How many have this. It may be 0 where only one or two do.
     fn holders(&self, key: Key) -> u32;
+
+    /// Where the left side is only a part too, how many entities of its graph have this.
+    fn holders_on_left(&self, _key: Key) -> Option<u32> {
+        None
+    }
 }
 
 /// A hash of something that entities have, such as a word. It does not depend on the graph.
@@ -39,6 +44,10 @@ pub(crate) enum Counted {
     NameOrAlias = 6,
     Name = 7,
     Path = 8,
+    /// The first letters of a long word.
+    Stem = 9,
+    /// The IRI of a neighbour, whichever way the edge runs.
+    Neighbour = 10,
 }
 
 impl Counted {

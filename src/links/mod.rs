@@ -56,6 +56,11 @@ pub enum Origin {
 }
 
 impl Link {
+    /// What the data calls the source and the target: a row's own id, and else the IRI.
+    pub fn ids(&self) -> [String; 2] {
+        [&self.source, &self.target].map(|iri| crate::store::minted::id(iri))
+    }
+
     /// A link that is certain.
     pub fn given(source: impl Into<String>, target: impl Into<String>) -> Self {
         Self { source: source.into(), target: target.into(), confidence: 1.0, origin: Origin::Given }
@@ -80,6 +85,13 @@ pub struct Member {
     pub label: String,
     /// The probability that it belongs to the others of its cluster, or where it is alone, that it has no partner.
     pub confidence: f64,
+}
+
+impl Member {
+    /// What its graph calls it: a row's own id, and else the IRI.
+    pub fn id(&self) -> String {
+        crate::store::minted::id(&self.iri)
+    }
 }
 
 /// What a link file says.

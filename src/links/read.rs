@@ -20,7 +20,15 @@ impl LinkSet {
     /// # Errors
     /// If the file cannot be read whole.
     pub fn read(location: &str) -> Result<Self> {
-        Self::from_document(&open(location)?, Scores::Probabilities)
+        Self::read_from(&Input::new(location))
+    }
+
+    /// Like [`LinkSet::read`], for the first location of an input, which may be in memory.
+    ///
+    /// # Errors
+    /// If it cannot be read whole.
+    pub fn read_from(input: &Input) -> Result<Self> {
+        Self::from_document(&open(input)?, Scores::Probabilities)
     }
 
     /// Reads a candidates file, whose third column only ranks, and need not be a probability.
@@ -28,12 +36,13 @@ impl LinkSet {
     /// # Errors
     /// If the file cannot be read whole.
     pub fn read_candidates(location: &str) -> Result<Vec<Link>> {
-        Ok(Self::from_document(&open(location)?, Scores::Ranks)?.links)
+        Ok(Self::from_document(&open(&Input::new(location))?, Scores::Ranks)?.links)
     }
 
     /// Whether a file holds links in a form that is no RDF graph: an Alignment, SSSOM, or a table of IRIs with no id column.
     pub fn is_in(location: &str) -> bool {
-        let Some(document) = Input::path_of(location).is_file().then(|| open(location).ok()).flatten() else {
+        let Some(document) = Input::path_of(location).is_file().then(|| open(&Input::new(location)).ok()).flatten()
+        else {
             return false;
         };
         match document.syntax {
@@ -103,10 +112,10 @@ fn from_sheets(document: &Document) -> Result<LinkSet> {
 }
 
 /// Links come through pipes, and are often published with no extension or as `.txt`. Then their start gives the syntax.
-fn open(location: &str) -> Result<Document> {
-    let known = syntax_of(&Input::path_of(location));
-    let mut document = Document::new(location, &Input { syntax: known.or(Some(Syntax::Table)), ..Input::default() })?;
-    if known.is_none() {
+fn open(input: &Input) -> Result<Document> {
+    let known = syntax_of(&Input::path_of(input.location()));
+    let mut document = input.document_as(known.unwrap_or(Syntax::Table))?;
+    if known.is_none() && document.content().is_none() {
         let head = document.head()?;
         let first =
             head.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();

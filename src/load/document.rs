@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use oxigraph::io::{JsonLdProfileSet, RdfFormat};
 use url::Url;
 
-use super::{Input, Skipped};
+use super::{Content, Input, Skipped};
 use crate::error::NOT_UTF_8;
 use crate::lookup::Source;
 use crate::store::{iri, minted};
@@ -71,6 +71,7 @@ enum Origin {
     File(PathBuf),
     StandardInput,
     Web(Url, Option<Secret>),
+    Memory(Content),
 }
 
 /// A small text file, such as a job or a query, without its byte-order mark.
@@ -78,7 +79,26 @@ enum Origin {
 /// # Errors
 /// If it cannot be read, or is neither UTF-8 nor marked as UTF-16.
 pub fn read_text(location: &str) -> Result<String> {
-    Document::new(location, &Input { syntax: Some(Syntax::Table), ..Input::default() })?.text_as(None)
+    Input::new(location).text()
+}
+
+impl Input {
+    /// The first location, or nothing.
+    pub(crate) fn location(&self) -> &str {
+        self.locations.first().map_or("", String::as_str)
+    }
+
+    /// The first location as this syntax, with no setting for how graphs are read.
+    pub(crate) fn document_as(&self, syntax: Syntax) -> Result<Document> {
+        Document::new(
+            self.location(),
+            &Self { syntax: Some(syntax), contents: self.contents.clone(), ..Self::default() },
+        )
+    }
+
+    pub(crate) fn text(&self) -> Result<String> {
+        self.document_as(Syntax::Table)?.text_as(None)
+    }
 }
 
 /// Whether an address is that of a file to download, and no endpoint.
@@ -106,7 +126,7 @@ pub(crate) fn syntax_of(path: &Path) -> Option<Syntax> {
 /// The documents at `location`. The files of a folder that have no known extension go to `skipped`.
 pub(super) fn list(location: &str, input: &Input, skipped: &mut Vec<Skipped>) -> Result<Vec<Document>> {
     let path = Input::path_of(location);
-    if !path.is_dir() {
+    if !path.is_dir() || input.contents.contains_key(location) {
         return Ok(vec![Document::new(location, input)?]);
     }
     let mut documents = Vec::new();
@@ -139,6 +159,10 @@ pub(super) fn list(location: &str, input: &Input, skipped: &mut Vec<Skipped>) ->
 
 impl Document {
     pub fn new(location: &str, input: &Input) -> Result<Self> {
+        if let Some(content) = input.contents.get(location) {
+            let base = input.base.clone().unwrap_or_else(|| unkeyed_base(Path::new(location)));
+            return Ok(Self { base, ..Self::in_memory(location, content.clone()) });
+        }
         let (name, path, origin) = if location == STANDARD_INPUT {
             ("standard input".into(), PathBuf::new(), Origin::StandardInput)
         } else if http::is_address(location) {
@@ -170,11 +194,17 @@ impl Document {
         Ok(Self { name, syntax, base, encoding: input.decoding()?, origin, kept: OnceLock::new() })
     }
 
-    /// A document of these bytes, as if they had been piped.
-    #[cfg(any(test, fuzzing))]
-    pub fn of_bytes(bytes: &[u8], syntax: Syntax) -> Self {
-        let (name, base) = ("bytes".into(), minted::UNKEYED_BASE.into());
-        Self { name, syntax, base, encoding: None, origin: Origin::StandardInput, kept: bytes.to_vec().into() }
+    pub fn in_memory(name: &str, content: Content) -> Self {
+        let (base, syntax) = (minted::UNKEYED_BASE.into(), content.syntax());
+        Self { name: name.into(), syntax, base, encoding: None, origin: Origin::Memory(content), kept: OnceLock::new() }
+    }
+
+    pub fn content(&self) -> Option<&Content> {
+        if let Origin::Memory(content) = &self.origin { Some(content) } else { None }
+    }
+
+    pub fn is_frame(&self) -> bool {
+        matches!(self.content(), Some(Content::Frame(_)))
     }
 
     /// The `file:` URL of a file, and nothing for another document.
@@ -192,6 +222,7 @@ impl Document {
         match &self.origin {
             Origin::File(path) if path.is_file() => return Ok(Box::new(BufReader::new(File::open(path)?))),
             Origin::File(path) => _ = File::open(path)?.read_to_end(&mut bytes)?,
+            Origin::Memory(content) => return Ok(Box::new(content.bytes())),
             Origin::StandardInput => _ = io::stdin().read_to_end(&mut bytes)?,
             Origin::Web(url, authorization) => bytes = http::download(url, authorization.as_ref())?,
         }

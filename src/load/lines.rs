@@ -56,7 +56,7 @@ fn statement_lines(chunk: &[u8]) -> usize {
 }
 
 /// A lenient parser also lets through relative IRIs, and an unclosed one that ends with the next.
-pub(super) fn has_whole_iris(quad: &Quad) -> bool {
+pub(crate) fn has_whole_iris(quad: &Quad) -> bool {
     [quad.subject.as_ref().into(), quad.predicate.as_ref().into(), quad.object.as_ref()].iter().all(|term| match term {
         TermRef::NamedNode(iri) => {
             iri.as_str().bytes().any(|byte| byte == b':')

@@ -1,9 +1,10 @@
 //! How do files and endpoints become a [`Graph`]?
 
+mod content;
 mod document;
 mod endpoint;
 mod json_ld;
-mod lines;
+pub(crate) mod lines;
 mod obo;
 mod rdf;
 mod statements;
@@ -12,6 +13,7 @@ pub(crate) mod xml;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use content::Content;
 pub(crate) use document::{Document, syntax_of};
 pub use document::{Syntax, read_text};
 use encoding_rs::Encoding;
@@ -52,6 +54,8 @@ pub struct Input {
     pub sheet: Option<String>,
     /// The value of the `Authorization` header, for an endpoint.
     pub authorization: Option<Secret>,
+    /// Data in memory, by the location that stands for it.
+    pub contents: BTreeMap<String, Content>,
 }
 
 /// A graph, and what was left out of it.
@@ -278,7 +282,10 @@ impl Input {
 }
 
 fn open_index(document: &Document) -> Result<Dataset> {
-    Dataset::open(&document.name, document.seekable()?)
+    match document.content() {
+        Some(Content::Index(index)) => Ok(Dataset::Index(index.clone())),
+        _ => Dataset::open(&document.name, document.seekable()?),
+    }
 }
 
 /// The error for a named or a default graph with no triples.

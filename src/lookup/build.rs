@@ -1,21 +1,18 @@
 //! Makes a graph searchable.
 
-use std::collections::BTreeMap;
-
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::counting;
 use super::lists::Lists;
 use super::postings::{KeyTable, KeyTableWriter};
 use super::search::{SEARCHES, mentions};
-use crate::index::whole::{Counted, Key, Layout, extended};
-use crate::index::{Alone, Copies, Description, PathName, RIGHT, Role, Side, View};
+use crate::index::whole::{Key, Layout};
+use crate::index::{Alone, Description, PathName, RIGHT, Role, Side, View};
 use crate::matcher::Scale;
-use crate::score::attributes::coincidences;
 use crate::score::columns::Column;
 use crate::score::names::Names;
-use crate::score::signal::Signals;
 use crate::search::Entry;
 use crate::store::{Rows, TermId, iri};
 use crate::{Graph, Result};
@@ -58,15 +55,9 @@ pub(crate) struct Property {
 
 impl Searchable {
     pub fn append(graph: &Graph, body: &mut Vec<u8>) -> Result<Self> {
-        let Alone { description, mut layout, folded } = Alone::new(graph, &[])?;
-        let side = &description.sides[RIGHT];
-        let name_paths = (0..side.paths.len() as u32).filter(|&path| side.role(path) <= Role::Alias).collect();
-        let names = Names::new(&description, &Copies::default(), Signals::without(&[]), &[Vec::new(), name_paths]);
-        layout.entities = side.candidates().count();
-        layout.named = side.candidates().filter(|&node| names.of_entity(RIGHT, node).next().is_some()).count();
-        layout.randomness = names.randomness;
-        layout.class_sizes = class_sizes(side);
-        layout.coincidences = coincidences_by_path(side);
+        let Alone { description, layout, folded } = Alone::new(graph, &[])?;
+        let (side, names) = (&description.sides[RIGHT], counting::names(&description));
+        let layout = counting::counted_layout(side, &names, layout);
 
         let mut flags: Vec<u8> = folded.into_iter().map(|is_folded| IS_FOLDED * u8::from(is_folded)).collect();
         for (&id, &is_candidate) in side.nodes.iter().zip(&side.is_candidate) {
@@ -85,19 +76,6 @@ impl Searchable {
             properties: properties(&description),
         })
     }
-}
-
-fn class_sizes(side: &Side) -> BTreeMap<String, u32> {
-    let mut sizes = FxHashMap::default();
-    side.candidates().for_each(|node| *sizes.entry(side.kinds[node as usize]).or_default() += 1);
-    sizes.into_iter().map(|(kind, size)| (side.kind_iri(kind).unwrap_or_default().to_owned(), size)).collect()
-}
-
-fn coincidences_by_path(side: &Side) -> BTreeMap<Key, f32> {
-    let mut values = Rows::group(side.paths.len(), side.facts.items().iter().map(|fact| (fact.path, fact.value)));
-    values.for_each_mut(<[u32]>::sort_unstable);
-    let of_values = |values: &[u32]| coincidences(values.chunk_by(|a, b| a == b).map(|run| run.len() as u32));
-    (0..).zip(values.iter()).map(|(path, values)| (side.path_name(path).key(), of_values(values))).collect()
 }
 
 /// From each node's terms to each term's entities.
@@ -119,7 +97,7 @@ fn normalise(vectors: &mut Rows<Entry>, terms: usize) {
 }
 
 fn key_table(description: &Description, names: &Names, body: &mut Vec<u8>) -> KeyTable {
-    let (side, values) = (&description.sides[RIGHT], &description.lexicon.keys);
+    let side = &description.sides[RIGHT];
     let mut table = KeyTableWriter::new(body);
     for search in &SEARCHES {
         let terms = (search.analysis.terms)(description, true);
@@ -144,20 +122,7 @@ fn key_table(description: &Description, names: &Names, body: &mut Vec<u8>) -> Ke
         vectors.push(own.iter().map(|&key| (number(key), 1.0)));
     }
     table.add_postings(&keys, &inverted(side, keys.len(), &vectors));
-
-    let paths: Vec<Key> = (0..side.paths.len() as u32).map(|path| side.path_name(path).key()).collect();
-    let counted = Rows::build(side.len(), |node, keys| {
-        for (value, is_alias) in names.of_entity(RIGHT, node) {
-            keys.push(Counted::NameOrAlias.key(values.get(value)));
-            keys.extend((!is_alias).then(|| Counted::Name.key(values.get(value))));
-        }
-        for facts in side.facts[node].chunk_by(|a, b| a.path == b.path) {
-            let path = paths[facts[0].path as usize];
-            keys.push(path);
-            keys.extend(facts.iter().map(|fact| extended(path, values.get(fact.value))));
-        }
-    });
-    table.add_counts(counted.into_items());
+    table.add_counts(counting::fact_keys(description, names, |key, _| key).into_items());
     table.finish()
 }
 

@@ -7,6 +7,7 @@ mod blocks;
 #[cfg(feature = "reconciliation-server")]
 mod browse;
 mod build;
+pub(crate) mod counting;
 mod excerpt;
 mod lists;
 mod postings;
@@ -27,6 +28,8 @@ use self::build::{FLAGS_PER_LIST, IS_CANDIDATE, Searchable};
 pub(crate) use self::excerpt::Excerpt;
 #[cfg(feature = "reconciliation-server")]
 pub(crate) use self::ranking::Filter;
+pub(crate) use self::ranking::rarity;
+pub(crate) use self::search::mentions;
 use self::triples::StoredGraph;
 use crate::index::naming::named_twice;
 use crate::index::whole::{Census, Key, Layout};

@@ -18,7 +18,7 @@ pub(crate) type Filter<'a> = &'a (dyn Fn(TermId) -> Result<bool> + Sync);
 pub(super) type Weighted<'a> = Vec<(Postings<'a>, f32)>;
 
 /// The inverse document frequency.
-pub(super) fn rarity(holders: u32, entities: usize) -> f32 {
+pub(crate) fn rarity(holders: u32, entities: usize) -> f32 {
     (entities as f32 / holders.max(1) as f32).ln_1p()
 }
 

@@ -31,7 +31,7 @@ const FOUND_BY_ALL: usize = 10;
 pub(super) const POSTINGS_BUDGET: usize = 8000;
 
 /// The keys by which another graph may cite a node: its IRI, and the IRIs and the names of what it points to.
-pub(super) fn mentions(description: &Description, node: u32) -> Vec<Key> {
+pub(crate) fn mentions(description: &Description, node: u32) -> Vec<Key> {
     let side = &description.sides[RIGHT];
     let key = |text: &str| Counted::Mention.key(text);
     let local = iri::local_name(side.iri(node));

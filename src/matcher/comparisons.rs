@@ -30,6 +30,8 @@ pub(crate) struct Comparisons<'a> {
     pub strangers: &'a [Outcome],
     pub classes: &'a [Classes; 2],
     pub constraints: &'a Constraints,
+    /// Where the left entities are a sample, how many of their graph each stands for. Otherwise 1.
+    pub stands_for: f64,
 }
 
 impl Comparisons<'_> {
@@ -54,12 +56,18 @@ impl Comparisons<'_> {
     }
 
     pub(super) fn sizes(&self, classes: ClassPair) -> [f64; 2] {
-        [0, 1].map(|side| f64::from(self.classes[side].sizes[classes[side] as usize].max(1)))
+        [0, 1].map(|side| self.size(side, classes[side]).max(1.0))
+    }
+
+    /// How many entities of a class may be linked.
+    pub(super) fn size(&self, side: usize, class: u32) -> f64 {
+        f64::from(self.classes[side].sizes[class as usize]) * if side == 0 { self.stands_for } else { 1.0 }
     }
 
     /// How many entities of each graph may be linked.
     pub(super) fn totals(&self) -> [f64; 2] {
-        self.classes.each_ref().map(|classes| classes.sizes.iter().map(|&size| f64::from(size)).sum::<f64>().max(1.0))
+        let classes = |side: usize| 0..self.classes[side].sizes.len() as u32;
+        [0, 1].map(|side| classes(side).map(|class| self.size(side, class)).sum::<f64>().max(1.0))
     }
 
     /// Whether one of two classes has the name of a third, as with Language and Dialect where both graphs have Language.

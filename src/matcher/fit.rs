@@ -185,11 +185,11 @@ impl Matcher {
             for ((&class, sums), unlinked) in
                 data.classes[side].of_node.iter().zip(&partners[side]).zip(&resolution.unlinked[side])
             {
-                linked[side][class as usize] += f64::from(sums.partners.min(1.0 - unlinked));
+                linked[side][class as usize] += data.stands_for * f64::from(sums.partners.min(1.0 - unlinked));
                 // A name that is there twice may be a namesake's, and is no sign that several partners are usual.
                 let beyond_first = (sums.with_twins - (1.0 - unlinked)).max(0.0);
                 further[side][class as usize] +=
-                    f64::from(beyond_first * sums.beyond_names / sums.with_twins.max(1e-9));
+                    data.stands_for * f64::from(beyond_first * sums.beyond_names / sums.with_twins.max(1e-9));
             }
         }
         Expectation { resolution, linked, further }
@@ -257,7 +257,7 @@ impl<'a> Fitting<'a> {
 
     /// The expected number of a class's entities with no partner, and one more.
     fn free(&self, expected: &Expectation, side: usize, class: u32) -> f64 {
-        let size = f64::from(self.data.classes[side].sizes[class as usize]);
+        let size = self.data.size(side, class);
         (size - expected.linked[side][class as usize]).max(LEAST_FREE * size) + 1.0
     }
 
@@ -266,7 +266,7 @@ impl<'a> Fitting<'a> {
         let probabilities = &expected.resolution.probabilities;
         let overlap = |(classes, indexes): &(ClassPair, Vec<usize>)| Overlap {
             sizes: data.sizes(*classes),
-            links: indexes.iter().map(|&index| f64::from(probabilities[index])).sum(),
+            links: data.stands_for * indexes.iter().map(|&index| f64::from(probabilities[index])).sum::<f64>(),
             free: [0, 1].map(|side| self.free(expected, side, classes[side])),
             are_unlike: data.are_unlike(*classes),
         };
@@ -356,7 +356,8 @@ impl<'a> Fitting<'a> {
         // An entity with no partner has a look-alike in first place, where a rival of a link is second at best.
         // The more entities have a partner, the less that tells of the others.
         let unrivalled = (1.0 - overlap.share() as f32).powf(UNRIVALLED_DECAY);
-        let stride = (overlap.links / SAMPLED_LINKS).max(1.0) as u32;
+        let links = overlap.links / self.data.stands_for;
+        let stride = (links / SAMPLED_LINKS).max(1.0) as u32;
         let add = |index: usize, examples: &mut Vec<Example>, [proven_sum, different_sum]: &mut [f64; 2]| {
             let (probability, free) = (resolution.probabilities[index], resolution.free[index]);
             let both = (1.0 - free[0]) * (1.0 - free[1]);
@@ -403,7 +404,7 @@ impl<'a> Fitting<'a> {
             example.as_link *= stride as f32;
             example.as_look_alike *= stride as f32;
         }
-        Examples { examples, offset: (overlap.share() / LOOK_ALIKES / seen).ln() as f32, links: overlap.links }
+        Examples { examples, offset: (overlap.share() / LOOK_ALIKES / seen).ln() as f32, links }
     }
 
     fn has_same_label(&self, index: usize) -> bool {

@@ -1,11 +1,9 @@
 //! Draws comparisons from known parameters, and holds the fit to them.
 
-use fastrand::Rng;
-use rustc_hash::FxHashMap;
-
 use super::levels::{DateLevel, NameLevel, WordsLevel};
 use super::{Classes, Comparisons, Matcher, Outcome, Scale};
 use crate::resolve::{Constraints, Partners};
+use fastrand::Rng;
 
 const ENTITIES: u32 = 4000;
 const SCALES: [Scale; 3] = [Scale::Name, Scale::Date, Scale::Words];
@@ -65,7 +63,8 @@ fn fit(share: f32) -> (Matcher, Vec<(f32, bool)>) {
             sizes: vec![ENTITIES],
             namesakes: vec![None],
         }),
-        constraints: &Constraints { partners: [Partners::Learnt; 2], verdicts: FxHashMap::default() },
+        constraints: &Constraints::new([Partners::Learnt; 2]),
+        stands_for: 1.0,
     };
     let mut matcher = Matcher::new(SCALES.into(), &data);
     let probabilities = matcher.fit(&data, 20).probabilities;

@@ -1,33 +1,31 @@
 //! How would a published aligner link these graphs?
 //!
-//! Each is one module behind [`Aligner`], and says where it departs from its paper.
+//! Each is one module, and says where it departs from its paper.
 
+#[cfg(feature = "training")]
+mod bert_int;
+#[cfg(feature = "training")]
+mod dense;
 mod dlinker;
+#[cfg(feature = "training")]
 mod emgcn;
+#[cfg(feature = "training")]
 mod muse;
+#[cfg(feature = "training")]
 mod selfkg;
-pub(crate) mod training;
-pub(crate) mod transe;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumMessage, IntoStaticStr};
 
-use crate::index::pair;
-use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, Side};
-use crate::score::meaning::Embedded;
+use crate::index::{Description, Pair, SIDES};
 use crate::search::Scope;
-use crate::vectors::{Embedder, Vectors};
+use crate::vectors::Embedder;
 use crate::{EmbeddingModel, Error, Progress, Remedy, Result};
-
-/// The trained methods hold dense vectors for every entity and compare all with all.
-const MAX_TRAINED_ENTITIES: usize = 300_000;
-const CANDIDATES: usize = 10;
 
 /// The method that links.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, EnumIter, EnumMessage, IntoStaticStr)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Method {
     /// Ours
     #[default]
@@ -38,8 +36,16 @@ pub enum Method {
     Emgcn,
     /// Self-supervised contrastive learning (Liu et al. 2022)
     Selfkg,
-    /// Translation embeddings and an adversarially learnt rotation
+    /// TransE embeddings and an adversarially learnt rotation
     Muse,
+    /// The same over DistMult
+    MuseDistmult,
+    /// The same over ConvE
+    MuseConve,
+    /// The same over R-GCN
+    MuseRgcn,
+    /// Interactions of names, neighbours and attributes, trained on seeds (Tang et al. 2020)
+    BertInt,
 }
 
 /// A candidate pair.
@@ -50,29 +56,53 @@ pub(crate) struct Ranked {
     pub confidence: f32,
 }
 
-pub(crate) trait Aligner {
-    fn align(
-        &self,
-        description: &Description,
-        scope: &Scope,
-        embedder: Option<&dyn Embedder>,
-        progress: &dyn Progress,
-    ) -> Result<Vec<Ranked>>;
+/// What an aligner works on.
+#[cfg_attr(not(feature = "training"), allow(dead_code))]
+pub(crate) struct Problem<'a> {
+    pub description: &'a Description,
+    pub scope: &'a Scope,
+    pub seeds: Vec<Pair>,
+    pub embedder: Option<&'a dyn Embedder>,
+    pub is_trained: bool,
+    pub progress: &'a dyn Progress,
 }
 
 impl Method {
-    pub(crate) fn aligner(self) -> Option<&'static dyn Aligner> {
+    pub(crate) fn is_published(self) -> bool {
+        self != Self::Sameas
+    }
+
+    /// Whether it has a network to train.
+    pub(crate) fn is_trained(self) -> bool {
+        !matches!(self, Self::Sameas | Self::Dlinker)
+    }
+
+    /// The candidates of a published method, sorted.
+    pub(crate) fn align(self, problem: &Problem<'_>) -> Result<Vec<Ranked>> {
+        #[cfg(feature = "training")]
+        use crate::training::graph_embedding::Model;
         match self {
-            Self::Sameas => None,
-            Self::Dlinker => Some(&dlinker::Dlinker),
-            Self::Emgcn => Some(&emgcn::Emgcn),
-            Self::Selfkg => Some(&selfkg::SelfKg),
-            Self::Muse => Some(&muse::Muse),
+            Self::Dlinker => Ok(dlinker::align(problem)),
+            #[cfg(feature = "training")]
+            Self::Emgcn => emgcn::align(problem),
+            #[cfg(feature = "training")]
+            Self::Selfkg => selfkg::align(problem),
+            #[cfg(feature = "training")]
+            Self::Muse => muse::align(problem, Model::TransE),
+            #[cfg(feature = "training")]
+            Self::MuseDistmult => muse::align(problem, Model::DistMult),
+            #[cfg(feature = "training")]
+            Self::MuseConve => muse::align(problem, Model::ConvE),
+            #[cfg(feature = "training")]
+            Self::MuseRgcn => muse::align(problem, Model::Rgcn),
+            #[cfg(feature = "training")]
+            Self::BertInt => bert_int::align(problem),
+            _ => Err(Error::without_training()),
         }
     }
 
     pub(crate) fn check(self, model: &EmbeddingModel) -> Result<()> {
-        if matches!(self, Self::Emgcn | Self::Selfkg | Self::Muse) && matches!(model, EmbeddingModel::None) {
+        if matches!(self, Self::Emgcn | Self::Selfkg | Self::BertInt) && matches!(model, EmbeddingModel::None) {
             return Err(
                 Error::Usage("this method starts from a language model's vectors".into()).avoided_by(Remedy::UseModel)
             );
@@ -85,72 +115,13 @@ impl Method {
     /// # Errors
     /// For a published method.
     pub fn require_evidence(self) -> Result<()> {
-        self.aligner().map_or(Ok(()), |_| Err(Self::no_evidence()))
+        if self.is_published() { Err(Self::no_evidence()) } else { Ok(()) }
     }
 
     pub(crate) fn no_evidence() -> Error {
         Error::Usage("only the default method has evidence to explain or to review".into())
             .avoided_by(Remedy::DefaultMethod)
     }
-}
-
-/// The entities that may be linked.
-fn chosen(side: &Side) -> Vec<u32> {
-    side.candidates().filter(|&node| side.is_selected(node)).collect()
-}
-
-/// The language model's vector for every node. It is zero for one with no text. `None` if a side has none at all.
-fn text_vectors(description: &Description, embedder: Option<&dyn Embedder>) -> Result<Option<[Vectors; 2]>> {
-    if description.sides.iter().map(Side::len).sum::<usize>() > MAX_TRAINED_ENTITIES {
-        return Err(Error::Input(format!(
-            "this method takes at most {MAX_TRAINED_ENTITIES} entities. The default one has no such limit"
-        )));
-    }
-    let Some(embedder) = embedder else { return Ok(None) };
-    let embedded = Embedded::both(
-        description,
-        description.sides.each_ref().map(|side| (0..side.len() as u32).collect()),
-        |_, _| false,
-        |texts| embedder.embed(texts),
-    )?;
-    Ok(embedded.iter().all(|side| !side.nodes.is_empty()).then(|| {
-        SIDES.map(|side| {
-            let mut vectors = Vectors::zeros(description.sides[side].len(), embedded[side].vectors.width);
-            (0..)
-                .zip(&embedded[side].nodes)
-                .for_each(|(row, &node)| vectors.row_mut(node).copy_from_slice(embedded[side].vectors.row(row)));
-            vectors
-        })
-    }))
-}
-
-/// Each of `nodes`' nearest of the other side, by dot product. CSLS takes off half of each end's mean to its nearest.
-fn nearest_pairs(vectors: [&Vectors; 2], nodes: &[Vec<u32>; 2], scope: &Scope) -> Vec<(Pair, f32)> {
-    let selected = SIDES.map(|side| vectors[side].select(nodes[side].iter().copied()));
-    let found = SIDES.map(|side| {
-        selected[side].nearest(&selected[1 - side], CANDIDATES, |row, other| {
-            scope.admits(pair(side, nodes[side][row as usize], nodes[1 - side][other as usize]))
-        })
-    });
-    let hubness = found.each_ref().map(|found| {
-        found
-            .par_iter()
-            .map(|best| best.iter().map(|other| other.1).sum::<f32>() / CANDIDATES as f32)
-            .collect::<Vec<_>>()
-    });
-    let rows = SIDES.into_iter().flat_map(|side| {
-        (0..)
-            .zip(&found[side])
-            .flat_map(move |(row, best)| best.iter().map(move |&(other, score)| (pair(side, row, other), score)))
-    });
-    let scored = rows.filter(|&(_, score)| score != 0.0).map(|(rows, score)| {
-        let penalty = f32::midpoint(hubness[LEFT][rows[LEFT] as usize], hubness[RIGHT][rows[RIGHT] as usize]);
-        (SIDES.map(|side| nodes[side][rows[side] as usize]), score - penalty)
-    });
-    let mut pairs: Vec<(Pair, f32)> = scored.collect();
-    pairs.sort_by_key(|scored| scored.0);
-    pairs.dedup_by_key(|scored| scored.0);
-    pairs
 }
 
 /// Makes a link of each pair that is the sole best of both its ends. The papers stop at the ranking.

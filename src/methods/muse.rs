@@ -1,165 +1,111 @@
-//! MUSE for knowledge graphs: `TransE` on each graph alone, started from a language model's vectors; a rotation that
-//! learns to fool a discriminator; then Procrustes refinement on the mutual nearest neighbours by CSLS.
+//! MUSE for knowledge graphs: an embedding of each graph alone; a rotation that learns to fool a discriminator; then
+//! Procrustes refinement on the mutual nearest neighbours by CSLS.
 //!
-//! The proposal gives no settings. Departures from MUSE (Conneau et al. 2018): the discriminator has one small hidden
-//! layer, the rotation starts as the identity since the model is multilingual, and CSLS reranks the ten nearest.
+//! The embeddings start from a language model's vectors, or with no model from random ones. The proposal gives no
+//! settings. Departures from MUSE (Conneau et al. 2018): the discriminator has one small hidden layer, and CSLS reranks the nearest.
 
-use super::training::{Adam, Objective, add_weight_gradient, identity, matrix, product, random_vectors};
-use super::{Aligner, Ranked, chosen, mutual_best, nearest_pairs, text_vectors, transe};
-use crate::index::{Description, LEFT, RIGHT, SIDES, View};
-use crate::search::Scope;
-use crate::vectors::Embedder;
-use crate::vectors::sigmoid;
-use crate::vectors::{Vectors, add_scaled, dot};
-use crate::{Progress, Result};
+use candle_core::Tensor;
+use candle_nn::Optimizer;
+use candle_nn::loss::binary_cross_entropy_with_logit;
+use fastrand::Rng;
 
-const TRANSE_MARGIN: f32 = 1.0;
-const TRANSE_SCHEDULE: (u64, f32) = (15, 1e-3);
-const GAME_STEPS: u64 = 300;
+use super::dense::CANDIDATES;
+use super::{Problem, Ranked, mutual_best};
+use crate::index::{LEFT, RIGHT, SIDES};
+use crate::store::Rows;
+use crate::training::graph_embedding::{Model, embed};
+use crate::training::{self, Perceptron, Result, Schedule, identity, matrix, random_vectors, tensor};
+use crate::vectors::Vectors;
+
+/// Vectors that mean something already are moved gently, and random ones far.
+const FROM_MODEL: Schedule = Schedule { steps: 40, rate: 1e-3 };
+const FROM_CHANCE: Schedule = Schedule { steps: 150, rate: 2e-2 };
+const RANDOM_WIDTH: usize = 64;
+const ROTATING: Schedule = Schedule { steps: 200, rate: 2e-5 };
+const JUDGING: Schedule = Schedule { steps: 200, rate: 1e-3 };
 const BATCH: usize = 128;
 const HIDDEN: usize = 64;
-const LEAK: f32 = 0.2;
-const SMOOTHING: f32 = 0.1;
+const SMOOTHING: f64 = 0.1;
 const REFINEMENTS: usize = 3;
 
-pub(super) struct Muse;
-
-/// The discriminator's loss for calling all `inputs` by one `label`, and its slope for the inputs.
-/// Its parameters are the hidden layer's weights, then the output's.
-fn discriminate(parameters: &[f32], inputs: &Vectors, label: f32, gradient: &mut [f32]) -> (f32, Vectors) {
-    let ((hidden, output), (hidden_gradient, output_gradient)) =
-        (parameters.split_at(inputs.width * HIDDEN), gradient.split_at_mut(inputs.width * HIDDEN));
-    let (mut loss, mut layer) = (0.0, product(inputs, matrix(hidden, inputs.width)));
-    for row in layer.values.chunks_mut(HIDDEN) {
-        row.iter_mut().for_each(|value| *value = value.max(LEAK * *value));
-        let score = dot(row, output);
-        let slope = sigmoid(score) - label;
-        loss += score.max(0.0) + (-score.abs()).exp().ln_1p() - label * score;
-        add_scaled(output_gradient, row, slope);
-        row.iter_mut()
-            .zip(output)
-            .for_each(|(value, weight)| *value = slope * weight * if *value > 0.0 { 1.0 } else { LEAK });
-    }
-    add_weight_gradient(hidden_gradient, inputs, &layer);
-    (loss, product(&layer, matrix(hidden, inputs.width).transpose()))
-}
-
-/// Tells the rotated left vectors from the right ones.
-struct Discriminator([Vectors; 2]);
-
-impl Objective for Discriminator {
-    fn loss(&self, parameters: &[f32], _: u64, gradient: &mut [f32]) -> f32 {
-        self.0
-            .iter()
-            .zip([SMOOTHING, 1.0 - SMOOTHING])
-            .map(|(inputs, label)| discriminate(parameters, inputs, label, gradient).0)
-            .sum()
-    }
-}
-
-/// Passes the left vectors off as right ones.
-struct Rotation<'a> {
-    left: &'a Vectors,
-    discriminator: &'a [f32],
-}
-
-impl Objective for Rotation<'_> {
-    fn loss(&self, parameters: &[f32], _: u64, gradient: &mut [f32]) -> f32 {
-        let rotated = product(self.left, matrix(parameters, self.left.width));
-        let (loss, slopes) =
-            discriminate(self.discriminator, &rotated, 1.0 - SMOOTHING, &mut vec![0.0; self.discriminator.len()]);
-        add_weight_gradient(gradient, self.left, &slopes);
-        loss
-    }
-}
-
 /// The rotation nearest to a square matrix. For the products of paired vectors, that solves the Procrustes problem.
-fn nearest_rotation(square: &[f32], width: usize) -> Vec<f32> {
-    let Ok(svd) = matrix(square, width).svd() else { return identity(width, 1.0) };
-    let rotation = svd.U() * svd.V().transpose();
-    (0..width * width).map(|at| rotation[(at / width, at % width)]).collect()
+fn nearest_rotation(square: &Tensor) -> Result<Tensor> {
+    let square = training::vectors(square)?;
+    let svd = square.matrix().svd().map_err(|_| candle_core::Error::msg("a rotation is not a number"))?;
+    let (rotation, width) = (svd.U() * svd.V().transpose(), square.width);
+    matrix((0..width * width).map(|at| rotation[(at / width, at % width)]).collect(), width)
 }
 
-fn play(vectors: &[Vectors; 2], progress: &dyn Progress) -> Vec<f32> {
-    let width = vectors[LEFT].width;
-    let (mut rotation, mut discriminator) = (identity(width, 1.0), random_vectors(width + 1, HIDDEN, 0).values);
-    let (mut turning, mut judging) = (Adam::new(rotation.len(), 2e-5), Adam::new(discriminator.len(), 1e-3));
-    let mut random = fastrand::Rng::with_seed(0);
-    progress.begin("rotate", Some(GAME_STEPS));
-    for step in 1..=GAME_STEPS {
-        let [left, right] =
-            vectors.each_ref().map(|side| side.select((0..BATCH).map(|_| random.u32(..side.len() as u32))));
-        judging.step(&Discriminator([product(&left, matrix(&rotation, width)), right]), &mut discriminator);
-        turning.step(&Rotation { left: &left, discriminator: &discriminator }, &mut rotation);
-        if step % 100 == 0 {
-            rotation = nearest_rotation(&rotation, width);
+/// The game in which a discriminator tells the rotated left vectors from the right ones.
+fn adversarial_rotation(problem: &Problem<'_>, vectors: &[Vectors; 2]) -> Result<Tensor> {
+    let (width, random) = (vectors[LEFT].width, &mut Rng::with_seed(0));
+    let (rotation, discriminator) = (identity(width)?, Perceptron::new(width, HIDDEN, random)?);
+    let mut judging = JUDGING.optimiser(discriminator.weights())?;
+    let error = |rows: &Tensor, is_right: bool| {
+        let scores = discriminator.apply(rows)?;
+        let label = if is_right { 1.0 - SMOOTHING } else { SMOOTHING };
+        binary_cross_entropy_with_logit(&scores, &(scores.ones_like()? * label)?)
+    };
+    ROTATING.train(vec![rotation.clone()], problem.progress, |_| {
+        let mut draw = |side: &Vectors| tensor(side.select((0..BATCH).map(|_| random.u32(..side.len() as u32))));
+        let (left, right) = (draw(&vectors[LEFT])?.matmul(&rotation)?, draw(&vectors[RIGHT])?);
+        judging.backward_step(&(error(&left.detach(), false)? + error(&right, true)?)?)?;
+        error(&left, true)
+    })?;
+    nearest_rotation(&rotation)
+}
+
+pub(super) fn align(problem: &Problem<'_>, model: Model) -> crate::Result<Vec<Ranked>> {
+    let (description, sides) = (problem.description, &problem.description.sides);
+    let ([left, right], schedule) = match problem.text_vectors()? {
+        Some(vectors) => (vectors, FROM_MODEL),
+        None if problem.embedder.is_some() || sides.iter().any(|side| side.len() == 0) => return Ok(Vec::new()),
+        None => {
+            let random = &mut Rng::with_seed(1);
+            (sides.each_ref().map(|side| random_vectors(side.len(), RANDOM_WIDTH, random)), FROM_CHANCE)
         }
-        progress.advance(1);
-    }
-    rotation
-}
-
-impl Aligner for Muse {
-    fn align(
-        &self,
-        description: &Description,
-        scope: &Scope,
-        embedder: Option<&dyn Embedder>,
-        progress: &dyn Progress,
-    ) -> Result<Vec<Ranked>> {
-        let Some([left, right]) = text_vectors(description, embedder)? else { return Ok(Vec::new()) };
-        let width = left.width;
-        let vectors = [(LEFT, left), (RIGHT, right)].map(|(at, start)| {
-            let side = &description.sides[at];
-            let forward = side.edges.entries().filter(|(_, edge)| side.paths[edge.path as usize].view == View::Forward);
-            transe::embed(
-                &forward.map(|(node, edge)| [node, edge.path, edge.node]).collect::<Vec<_>>(),
-                start,
-                TRANSE_SCHEDULE,
-                TRANSE_MARGIN,
-                progress,
-            )
+    };
+    let embedded = |side: usize, start: Vectors, progress| {
+        let edges = Rows::build(sides[side].len(), |node, row| {
+            row.extend(sides[side].edges[node].iter().map(|edge| (edge.path, edge.node)));
         });
-        let nodes = description.sides.each_ref().map(chosen);
-        let rank = |rotation: &[f32]| {
-            let rotated = product(&vectors[LEFT], matrix(rotation, width));
-            mutual_best(description, &nearest_pairs([&rotated, &vectors[RIGHT]], &nodes, scope))
-        };
-        let mut rotation = play(&vectors, progress);
-        for _ in 0..REFINEMENTS {
-            let ranking = rank(&rotation);
-            let [left, right] = SIDES.map(|side| {
-                vectors[side]
-                    .select(ranking.iter().filter(|ranked| ranked.confidence > 0.5).map(|ranked| ranked.pair[side]))
-            });
-            // The last rotation decides the directions that too few links span.
-            add_weight_gradient(&mut rotation, &left, &right);
-            rotation = nearest_rotation(&rotation, width);
-        }
-        Ok(rank(&rotation))
+        embed(model, &edges, start, schedule.or_none(problem.is_trained), progress)
+    };
+    let (left, right) =
+        rayon::join(|| embedded(LEFT, left, &crate::Silent), || embedded(RIGHT, right, problem.progress));
+    let vectors = [left?, right?];
+    let rank = |left: &Vectors| mutual_best(description, &problem.nearest_pairs([left, &vectors[RIGHT]], CANDIDATES));
+    if !problem.is_trained {
+        return Ok(rank(&vectors[LEFT]));
     }
+
+    let left = tensor(vectors[LEFT].clone())?;
+    let rotated = |rotation: &Tensor| training::vectors(&left.matmul(rotation)?);
+    let mut rotation = adversarial_rotation(problem, &vectors)?;
+    for _ in 0..REFINEMENTS {
+        problem.progress.begin("refine", None);
+        let links = Vec::from_iter(rank(&rotated(&rotation)?).into_iter().filter(|ranked| ranked.confidence > 0.5));
+        if links.is_empty() {
+            break;
+        }
+        let [from, to] = SIDES.map(|side| tensor(vectors[side].select(links.iter().map(|link| link.pair[side]))));
+        // The last rotation decides the directions that too few links span.
+        rotation = nearest_rotation(&(from?.t()?.matmul(&to?)? + rotation)?)?;
+    }
+    Ok(rank(&rotated(&rotation)?))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::training::assert_gradient;
     use super::*;
 
     #[test]
-    fn both_players_gradients_are_right() {
-        let (left, discriminator) = (
-            random_vectors(3, 4, 1),
-            random_vectors(5, HIDDEN, 4).values.iter().map(|weight| 8.0 * weight).collect::<Vec<_>>(),
-        );
-        assert_gradient(&Rotation { left: &left, discriminator: &discriminator }, &identity(4, 1.0));
-        assert_gradient(&Discriminator([left, random_vectors(3, 4, 2)]), &discriminator);
-    }
-
-    #[test]
-    fn procrustes_recovers_a_known_rotation() {
-        let (left, known) = (random_vectors(50, 6, 1), nearest_rotation(&random_vectors(6, 6, 2).values, 6));
-        let mut products = vec![0.0; 36];
-        add_weight_gradient(&mut products, &left, &product(&left, matrix(&known, 6)));
-        assert!(nearest_rotation(&products, 6).iter().zip(&known).all(|(found, known)| (found - known).abs() < 1e-4));
+    fn procrustes_recovers_a_known_rotation() -> Result<()> {
+        let random = &mut Rng::with_seed(1);
+        let left = tensor(random_vectors(50, 6, random))?;
+        let known = nearest_rotation(&tensor(random_vectors(6, 6, random))?)?;
+        let found = nearest_rotation(&left.t()?.matmul(&left.matmul(&known)?)?)?;
+        assert!((found - known)?.abs()?.max_all()?.to_scalar::<f32>()? < 1e-4);
+        Ok(())
     }
 }

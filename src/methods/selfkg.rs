@@ -1,125 +1,123 @@
-//! `SelfKG` (Liu et al. 2022): a language model's vectors and one neighbour layer, trained with no links at all by
-//! pushing each entity away from a queue of others from its own graph, which a slowly moving copy has encoded.
+//! SelfKG (Liu et al. 2022): a language model's vectors and one layer of attention over the neighbours. It trains with no
+//! links at all, by pushing each entity away from a queue of others from its own graph, which a slowly moving copy has encoded.
 //!
-//! Departures: the model is the one that the user chose, not `LaBSE`, unless that is named. In place of attention, a neighbour
-//! counts less the more edges it has. The layer is linear, and starts as the entity plus its neighbours. Training takes
-//! a fixed few steps, and CSLS reranks the ten nearest.
+//! Departures: the model is the one that the user chose, where the paper's is LaBSE. The output layer starts as the entity
+//! plus its neighbours. Training takes fewer and larger steps, and CSLS reranks the nearest.
 
 use std::collections::VecDeque;
 
-use super::training::{Adam, Objective, add_weight_gradient, identity, matrix, product, through_normalising};
-use super::{Aligner, Ranked, chosen, mutual_best, nearest_pairs, text_vectors};
-use crate::index::{Description, SIDES};
-use crate::search::Scope;
-use crate::store::Rows;
-use crate::vectors::Embedder;
-use crate::vectors::{Vectors, add_scaled, normalise};
-use crate::{Progress, Result};
+use candle_core::{Tensor, Var};
+use fastrand::Rng;
 
-const TEMPERATURE: f32 = 0.08;
-const MOMENTUM: f32 = 0.99;
+use super::dense::CANDIDATES;
+use super::{Problem, Ranked, mutual_best};
+use crate::index::{LEFT, RIGHT, SIDES};
+use crate::store::Rows;
+use crate::training::{self, Result, Schedule, contrastive_loss, filled, identity, leaky, matrix, tensor, unit};
+use crate::vectors::Vectors;
+
+const TEMPERATURE: f64 = 0.08;
+const MOMENTUM: f64 = 0.99;
 const BATCH: usize = 128;
 const QUEUED_BATCHES: usize = 32;
-const SCHEDULE: (u64, f32) = (600, 1e-4);
-const NEIGHBOUR_SHARE: f32 = 0.9;
+const SCHEDULE: Schedule = Schedule { steps: 300, rate: 2e-4 };
+/// An entity attends to itself and its neighbours, up to this many. Those with the fewest edges come first.
+const ATTENDED: usize = 15;
+/// The attention reads unit vectors, whose entries are small.
+const ATTENTION_GAIN: f64 = 20.0;
 
-pub(super) struct SelfKg;
-
-/// Each node's own vector, then the mean direction of its neighbours'.
-fn with_neighbours(vectors: &Vectors, neighbours: &Rows<u32>) -> Vectors {
-    let mut joined = Vectors::zeros(vectors.len(), 2 * vectors.width);
-    for (node, own_neighbours) in (0..).zip(neighbours.iter()) {
-        let (own, around) = joined.row_mut(node).split_at_mut(vectors.width);
-        own.copy_from_slice(vectors.row(node));
-        own_neighbours
-            .iter()
-            .for_each(|&other| add_scaled(around, vectors.row(other), (neighbours[other].len() as f32).sqrt().recip()));
-        normalise(around);
-    }
-    joined
+struct Graph {
+    vectors: Vectors,
+    attended: Rows<u32>,
 }
 
-/// Unit vectors, and the lengths that they had.
-fn encode(inputs: &Vectors, parameters: &[f32]) -> (Vectors, Vec<f32>) {
-    let mut encoded = product(inputs, matrix(parameters, inputs.width));
-    let lengths = encoded.normalise_rows();
-    (encoded, lengths)
+/// The vectors of some entities, those that each attends to, and a mask that rules out the padding among them.
+struct Batch {
+    own: Tensor,
+    attended: Tensor,
+    mask: Tensor,
 }
 
-struct Contrast {
-    batch: Vectors,
-    negatives: Vectors,
-}
-
-impl Objective for Contrast {
-    /// The unknown partner is taken to be the entity itself, at cosine 1.
-    fn loss(&self, parameters: &[f32], _: u64, gradient: &mut [f32]) -> f32 {
-        let (encoded, lengths) = encode(&self.batch, parameters);
-        let mut shares = product(&encoded, self.negatives.matrix().transpose());
-        let mut loss = 0.0;
-        for row in shares.values.chunks_mut(self.negatives.len()) {
-            row.iter_mut().for_each(|cosine| *cosine = ((*cosine - 1.0) / TEMPERATURE).exp());
-            let total = 1.0 + row.iter().sum::<f32>();
-            row.iter_mut().for_each(|share| *share /= total * TEMPERATURE);
-            loss += total.ln();
-        }
-        let mut slopes = product(&shares, self.negatives.matrix());
-        (0..).zip(lengths).for_each(|(row, length)| through_normalising(slopes.row_mut(row), encoded.row(row), length));
-        add_weight_gradient(gradient, &self.batch, &slopes);
-        loss
-    }
-}
-
-impl Aligner for SelfKg {
-    fn align(
-        &self,
-        description: &Description,
-        scope: &Scope,
-        embedder: Option<&dyn Embedder>,
-        progress: &dyn Progress,
-    ) -> Result<Vec<Ranked>> {
-        let Some(vectors) = text_vectors(description, embedder)? else { return Ok(Vec::new()) };
-        let width = vectors[0].width;
-        let inputs = SIDES.map(|side| with_neighbours(&vectors[side], &description.sides[side].neighbours()));
-        let mut parameters = [identity(width, 1.0), identity(width, NEIGHBOUR_SHARE)].concat();
-        let (mut slow, mut adam) = (parameters.clone(), Adam::new(parameters.len(), SCHEDULE.1));
-        let mut random = fastrand::Rng::with_seed(0);
-        let mut orders = inputs.each_ref().map(|inputs| {
-            let mut order: Vec<u32> = (0..inputs.len() as u32).collect();
-            random.shuffle(&mut order);
-            order.into_iter().cycle()
+impl Graph {
+    fn new(vectors: Vectors, neighbours: &Rows<u32>) -> Self {
+        let attended = Rows::build(neighbours.len(), |node, row| {
+            row.extend(&neighbours[node]);
+            row.sort_by_key(|&other| neighbours[other].len());
+            row.insert(0, node);
+            row.truncate(ATTENDED);
         });
-        let mut queues = [VecDeque::new(), VecDeque::new()];
-        progress.begin("train", Some(SCHEDULE.0));
-        for side in SIDES.into_iter().cycle().take(SCHEDULE.0 as usize) {
-            // The queue holds less than the graph, so that no entity is its own negative.
-            let size = BATCH.min(inputs[side].len().div_ceil(4));
-            let batch = inputs[side].select(orders[side].by_ref().take(size));
-            let keys = encode(&batch, &slow).0.values;
-            if !queues[side].is_empty() {
-                let negatives = Vectors { width, values: queues[side].make_contiguous().concat() };
-                adam.step(&Contrast { batch, negatives }, &mut parameters);
-                slow.iter_mut().zip(&parameters).for_each(|(slow, fast)| *slow += (1.0 - MOMENTUM) * (fast - *slow));
-            }
-            queues[side].push_front(keys);
-            queues[side].truncate(QUEUED_BATCHES.min(inputs[side].len() / size - 1));
-            progress.advance(1);
-        }
-        let encoded = inputs.each_ref().map(|inputs| encode(inputs, &parameters).0);
-        Ok(mutual_best(
-            description,
-            &nearest_pairs(encoded.each_ref(), &description.sides.each_ref().map(chosen), scope),
-        ))
+        Self { vectors, attended }
+    }
+
+    fn batch(&self, nodes: &[u32]) -> Result<Batch> {
+        let slots = || nodes.iter().flat_map(|&node| (0..ATTENDED).map(move |at| self.attended[node].get(at)));
+        Ok(Batch {
+            own: tensor(self.vectors.select(nodes.iter().copied()))?,
+            attended: tensor(self.vectors.select(slots().map(|other| other.copied().unwrap_or(0))))?,
+            mask: matrix(slots().map(|other| if other.is_some() { 0.0 } else { -1e4 }).collect(), ATTENDED)?,
+        })
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::super::training::{assert_gradient, random_vectors};
+/// The attention's vectors for an entity and for a neighbour, and the output's matrices for the two.
+type Weights = [Tensor; 4];
 
-    #[test]
-    fn the_gradient_is_right() {
-        let contrast = super::Contrast { batch: random_vectors(5, 6, 1), negatives: random_vectors(20, 3, 2) };
-        assert_gradient(&contrast, &random_vectors(6, 3, 3).values);
+fn encode([for_own, for_neighbour, of_own, of_neighbours]: &Weights, batch: &Batch) -> Result<Tensor> {
+    let (count, width) = batch.own.dims2()?;
+    let scores = batch.attended.matmul(for_neighbour)?.reshape((count, ATTENDED))?;
+    let scores = leaky(&(scores.broadcast_add(&batch.own.matmul(for_own)?)? * ATTENTION_GAIN)?)?;
+    let attention = candle_nn::ops::softmax(&(scores + &batch.mask)?, 1)?.unsqueeze(1)?;
+    let around = attention.matmul(&batch.attended.reshape((count, ATTENDED, width))?)?.squeeze(1)?;
+    unit(&(batch.own.matmul(of_own)? + unit(&around)?.matmul(of_neighbours)?)?)
+}
+
+fn train(problem: &Problem<'_>, graphs: &[Graph; 2]) -> Result<Weights> {
+    let (width, random) = (graphs[LEFT].vectors.width, &mut Rng::with_seed(0));
+    let variables: [Var; 4] = [filled(width, 1, 0.0)?, filled(width, 1, 0.0)?, identity(width)?, identity(width)?];
+    let weights = variables.each_ref().map(|variable| variable.as_tensor().clone());
+    // The first update copies them, before any step has changed them.
+    let mut slow = weights.each_ref().map(Tensor::detach);
+    let mut orders = graphs.each_ref().map(|graph| {
+        let mut order = Vec::from_iter(0..graph.vectors.len() as u32);
+        random.shuffle(&mut order);
+        order.into_iter().cycle()
+    });
+    let mut queues = [VecDeque::new(), VecDeque::new()];
+    let loss = |step: usize| {
+        let (graph, order, queue) = (&graphs[step % 2], &mut orders[step % 2], &mut queues[step % 2]);
+        for (slow, fast) in slow.iter_mut().zip(&weights) {
+            *slow = ((&*slow * MOMENTUM)? + (fast.detach() * (1.0 - MOMENTUM))?)?;
+        }
+        // The queue holds less than the graph, so that no entity is its own negative.
+        let size = BATCH.min(graph.vectors.len().div_ceil(4));
+        let queued = QUEUED_BATCHES.min(graph.vectors.len() / size - 1).max(1);
+        let mut next_batch = || graph.batch(&Vec::from_iter(order.by_ref().take(size)));
+        while queue.len() < queued {
+            queue.push_back(encode(&slow, &next_batch()?)?);
+        }
+        let batch = next_batch()?;
+        let (queries, keys) = ((encode(&weights, &batch)? / TEMPERATURE)?, encode(&slow, &batch)?);
+        let negatives = Tensor::cat(queue.make_contiguous(), 0)?;
+        queue.pop_front();
+        queue.push_back(keys.clone());
+        // The unknown partner is taken to be the entity itself.
+        contrastive_loss(&(&queries * keys)?.sum_keepdim(1)?, &queries.matmul(&negatives.t()?)?)
+    };
+    SCHEDULE.or_none(problem.is_trained).train(variables.to_vec(), problem.progress, loss)?;
+    Ok(weights.each_ref().map(Tensor::detach))
+}
+
+pub(super) fn align(problem: &Problem<'_>) -> crate::Result<Vec<Ranked>> {
+    let (sides, Some([left, right])) = (&problem.description.sides, problem.text_vectors()?) else {
+        return Ok(Vec::new());
+    };
+    let graphs = [Graph::new(left, &sides[LEFT].neighbours()), Graph::new(right, &sides[RIGHT].neighbours())];
+    let weights = train(problem, &graphs)?;
+    let mut encoded = SIDES.map(|side| Vectors::zeros(0, graphs[side].vectors.width));
+    for (graph, encoded) in graphs.iter().zip(&mut encoded) {
+        for nodes in Vec::from_iter(0..graph.vectors.len() as u32).chunks(BATCH) {
+            encoded.values.extend(training::vectors(&encode(&weights, &graph.batch(nodes)?)?)?.values);
+        }
     }
+    Ok(mutual_best(problem.description, &problem.nearest_pairs(encoded.each_ref(), CANDIDATES)))
 }

@@ -282,6 +282,11 @@ impl Clustering {
         self.runs[graph].linking.job.description.sides[LEFT].label_of(iri)
     }
 
+    /// For each graph, the search for its own duplicates.
+    pub fn within_graphs(&self) -> impl Iterator<Item = &Linking> {
+        self.runs[..self.graphs].iter().map(|run| &run.linking)
+    }
+
     /// What the graphs call a link's source and target.
     pub fn labels(&self, link: &Link) -> [String; 2] {
         [&link.source, &link.target].map(|iri| {

@@ -1,5 +1,7 @@
 //! What is to be linked, and under which constraints.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -31,17 +33,26 @@ pub(crate) struct Job {
     pub scope: Scope,
     /// A link's confidence must be above this.
     pub threshold: f32,
+    pub part: Option<Part>,
     /// For each side, clusters that are known to be one thing each.
     duplicates: [Vec<Vec<u32>>; 2],
     /// The entities that the user chose are classes apart.
     classes: [Classes; 2],
 }
 
+/// Where a job is one partition of a larger one, what it knows of the others.
+pub(crate) struct Part {
+    /// How many left entities of the whole job each of its own stands for.
+    pub stands_for: f64,
+    /// The links of the last round. They are the only evidence for neighbours.
+    pub links: Vec<(Pair, f32)>,
+}
+
 /// The confidence of a tie, with rounding. A tie is never a link.
 const TIE: f64 = 0.5005;
 
 /// What a confidence must exceed.
-pub(super) fn threshold(min_confidence: f64) -> f32 {
+pub(crate) fn threshold(min_confidence: f64) -> f32 {
     (if (0.5..TIE).contains(&min_confidence) { TIE } else { (min_confidence - 1e-7).max(0.0) }) as f32
 }
 
@@ -91,6 +102,7 @@ impl Job {
             constraints,
             copies,
             threshold,
+            part: None,
             duplicates: Default::default(),
             classes,
         }
@@ -176,6 +188,15 @@ impl Job {
         SIDES.map(|side| self.classes[side].of_node[pair[side] as usize])
     }
 
+    /// How many of the `links` each class pair has, most first.
+    pub fn count_by_class_pair(&self, links: &[(Pair, f32)]) -> Vec<([u32; 2], usize)> {
+        let mut counts = BTreeMap::new();
+        links.iter().for_each(|&(pair, _)| *counts.entry(self.class_pair(pair)).or_default() += 1);
+        let mut counts = Vec::from_iter(counts);
+        counts.sort_by_key(|count| std::cmp::Reverse(count.1));
+        counts
+    }
+
     /// The pair that stands for this one.
     pub fn originals(&self, pair: Pair) -> Pair {
         let [left, right] = SIDES.map(|side| self.copies.original(side, pair[side]));
@@ -204,6 +225,7 @@ impl Job {
             strangers: strangers.outcomes(),
             classes: &self.classes,
             constraints: &self.constraints,
+            stands_for: self.part.as_ref().map_or(1.0, |part| part.stands_for),
         }
     }
 

@@ -57,7 +57,7 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
     let list = &graphs[1 - large];
     let selection = [&settings.source, &settings.target][large].clone();
     let is_looked_up = rows(list).is_some_and(|rows| is_worth_looking_up(rows, datasets[large].iri_count()))
-        && settings.method.aligner().is_none()
+        && !settings.method.is_published()
         && selection.class_properties() == Selection::default().class_properties();
     if !is_looked_up {
         return Ok(Narrowed {

@@ -31,7 +31,7 @@ use self::rounds::Ranking;
 use self::rules::Rules;
 use crate::embed::Encoder;
 use crate::index::{Description, Pair, Request, naming};
-use crate::methods::Ranked;
+use crate::methods::{Problem, Ranked};
 use crate::resolve::linkage::{Edge, Linkage};
 use crate::resolve::{Constraints, Resolution};
 use crate::score::Candidates;
@@ -41,7 +41,7 @@ use crate::{Cardinality, Dataset, Graph, LinkSet, Progress, Result, Silent};
 /// Whether the source is the matcher's right side. The smaller graph goes left, so swapping them changes nothing.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Orientation {
-    is_swapped: bool,
+    pub is_swapped: bool,
 }
 
 impl Orientation {
@@ -222,8 +222,7 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
     let known = rules::known_links(graphs, &seeds);
     let (description, orientation) = describe_for(&task, graphs, settings, &known)?;
     let rules = Rules::new(&description, settings, orientation)?;
-    let constraints =
-        Constraints { partners: orientation.turn(settings.cardinality.partners()), verdicts: Default::default() };
+    let constraints = Constraints::new(orientation.turn(settings.cardinality.partners()));
     let mut job = Job::new(description, orientation, rules, constraints, settings.min_confidence);
     let mut index = None;
     match task {
@@ -238,16 +237,15 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
     let strays = rules::bind(&mut job, orientation, &known);
     let encoder = Encoder::new(&settings.model, progress);
     let embedder = encoder.as_ref().map(|encoder| encoder as &dyn Embedder);
-    let (learner, ranking) = match settings.method.aligner() {
-        None if is_reflexive => {
-            let (learner, ranking) = duplicates::run(&mut job, &clock);
-            (Some(learner), ranking)
-        }
-        None => rounds::run(&mut job, embedder, &clock).map(|(learner, ranking)| (Some(learner), ranking))?,
-        Some(aligner) => {
-            clock.begin("align");
-            (None, published_ranking(&job, aligner.align(&job.description, &job.scope, embedder, progress)?))
-        }
+    let (learner, ranking) = if settings.method.is_published() {
+        clock.begin("align");
+        let (description, scope, seeds) = (&job.description, &job.scope, job.constraints.links());
+        let problem = Problem { description, scope, seeds, embedder, is_trained: !settings.untrained, progress };
+        (None, published_ranking(&job, settings.method.align(&problem)?))
+    } else {
+        let (learner, ranking) =
+            if is_reflexive { duplicates::run(&mut job, &clock) } else { rounds::run(&mut job, embedder, &clock)? };
+        (Some(learner), ranking)
     };
     index.iter().try_for_each(crate::Index::check_counts)?;
     let texts = encoder.map(|encoder| encoder.counts()).unwrap_or_default();

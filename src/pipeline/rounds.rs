@@ -25,13 +25,14 @@ const MAX_ROUNDS: usize = 20;
 /// Iterations of expectation-maximisation: from the priors, and after each change of the neighbours.
 const FIRST_ITERATIONS: usize = 12;
 const ITERATIONS_PER_ROUND: usize = 4;
+const FITS_OF_A_PARTITION: usize = 6;
 /// The log-odds that a pair gains as evidence for its neighbours.
 const HOPE: f32 = 5.0;
 const ROUNDS_BEFORE_MODEL: usize = 2;
 /// The links have settled when a round changes less than this share of them.
 const SETTLED: f32 = 0.005;
 /// From this probability up, a hopeful link is evidence for its neighbours.
-const MIN_EVIDENCE: f32 = 0.3;
+const MIN_EVIDENCE: f32 = 0.2;
 /// From this probability up, a link teaches which properties say the same.
 pub(crate) const SURE: f32 = 0.8;
 /// Each entity keeps this many candidates from one round to the next.
@@ -138,13 +139,14 @@ pub(crate) struct Checkpoint {
 }
 
 /// Links with our own method.
-pub(super) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<'_>) -> Result<(Learner, Ranking)> {
+pub(crate) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<'_>) -> Result<(Learner, Ranking)> {
     clock.begin("propose");
     job.merge_copies(&Pairing::default());
     let (scorer, mut pairs) =
         Scorer::new(&job.description, &job.copies, &job.scope, job.rules.signals, job.given_pairing.clone());
     let (mut learner, mut ranking) = (Learner::new(scorer), Ranking::default());
-    pairs.extend(learner.follow(job, &ranking.links(job, 0.5)));
+    let known = job.part.as_ref().map_or_else(|| ranking.links(job, 0.5), |part| part.links.clone());
+    pairs.extend(learner.follow(job, &known));
     learner.start(job, &mut ranking, pairs, clock);
     learner.pair_again(job, &mut ranking, clock);
     let is_settled = learner.settle(job, &mut ranking, ROUNDS_BEFORE_MODEL, clock);
@@ -187,7 +189,10 @@ impl Learner {
 
     /// Makes `links` the evidence for their neighbours, and gives the pairs that they suggest.
     pub(super) fn follow(&mut self, job: &Job, links: &[(Pair, f32)]) -> Vec<Pair> {
-        let sure: Vec<Pair> = links.iter().filter(|link| link.1 >= SURE).map(|link| link.0).collect();
+        // A partition describes its neighbours only in part, so their links teach nothing about relations.
+        let is_described = |pair: Pair| job.part.is_none() || job.scope.admits(pair);
+        let sure =
+            Vec::from_iter(links.iter().filter(|link| link.1 >= SURE && is_described(link.0)).map(|link| link.0));
         self.scorer.follow_links(&job.description, &job.scope, links, &sure)
     }
 
@@ -317,6 +322,11 @@ impl Learner {
 
     /// Each round's links are the next round's evidence. Says whether they settled within this many rounds.
     fn settle(&mut self, job: &Job, ranking: &mut Ranking, rounds: usize, clock: &Clock<'_>) -> bool {
+        if job.part.is_some() {
+            // Its evidence stays as it is, but its model needs as many iterations as a whole job's gets.
+            (0..FITS_OF_A_PARTITION).for_each(|_| self.fit(job, ranking, ITERATIONS_PER_ROUND));
+            return true;
+        }
         if !job.description.has_edges() {
             return true;
         }

@@ -106,7 +106,7 @@ impl Filled {
 }
 
 /// The seeds, with the `owl:sameAs` and `owl:differentFrom` that the graphs state between their own entities.
-pub(super) fn known_links(graphs: [&Graph; 2], seeds: &LinkSet) -> LinkSet {
+pub(crate) fn known_links(graphs: [&Graph; 2], seeds: &LinkSet) -> LinkSet {
     let is_described =
         |side: usize, iri: &str| graphs[side].find_iri(iri).is_some_and(|id| !graphs[side].about(id).is_empty());
     let stated = |predicate: &str| -> Vec<Link> {
@@ -141,7 +141,7 @@ pub(super) fn bound(selection: &Selection, graph: &Graph) -> Selection {
 }
 
 /// Makes `known` the job's verdicts. Gives the links whose entities are not both in the graphs.
-pub(super) fn bind(job: &mut Job, orientation: Orientation, known: &LinkSet) -> Vec<Link> {
+pub(crate) fn bind(job: &mut Job, orientation: Orientation, known: &LinkSet) -> Vec<Link> {
     let mut strays = Vec::new();
     for (link, is_link) in known.links.iter().map(|link| (link, true)).chain(known.bans.iter().map(|ban| (ban, false)))
     {

@@ -1,18 +1,18 @@
 //! What a run learnt, by the IRIs of its properties and classes, to be used on other data.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
+use super::rounds::Learner;
 use super::{Linking, Orientation};
 use crate::index::{Description, PathName, Role, SIDES, Side};
 use crate::matcher::weights::{Learnt, LevelWeights};
 use crate::matcher::{ClassPair, Matcher, Scale};
 use crate::score::Scorer;
 use crate::score::pairing::{Attribute, GivenPairing};
-use crate::{Error, Result};
+use crate::{Error, Input, Result};
 
 const FORMAT: &str = "sameas matcher";
 const VERSION: u32 = 1;
@@ -104,7 +104,15 @@ impl SavedMatcher {
     /// # Errors
     /// If it cannot be read, is no matcher, or is from a later release.
     pub fn read(location: &str) -> Result<Self> {
-        let text = crate::read_text(location)?;
+        Self::read_from(&Input::new(location))
+    }
+
+    /// Like [`SavedMatcher::read`], for the first location of an input, which may be in memory.
+    ///
+    /// # Errors
+    /// As for [`SavedMatcher::read`].
+    pub fn read_from(input: &Input) -> Result<Self> {
+        let (location, text) = (input.location(), input.text()?);
         let malformed = |error: serde_json::Error| {
             let (position, message) = ((error.line() as u64, error.column() as u64), error.to_string());
             Error::syntax(
@@ -212,12 +220,7 @@ fn fields(job: &Job, scorer: &Scorer) -> Vec<Field> {
 impl Linking {
     /// How many links each class pair has, most first.
     pub(crate) fn linked_class_pairs(&self) -> Vec<(ClassPair, usize)> {
-        let mut counts: BTreeMap<ClassPair, usize> = BTreeMap::new();
-        let links = if self.job.description.is_reflexive { self.joins() } else { self.pairs() };
-        links.into_iter().for_each(|(pair, _)| *counts.entry(self.job.class_pair(pair)).or_default() += 1);
-        let mut counts = Vec::from_iter(counts);
-        counts.sort_by_key(|count| std::cmp::Reverse(count.1));
-        counts
+        self.job.count_by_class_pair(&if self.job.description.is_reflexive { self.joins() } else { self.pairs() })
     }
 
     /// What was learnt from the data and from the decisions so far.
@@ -225,10 +228,17 @@ impl Linking {
     /// # Errors
     /// If the links are those within one graph, or a published method made them.
     pub fn matcher(&self) -> Result<SavedMatcher> {
-        let (learner, job) = (self.learner()?, &self.job);
-        if job.description.is_reflexive {
+        let learner = self.learner()?;
+        if self.job.description.is_reflexive {
             return Err(needs_two_graphs());
         }
+        Ok(SavedMatcher::of(&self.job, learner, self.linked_class_pairs()))
+    }
+}
+
+impl SavedMatcher {
+    /// The `class_pairs` come with their numbers of links, most first.
+    pub(crate) fn of(job: &Job, learner: &Learner, class_pairs: Vec<(ClassPair, usize)>) -> Self {
         let weights = |classes: Option<ClassPair>, links: usize| {
             let [source, target] = classes.map(|classes| job.class_iris(classes)).unwrap_or_default();
             let (intercept, fields) = learner.matcher.learnt(classes);
@@ -240,10 +250,10 @@ impl Linking {
                 fields,
             }
         };
-        let class_pairs = self.linked_class_pairs().into_iter().take(MAX_CLASS_PAIRS);
+        let class_pairs = class_pairs.into_iter().take(MAX_CLASS_PAIRS);
         let (names, fields) =
             (Paths::of(&job.description, job.orientation, &learner.scorer.pairing.names), fields(job, &learner.scorer));
-        let source = self.sides()[0];
+        let source = job.orientation.turn(job.description.sides.each_ref())[0];
         let paths = (0..source.paths.len() as u32).filter(|&path| source.role(path) != Role::Relation);
         let is_paired = |path: &PathName| {
             fields.iter().flat_map(|field| &field.properties).chain([&names]).any(|paths| paths.source.contains(path))
@@ -252,7 +262,7 @@ impl Linking {
             paths.map(|path| source.path_name(path)).filter(|path| !is_paired(path)).collect();
         unpaired.sort_unstable();
         unpaired.dedup();
-        Ok(SavedMatcher {
+        Self {
             format: FORMAT.into(),
             version: VERSION,
             class_pairs: class_pairs.map(|(classes, links)| weights(Some(classes), links)).collect(),
@@ -260,7 +270,7 @@ impl Linking {
             names,
             fields,
             unpaired,
-        })
+        }
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Settings {
     pub min_confidence: f64,
     /// Our matcher, or a published one.
     pub method: Method,
+    /// Skips a published method's training, to measure what it adds.
+    pub untrained: bool,
     /// [`SIGNALS`] to do without, to measure what they add.
     pub without: Vec<String>,
     /// What an earlier run learnt. Then only the share of entities with a partner is learnt anew.
@@ -52,6 +54,7 @@ impl Default for Settings {
             cardinality: Cardinality::Auto,
             min_confidence: 0.5,
             method: Method::default(),
+            untrained: false,
             without: Vec::new(),
             matcher: None,
             examined: Vec::new(),
@@ -72,7 +75,10 @@ impl Settings {
             return Err(Error::Usage(format!("there is no signal {name}. The signals are: {}", SIGNALS.join(", "))));
         }
         if let Some(matcher) = &self.matcher {
-            self.method.aligner().map_or_else(|| matcher.check(), |_| Err(super::saved::needs_two_graphs()))?;
+            if self.method.is_published() { Err(super::saved::needs_two_graphs()) } else { matcher.check() }?;
+        }
+        if self.untrained && !self.method.is_trained() {
+            return Err(Error::Usage("this method has no training to skip".into()));
         }
         self.source.check()?;
         self.target.check()?;

@@ -47,6 +47,8 @@ pub struct Summary {
     pub texts_embedded: usize,
     /// How many more had their vector in the cache.
     pub texts_cached: usize,
+    /// How many texts were read as the mean of their token vectors, without the model's layers.
+    pub texts_as_token_vectors: usize,
     /// The scripts of the source's and the target's names, where they differ and the default model read them.
     pub distant_scripts: Option<[&'static str; 2]>,
     /// Largest first.
@@ -118,6 +120,7 @@ impl Linking {
             rounds: self.learner.as_ref().map_or(0, |learner| learner.rounds),
             texts_embedded: self.texts.embedded,
             texts_cached: self.texts.cached,
+            texts_as_token_vectors: self.texts.as_token_vectors,
             distant_scripts: distant_scripts(&job.description)
                 .filter(|_| self.settings.model.is_default() && self.texts.embedded + self.texts.cached > 0)
                 .map(|scripts| self.orientation.turn(scripts)),
@@ -276,6 +279,7 @@ impl fmt::Display for Summary {
             (self.stray_seeds, "Seeds kept although their entities are not both in the graphs"),
             (self.shared_iris, "IRIs in both graphs, which need no link"),
             (invalid_iris, "Invalid IRIs, which RDF output percent-encodes"),
+            (self.texts_as_token_vectors, "Texts that were read as token vectors"),
             (self.texts_cached, "Texts whose vectors were in the cache"),
         ];
         notes

@@ -8,10 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumMessage, IntoStaticStr};
 
-use crate::pair::{Pair, SIDES};
+use crate::pair::{Pair, RIGHT, SIDES};
 
 /// Two rivals are tied if both are this close to one half.
 const NEAR_TIE: f32 = 0.1;
+/// The odds of a link that is given.
+const CERTAIN: f64 = 1e14;
 
 /// How many partners an entity may have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, EnumIter, EnumMessage, IntoStaticStr)]
@@ -68,9 +70,24 @@ pub(crate) struct Constraints {
     pub partners: [Partners; 2],
     /// Whether each of these pairs is a link.
     pub verdicts: FxHashMap<Pair, bool>,
+    /// Right nodes, with the probability that each has a partner among entities that are not in this job.
+    pub taken_elsewhere: Vec<(u32, f32)>,
 }
 
 impl Constraints {
+    pub fn new(partners: [Partners; 2]) -> Self {
+        Self { partners, verdicts: FxHashMap::default(), taken_elsewhere: Vec::new() }
+    }
+
+    /// For each node with a link that is no candidate's to win, the odds of that link.
+    fn taken(&self) -> [Vec<(u32, f64)>; 2] {
+        let given = self.links();
+        let mut taken = SIDES.map(|side| Vec::from_iter(given.iter().map(|pair| (pair[side], CERTAIN))));
+        let odds = |probability: f64| (probability / (1.0 - probability).max(0.0)).min(CERTAIN);
+        taken[RIGHT].extend(self.taken_elsewhere.iter().map(|&(node, probability)| (node, odds(probability.into()))));
+        taken
+    }
+
     /// Where an entity may have one partner, keeps its likeliest link. Only links below one half can have rivals.
     pub fn keep_to_cardinality(&self, links: &mut Vec<(Pair, f32)>) {
         if !self.partners.contains(&Partners::One) {
@@ -147,7 +164,7 @@ pub(crate) fn resolve(
         .collect();
     let mut open = log_odds.clone();
     decided.iter().for_each(|&(index, _)| open[index] = f32::NEG_INFINITY);
-    let mut resolution = Resolution { log_odds, ..propagation::propagate(pairs, &open, further, &constraints.links()) };
+    let mut resolution = Resolution { log_odds, ..propagation::propagate(pairs, &open, further, &constraints.taken()) };
     for (index, _) in decided.into_iter().filter(|verdict| verdict.1) {
         (resolution.probabilities[index], resolution.free[index]) = (1.0, [1.0; 2]);
     }

@@ -10,7 +10,6 @@ const ITERATIONS: usize = 8;
 const NEGLIGIBLE: f32 = -7.0;
 /// Log-odds stay within 10 of this, so that an `f64` can still subtract one claim from their sum.
 const KNEE: f32 = 16.0;
-const CERTAIN: f64 = 1e14;
 
 /// Adds a pair's claim to the odds that a node has a link.
 fn add(demand: f64, claim: f64, openness: f64) -> f64 {
@@ -31,8 +30,13 @@ struct Contender {
     claims: [f64; 2],
 }
 
-/// `openness` is per node. The ends of the `given` links are taken.
-pub(super) fn propagate(pairs: &[Pair], log_odds: &[f32], openness: &[Vec<f32>; 2], given: &[Pair]) -> Resolution {
+/// `openness` is per node. The `taken` nodes have other links, at these odds.
+pub(super) fn propagate(
+    pairs: &[Pair],
+    log_odds: &[f32],
+    openness: &[Vec<f32>; 2],
+    taken: &[Vec<(u32, f64)>; 2],
+) -> Resolution {
     let contender = |(index, (&pair, &log_odds)): (usize, (&Pair, &f32))| {
         // Squeezed, not cut, so that the better of two very likely pairs still wins.
         let squeezed = if log_odds < KNEE { log_odds } else { KNEE + 10.0 * ((log_odds - KNEE) / 20.0).tanh() };
@@ -48,7 +52,7 @@ pub(super) fn propagate(pairs: &[Pair], log_odds: &[f32], openness: &[Vec<f32>; 
     let open = |side: usize, pair: Pair| f64::from(openness[side][pair[side] as usize]);
     let gather = |side: usize, contenders: &[Contender], demands: &mut [f64]| {
         demands.fill(0.0);
-        given.iter().for_each(|pair| demands[pair[side] as usize] = CERTAIN);
+        taken[side].iter().for_each(|&(node, odds)| demands[node as usize] = odds.max(demands[node as usize]));
         for &Contender { pair, claims, .. } in contenders {
             demands[pair[side] as usize] = add(demands[pair[side] as usize], claims[side], open(side, pair));
         }
@@ -123,7 +127,8 @@ mod tests {
     #[test]
     fn two_namesakes_a_side_get_the_odds_of_the_two_ways_to_pair_them() {
         let pairs = [[0, 0], [0, 1], [1, 0], [1, 1]];
-        let found = propagate(&pairs, &[12.5, 12.0, 12.0, 12.5], &[vec![0.0; 2], vec![0.0; 2]], &[]).probabilities;
+        let found = propagate(&pairs, &[12.5, 12.0, 12.0, 12.5], &[vec![0.0; 2], vec![0.0; 2]], &Default::default())
+            .probabilities;
         let straight = 1.0 / (1.0 + (-1.0_f32).exp());
         let exact = [straight, 1.0 - straight, 1.0 - straight, straight];
         assert!(found.iter().zip(exact).all(|(found, exact)| (found - exact).abs() < 0.01), "{found:?}");
@@ -149,7 +154,7 @@ mod tests {
                         * open[0].powi(further(0))
                         * open[1].powi(further(1))
                 };
-                let decision = propagate(&pairs, &log_odds, &open.map(|open| vec![open; 4]), &[]);
+                let decision = propagate(&pairs, &log_odds, &open.map(|open| vec![open; 4]), &Default::default());
                 for (index, probability) in decision.probabilities.into_iter().enumerate() {
                     let exact = (0..64).filter(|set| set >> index & 1 == 1).map(weight).sum::<f32>()
                         / (0..64).map(weight).sum::<f32>();

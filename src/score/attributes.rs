@@ -22,12 +22,17 @@ pub(crate) struct AttributeField {
 ///
 /// It is near 1 for the birthdays in a large register, and near 0 for identifiers. `holders` are those of each value.
 pub(crate) fn coincidences(holders: impl Iterator<Item = u32>) -> f32 {
-    let (mut once, mut twice) = (1.0, 0.0);
+    let (mut once, mut twice) = (0.0, 0.0);
     for count in holders {
         once += f32::from(count == 1);
         twice += f32::from(count == 2);
     }
-    f32::min(1.0, 2.0 * twice / once)
+    good_turing(once, twice)
+}
+
+/// The same from the numbers of values that are seen once and twice.
+pub(crate) fn good_turing(once: f32, twice: f32) -> f32 {
+    f32::min(1.0, 2.0 * twice / (once + 1.0))
 }
 
 impl AttributeField {

@@ -5,6 +5,7 @@ use super::linked::Linked;
 use super::relations::{Edges, Findings, Relations};
 use super::signal::{Signal, Signals};
 use crate::best::keep_best;
+use crate::index::whole::Counted;
 use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, Side, on_both_sides};
 use crate::matcher::Outcome;
 use crate::matcher::levels::GRADES;
@@ -58,7 +59,11 @@ fn space(
             }
         })
     });
-    Space::tf_idf(vectors, linked.links.len(), SLACK)
+    let in_whole = |(pair, _): &(Pair, f32)| {
+        SIDES.map(|at| description.holders_in_both(Counted::Neighbour.key(description.sides[at].iri(pair[at])))[at])
+    };
+    let holders = Vec::from_iter(linked.links.iter().filter(|_| description.is_partition()).map(in_whole));
+    Space::tf_idf_within(vectors, linked.links.len(), SLACK, 0, &holders)
 }
 
 impl Neighbours {

@@ -35,6 +35,12 @@ impl Edges {
             let side = &description.sides[at];
             let mut counts: FxHashMap<Edge, u32> = FxHashMap::default();
             side.edges.items().iter().for_each(|&edge| *counts.entry(edge).or_default() += 1);
+            if description.is_partition() {
+                let paths = side.path_keys();
+                for (&edge, count) in &mut counts {
+                    *count = description.holders_in_both(side.edge_key(&paths, edge))[at].max(*count);
+                }
+            }
             Rows::build(side.len(), |node, row| {
                 row.extend(
                     side.edges[node]

@@ -7,7 +7,7 @@ use super::signal::{Signal, Signals};
 use super::spelling::{self, Likeness};
 use super::synonyms::Synonyms;
 use crate::index::whole::Counted;
-use crate::index::{Copies, Description, Lexicon, RIGHT, SIDES};
+use crate::index::{Copies, Description, Lexicon, SIDES};
 use crate::matcher::levels::{NameLevel, WordsLevel};
 use crate::value::Form;
 use crate::value::text::is_number;
@@ -166,8 +166,9 @@ impl Aligner {
         }
         let word = |(id, mut holders): (usize, [u32; 2])| {
             let spelling = lexicon.spellings.get(id as u32);
-            if holders != [0, 0] {
-                holders[RIGHT] = description.holders_in_whole(|| Counted::Word.key(spelling)).max(holders[RIGHT]);
+            if holders != [0, 0] && description.whole.is_some() {
+                let in_whole = description.holders_in_both(Counted::Word.key(spelling));
+                holders = SIDES.map(|side| holders[side].max(in_whole[side]));
             }
             let letters =
                 spelling.bytes().filter(u8::is_ascii_lowercase).fold(0, |letters, byte| letters | 1 << (byte & 31));

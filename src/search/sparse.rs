@@ -18,6 +18,7 @@ const RESCORED: usize = 3;
 const ONE_SIDED_WEIGHT: f32 = 0.5;
 
 /// One unit vector per node. Terms that the other side lacks count in the length, and are then dropped.
+#[derive(Clone)]
 pub(crate) struct Space {
     pub vectors: [Rows<Entry>; 2],
     terms: usize,
@@ -39,19 +40,22 @@ impl Space {
         Self::tf_idf_within(vectors, terms, slack, 0, &[])
     }
 
-    /// The same where the right side is an excerpt. Its graph has `left_out` more nodes, and these `holders` of each term.
+    /// The same where the right side is an excerpt. Its graph has `left_out` more nodes.
+    /// The `holders` of each term are those in the whole graphs.
     pub fn tf_idf_within(
         mut vectors: [Rows<Entry>; 2],
         terms: usize,
         slack: f32,
         left_out: usize,
-        holders: &[u32],
+        holders: &[[u32; 2]],
     ) -> Self {
         let mut counts = vec![[0_u32; 2]; terms];
         for side in SIDES {
             vectors[side].items().iter().for_each(|&(term, _)| counts[term as usize][side] += 1);
         }
-        counts.iter_mut().zip(holders).for_each(|(count, &holders)| count[RIGHT] = count[RIGHT].max(holders));
+        for (count, holders) in counts.iter_mut().flatten().zip(holders.iter().flatten()) {
+            *count = (*count).max(*holders);
+        }
         let nodes = (vectors[LEFT].len() + vectors[RIGHT].len() + left_out) as f32;
         let idf = |[left, right]: [u32; 2]| (nodes / (left + right).max(1) as f32).ln_1p();
         // The sign says whether both sides have the term.

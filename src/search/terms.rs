@@ -56,7 +56,7 @@ impl Analysis {
 
     pub fn space(&self, description: &Description) -> Space {
         let terms = (self.terms)(description, description.whole.is_some());
-        let holders: Vec<u32> = terms.keys.iter().map(|&key| description.holders_in_whole(|| key)).collect();
+        let holders = Vec::from_iter(terms.keys.iter().map(|&key| description.holders_in_both(key)));
         let (vectors, count) = (self.of_entities(description, &terms), terms.count);
         drop(terms);
         Space::tf_idf_within(vectors, count, self.slack, description.left_out(), &holders)

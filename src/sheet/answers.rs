@@ -10,7 +10,7 @@ use crate::links::matched::{
     self, CONFIDENCE, DECIDED, Decision, ID, PREFIX, PROPOSED, RUNNER_UP_IDS, SEPARATOR, STATUS,
 };
 use crate::load::table::Cell;
-use crate::store::{iri, minted};
+use crate::store::minted;
 use crate::{Error, Explanation, Finding, Linking, PropertySetting, Result, Status};
 
 #[derive(Clone)]
@@ -46,8 +46,7 @@ impl From<&Explanation> for Candidate {
 impl Candidate {
     /// A row of a table is known by its own id.
     fn id(&self) -> String {
-        let is_row = self.iri.starts_with(minted::TABLE);
-        if is_row { crate::value::text::unescape(iri::local_name(&self.iri)).into_owned() } else { self.iri.clone() }
+        minted::id(&self.iri)
     }
 }
 

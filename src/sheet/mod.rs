@@ -138,8 +138,11 @@ impl Sheet {
 impl MatchedSheet {
     /// The run behind the sheet with the most rows.
     pub fn linking(&self) -> &Linking {
-        let longest = self.tables.iter().rev().max_by_key(|table| table.answers.len());
-        &longest.expect("a sheet has a table").linking
+        &self.tables[self.longest()].linking
+    }
+
+    fn longest(&self) -> usize {
+        (0..self.tables.len()).rev().max_by_key(|&table| self.tables[table].answers.len()).unwrap_or(0)
     }
 
     /// One for each sheet that was matched.

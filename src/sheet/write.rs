@@ -129,6 +129,18 @@ impl MatchedSheet {
         out.write_all(&self.new_workbook(&all).map_err(io::Error::other)?)
     }
 
+    /// The header and the rows below it, with the answers, of the sheet with the most rows.
+    pub fn rows(&self) -> Vec<Vec<String>> {
+        let (book, longest) = (&self.sheet.book, self.longest());
+        let (found, grid) = (&book.tables[longest], &book.grids[book.tables[longest].grid]);
+        let titles = grid.rows.iter().take_while(|row| Some(row.0) < found.table.header).count();
+        let rows = changed_rows(grid, &changes(grid, found, &self.tables[longest]), book.is_workbook);
+        let width = rows.iter().skip(titles).map(|row| row.1.len()).max().unwrap_or(0);
+        let texts =
+            |cells: &[Cell]| (found.margin..width).map(|at| cells.get(at).map(shown).unwrap_or_default()).collect();
+        rows.iter().skip(titles).map(|row| texts(&row.1)).collect()
+    }
+
     fn write_text(&self, format: SheetFormat, changes: &Changes, out: &mut dyn Write) -> io::Result<()> {
         let Sheet { book, bytes, .. } = &self.sheet;
         let (found, grid) = (&book.tables[0], &book.grids[book.tables[0].grid]);

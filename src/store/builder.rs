@@ -70,6 +70,11 @@ impl Batch {
         self.insert_terms([triple.subject.into(), triple.predicate.into(), triple.object]);
     }
 
+    /// Adds an IRI to the graph's terms, whether a triple has it or not.
+    pub fn mention(&mut self, iri: &str) {
+        intern(&mut self.terms, &super::encoded_iri(iri));
+    }
+
     pub fn insert_terms(&mut self, terms: [TermRef<'_>; 3]) {
         self.insert_in(terms, None);
     }

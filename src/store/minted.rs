@@ -13,6 +13,7 @@
 
 use std::collections::BTreeSet;
 
+use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
 
 use super::iri::{escape, local_name};
@@ -40,6 +41,15 @@ pub(crate) fn key(hashes: impl Iterator<Item = u64>) -> String {
 pub(crate) fn split(iri: &str) -> Option<(&str, &str)> {
     let is_keyed = iri.starts_with(TABLE) || iri.starts_with(GRAPH);
     Some(iri.split_at(iri.find('/').filter(|_| is_keyed)? + 1))
+}
+
+/// A row's own id, and any other IRI as it is.
+pub(crate) fn id(iri: &str) -> String {
+    if iri.starts_with(TABLE) {
+        percent_decode_str(local_name(iri)).decode_utf8_lossy().into_owned()
+    } else {
+        iri.into()
+    }
 }
 
 /// A header as the last part of a property's IRI: in lower case, and valid as a name in RDF/XML.

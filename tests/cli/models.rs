@@ -38,6 +38,37 @@ fn other_scripts_are_linked_by_meaning_and_only_changed_texts_are_read_again() {
 }
 
 #[test]
+fn the_layers_are_spared_where_token_vectors_gain_nothing() {
+    let lab = Lab::new();
+    // Beside 300 that both have, each graph's names are of words that the other lacks.
+    for (side, first) in [("a", 1_000_000), ("b", 9_000_000)] {
+        lab.people(side, 0..2000, |number, person| {
+            let foreign = [0, 1].map(|part| crate::world::word(first + 7919 * (2 * number as u64 + part))).join(" ");
+            format!(
+                ":name {:?} ; :motto {:?}",
+                if number < 300 { &person.name } else { &foreign },
+                if number < 300 { &person.motto } else { "" }
+            )
+        });
+    }
+    let summary = lab.json(&format!("link a.ttl b.ttl --model {} -o links.tsv", *MODEL));
+    assert!(summary["texts_as_token_vectors"].as_u64() > Some(3000) && summary["texts_embedded"] == 0, "{summary}");
+    assert_f1(&pairs(&lab.read("links.tsv")), &truth(0..300), 0.97);
+}
+
+#[test]
+fn names_in_two_scripts_are_told_of_a_stronger_model() {
+    let mut lab = Lab::new();
+    let cache = std::path::Path::new(&*MODEL).ancestors().nth(3).unwrap();
+    lab.variables = vec![("HF_HUB_CACHE", cache.display().to_string())];
+    lab.write("a.csv", "name\ndog\ncat\nhorse\n").write("b.csv", "name\nсобака\nкошка\nлошадь\n");
+    lab.write("c.csv", "name\nchien\nchat\ncheval\n");
+    let told = lab.ok("link b.csv a.csv").err;
+    assert!(told.contains("Cyrillic and Latin") && told.contains("LaBSE"), "{told}");
+    assert!(!lab.ok("link c.csv a.csv").err.contains("LaBSE"));
+}
+
+#[test]
 fn a_model_that_cannot_be_had_or_trusted_stops_the_run() {
     for (answer, cause) in [(404, "status 404"), (200, "SHA-256")] {
         let hub = Mock::start(move |_, _| (answer, Vec::new(), b"{}".to_vec()));
@@ -96,7 +127,7 @@ fn every_method_links_through_an_embeddings_server() {
         lab.read("source.nt").replace("#name", "#title").replace("#motto", "#p4").replace("#town", "#p3"),
     );
     lab.write("target.nt", lab.read("target.nt").replace("#p1", "#title"));
-    for method in ["sameas", "dlinker", "emgcn", "selfkg", "muse"] {
+    for method in ["sameas", "dlinker", "emgcn", "selfkg", "muse", "muse-distmult", "muse-conve", "muse-rgcn"] {
         let found = pairs(
             &lab.ok(&format!("link source.nt target.nt --method {method} --model {}/v1 --format tsv", server.address))
                 .out,
@@ -109,6 +140,40 @@ fn every_method_links_through_an_embeddings_server() {
     }
     let requests = server.requests.lock().unwrap();
     assert!(requests.iter().all(|asked| asked.url == "/v1/embeddings" && asked.headers.contains("bearer key")));
+}
+
+#[test]
+fn bert_int_learns_from_seeds_that_values_tell_namesakes_apart() {
+    let (lab, server) = (Lab::new(), embeddings_server(|_| ()));
+    for side in ["a", "b"] {
+        lab.people(side, 0..200, |number, person| {
+            format!(":name {:?} ; :motto {:?}", crate::world::Person::new(number / 4).name, person.motto)
+        });
+    }
+    lab.write("seeds.tsv", truth(0..60).iter().map(|(a, b)| format!("{a}\t{b}\n")).collect::<String>());
+    let job = format!("link a.ttl b.ttl --method bert-int --model {} --format tsv", server.address);
+    lab.fails(&job, 2, &["--seeds"]);
+    let right = |flags: &str| {
+        pairs(&lab.ok(&format!("{job} --seeds seeds.tsv {flags}")).out).intersection(&truth(60..200)).count()
+    };
+    let (before, after) = (right("--untrained"), right(""));
+    assert!(after >= 133 && after > before, "{before}, then {after}");
+}
+
+#[test]
+fn training_changes_the_ranking_and_the_number_of_threads_does_not() {
+    let (lab, server) = (Lab::new(), embeddings_server(|_| ()));
+    lab.world(120);
+    for method in ["emgcn", "selfkg", "muse-rgcn"] {
+        let ranking = |flags: &str| {
+            let job = format!("link source.nt target.nt --method {method} --model {} {flags}", server.address);
+            lab.ok(&format!("{job} -o links.tsv --candidates ranked.tsv"));
+            lab.read("ranked.tsv")
+        };
+        let trained = ranking("--threads 1");
+        assert!(trained == ranking("--threads 3") && trained != ranking("--untrained"), "{method}");
+    }
+    lab.fails("link source.nt target.nt --untrained", 2, &["no training"]);
 }
 
 #[test]

@@ -125,7 +125,7 @@ pub(in crate::load) fn read_graph(document: &Document, target: &mut Target<'_>) 
         let id_column = id_column(&name, &table, input.id_header().as_deref())?;
         check_rows(&name, &mut table, id_column, input, &mut target.skipped)?;
         let mut batch = Batch::new(target.builder.next_document());
-        namespaces.push(insert_rows(&table, id_column, input.base.as_deref(), &mut batch).0);
+        namespaces.push(insert_rows(&table, id_column, input.base.as_deref(), document.is_frame(), &mut batch).0);
         target.builder.append(batch);
     }
     Ok(namespaces)
@@ -137,7 +137,7 @@ pub(crate) fn row_graph(table: &Table, input: &Input) -> (Graph, Vec<String>) {
     let are_sound = |&at: &usize| check_rows("", &mut table.clone(), Some(at), &strict, &mut Vec::new()).is_ok();
     let id_column = id_column("", table, input.id_header().as_deref()).ok().flatten().filter(are_sound);
     let mut batch = Batch::new(1);
-    let (namespace, iris) = insert_rows(table, id_column, input.base.as_deref(), &mut batch);
+    let (namespace, iris) = insert_rows(table, id_column, input.base.as_deref(), false, &mut batch);
     (batch.finish().with_files(vec![GraphFile { url: String::new(), namespace, prefixes: Default::default() }]), iris)
 }
 
@@ -146,6 +146,7 @@ fn insert_rows(
     table: &Table,
     id_column: Option<usize>,
     base: Option<&str>,
+    is_frame: bool,
     batch: &mut Batch,
 ) -> (String, Vec<String>) {
     let base = base.map(|base| format!("{base}{}", if base.ends_with(['/', '#', ':']) { "" } else { "#" }));
@@ -155,9 +156,10 @@ fn insert_rows(
     let mut iris = Vec::new();
     let mut repeats: FxHashMap<u64, usize> = FxHashMap::default();
     for (row, hash) in table.rows.iter().zip(hashes) {
-        // A row with no id is known by its cells, and by how many equal rows came before it.
+        // A row of a file with no id is known by its cells, and by how many equal rows came before it.
         let id = match (id_column, *repeats.entry(hash).and_modify(|count| *count += 1).or_insert(1)) {
             (Some(_), _) => iri::escape(row.cell(id_column)).to_string(),
+            (None, _) if is_frame => (row.line - 2).to_string(),
             (None, 1) => minted::key([hash].into_iter()),
             (None, count) => format!("{}-{count}", minted::key([hash].into_iter())),
         };

@@ -3,7 +3,7 @@
 use super::cells::Rows;
 use super::entities::check_rows;
 use super::header::{self, Clues};
-use super::{Cell, Grid, ID_COLUMNS, Table, workbook};
+use super::{Cell, Grid, ID_COLUMNS, Row, Table, workbook};
 use crate::index::property_names::{Naming, is_name_part, naming};
 use crate::load::{Document, Syntax, xml};
 use crate::store::minted;
@@ -66,13 +66,35 @@ impl Book {
             check_rows(&found.name, &mut found.table, None, input, skipped)?;
             found.broken = skipped[before..].iter().map(|row| row.line).collect();
         }
-        if document.syntax != Syntax::Workbook {
+        if book.grids.is_empty() {
             let text = document.text_as(document.encoding)?;
             let rows = Rows::new(&text, book.tables[0].table.separator).verbatim().map_while(Result::ok);
             let rows = rows.map(|row| (row.line, row.cells.into_iter().map(Cell::String).collect())).collect();
             book.grids.push(Grid { name: "Sheet1".into(), is_hidden: false, rows });
         }
         Ok(book)
+    }
+
+    /// A frame has no titles and no doubt about its header. Its lines are the numbers of its rows.
+    fn of_frame(document: &Document, with_cells: bool) -> Result<Self> {
+        let text = document.text_as(None)?;
+        let rows = || (1..).zip(Rows::new(&text, Some(',')).verbatim().map_while(Result::ok));
+        let mut trimmed = rows().map(|(line, row)| Row {
+            line,
+            cells: row.cells.iter().map(|cell| cell.trim().replace("\r\n", "\n")).collect(),
+        });
+        let columns = trimmed.next().as_ref().map(super::column_names).unwrap_or_default();
+        let filled = trimmed.filter(|row| row.filled() > 0).collect();
+        let table = Table { separator: Some(','), columns, header: Some(1), rows: filled };
+        let grid = || {
+            let rows = rows().map(|(line, row)| (line, row.cells.into_iter().map(Cell::String).collect())).collect();
+            Grid { name: "Sheet1".into(), is_hidden: false, rows }
+        };
+        Ok(Self {
+            is_workbook: false,
+            grids: Vec::from_iter(with_cells.then(grid)),
+            tables: vec![Found { name: document.name.clone(), grid: 0, margin: 0, table, broken: Vec::new() }],
+        })
     }
 
     /// Of several sheets, those with a column that `is_wanted` are taken, or else the longest.
@@ -84,6 +106,9 @@ impl Book {
         skipped: &mut Vec<Skipped>,
     ) -> Result<Self> {
         let file = &document.name;
+        if document.is_frame() {
+            return Self::of_frame(document, clues.is_list);
+        }
         if document.syntax != Syntax::Workbook {
             let text = document.text_as(document.encoding)?;
             xml::refuse_web_page(document, &text)?;
