@@ -1,6 +1,6 @@
 """Cost and F1 on a local cluster of two executor processes, beside one machine.
 
-python benches/spark.py PAIR... [--partitions 16] [--model none] [--kill] [--share 0.1]
+python benches/spark.py PAIR... [--partitions 8] [--model none] [--kill] [--share 0.1]
 
 A pair is a folder with source.nt.gz, target.nt.gz and reference.tsv.
 """
@@ -84,7 +84,7 @@ def measure(spark: SparkSession, pair: Path, options: argparse.Namespace, work: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("pairs", nargs="+", type=Path)
-    parser.add_argument("--partitions", type=int, default=16)
+    parser.add_argument("--partitions", type=int, default=8)
     parser.add_argument("--model")
     parser.add_argument("--kill", action="store_true", help="kill an executor while it scores")
     parser.add_argument(
@@ -94,7 +94,7 @@ def main() -> None:
     settings = {
         "spark.master": "local-cluster[2,1,3072]",
         "spark.executor.memory": "3g",
-        "spark.sql.shuffle.partitions": "8",
+        "spark.sql.shuffle.partitions": "4",
         "spark.driver.host": "127.0.0.1",
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "FATAL",

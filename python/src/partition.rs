@@ -128,21 +128,27 @@ impl From<Given<'_>> for Partition {
 }
 
 #[pyfunction]
-pub fn fit(py: Python<'_>, partition: Given<'_>) -> PyResult<String> {
+pub fn fit(py: Python<'_>, partition: Given<'_>) -> PyResult<(String, String)> {
     let partition = Partition::from(partition);
-    as_task(py, || partition.fit().map(|matcher| to_json(&matcher)))
+    as_task(py, || partition.fit().map(|(matcher, fitted)| (to_json(&matcher), to_json(&fitted))))
 }
 
 /// Log-odds, the chance of no twin, and the odds of a further partner for each end.
 type Evidence = [f32; 4];
 
 #[pyfunction]
-pub fn score(py: Python<'_>, partition: Given<'_>, matcher: &str) -> PyResult<Vec<([Vec<String>; 2], Evidence)>> {
+pub fn score(
+    py: Python<'_>,
+    partition: Given<'_>,
+    matcher: &str,
+    fitted: Option<&str>,
+) -> PyResult<Vec<([Vec<String>; 2], Evidence)>> {
     let (partition, matcher) = (Partition::from(partition), from_json::<SavedMatcher>(matcher)?);
+    let fitted = fitted.map(from_json).transpose()?;
     let row = |ScoredPair { ends, weighed: Weighed { log_odds, is_no_twin, further } }| {
         (ends, [log_odds, is_no_twin, further[0], further[1]])
     };
-    as_task(py, || Ok(partition.score(matcher)?.into_iter().map(row).collect()))
+    as_task(py, || Ok(partition.score(matcher, fitted)?.into_iter().map(row).collect()))
 }
 
 #[pyfunction]

@@ -51,7 +51,7 @@ struct LevelModel {
 type FieldModel = [LevelModel; MAX_LEVELS + 1];
 
 /// Log-odds of the same thing, against each way to be different.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 struct LogOdds {
     stranger: f32,
     look_alike: f32,

@@ -1,9 +1,11 @@
 //! The learnt weights as plain data, to be saved and to be used in another run.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::fit::against_twin;
-use super::{ClassPair, ClassPairModel, LevelModel, Matcher, Scale};
+use super::{ClassPair, ClassPairModel, LevelModel, LogOdds, Matcher, Scale};
 
 /// What is known of one comparison level.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -35,7 +37,37 @@ pub(crate) struct Learnt<'a> {
     pub fields: Vec<Option<&'a [LevelWeights]>>,
 }
 
+/// How far the classes overlap. Unlike the weights, that holds for one pair of graphs only. A class is known by a name.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Priors {
+    class_pairs: BTreeMap<String, BTreeMap<String, LogOdds>>,
+    other_classes: LogOdds,
+    further_partners: [BTreeMap<String, f32>; 2],
+}
+
 impl Matcher {
+    /// `names` are those of each side's classes.
+    pub fn priors(&self, names: &[Vec<String>; 2]) -> Priors {
+        let mut class_pairs: BTreeMap<String, BTreeMap<_, _>> = BTreeMap::new();
+        for (&[left, right], model) in &self.class_pairs {
+            let of_left = class_pairs.entry(names[0][left as usize].clone()).or_default();
+            of_left.insert(names[1][right as usize].clone(), model.prior);
+        }
+        let further = |side: usize| names[side].iter().cloned().zip(self.further_partners[side].clone()).collect();
+        Priors { class_pairs, other_classes: self.shared.prior, further_partners: [0, 1].map(further) }
+    }
+
+    pub fn take_priors(&mut self, priors: &Priors, names: &[Vec<String>; 2]) {
+        for (&[left, right], model) in &mut self.class_pairs {
+            let of_left = priors.class_pairs.get(&names[0][left as usize]);
+            model.prior =
+                *of_left.and_then(|known| known.get(&names[1][right as usize])).unwrap_or(&priors.other_classes);
+        }
+        self.further_partners = [0, 1].map(|side| {
+            names[side].iter().map(|name| priors.further_partners[side].get(name).copied().unwrap_or(0.0)).collect()
+        });
+    }
+
     /// The intercept against look-alikes, and each field's levels. With `None`, what all class pairs have in common.
     pub fn learnt(&self, classes: Option<ClassPair>) -> (f32, Vec<Vec<LevelWeights>>) {
         let model = classes.map_or(&self.shared, |classes| self.model(classes));

@@ -17,5 +17,5 @@ mod totals;
 pub use blocking::{BlockingKeys, MAX_BLOCK};
 pub use chunk::{Chunk, Counts};
 pub use descriptions::{Described, terms};
-pub use scoring::{Partition, ScoredPair, Weighed, resolve, threshold};
+pub use scoring::{Fitted, Partition, ScoredPair, Weighed, resolve, threshold};
 pub use totals::{Shape, Totals};

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{Described, Totals};
 use crate::embed::Encoder;
 use crate::index::{Description, LEFT, Pair, RIGHT, Request, SIDES};
+use crate::matcher::weights::Priors;
 use crate::pipeline::clock::Clock;
 use crate::pipeline::job::{self, Job, Part};
 use crate::pipeline::rounds::{self, Learner, Ranking};
@@ -39,6 +41,13 @@ pub struct Partition {
     pub model: EmbeddingModel,
 }
 
+/// What a fit found out about these two graphs, beside the matcher.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Fitted {
+    priors: Priors,
+    has_read_model: bool,
+}
+
 /// The evidence for a pair, before its rivals have their say.
 #[derive(Debug, Clone, Copy)]
 pub struct Weighed {
@@ -63,17 +72,22 @@ impl Partition {
     ///
     /// # Errors
     /// If the descriptions are no N-Triples, or the model cannot be had.
-    pub fn fit(&self) -> Result<SavedMatcher> {
-        let (job, learner, ranking) = self.run(None)?;
-        Ok(SavedMatcher::of(&job, &learner, job.count_by_class_pair(&ranking.links(&job, 0.5))))
+    pub fn fit(&self) -> Result<(SavedMatcher, Fitted)> {
+        let (job, learner, ranking) = self.run(None, None)?;
+        let class_pairs = job.count_by_class_pair(&ranking.links(&job, 0.5));
+        let fitted = Fitted {
+            priors: learner.matcher.priors(&job.class_names()),
+            has_read_model: learner.scorer.meaning.is_read(),
+        };
+        Ok((SavedMatcher::of(&job, &learner, class_pairs), fitted))
     }
 
-    /// The pairs that could be links.
+    /// The pairs that could be links. Without what was `fitted`, it learns for itself how many entities have a partner.
     ///
     /// # Errors
     /// As for [`Partition::fit`], or if the matcher is for another target.
-    pub fn score(&self, matcher: SavedMatcher) -> Result<Vec<ScoredPair>> {
-        let (job, learner, Ranking { candidates, resolution, .. }) = self.run(Some(matcher))?;
+    pub fn score(&self, matcher: SavedMatcher, fitted: Option<Fitted>) -> Result<Vec<ScoredPair>> {
+        let (job, learner, Ranking { candidates, resolution, .. }) = self.run(Some(matcher), fitted)?;
         let sides = &job.description.sides;
         let score = |(index, &pair): (usize, &Pair)| {
             let (classes, own) = (job.class_pair(pair), resolution.log_odds[index]);
@@ -110,7 +124,7 @@ impl Partition {
         Ok(description)
     }
 
-    fn run(&self, matcher: Option<SavedMatcher>) -> Result<(Job, Learner, Ranking)> {
+    fn run(&self, matcher: Option<SavedMatcher>, fitted: Option<Fitted>) -> Result<(Job, Learner, Ranking)> {
         let (description, orientation) = (self.describe()?, Orientation { is_swapped: self.is_swapped });
         let [left, right] = &description.sides;
         let find = |link: &(String, String, f32)| Some(([left.find(&link.0)?, right.find(&link.1)?], link.2));
@@ -128,10 +142,11 @@ impl Partition {
         let constraints =
             Constraints { taken_elsewhere: Vec::from_iter(taken_elsewhere), ..Constraints::new([Partners::Learnt; 2]) };
         let mut job = Job::new(description, orientation, rules, constraints, settings.min_confidence);
-        job.part = Some(Part { stands_for: self.stands_for, links });
+        let may_read = fitted.as_ref().is_none_or(|fitted| fitted.has_read_model);
+        job.part = Some(Part { stands_for: self.stands_for, links, priors: fitted.map(|fitted| fitted.priors) });
         job.take_given(matcher, &[])?;
         rules::bind(&mut job, orientation, &stated);
-        let encoder = Encoder::new(&self.model, &Silent);
+        let encoder = Encoder::new(&self.model, &Silent).filter(|_| may_read);
         let embedder = encoder.as_ref().map(|encoder| encoder as &dyn Embedder);
         let (learner, ranking) = rounds::run(&mut job, embedder, &Clock::new(&Silent))?;
         Ok((job, learner, ranking))

@@ -10,6 +10,7 @@ use super::saved::{self, Field};
 use super::{Orientation, SavedMatcher};
 use crate::Result;
 use crate::index::{Copies, Description, Distinctions, Kind, Pair, RIGHT, Role, SIDES, is_informative};
+use crate::matcher::weights::Priors;
 use crate::matcher::{Classes, Comparisons};
 use crate::resolve::{Constraints, Partners};
 use crate::score::Candidates;
@@ -46,6 +47,8 @@ pub(crate) struct Part {
     pub stands_for: f64,
     /// The links of the last round. They are the only evidence for neighbours.
     pub links: Vec<(Pair, f32)>,
+    /// Those of the sample that the matcher was fitted on. Under fixed weights, a partition's own would run away.
+    pub priors: Option<Priors>,
 }
 
 /// The confidence of a tie, with rounding. A tie is never a link.
@@ -182,6 +185,22 @@ impl Job {
     pub fn class_iris(&self, classes: [u32; 2]) -> [Option<&str>; 2] {
         let kinds = self.description.kinds(self.class_members(classes));
         self.orientation.turn(SIDES.map(|side| self.description.sides[side].kind_iri(kinds[side])))
+    }
+
+    /// For each side's classes, names that hold in all partitions.
+    pub fn class_names(&self) -> [Vec<String>; 2] {
+        SIDES.map(|at| {
+            let side = &self.description.sides[at];
+            let name = |&member: &u32| {
+                let (kind, sort) = (side.kinds[member as usize], side.sorts[member as usize]);
+                format!("{} {}", <&str>::from(sort.kind()), side.kind_iri(kind).unwrap_or_default())
+            };
+            self.classes[at].first_members.iter().map(name).collect()
+        })
+    }
+
+    pub fn sampled_priors(&self) -> Option<&Priors> {
+        self.part.as_ref()?.priors.as_ref()
     }
 
     pub fn class_pair(&self, pair: Pair) -> [u32; 2] {

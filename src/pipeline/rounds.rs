@@ -239,7 +239,11 @@ impl Learner {
         self.fit(job, ranking, if self.is_hopeful { ITERATIONS_PER_ROUND } else { FIRST_ITERATIONS });
     }
 
-    fn fit(&mut self, job: &Job, ranking: &mut Ranking, iterations: usize) {
+    fn fit(&mut self, job: &Job, ranking: &mut Ranking, mut iterations: usize) {
+        if let Some(priors) = job.sampled_priors() {
+            self.matcher.take_priors(priors, &job.class_names());
+            iterations = 0;
+        }
         ranking.resolution = self.matcher.fit(&job.comparisons(&ranking.candidates, &self.strangers), iterations);
         ranking.resolution.level_near_ties(&ranking.candidates.pairs);
     }
@@ -324,7 +328,8 @@ impl Learner {
     fn settle(&mut self, job: &Job, ranking: &mut Ranking, rounds: usize, clock: &Clock<'_>) -> bool {
         if job.part.is_some() {
             // Its evidence stays as it is, but its model needs as many iterations as a whole job's gets.
-            (0..FITS_OF_A_PARTITION).for_each(|_| self.fit(job, ranking, ITERATIONS_PER_ROUND));
+            let fits = if job.sampled_priors().is_some() { 0 } else { FITS_OF_A_PARTITION };
+            (0..fits).for_each(|_| self.fit(job, ranking, ITERATIONS_PER_ROUND));
             return true;
         }
         if !job.description.has_edges() {

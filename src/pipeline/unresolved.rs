@@ -2,6 +2,7 @@
 
 use super::job::Job;
 use super::rounds::Ranking;
+use crate::index::whole::Counted;
 use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, on_both_sides};
 use crate::value::text::is_number;
 
@@ -49,7 +50,12 @@ fn foreign_share(description: &Description, side: usize, nodes: &[u32]) -> f32 {
         .filter_map(|&node| description.sides[side].label_fact(node))
         .flat_map(|name| &lexicon.words[name.value]);
     let words = words.filter(|&&word| !is_number(lexicon.spellings.get(word)));
-    words.clone().filter(|&&word| !is_known[word as usize]).count() as f32 / words.count().max(1) as f32
+    let is_elsewhere = |word: u32| {
+        description.is_partition()
+            && description.holders_in_both(Counted::Word.key(lexicon.spellings.get(word)))[1 - side] > 0
+    };
+    words.clone().filter(|&&word| !is_known[word as usize] && !is_elsewhere(word)).count() as f32
+        / words.count().max(1) as f32
 }
 
 /// The entities that have text, and no link yet.
@@ -70,6 +76,9 @@ impl<'a> Open<'a> {
         for (pair, _) in &links {
             SIDES.into_iter().for_each(|side| is_open[side][pair[side] as usize] = false);
         }
+        for &(node, probability) in &job.constraints.taken_elsewhere {
+            is_open[RIGHT][node as usize] &= probability <= RESOLVED;
+        }
         let nodes = SIDES.map(|side| {
             let has_text = |&node: &u32| is_open[side][node as usize] && sides[side].texts(node).next().is_some();
             job.scope.nodes(side).filter(has_text).collect()
@@ -88,6 +97,10 @@ impl<'a> Open<'a> {
     /// A small graph lacks most words of a large one, whatever their languages. So a share counts by the other's size.
     fn are_foreign(&self) -> bool {
         let (description, sides) = (&self.job.description, &self.job.description.sides);
+        if description.is_partition() {
+            // Its right entities were chosen for the words that they share with the left.
+            return foreign_share(description, LEFT, &self.nodes[LEFT]) >= MIN_FOREIGN_SHARE;
+        }
         let weighted =
             on_both_sides(|side| foreign_share(description, side, &self.nodes[side]) * sides[1 - side].len() as f32);
         weighted[LEFT] + weighted[RIGHT] >= MIN_FOREIGN_SHARE * (sides[LEFT].len() + sides[RIGHT].len()) as f32
@@ -102,7 +115,9 @@ impl<'a> Open<'a> {
         let count = self.nodes[LEFT].len() + self.nodes[RIGHT].len();
         let are_few_and_unclear =
             count <= FEW_OPEN && self.unclear_among(&self.nodes) as f32 >= MIN_UNCLEAR_SHARE * count as f32;
-        self.fewest() > 0 && (are_few_and_unclear || self.are_foreign())
+        // A partition is given the model only if the sample read it.
+        let was_decided = self.job.sampled_priors().is_some();
+        self.fewest() > 0 && (was_decided || are_few_and_unclear || self.are_foreign())
     }
 
     /// Whether most entities are still open, and their words foreign to the other graph.
@@ -117,7 +132,10 @@ impl<'a> Open<'a> {
 
     /// The open entities, those with the best candidates first, and the ends of a sample of the links.
     pub fn reading(&self) -> Reading {
-        let sampled_links = if self.are_most() { usize::MAX } else { SAMPLED_LINKS };
+        // A partition reads its share of the sample. With more, having been read would speak for a link.
+        let stands_for = self.job.part.as_ref().map_or(1.0, |part| part.stands_for);
+        let sampled_links =
+            if self.are_most() { usize::MAX } else { (SAMPLED_LINKS as f64 / stands_for).ceil() as usize };
         let Ranking { candidates, resolution, .. } = self.ranking;
         let nodes = SIDES.map(|side| {
             let mut best = vec![f32::MIN; self.is_open[side].len()];

@@ -169,6 +169,10 @@ impl Meaning {
         nearest
     }
 
+    pub fn is_read(&self) -> bool {
+        !self.spaces.is_empty()
+    }
+
     pub(super) fn outcome(&self, pair: Pair, are_names_unlike: bool) -> Outcome {
         let Some(grades) = self.spaces.iter().filter_map(|space| space.grades(pair)).reduce(f32::max) else {
             return Outcome::MISSING;

@@ -74,6 +74,7 @@ impl Vectors {
         &self.values[index as usize * self.width..][..self.width]
     }
 
+    #[cfg(feature = "training")]
     pub fn row_mut(&mut self, index: u32) -> &mut [f32] {
         &mut self.values[index as usize * self.width..][..self.width]
     }

@@ -63,6 +63,8 @@ class Scorer:
         self._partitions = partitions or max(MIN_PARTITIONS, math.ceil(left_entities / LEFT_ENTITIES_PER_PARTITION))
         self._sampled_share = min(1.0, max(1 / self._partitions, MIN_SAMPLE / left_entities))
         self.largest_partition = 0
+        # How far the classes overlap, by the last fit.
+        self._fitted: str | None = None
 
     def _assigned(self, frame: DataFrame, left_id: str) -> DataFrame:
         """A sampled entity is in its own partition too."""
@@ -125,16 +127,18 @@ class Scorer:
 
     def fit(self, members: Members) -> Matcher:
         def fit(partition: Partition) -> pa.Table:
-            return pa.table({"matcher": [_native.fit(partition)]})
+            matcher, fitted = _native.fit(partition)
+            return pa.table({"matcher": [matcher], "fitted": [fitted]})
 
-        return Matcher(self._apply(members, True, fit, "matcher string").collect()[0][0])
+        matcher, self._fitted = self._apply(members, True, fit, "matcher string, fitted string").collect()[0]
+        return Matcher(matcher)
 
     def score(self, members: Members, matcher: Matcher) -> DataFrame:
         """The pairs that could be links. `lefts` and `rights` start with an end's IRI, and go on with its copies."""
-        shared = self._workspace.spark.sparkContext.broadcast(matcher._json)
+        shared = self._workspace.spark.sparkContext.broadcast((matcher._json, self._fitted))
 
         def score(partition: Partition) -> pa.Table:
-            scored = _native.score(partition, shared.value)
+            scored = _native.score(partition, *shared.value)
             return _frames.of_rows([(*ends, *evidence) for ends, evidence in scored], SCORED)
 
         schema = "lefts array<string>, rights array<string>, " + ", ".join(f"{name} float" for name in EVIDENCE)
