@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from typing import Any, TypeVar
 
 from . import _frames, _native
@@ -69,5 +70,5 @@ class Command:
         return name
 
     def run(self, function: Callable[[list[str], dict[str, Content], Display], Found]) -> Found:
-        with Display(self._shows_progress) as display:
+        with closing(Display(self._shows_progress)) as display:
             return function([*self._flags, "--", *self._inputs], self._contents, display)

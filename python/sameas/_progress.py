@@ -30,11 +30,8 @@ class Display:
         self._bar.bar_format, self._bar.total, self._bar.n = layout, steps, done
         self._bar.set_description_str(stage)
 
-    def __enter__(self) -> "Display":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
         if self._notes:
-            warnings.warn("\n".join(self._notes[-10:]), stacklevel=4)
+            warnings.warn("\n".join(self._notes[-10:]), stacklevel=5)
