@@ -86,7 +86,7 @@ def test_the_links_are_as_good_as_one_machines_although_an_executor_dies(spark, 
 
     found, alone = pairs(linked.links.toArrow()), pairs(sameas.link(*files, model=None, kind="instance").to_arrow())
     assert killed and not killed[0].is_running()
-    assert f1(alone) > 0.97 and f1(found) >= f1(alone) - 0.01
+    assert f1(found) > 0.97 and f1(found) >= f1(alone) - 0.01
     assert copies <= found
     assert linked.entities == (1800 + 450 + 1, 1600 + 400 + 3)
     sizes = spark.read.parquet(*map(str, tmp_path.glob("*/*-partition"))).groupBy("partition").count()

@@ -169,7 +169,9 @@ impl<'a> Encoder<'a> {
 impl Drop for Encoder<'_> {
     /// A large tokenizer takes a tenth of a second to free, and the run need not wait for that.
     fn drop(&mut self) {
-        self.vocabulary.take().into_iter().for_each(|vocabulary| rayon::spawn(move || drop(vocabulary)));
+        if let Some(vocabulary) = self.vocabulary.take() {
+            _ = std::thread::Builder::new().spawn(move || drop(vocabulary));
+        }
     }
 }
 
