@@ -53,7 +53,7 @@ class Command:
 
     def _location(self, value: Any, role: str) -> str:
         if isinstance(value, str | os.PathLike):
-            return os.fsdecode(value)
+            return os.path.expanduser(value)
         name = f"{role} {'frame' if _frames.is_frame(value) else 'in memory'}"
         name += f" {len(self._contents) + 1}" if name in self._contents else ""
         if isinstance(value, InMemory):

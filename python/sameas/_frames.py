@@ -19,10 +19,11 @@ def is_frame(value: object) -> bool:
 
 
 def to_table(frame: Any) -> pa.Table:
+    # A series is a frame of one column.
+    frame = frame.to_frame() if hasattr(type(frame), "to_frame") else frame
     if not is_of(frame, "pandas"):
         # polars has string views, which few of Arrow's functions take.
         return frame.to_arrow() if is_of(frame, "polars") else pa.table(frame)
-    frame = frame.to_frame() if frame.ndim == 1 else frame
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame
     columns = [_of_series(series) for _, series in frame.items()]

@@ -18,11 +18,11 @@ class Index(InMemory):
     @classmethod
     def load(cls, path: Path) -> "Index":
         """Opens a saved index. Only what a job needs is read."""
-        return cls(_native.open_index(os.fspath(path)))
+        return cls(_native.open_index(os.path.expanduser(path)))
 
     def save(self, path: Path) -> None:
         """The name must end in `.index`."""
-        self._native.save(path)
+        self._native.save(os.path.expanduser(path))
 
     def _content(self) -> Content:
         return self._native
@@ -39,10 +39,10 @@ class Matcher(InMemory):
 
     @classmethod
     def load(cls, path: Path) -> "Matcher":
-        return cls(_native.read_matcher(os.fspath(path)))
+        return cls(_native.read_matcher(os.path.expanduser(path)))
 
     def save(self, path: Path) -> None:
-        _native.write_matcher(self._json, path)
+        _native.write_matcher(self._json, os.path.expanduser(path))
 
     def _content(self) -> Content:
         return "json", self._json.encode()

@@ -57,7 +57,7 @@ def test_rows_with_no_id_are_known_by_their_position(frames):
     staff.loc[2, "town"] = 7
     found = sameas.link(staff, register, model=None)
     assert ids(found) == {(str(number + 20), str(number)) for number in range(40)}
-    assert found.explain(25, 5)["target"]["label"] == staff.name[25]
+    assert found.explain(25, 5)["target"]["label"] == found.explain(25)["target"]["label"] == staff.name[25]
 
 
 def test_floats_and_lists_are_read_as_people_write_them():
@@ -82,6 +82,14 @@ def test_match_keeps_the_rows_their_types_and_their_index(frames, tmp_path):
         assert (matched.match_confidence > 0.5).all() and (matched.match_town == matched.town).all()
     result.write(tmp_path / "matched.csv")
     assert pd.read_csv(tmp_path / "matched.csv").match_id.dropna().to_list() == found.match_id.dropna().to_list()
+
+
+@pytest.mark.parametrize("series", [pd.Series, pl.Series])
+def test_a_series_is_a_sheet_and_a_tilde_is_the_home_folder(frames, tmp_path, monkeypatch, series):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    frames[1].to_csv(tmp_path / "register.csv", index=False)
+    found = sameas.match(series(frames[0].name[19:22].to_list()).rename("name"), "~/register.csv", model=None)
+    assert found.to_arrow()["match_id"].to_pylist() == [None, "r20", "r21"]
 
 
 def test_match_skips_the_titles_of_a_file():
