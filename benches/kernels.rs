@@ -9,6 +9,8 @@ use std::time::Instant;
 use sameas::{EmbeddingModel, Input, Precision, SentenceEncoder, Settings, Silent};
 
 const PEOPLE: usize = 20_000;
+/// As many as `encoder.py` gives onnxruntime.
+const RUNS: usize = 3;
 
 fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     let start = Instant::now();
@@ -22,8 +24,12 @@ fn encoder(model: &EmbeddingModel) -> sameas::Result<()> {
         let names = (0..).map(|number| world::Person::new(number).name);
         let texts: Vec<String> =
             names.filter(|name| encoder.tokens(name).is_ok_and(|tokens| tokens.len() == 8)).take(2000).collect();
-        let (vectors, seconds) = timed(|| encoder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>()));
-        println!("encoder, {precision:?}: {:.0} eight-token texts a second", vectors?.len() as f64 / seconds);
+        let mut best = 0.0_f64;
+        for _ in 0..RUNS {
+            let (vectors, seconds) = timed(|| encoder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>()));
+            best = best.max(vectors?.len() as f64 / seconds);
+        }
+        println!("encoder, {precision:?}: {best:.0} eight-token texts a second, in the best of {RUNS} runs");
     }
     Ok(())
 }

@@ -83,3 +83,17 @@ fn settings_survive_serialising_but_for_secrets() {
     assert_eq!(serde_json::to_string(&serde_json::from_str::<Settings>(&json).unwrap()).unwrap(), json);
     assert_eq!(serde_json::from_str::<Settings>("{}").unwrap().min_confidence, Settings::default().min_confidence);
 }
+
+#[test]
+fn the_method_lists_every_tuned_constant() {
+    let (modules, method) = (modules(), include_str!("../docs/method.md"));
+    for module in ["matcher", "resolve", "score", "search"] {
+        for definition in modules[module].split("const ").skip(1).filter_map(|rest| rest.split_once(" = ")) {
+            let Some((name, kind)) = definition.0.split_once(": ") else { continue };
+            let is_tuned = ["f32", "f64"].contains(&kind) || kind.starts_with("[f32");
+            // The recovery test draws its data by the last one.
+            let is_listed = method.contains(&format!("`{name}`")) || name == "LOOK_ALIKE_CHANCE";
+            assert!(!is_tuned || is_listed, "{name} of {module} is not in docs/method.md");
+        }
+    }
+}

@@ -127,9 +127,9 @@ impl Graph {
     }
 
     fn topic_cosines(&self, people: &[u32], others: &[u32]) -> Result<Tensor> {
-        let (mut cosines, mut scratch) = (vec![0.0; people.len() * others.len()], self.topics.scratch());
-        for (&person, row) in people.iter().zip(cosines.chunks_mut(others.len())) {
-            self.topics.score(&mut scratch, LEFT, person, others.iter().copied().zip(row));
+        let (mut cosines, mut scratch) = (Vec::new(), self.topics.scratch());
+        for &person in people {
+            cosines.extend(self.topics.cosines(&mut scratch, LEFT, person, others));
         }
         matrix(cosines, others.len())? * f64::from(COSINE_GAIN)
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::identities::Identities;
 use crate::index::hints::{Hint, hint};
 use crate::index::{Path, Role, SIDES, Side, View};
-use crate::search::{Entry, Space, merge_terms};
+use crate::search::{Entry, Space, SparseVectors, merge_terms};
 use crate::store::Rows;
 use crate::store::iri::local_name;
 use crate::value::Form;
@@ -168,7 +168,7 @@ impl Network {
             }
             merge_terms(ties, |a, b| a + b);
         });
-        let topics = Rows::build(works_of.len(), |person, words| {
+        let topics = SparseVectors::build(works_of.len(), |person, words| {
             own(person).for_each(|work| words.extend(work.words.iter().map(|&word| (word, recency(work).sqrt()))));
             merge_terms(words, f32::hypot);
         });

@@ -209,7 +209,7 @@ impl Ranker {
         found.filter(|(_, found)| !found.is_empty()).collect()
     }
 
-    fn features(&self, literature: &Literature, person: u32, scratch: &mut [f32]) -> Vec<(u32, [f32; FEATURES])> {
+    fn features(&self, literature: &Literature, person: u32, scratch: &mut [Entry]) -> Vec<(u32, [f32; FEATURES])> {
         let is_open = |other: u32| self.is_open(literature, person, other);
         let further = self
             .active

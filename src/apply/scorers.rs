@@ -55,7 +55,7 @@ pub(super) fn features(
     person: u32,
     further: impl Iterator<Item = u32>,
     is_open: impl Fn(u32) -> bool,
-    scratch: &mut [f32],
+    scratch: &mut [Entry],
 ) -> Vec<(u32, [f32; FEATURES])> {
     let mut shared: Vec<Entry> = paths(network, person).map(|(other, _, weight)| (other, weight)).collect();
     merge_terms(&mut shared, |a, b| a + b);
@@ -67,8 +67,7 @@ pub(super) fn features(
     others.sort_unstable();
     others.dedup();
     others.retain(|&other| is_open(other));
-    let mut topics = vec![0.0; others.len()];
-    network.topics.score(scratch, LEFT, person, others.iter().copied().zip(&mut topics));
+    let topics = network.topics.cosines(scratch, LEFT, person, &others);
     let features = |(other, topic): (u32, f32)| {
         let of =
             |entries: &[Entry]| entries.binary_search_by_key(&other, |entry| entry.0).map_or(0.0, |at| entries[at].1);

@@ -12,12 +12,13 @@ use super::linear::Linear;
 use super::recipe::{LANES, MAX_TOKENS, Network, Recipe, TOKENIZER, failed};
 use super::vocabulary::Vocabulary;
 use super::weights::Weights;
+use crate::store::Pool;
 use crate::vectors::Vectors;
 use crate::vectors::quantised::Scratch;
 use crate::{Progress, Result, Silent};
 
 /// Texts are packed into batches of about this many tokens, with no padding.
-const BATCH_TOKENS: usize = 256;
+const BATCH_TOKENS: usize = 192;
 
 /// How exactly the encoder computes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -151,8 +152,9 @@ impl SentenceEncoder {
             let totals = rest.iter().scan(0, |total, text| Some(std::mem::replace(total, *total + text.len())));
             batches.extend(rest.split_off(..totals.take_while(|&total| total < BATCH_TOKENS).count()));
         }
+        let pool = Pool::new(Workspace::default);
         let values = batches.into_par_iter().flat_map_iter(|texts| {
-            let vectors = Arch::new().dispatch(Forward { encoder: self, texts });
+            let vectors = pool.with(|workspace| Arch::new().dispatch(Forward { encoder: self, texts, workspace }));
             progress.advance(texts.len() as u64);
             vectors
         });
@@ -165,6 +167,15 @@ impl SentenceEncoder {
 struct Forward<'a> {
     encoder: &'a SentenceEncoder,
     texts: &'a [Vec<u32>],
+    workspace: &'a mut Workspace,
+}
+
+/// The large buffers of a batch, which the next one uses again.
+#[derive(Default)]
+struct Workspace {
+    projected: Vec<f32>,
+    wide: Vec<f32>,
+    scratch: Scratch,
 }
 
 impl WithSimd for Forward<'_> {
@@ -172,19 +183,18 @@ impl WithSimd for Forward<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> Vec<f32> {
-        let Self { encoder, texts } = self;
+        let Self { encoder, texts, workspace: Workspace { projected, wide, scratch } } = self;
         let Network { hidden_size: width, num_attention_heads: heads, layer_norm_eps: epsilon, .. } =
             encoder.vocabulary.recipe.network;
-        let (mut state, mut update, mut wide) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut state, mut update) = (Vec::new(), Vec::new());
         for text in texts {
             state.extend_from_slice(&encoder.positions[..text.len() * width]);
             text.iter().for_each(|&token| encoder.vocabulary.extend(&mut update, token));
         }
         add_and_normalise(&mut state, &update, &encoder.input_norm, epsilon);
-        let (mut projected, mut mixed) = (Vec::new(), vec![0.0; state.len()]);
-        let scratch = &mut Scratch::default();
+        let mut mixed = vec![0.0; state.len()];
         for layer in &encoder.layers {
-            layer.attention_in.apply(&state, &mut projected, scratch);
+            layer.attention_in.apply(&state, projected, scratch);
             let mut start = 0;
             for text in texts {
                 attend(
@@ -197,11 +207,8 @@ impl WithSimd for Forward<'_> {
             }
             layer.attention_out.apply(&mixed, &mut update, scratch);
             add_and_normalise(&mut state, &update, &layer.attention_norm, epsilon);
-            layer.expand.apply(&state, &mut wide, scratch);
-            for value in &mut wide {
-                *value = gelu(*value);
-            }
-            layer.contract.apply(&wide, &mut update, scratch);
+            layer.expand.apply_then(&state, wide, scratch, gelu);
+            layer.contract.apply(wide, &mut update, scratch);
             add_and_normalise(&mut state, &update, &layer.output_norm, epsilon);
         }
         let mut rest = &state[..];
@@ -250,10 +257,11 @@ fn attend(projected: &[f32], mixed: &mut [f32], width: usize, heads: usize) {
     let mut weights = [0.0; MAX_TOKENS];
     let weights = &mut weights[..tokens];
     for (at, out) in mixed.chunks_mut(size).enumerate() {
-        let part = |token: usize, which: usize| &projected[(3 * token + which) * width + at % heads * size..][..size];
+        let (own, head) = (at / heads, at % heads * size);
+        let part = |token: usize, which: usize| &projected[(3 * token + which) * width + head..][..size];
         let mut largest = f32::MIN;
         for (token, weight) in weights.iter_mut().enumerate() {
-            *weight = scale * sum_over(part(at / heads, 0), part(token, 1), |a, b| a * b);
+            *weight = scale * sum_over(part(own, 0), part(token, 1), |a, b| a * b);
             largest = largest.max(*weight);
         }
         let mut total = 0.0;
@@ -270,7 +278,7 @@ fn attend(projected: &[f32], mixed: &mut [f32], width: usize, heads: usize) {
                 }
             }
             for lane in 0..LANES {
-                out[lane] = sums[lane] / total;
+                out[lane] = sums[lane] * total.recip();
             }
         }
     }

@@ -29,9 +29,27 @@ impl Linear {
     /// `input` and `output` hold one row for each token.
     #[inline(always)]
     pub fn apply(&self, input: &[f32], output: &mut Vec<f32>, scratch: &mut Scratch) {
+        self.apply_then(input, output, scratch, |value| value);
+    }
+
+    /// The same, with an `activation` on each output.
+    #[inline(always)]
+    pub fn apply_then(
+        &self,
+        input: &[f32],
+        output: &mut Vec<f32>,
+        scratch: &mut Scratch,
+        activation: impl Fn(f32) -> f32,
+    ) {
         let outputs = self.bias.len();
         match &self.weights {
-            Matrix::Bytes(weights) => weights.multiply(input, output, scratch),
+            Matrix::Bytes(weights) => weights.multiply_then(
+                input,
+                output,
+                scratch,
+                #[inline(always)]
+                |row| self.finish(row, &activation),
+            ),
             Matrix::Floats(weights) => {
                 let inputs = weights.len() / outputs;
                 let tokens = input.len() / inputs;
@@ -44,12 +62,17 @@ impl Linear {
                     1.0,
                     Par::Seq,
                 );
+                for row in output.chunks_mut(outputs) {
+                    self.finish(row, &activation);
+                }
             }
         }
-        for row in output.chunks_mut(outputs) {
-            for (value, bias) in row.iter_mut().zip(&self.bias) {
-                *value += bias;
-            }
+    }
+
+    #[inline(always)]
+    fn finish(&self, row: &mut [f32], activation: &impl Fn(f32) -> f32) {
+        for (value, bias) in row.iter_mut().zip(&self.bias) {
+            *value = activation(*value + bias);
         }
     }
 }

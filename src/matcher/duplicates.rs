@@ -146,7 +146,7 @@ impl Matcher {
             let same: Vec<_> = (0..fields).map(same).collect();
             (
                 fitting.groups[group].0,
-                fitting.model(duplicates[group].prior(coefficients[0]), &same, coefficients.clone()),
+                fitting.model(duplicates[group].prior(coefficients[0]), &same, coefficients.clone(), 0.0),
             )
         };
         self.class_pairs = (0..fitting.groups.len()).map(model).collect();

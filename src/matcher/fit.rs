@@ -17,7 +17,7 @@ pub(super) const TWINS: f32 = 0.025;
 const FEW_LEFT: f32 = 0.1;
 /// A twin shares any one value at least half the time, so that says no more than this against it.
 const MAX_SHARED_BY_TWINS: f32 = std::f32::consts::LN_2;
-/// A conflict in up to this share of the links is put down to twins. Beyond that, the field is unreliable.
+/// A conflict in up to this share of the links are put down to twins. Beyond that, the field is unreliable.
 const TOLERATED_CONFLICTS: f64 = 0.05;
 /// m keeps this share of its prior, however many links there are.
 const PRIOR_SHARE: f64 = 0.1;
@@ -26,15 +26,15 @@ pub(super) const PSEUDO_LINKS: f64 = 0.3;
 /// The factor on the odds of a class pair where one of the classes has the name of a third.
 pub(super) const UNLIKE_CLASSES: f64 = 0.2;
 /// How much a pair counts as a look-alike although no link shows that it is one.
-const UNPROVEN: f32 = 0.05;
+const UNPROVEN: f32 = 0.1;
+/// The same for two terms with one label, which seldom differ.
+const UNPROVEN_BY_LABEL: f32 = 0.05;
 /// A pair with lower log-odds is too far from a link to learn anything from.
-pub(super) const UNTEACHABLE: f32 = -14.0;
+pub(crate) const UNTEACHABLE: f32 = -14.0;
 /// A rival with one free end may be a further partner. It counts half once this many are expected to have both taken.
 const PROVEN_RIVALS: f64 = 50.0;
-/// How fast rivals stop standing in for the best look-alike of an entity with no partner, as the overlap grows.
-const UNRIVALLED_DECAY: f32 = 1.25;
 /// Where two classes overlap in full, what is left over has fewer look-alikes than the rest, by this much in log-odds.
-const LEFT_OVER: f32 = 1.3;
+const LEFT_OVER: f32 = 1.7;
 /// At least this share of a class counts as having no partner, so that its last few are not forced together.
 const LEAST_FREE: f64 = 0.02;
 /// Further partners for each link: at first, at most, and at least where the user allows them.
@@ -89,6 +89,11 @@ impl Overlap {
         ((self.links + PSEUDO_LINKS) / (self.sizes[0].min(self.sizes[1]) + 1.0)).min(1.0)
     }
 
+    /// Entities with no partner have twins too. Where links are few, those may be most of what passes for one.
+    fn twins_per_link(self) -> f64 {
+        f64::from(TWINS) * (1.0 - self.share()) / self.share()
+    }
+
     fn prior(self, intercept: f32) -> LogOdds {
         let classes = if self.are_unlike { UNLIKE_CLASSES } else { 1.0 };
         // Both ends of a link are free of other partners. Those of most other pairs are not.
@@ -120,7 +125,7 @@ impl Matcher {
     pub fn new(scales: Vec<Scale>, data: &Comparisons<'_>) -> Self {
         let fitting = Fitting::new(&scales, data, None);
         let model = |overlap: Overlap| {
-            fitting.model(overlap.prior(0.0), &fitting.prior_same(), vec![0.0; fitting.layout.width])
+            fitting.model(overlap.prior(0.0), &fitting.prior_same(), vec![0.0; fitting.layout.width], 0.0)
         };
         let class_pairs = fitting
             .groups
@@ -153,6 +158,12 @@ impl Matcher {
             }
         }
         expected.resolution
+    }
+
+    /// Each pair's log-odds, if neither end has another partner.
+    pub fn log_odds(&self, data: &Comparisons<'_>) -> Vec<f32> {
+        let indexes = (0..data.pairs.len()).into_par_iter().with_min_len(PAIRS_PER_TASK);
+        indexes.map(|index| self.model(data.class_pair(index)).log_odds(data.row(index)).total()).collect()
     }
 
     fn expect(&self, data: &Comparisons<'_>) -> Expectation {
@@ -197,13 +208,13 @@ impl Matcher {
 
     /// Whether more than names was compared.
     fn is_beyond_names(&self, outcomes: &[Outcome]) -> bool {
+        let names = name_level(&self.scales, outcomes);
+        // Siblings, such as the songs of one album, have the same neighbours. So those count only beside a name.
+        let counts =
+            |scale: &Scale| !scale.reads_names() && (names.is_some() || !matches!(scale, Scale::Neighbours(_)));
         // A thesaurus files narrower terms as synonyms, so those are no sign that several partners are usual.
-        name_level(&self.scales, outcomes) != Some(NameLevel::SameSynonym as usize)
-            && self
-                .scales
-                .iter()
-                .zip(outcomes)
-                .any(|(scale, outcome)| !scale.reads_names() && outcome.split().is_some())
+        names != Some(NameLevel::SameSynonym as usize)
+            && self.scales.iter().zip(outcomes).any(|(scale, outcome)| counts(scale) && outcome.split().is_some())
     }
 }
 
@@ -317,13 +328,14 @@ impl<'a> Fitting<'a> {
                     overlaps[group].prior(coefficients[0]),
                     &(0..fields).map(same).collect::<Vec<_>>(),
                     coefficients,
+                    overlaps[group].twins_per_link(),
                 ),
             )
         };
         Matcher {
             scales: self.layout.scales.clone(),
             class_pairs: (0..self.groups.len()).into_par_iter().map(model).collect(),
-            shared: self.model(self.no_overlap().prior(shared[0]), &self.prior_same(), shared.clone()),
+            shared: self.model(self.no_overlap().prior(shared[0]), &self.prior_same(), shared.clone(), 0.0),
             further_partners,
             is_fixed: false,
         }
@@ -355,17 +367,23 @@ impl<'a> Fitting<'a> {
         let one_taken_weight = (PROVEN_RIVALS / (PROVEN_RIVALS + both_taken)) as f32;
         // An entity with no partner has a look-alike in first place, where a rival of a link is second at best.
         // The more entities have a partner, the less that tells of the others.
-        let unrivalled = (1.0 - overlap.share() as f32).powf(UNRIVALLED_DECAY);
+        let unrivalled = 1.0 - overlap.share() as f32;
         let links = overlap.links / self.data.stands_for;
         let stride = (links / SAMPLED_LINKS).max(1.0) as u32;
-        let add = |index: usize, examples: &mut Vec<Example>, [proven_sum, different_sum]: &mut [f64; 2]| {
-            let (probability, free) = (resolution.probabilities[index], resolution.free[index]);
+        // How far a pair counts as a look-alike, by how free its ends are.
+        let proven = |free: [f32; 2]| {
             let both = (1.0 - free[0]) * (1.0 - free[1]);
             let is_rival = both + one_taken_weight * (1.0 - free[0] * free[1] - both);
+            UNPROVEN + (1.0 - UNPROVEN) * is_rival
+        };
+        let add = |index: usize, examples: &mut Vec<Example>| {
+            let (probability, free) = (resolution.probabilities[index], resolution.free[index]);
             // That a vocabulary uses a label twice says little of a label that two vocabularies each use once.
-            let proven = if self.has_same_label(index) { UNPROVEN } else { UNPROVEN + (1.0 - UNPROVEN) * is_rival };
-            *proven_sum += f64::from(proven * (1.0 - probability));
-            *different_sum += f64::from(1.0 - probability);
+            let proven = match name_level(&self.layout.scales, self.data.row(index)) {
+                Some(level) if level <= NameLevel::SameLabel as usize => UNPROVEN_BY_LABEL,
+                Some(level) if level == NameLevel::SameSynonym as usize => UNPROVEN,
+                _ => proven(free),
+            };
             // A further partner counts as a look-alike, or further partners would vouch for each other without end.
             let alone = |side: usize| {
                 free[side]
@@ -390,16 +408,15 @@ impl<'a> Fitting<'a> {
             }
         };
         let of_chunk = |indexes: &[usize]| {
-            let (mut examples, mut sums) = (Vec::new(), [0.0; 2]);
+            let mut examples = Vec::new();
             let sampled = indexes.iter().filter(|&&index| is_sampled(self.data.pairs[index][0], stride));
-            sampled.for_each(|&index| add(index, &mut examples, &mut sums));
-            (examples, sums)
+            sampled.for_each(|&index| add(index, &mut examples));
+            examples
         };
-        let (examples, sums): (Vec<_>, Vec<_>) = indexes.par_chunks(PAIRS_PER_TASK).map(of_chunk).unzip();
-        let mut examples: Vec<Example> = examples.into_iter().flatten().collect();
-        let [proven_sum, different_sum] = [0, 1].map(|at| sums.iter().map(|sums| sums[at]).sum::<f64>());
+        let mut examples: Vec<Example> = indexes.par_chunks(PAIRS_PER_TASK).flat_map_iter(of_chunk).collect();
         // The examples hold only this share of all look-alikes.
-        let seen = (proven_sum + overlap.share()) / (different_sum + 1.0);
+        let seen =
+            f64::from(proven([0, 1].map(|side| (overlap.free[side] / (overlap.sizes[side] + 1.0)).min(1.0) as f32)));
         for example in &mut examples {
             example.as_link *= stride as f32;
             example.as_look_alike *= stride as f32;
@@ -407,23 +424,23 @@ impl<'a> Fitting<'a> {
         Examples { examples, offset: (overlap.share() / LOOK_ALIKES / seen).ln() as f32, links }
     }
 
-    fn has_same_label(&self, index: usize) -> bool {
-        name_level(&self.layout.scales, self.data.row(index))
-            .is_some_and(|level| level <= NameLevel::SameSynonym as usize)
-    }
-
-    pub fn model(&self, prior: LogOdds, same: &[Table], coefficients: Vec<f32>) -> ClassPairModel {
+    /// `twins` is the share of the links, beside the usual one, whose conflicts are put down to twins.
+    pub fn model(&self, prior: LogOdds, same: &[Table], coefficients: Vec<f32>, twins: f64) -> ClassPairModel {
         let field = |field: usize| {
             let (scale, levels) = (self.layout.scales[field], &self.layout.levels[field]);
             let (prior, weights) = (self.prior_of(field), self.layout.weights(&coefficients, field));
+            // Names differ in many ways, each of them rare, so their conflicts are counted together.
+            let is_counted_with =
+                |at: usize, other: usize| other == at || (scale == Scale::Name && levels[other].is_conflict);
+            let harmless = |at: usize| {
+                let conflicts: f64 =
+                    (0..levels.len()).filter(|&other| is_counted_with(at, other)).map(|other| same[field][other]).sum();
+                same[field][at] * (1.0 - (self.tolerated_conflicts + twins) / conflicts)
+            };
             let mut model = FieldModel::default();
             for (at, level) in levels.iter().enumerate() {
                 let chance = same[field][at] + PRIOR_SHARE * (prior[at] - same[field][at]);
-                let believed = if level.is_conflict {
-                    (same[field][at] - self.tolerated_conflicts).max(prior[at])
-                } else {
-                    chance
-                };
+                let believed = if level.is_conflict { harmless(at).max(prior[at]) } else { chance };
                 model[at] = LevelModel {
                     same: chance as f32,
                     stranger: self.strangers[field][at] as f32,

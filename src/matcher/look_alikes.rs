@@ -12,11 +12,10 @@ use super::{Outcome, Scale};
 
 /// The precision of the Gaussian prior on the weights. Labels that are the model's own must not let it stray ever
 /// further, so it grows with their number.
-const PRECISION: f64 = 0.3;
+const PRECISION: f64 = 1.5;
 const PRECISION_PER_LINK: f64 = 0.002;
 /// The intercept, and each coefficient of a graded scale, are held this many times more firmly.
-const INTERCEPT_FIRMNESS: f64 = 10.0;
-const GRADED_FIRMNESS: f64 = 3.0;
+const FIRMNESS: f64 = 3.0;
 /// A rival whose log-odds are lower teaches nothing more.
 const HOPELESS: f32 = -9.0;
 const EXAMPLES_PER_PART: usize = 2000;
@@ -84,9 +83,9 @@ impl Layout {
 
     fn precisions(&self, links: f64) -> Vec<f64> {
         let precision = PRECISION + PRECISION_PER_LINK * links;
-        let mut precisions = vec![precision * INTERCEPT_FIRMNESS];
+        let mut precisions = vec![precision * FIRMNESS];
         for (scale, levels) in self.scales.iter().zip(&self.levels) {
-            let firmness = if scale.is_graded() { GRADED_FIRMNESS } else { 1.0 };
+            let firmness = if scale.is_graded() { FIRMNESS } else { 1.0 };
             precisions.push(precision);
             precisions.extend(std::iter::repeat_n(precision * firmness, LEVELS - 1 + levels.len()));
         }

@@ -19,6 +19,7 @@ pub(crate) mod weights;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::comparisons::{ClassPair, Classes, Comparisons};
+pub(crate) use self::fit::UNTEACHABLE;
 use self::levels::MAX_LEVELS;
 pub(crate) use self::levels::Scale;
 pub(crate) use self::outcome::Outcome;

@@ -19,6 +19,9 @@ pub(crate) struct Level {
 /// The weight of a decisive conflict.
 pub(super) const DECISIVE: f32 = -5.0;
 
+/// Where names overlap, the grade of text or meaning that at first speaks neither for a pair nor against it.
+const OVERLAP_NEUTRAL_GRADE: f32 = 6.0;
+
 const fn level(label: &'static str, same: f32, stranger: f32, weight: f32) -> Level {
     Level { label, same, stranger, weight, is_conflict: false }
 }
@@ -35,16 +38,16 @@ const NAME: [Level; 22] = [
     level("equal, and others have it too", 0.1, 1e-5, 2.0),
     level("equal to an alias", 0.08, 1e-5, 1.0),
     level("a typing error apart", 0.07, 1e-5, 1.0),
-    level("a short form, another ending or a transliteration", 0.04, 1e-4, 0.0),
+    level("a short form, another ending or a transliteration", 0.04, 1e-4, 1.0),
     conflict("spelt alike", 0.01, 1e-4, -3.0),
     level("equal to a related synonym", 0.02, 1e-5, 0.0),
     level("one adds a little", 0.05, 1e-3, -2.0),
     level("mostly shared", 0.04, 1e-3, -2.0),
     level("one adds much", 0.04, 1e-3, -2.0),
     conflict("one term is narrower by its words", 0.01, 1e-3, DECISIVE),
-    level("one adds a number", 0.01, 1e-3, -3.0),
+    level("one adds a number", 0.01, 1e-3, -2.5),
     conflict("each has a word that the other lacks", 0.01, 1e-2, DECISIVE),
-    level("numbers differ", 0.01, 1e-3, -3.0),
+    level("numbers differ", 0.01, 1e-3, -2.5),
     level("partly shared", 0.03, 3e-2, -2.0),
     conflict("contrasting words", 0.002, 1e-3, DECISIVE),
     conflict("a number, sign or negation differs", 0.001, 1e-3, DECISIVE),
@@ -62,10 +65,10 @@ const WORDS: [Level; 6] = [
 ];
 
 const DATE: [Level; 6] = [
-    level("the same day", 0.45, 1e-4, 3.0),
-    level("agree as far as both go", 0.45, 2e-2, 2.0),
+    level("the same day", 0.45, 1e-4, 4.0),
+    level("agree as far as both go", 0.45, 2e-2, 2.5),
     level("a slip of the day apart", 0.04, 2e-3, 1.0),
-    conflict("a year or two apart", 0.04, 6e-2, -2.0),
+    conflict("a year or two apart", 0.04, 6e-2, -3.0),
     conflict("years apart", 0.01, 0.3, DECISIVE),
     conflict("decades apart", 0.001, 0.6, DECISIVE),
 ];
@@ -103,7 +106,7 @@ const COMPLETENESS: [Level; 2] =
     [level("more than names was compared", 0.5, 0.5, 0.0), level("one has none of the other's details", 0.5, 0.5, 0.0)];
 
 const CODES: [Level; 3] = [
-    level("a code that no other has", 0.6, 1e-4, 1.0),
+    level("a code that no other has", 0.6, 1e-4, 2.0),
     level("a common code", 0.2, 1e-2, -0.5),
     level("no code shared", 0.2, 1.0, -1.0),
 ];
@@ -123,6 +126,9 @@ impl Scale {
             Self::Text(Given::NamesAgree) | Self::Meaning(Given::NamesAgree) => graded(0.0, 0.0),
             Self::Codes(Given::NamesAgree) => CODES.map(|code| level(code.label, 1.0, 1.0, 0.0)).into(),
             Self::Codes(_) => CODES.into(),
+            // A shared part of a name makes a look-alike stand out too, and its meaning mostly repeats its words.
+            Self::Text(Given::NamesOverlap) => graded(1.1, OVERLAP_NEUTRAL_GRADE),
+            Self::Meaning(Given::NamesOverlap) => graded(0.6, OVERLAP_NEUTRAL_GRADE),
             Self::Text(_) | Self::Meaning(_) => graded(1.1, NEUTRAL_GRADE),
             Self::Neighbours(Given::NamesAgree) => graded(0.4, 2.0),
             Self::Neighbours(_) => graded(0.8, 2.5),

@@ -87,7 +87,6 @@ fn the_share_with_a_partner_is_recovered_where_partners_are_common() {
 }
 
 #[test]
-#[ignore = "a known fault: with few links to learn from, look-alikes that agree in every field pass for links"]
 fn the_share_with_a_partner_is_recovered_where_partners_are_rare() {
     [0.0, 0.02, 0.1].into_iter().for_each(assert_share_is_recovered);
 }

@@ -17,8 +17,6 @@ use crate::resolve::{Constraints, Partners};
 use crate::vectors::Embedder;
 use crate::{EmbeddingModel, LinkSet, Result, SavedMatcher, Selection, Settings, Silent};
 
-/// A pair with lower log-odds is no link, and no rival to one.
-const NEGLIGIBLE: f32 = -7.0;
 /// The log-odds of a link that a graph states.
 const STATED: f32 = 100.0;
 
@@ -93,7 +91,7 @@ impl Partition {
             let (classes, own) = (job.class_pair(pair), resolution.log_odds[index]);
             let (log_odds, is_no_twin) = match job.verdict(pair) {
                 Some(true) if sides[LEFT].is_candidate[pair[LEFT] as usize] => (STATED, 1.0),
-                None if own > NEGLIGIBLE => {
+                None if own > crate::resolve::LEAST_CONTENDING => {
                     (own, learner.matcher.weights(classes, candidates.outcomes_of(index)).is_no_twin)
                 }
                 _ => return None,

@@ -228,12 +228,15 @@ impl Job {
         self.copies.group(0, left).iter().flat_map(move |&left| rights.iter().map(move |&right| [left, right]))
     }
 
-    /// The pairs that may be linked, and the given links, which are learnt from.
-    pub fn admitted(&self, pairs: Vec<Pair>) -> Vec<Pair> {
+    /// The pairs that may be linked, and the given links, which are learnt from. Sorted, and each once.
+    pub fn admitted(&self, mut pairs: Vec<Pair>) -> Vec<Pair> {
         let is_allowed = |&pair: &Pair| self.scope.admits(pair) && self.rules.allow(&self.description, pair);
-        let mut pairs: Vec<Pair> = pairs.into_par_iter().filter(is_allowed).collect();
+        let mut are_allowed = pairs.par_iter().map(is_allowed).collect::<Vec<_>>().into_iter();
+        pairs.retain(|_| are_allowed.next() == Some(true));
         pairs.extend(self.constraints.links());
         pairs.iter_mut().filter(|pair| self.is_mirror(**pair)).for_each(|pair| pair.reverse());
+        pairs.par_sort_unstable();
+        pairs.dedup();
         pairs
     }
 

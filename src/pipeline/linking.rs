@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
-
 use super::Orientation;
 use super::job::Job;
 use super::properties::{PathPair, path_pairs};
+use super::retired::CANDIDATES_PER_SOURCE;
 use super::rounds::{Checkpoint, Learner, Ranking};
 use crate::embed::TextCounts;
 use crate::index::{Pair, SIDES, Side};
@@ -15,7 +14,6 @@ use crate::resolve::clusters::all_pairs;
 use crate::store::Rows;
 use crate::{Link, LinkSet, Origin, Result, Settings, Unbound};
 
-const CANDIDATES_PER_SOURCE: usize = 10;
 /// A pair that is no candidate any more ranks this far, in log-odds, below those that stayed.
 const RETIRED: f32 = 130.0;
 
@@ -71,11 +69,8 @@ impl Linking {
         let (job, ranking) = (&self.job, &self.ranking);
         let found =
             ranking.candidates.pairs.iter().enumerate().map(|(index, &pair)| (pair, ranking.final_log_odds(index)));
-        let retired = ranking.retired.iter().rev().filter(|(pair, _)| ranking.candidates.find(*pair).is_none());
-        let mut retired: Vec<(Pair, f32)> =
-            retired.map(|&(pair, log_odds)| (pair, log_odds.min(0.0) - RETIRED)).collect();
-        retired.par_sort_by_key(|retired| retired.0);
-        retired.dedup_by_key(|retired| retired.0);
+        let retired = ranking.retired.pairs(job).filter(|(pair, _)| ranking.candidates.find(*pair).is_none());
+        let retired = retired.map(|(pair, log_odds)| (pair, log_odds.min(0.0) - RETIRED));
         let mut all: Vec<(Pair, f32)> = job.constraints.links().into_iter().map(|pair| (pair, f32::MAX)).collect();
         for (originals, score) in found.chain(retired).filter(|&(pair, _)| job.verdict(pair) != Some(false)) {
             all.extend(

@@ -9,6 +9,7 @@ pub(crate) mod job;
 mod linking;
 pub(crate) mod looking_up;
 pub(crate) mod properties;
+mod retired;
 pub(crate) mod rounds;
 pub(crate) mod rules;
 pub(crate) mod saved;
@@ -280,6 +281,6 @@ fn published_ranking(job: &Job, mut ranked: Vec<Ranked>) -> Ranking {
         linkage: if job.description.is_reflexive { job.linkage(&edges()) } else { Linkage::default() },
         candidates: Candidates::uncompared(ranked.iter().map(|ranked| ranked.pair).collect()),
         resolution: Resolution { log_odds, probabilities, ..Resolution::default() },
-        retired: Vec::new(),
+        retired: retired::Retired::default(),
     }
 }

@@ -1,16 +1,17 @@
 //! Search, score, fit and resolve, until the links settle.
 
-use rayon::prelude::*;
+use std::mem::take;
 
 use super::clock::Clock;
 use super::job::Job;
 use super::properties::path_pairs;
+use super::retired::Retired;
 use super::unresolved::{Open, Reading};
 use crate::Result;
 use crate::index::scripts::distant_scripts;
-use crate::index::{Pair, RIGHT, SIDES, Sort};
-use crate::matcher::Matcher;
+use crate::index::{LEFT, Pair, RIGHT, SIDES, Sort};
 use crate::matcher::weights::Learnt;
+use crate::matcher::{Matcher, UNTEACHABLE};
 use crate::resolve::linkage::Linkage;
 use crate::resolve::{Resolution, resolve};
 use crate::score::meaning::Embedded;
@@ -41,6 +42,8 @@ const KEPT: usize = 4;
 const LEAST_RESOLVED: f32 = 1e-6;
 /// This many pairs are drawn at random, to see what strangers are like.
 const STRANGERS: usize = 3000;
+/// Up to this many pairs are all kept. More are compared in blocks, and the hopeless ones retire at once.
+const PAIRS_PER_BLOCK: usize = 1 << 20;
 /// Beyond this size a reviewer would wait for the neighbours, and only the weights are learnt again.
 const MAX_REVISED_PAIRS: usize = 200_000;
 
@@ -51,8 +54,7 @@ pub(crate) struct Ranking {
     pub resolution: Resolution,
     /// Within one graph, the clusters.
     pub linkage: Linkage,
-    /// Pairs that are candidates no longer, with their last log-odds, oldest first. They fill up the lists of the best ten.
-    pub retired: Vec<(Pair, f32)>,
+    pub retired: Retired,
 }
 
 impl Ranking {
@@ -161,7 +163,7 @@ pub(crate) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<
     Ok((learner, ranking))
 }
 
-/// Pairs in scope drawn at random, by a fixed seed.
+/// Pairs in scope drawn at random, by a fixed seed. Sorted.
 fn random_pairs(job: &Job) -> Vec<Pair> {
     let mut nodes = SIDES.map(|side| job.scope.nodes(side).collect::<Vec<_>>());
     if let Some(whole) = &job.description.whole {
@@ -170,11 +172,14 @@ fn random_pairs(job: &Job) -> Vec<Pair> {
     }
     let mut random = fastrand::Rng::with_seed(0);
     let mut draw = |side: usize| random.choice(&nodes[side]).copied();
-    (0..STRANGERS)
+    let mut pairs: Vec<Pair> = (0..STRANGERS)
         .map_while(|_| Some([draw(0)?, draw(1)?]))
         .filter(|&pair| job.scope.admits(pair))
         .map(|pair| job.originals(pair))
-        .collect()
+        .collect();
+    pairs.sort_unstable();
+    pairs.dedup();
+    pairs
 }
 
 impl Learner {
@@ -206,37 +211,78 @@ impl Learner {
         clock: &Clock<'_>,
     ) {
         clock.begin("compare");
-        let (earlier, nothing) = (std::mem::take(&mut ranking.candidates), Candidates::default());
-        ranking.candidates = Candidates::compare(
-            &job.description,
-            &self.scorer,
-            job.admitted(pairs),
-            if are_fields_new { &nothing } else { &earlier },
-        );
-        let is_no_candidate = |pair: &Pair| ranking.candidates.find(*pair).is_none();
-        let strangers = random_pairs(job).into_iter().filter(is_no_candidate).collect();
-        self.strangers = Candidates::compare(
-            &job.description,
-            &self.scorer,
-            strangers,
-            if are_fields_new { &nothing } else { &self.strangers },
-        );
-        let ranked = earlier.pairs.into_par_iter().zip(std::mem::take(&mut ranking.resolution).log_odds);
-        ranking.retired.par_extend(ranked.filter(|(pair, _)| is_no_candidate(pair)));
+        let pairs = job.admitted(pairs);
+        let (mut earlier, log_odds) = (take(&mut ranking.candidates), take(&mut ranking.resolution).log_odds);
+        let mut later = pairs.iter().peekable();
+        for (pair, log_odds) in earlier.pairs.iter().zip(log_odds) {
+            while later.next_if(|&later| later < pair).is_some() {}
+            if later.peek() != Some(&pair) {
+                ranking.retired.add(job, *pair, log_odds);
+            }
+        }
+        if are_fields_new {
+            (earlier, self.strangers) = Default::default();
+        }
+        let strangers = random_pairs(job).into_iter().filter(|pair| pairs.binary_search(pair).is_err()).collect();
+        self.strangers = Candidates::compare(&job.description, &self.scorer, strangers, &self.strangers);
+        ranking.candidates = if pairs.len() <= PAIRS_PER_BLOCK || job.description.is_reflexive {
+            Candidates::compare(&job.description, &self.scorer, pairs, &earlier)
+        } else {
+            self.compare_in_blocks(job, &pairs, (!are_fields_new).then_some(&earlier), &mut ranking.retired)
+        };
         clock.begin("learn");
+    }
+
+    /// Keeps each left entity's best pair, and those that are near enough to a link to teach something.
+    /// Without `earlier` candidates the fields are new, and the priors judge that.
+    fn compare_in_blocks(
+        &self,
+        job: &Job,
+        pairs: &[Pair],
+        earlier: Option<&Candidates>,
+        retired: &mut Retired,
+    ) -> Candidates {
+        let (mut kept, nothing) = (Candidates::default(), Candidates::default());
+        for block in pairs.chunks(PAIRS_PER_BLOCK) {
+            let block =
+                Candidates::compare(&job.description, &self.scorer, block.to_vec(), earlier.unwrap_or(&nothing));
+            let untaught = earlier.is_none().then(|| self.untaught_matcher(job, &block));
+            let log_odds =
+                untaught.as_ref().unwrap_or(&self.matcher).log_odds(&job.comparisons(&block, &self.strangers));
+            let mut start = 0;
+            for of_left in block.pairs.chunk_by(|a, b| a[LEFT] == b[LEFT]) {
+                let best = log_odds[start..][..of_left.len()].iter().copied().fold(f32::MIN, f32::max);
+                for (index, &pair) in (start..).zip(of_left) {
+                    if log_odds[index] >= best.min(UNTEACHABLE) || job.verdict(pair).is_some() {
+                        kept.push_from(&block, index);
+                    } else {
+                        retired.add(job, pair, log_odds[index]);
+                    }
+                }
+                start += of_left.len();
+            }
+        }
+        kept
     }
 
     /// Compares `pairs` afresh, and fits the matcher from its priors.
     fn start(&mut self, job: &Job, ranking: &mut Ranking, pairs: Vec<Pair>, clock: &Clock<'_>) {
+        self.scorer.forget_searches();
         self.compare(job, ranking, pairs, true, clock);
-        self.matcher = Matcher::new(self.scorer.scales(), &job.comparisons(&ranking.candidates, &self.strangers));
+        self.matcher = self.untaught_matcher(job, &ranking.candidates);
+        self.fit(job, ranking, if self.is_hopeful { ITERATIONS_PER_ROUND } else { FIRST_ITERATIONS });
+    }
+
+    /// The matcher before these `candidates` have taught it anything.
+    fn untaught_matcher(&self, job: &Job, candidates: &Candidates) -> Matcher {
+        let mut matcher = Matcher::new(self.scorer.scales(), &job.comparisons(candidates, &self.strangers));
         if let Some(saved) = &job.matcher {
-            saved.fix(&mut self.matcher, job, &self.scorer);
+            saved.fix(&mut matcher, job, &self.scorer);
         } else if job.description.whole.as_ref().is_some_and(|whole| whole.sample.is_empty()) {
             // One query, with no strangers beside it, teaches no weights.
-            self.matcher.fix(|_| Learnt { intercept: 0.0, fields: Vec::new() });
+            matcher.fix(|_| Learnt { intercept: 0.0, fields: Vec::new() });
         }
-        self.fit(job, ranking, if self.is_hopeful { ITERATIONS_PER_ROUND } else { FIRST_ITERATIONS });
+        matcher
     }
 
     fn fit(&mut self, job: &Job, ranking: &mut Ranking, mut iterations: usize) {

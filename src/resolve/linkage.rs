@@ -50,6 +50,8 @@ struct Between {
     count: u32,
     likeness: f32,
     no_twins: f32,
+    /// How many of them have a decisive conflict, and the sum of `no_twins` over those.
+    conflicts: (u32, f32),
     best: (f32, Pair),
 }
 
@@ -59,6 +61,7 @@ impl Between {
             count: 1,
             likeness: edge.likeness,
             no_twins: edge.no_twins,
+            conflicts: (u32::from(edge.no_twins < 0.0), edge.no_twins.min(0.0)),
             best: (edge.likeness * sigmoid(edge.no_twins), edge.pair),
         }
     }
@@ -67,6 +70,7 @@ impl Between {
         self.count += other.count;
         self.likeness += other.likeness;
         self.no_twins += other.no_twins;
+        self.conflicts = (self.conflicts.0 + other.conflicts.0, self.conflicts.1 + other.conflicts.1);
         self.best = if other.best > self.best { other.best } else { self.best };
     }
 
@@ -75,7 +79,10 @@ impl Between {
         let count = self.count as f32;
         let mean = self.likeness / count.max(possible.min(QUORUM) as f32);
         let supported = mean * count.powf(SUPPORT);
-        supported / (supported + (1.0 - mean).max(0.0)) * sigmoid(self.no_twins / count)
+        // A vague record conflicts with nothing, and must not outvote a conflict that half of the pairs have.
+        let (voters, no_twins) =
+            if 2 * self.conflicts.0 >= self.count { self.conflicts } else { (self.count, self.no_twins) };
+        supported / (supported + (1.0 - mean).max(0.0)) * sigmoid(no_twins / voters as f32)
     }
 }
 

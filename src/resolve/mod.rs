@@ -10,6 +10,8 @@ use strum::{EnumIter, EnumMessage, IntoStaticStr};
 
 use crate::pair::{Pair, RIGHT, SIDES};
 
+/// A pair with lower log-odds is no link, and takes nothing from its rivals.
+pub(crate) const LEAST_CONTENDING: f32 = -7.0;
 /// Two rivals are tied if both are this close to one half.
 const NEAR_TIE: f32 = 0.1;
 /// The odds of a link that is given.

@@ -2,12 +2,10 @@
 //!
 //! A set of links weighs the product of its pairs' odds, times an entity's openness for each partner past its first.
 
-use super::Resolution;
+use super::{LEAST_CONTENDING, Resolution};
 use crate::pair::{LEFT, Pair, RIGHT, SIDES};
 
 const ITERATIONS: usize = 8;
-/// Pairs with lower log-odds take nothing from their rivals.
-const NEGLIGIBLE: f32 = -7.0;
 /// Log-odds stay within 10 of this, so that an `f64` can still subtract one claim from their sum.
 const KNEE: f32 = 16.0;
 
@@ -40,7 +38,7 @@ pub(super) fn propagate(
     let contender = |(index, (&pair, &log_odds)): (usize, (&Pair, &f32))| {
         // Squeezed, not cut, so that the better of two very likely pairs still wins.
         let squeezed = if log_odds < KNEE { log_odds } else { KNEE + 10.0 * ((log_odds - KNEE) / 20.0).tanh() };
-        (log_odds > NEGLIGIBLE).then(|| f64::from(squeezed.exp())).map(|odds| Contender {
+        (log_odds > LEAST_CONTENDING).then(|| f64::from(squeezed.exp())).map(|odds| Contender {
             index: index as u32,
             pair,
             odds,
@@ -112,10 +110,11 @@ fn share_with_swaps(contenders: &[Contender], probabilities: &mut [f32], sizes: 
     for swaps in swaps.chunk_by(|a, b| a.0 == b.0) {
         let total = 1.0 + swaps.iter().map(|swap| swap.2).sum::<f64>();
         let link = probabilities[swaps[0].0 as usize];
-        probabilities[swaps[0].0 as usize] = link.min(total.recip() as f32);
+        let any_way = (link + swaps.iter().map(|swap| probabilities[swap.1 as usize]).sum::<f32>()).min(1.0);
+        probabilities[swaps[0].0 as usize] = link.min(any_way / total as f32);
         for &(_, crossed, odds) in swaps {
             let crossed = &mut probabilities[crossed as usize];
-            *crossed = crossed.max(link * (odds / total).min(0.5) as f32);
+            *crossed = crossed.max(any_way * (odds / total).min(0.5) as f32);
         }
     }
 }
@@ -132,6 +131,16 @@ mod tests {
         let straight = 1.0 / (1.0 + (-1.0_f32).exp());
         let exact = [straight, 1.0 - straight, 1.0 - straight, straight];
         assert!(found.iter().zip(exact).all(|(found, exact)| (found - exact).abs() < 0.01), "{found:?}");
+    }
+
+    #[test]
+    fn a_slight_lead_stays_slight_where_two_namesakes_may_also_have_no_partner() {
+        let (pairs, [straight, crossed]) = ([[0, 0], [0, 1], [1, 0], [1, 1]], [3.0_f32, 2.9]);
+        let log_odds = [straight, crossed, crossed, straight];
+        let found = propagate(&pairs, &log_odds, &[vec![0.0; 2], vec![0.0; 2]], &Default::default()).probabilities;
+        // Each way to pair them weighs its odds, with the other pair linked or not.
+        let [straight, crossed] = [straight, crossed].map(|log_odds| log_odds.exp() * (1.0 + log_odds.exp()));
+        assert!((found[1] / found[0] - crossed / straight).abs() < 0.01, "{found:?}");
     }
 
     /// Belief propagation is exact where the candidates form no cycle.

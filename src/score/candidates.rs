@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::{Scorer, neighbours_field, text};
 use crate::index::{Description, LEFT, Pair, RIGHT};
 use crate::matcher::Outcome;
+use crate::search::Entry;
 use crate::store::{Pool, Rows};
 
 /// A pair's number is its place in [`Candidates::pairs`].
@@ -26,10 +27,8 @@ pub(crate) struct Candidates {
 const PAIRS_PER_TASK: usize = 2048;
 
 impl Candidates {
-    /// Compares the `pairs`. What `earlier` holds is taken over, but for the neighbours. It must be by the same fields.
-    pub fn compare(description: &Description, scorer: &Scorer, mut pairs: Vec<Pair>, earlier: &Self) -> Self {
-        pairs.par_sort_unstable();
-        pairs.dedup();
+    /// Compares the sorted `pairs`. What `earlier` holds is taken over, but for the neighbours. It must be by the same fields.
+    pub fn compare(description: &Description, scorer: &Scorer, pairs: Vec<Pair>, earlier: &Self) -> Self {
         let width = scorer.width();
         let (mut outcomes, mut similarities) = (vec![Outcome::MISSING; pairs.len() * width], vec![0.0; pairs.len()]);
         let pool = Pool::new(|| {
@@ -65,7 +64,7 @@ impl Candidates {
         &self,
         description: &Description,
         scorer: &Scorer,
-        (text_scratch, neighbour_scratch): &mut (text::Scratch, Vec<f32>),
+        (text_scratch, neighbour_scratch): &mut (text::Scratch, Vec<Entry>),
         pairs: &[Pair],
         mut rows: Vec<(&mut [Outcome], &mut f32)>,
     ) {
@@ -92,6 +91,13 @@ impl Candidates {
                 outcomes[neighbours_field(outcomes)] = outcome;
             }
         }
+    }
+
+    /// Adds a pair of `other`, which must sort after these.
+    pub fn push_from(&mut self, other: &Self, index: usize) {
+        self.pairs.push(other.pairs[index]);
+        self.outcomes.extend_from_slice(other.outcomes_of(index));
+        self.similarities.push(other.similarities[index]);
     }
 
     /// Candidates that were not compared, such as those of a published method. They must be sorted.

@@ -20,7 +20,7 @@ impl Codes {
     /// Leaves out the attributes, which are compared already.
     pub fn new(description: &Description, copies: &Copies, pairing: &Pairing) -> Self {
         let lexicon = &description.lexicon;
-        let Terms { of_value, count, keys } = (CODES.terms)(description, description.whole.is_some());
+        let Terms { of_value, count, keys, .. } = (CODES.terms)(description, description.whole.is_some());
         let of_node = SIDES.map(|at| {
             let side = &description.sides[at];
             let is_read: Vec<bool> = (0..side.paths.len() as u32)
@@ -40,7 +40,7 @@ impl Codes {
                         }
                         Form::Number(year) if year < 1e4 => {}
                         _ if path.role.is_text() && path.view != View::NeighbourName => {
-                            row.extend(of_value[fact.value].iter().map(|code| (code.0, place)))
+                            row.extend(of_value[fact.value].iter().map(|&code| (code, place)))
                         }
                         _ => {}
                     }

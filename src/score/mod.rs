@@ -29,12 +29,13 @@ use self::codes::Codes;
 use self::linked::Linked;
 use self::meaning::Meaning;
 use self::names::Names;
-use self::neighbours::Neighbours;
+use self::neighbours::{Neighbours, Searched};
 use self::pairing::{Anchors, GivenPairing, Pairing, Schemas};
 use self::relations::Edges;
 use self::signal::{Signal, Signals};
 use self::text::TextField;
 use self::usage::Usage;
+use crate::index::scripts::distant_scripts;
 use crate::index::{Copies, Description, Fact, LEFT, Pair, RIGHT, SIDES};
 use crate::matcher::levels::{Given, NameLevel};
 use crate::matcher::{Outcome, Scale};
@@ -63,14 +64,52 @@ struct Search {
     offers: usize,
     /// Whether its cosine is part of the text field.
     is_text: bool,
+    applies: fn(&Description) -> bool,
 }
 
-const SEARCHES: [Search; 5] = [
-    Search { signal: Signal::Context, space: terms::context, offers: 4, is_text: true },
-    Search { signal: Signal::Words, space: |graphs| terms::WORDS.space(graphs), offers: 6, is_text: true },
-    Search { signal: Signal::Codes, space: |graphs| terms::CODES.space(graphs), offers: 2, is_text: false },
-    Search { signal: Signal::Spelling, space: |graphs| terms::SPELLING.space(graphs), offers: 4, is_text: true },
-    Search { signal: Signal::Values, space: |graphs| terms::VALUES.space(graphs), offers: 3, is_text: false },
+const SEARCHES: [Search; 6] = [
+    Search {
+        signal: Signal::Context,
+        space: terms::context,
+        offers: 4,
+        is_text: true,
+        applies: Description::has_edges,
+    },
+    Search {
+        signal: Signal::Words,
+        space: |graphs| terms::WORDS.space(graphs),
+        offers: 6,
+        is_text: true,
+        applies: |_| true,
+    },
+    Search {
+        signal: Signal::Codes,
+        space: |graphs| terms::CODES.space(graphs),
+        offers: 2,
+        is_text: false,
+        applies: |_| true,
+    },
+    Search {
+        signal: Signal::Spelling,
+        space: |graphs| terms::SPELLING.space(graphs),
+        offers: 4,
+        is_text: true,
+        applies: |_| true,
+    },
+    Search {
+        signal: Signal::Values,
+        space: |graphs| terms::VALUES.space(graphs),
+        offers: 3,
+        is_text: false,
+        applies: |_| true,
+    },
+    Search {
+        signal: Signal::Spelling,
+        space: terms::sounds,
+        offers: 3,
+        is_text: false,
+        applies: |graphs| distant_scripts(graphs).is_some(),
+    },
 ];
 
 /// All that comparing a pair needs, beside the two graphs.
@@ -86,6 +125,7 @@ pub(crate) struct Scorer {
     pub meaning: Meaning,
     edges: Edges,
     pub neighbours: Option<Neighbours>,
+    searched: Searched,
     pub usage: Usage,
 }
 
@@ -114,19 +154,22 @@ struct Found {
 
 impl Found {
     fn search(description: &Description, scope: &Scope, signals: Signals) -> Self {
-        let is_used = |search: &&Search| {
-            signals.uses(search.signal) && (search.signal != Signal::Context || description.has_edges())
-        };
+        let is_used = |search: &&Search| signals.uses(search.signal) && (search.applies)(description);
         let run = |search: &Search| {
             let space = (search.space)(description);
             let pairs = space.propose(scope, search.offers);
             (search.is_text.then_some(space), pairs)
         };
-        let (spaces, pairs): (Vec<_>, Vec<_>) = SEARCHES.par_iter().with_max_len(1).filter(is_used).map(run).unzip();
-        let mut pairs = pairs.concat();
+        let (spaces, pairs): (Vec<_>, Vec<_>) = if scope.is_large() {
+            SEARCHES.iter().filter(is_used).map(run).unzip()
+        } else {
+            SEARCHES.par_iter().with_max_len(1).filter(is_used).map(run).unzip()
+        };
+        let mut pairs: Vec<Pair> = pairs.into_iter().flatten().collect();
         pairs.iter_mut().filter(|_| description.is_reflexive).for_each(|pair| pair.sort_unstable());
         pairs.par_sort_unstable();
         pairs.dedup();
+        pairs.shrink_to_fit();
         let text = TextField::new(description, spaces.into_iter().flatten().collect(), signals);
         let rights = Rows::group(description.sides[LEFT].len(), pairs.iter().map(|&[left, right]| (left, right)));
         let cosines = Rows::build_with(
@@ -134,7 +177,7 @@ impl Found {
             || text.scratch(),
             |scratch, left, row| row.extend(text.cosines(scratch, left, &rights[left])),
         );
-        Self { text, pairs, cosines: cosines.items().to_vec() }
+        Self { text, pairs, cosines: cosines.into_items() }
     }
 }
 
@@ -211,12 +254,13 @@ impl Scorer {
             meaning: Meaning::default(),
             edges: Edges::new(description),
             neighbours: None,
+            searched: Searched::default(),
             usage: Usage::default(),
         };
-        let similarity = |(&pair, &cosine): (&Pair, &f32)| {
-            scorer.text.similarity(cosine, scorer.names.compare(description, pair).as_ref())
-        };
-        let similarities: Vec<f32> = pairs.par_iter().zip(&cosines).map(similarity).collect();
+        let mut similarities = cosines;
+        pairs.par_iter().zip(&mut similarities).for_each(|(&pair, cosine)| {
+            *cosine = scorer.text.similarity(*cosine, scorer.names.compare(description, pair).as_ref());
+        });
         let own_clusters = Vec::from_iter(0..description.sides[LEFT].len() as u32);
         scorer.text.measure_crowds(&pairs, &similarities, description.is_reflexive.then_some(&own_clusters));
         (scorer, pairs)
@@ -275,8 +319,15 @@ impl Scorer {
     ) -> Vec<Pair> {
         let linked = Linked::new(description, links.iter().copied());
         let has_neighbours = description.has_edges() && !linked.links.is_empty();
+        // The old ones go first, to make room.
+        self.neighbours = None;
         self.neighbours = has_neighbours.then(|| Neighbours::new(description, &self.edges, linked, sure, self.signals));
-        self.neighbours.as_ref().map(|neighbours| neighbours.propose(scope)).unwrap_or_default()
+        self.neighbours.as_ref().map(|neighbours| neighbours.propose(scope, &mut self.searched)).unwrap_or_default()
+    }
+
+    /// Lets every entity search by its neighbours again, as pairs that fell out may do better by new fields.
+    pub fn forget_searches(&mut self) {
+        self.searched = Searched::default();
     }
 
     pub fn scales(&self) -> Vec<Scale> {
@@ -303,14 +354,18 @@ impl Scorer {
         let level = names.as_ref().and_then(|names| names.level).filter(|_| self.signals.uses(Signal::Names));
         if let Some(names) = names.as_ref().filter(|_| level.is_some()) {
             outcomes[NAME] = self.names.outcome(description, names);
-        } else if names.is_none() && self.signals.uses(Signal::Names) && self.names.are_usual(description, pair) {
+        } else if names.is_none() && self.signals.uses(Signal::Names) && self.names.is_one_missing(description, pair) {
             outcomes[NAME] = Outcome::level(NameLevel::Nameless as u8);
         }
         let given = Given::of(level.map(|level| level as usize)) as usize;
         // Where names conflict, their other words would only hide that.
         if !matches!(level, Some(NameLevel::Contrast | NameLevel::Conflict)) {
             let is_translated = names.as_ref().is_some_and(|names| names.level.is_none());
-            outcomes[TEXT + given] = self.text.outcome(description, pair, similarity, is_translated);
+            let by_words = self.text.outcome(description, pair, similarity, is_translated);
+            let by_sound = names.as_ref().and_then(|names| text::by_sound(names.sound_chance?));
+            let is_better =
+                |by_sound: &Outcome| self.signals.uses(Signal::Spelling) && by_sound.split() > by_words.split();
+            outcomes[TEXT + given] = by_sound.filter(is_better).unwrap_or(by_words);
             outcomes[MEANING + given] = self.meaning.outcome(pair, level == Some(NameLevel::Unlike));
         }
         let codes = self.codes.compare(description, pair).filter(|_| self.signals.uses(Signal::Codes));
@@ -326,6 +381,11 @@ impl Scorer {
             outcomes[COMPLETENESS] = Outcome::level(is_bare.into());
         }
         let has_neighbours = |side: usize| !description.sides[side].edges[pair[side]].is_empty();
+        // Where no attribute says otherwise, a thing is not what qualifies its name, however much text that is.
+        if let Some(names) = names.as_ref().filter(|names| names.is_qualifier && level.is_some() && is_bare) {
+            outcomes[NAME] = names.at(NameLevel::Narrower);
+            outcomes[TEXT..CODES].fill(Outcome::MISSING);
+        }
         if let Some(names) = names.filter(|_| level.is_some() && is_bare && !SIDES.into_iter().all(has_neighbours)) {
             outcomes[NAME] = names.when_alone(description).unwrap_or(outcomes[NAME]);
         }
@@ -359,6 +419,10 @@ impl Scorer {
         let (signal, facts, level) = match (scale, &self.neighbours) {
             (Scale::Neighbours(_), Some(neighbours)) => return neighbours.detail(description, &self.edges, pair),
             (Scale::Name, _) => (Signal::Names, self.names.compare(description, pair).map(|names| names.facts), label),
+            (Scale::Text(_), _) if outcome.chance() > 0.0 => {
+                let facts = self.names.compare(description, pair).map(|names| names.facts);
+                (Signal::Spelling, facts, format!("the names sound alike by {grade}"))
+            }
             (Scale::Text(_), _) => {
                 (Signal::Words, None, format!("all their text stands out from other candidates by {grade}"))
             }

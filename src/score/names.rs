@@ -8,12 +8,13 @@ use super::synonyms::Synonyms;
 use super::words::{Aligner, Alignment};
 use crate::index::hints::{Hint, hint};
 use crate::index::whole::Counted;
-use crate::index::{Copies, Description, Fact, Kind, LEFT, Pair, Path, RIGHT, Role, SIDES, View};
+use crate::index::{Copies, Description, Fact, Kind, LEFT, Lexicon, Pair, Path, RIGHT, Role, SIDES, View};
 use crate::matcher::Outcome;
 use crate::matcher::levels::NameLevel;
 use crate::search::terms::trigrams;
 use crate::store::Rows;
-use crate::value::Form;
+use crate::value::text::normalise;
+use crate::value::{Form, sound};
 
 const MAX_NAMES: usize = 24;
 /// A name without its qualifier is compared only with one that has this share of its trigrams, as its plural does.
@@ -48,6 +49,8 @@ struct Name {
     /// The best that an equal name can be: `Equal`, `EqualAlias` or `EqualLoosely`.
     standing: NameLevel,
     is_unqualified: bool,
+    /// How many of its words stand before a qualifier in brackets. 0 if it has none.
+    head: u8,
     /// A bit for each language in which this is the entity's own name, by [`Side::languages`].
     languages: u32,
     /// A bit for each trigram, to pick the closest pair of names cheaply.
@@ -78,20 +81,34 @@ pub(crate) struct NameComparison {
     chance: f32,
     /// From 0 to 1: the share of the words that agree.
     pub cover: f32,
+    /// Whether one name is only the other's qualifier, as Chad is in "Government (Chad)".
+    pub is_qualifier: bool,
+    /// For names in two scripts, the chance that a stranger's sounds as alike.
+    pub sound_chance: Option<f32>,
     are_terms: bool,
 }
 
 impl NameComparison {
+    /// The outcome of names that are at another `level` than their words alone say.
+    pub fn at(&self, level: NameLevel) -> Outcome {
+        Outcome::level(level as u8).with_chance(self.chance)
+    }
+
     /// Where nothing but the names can be compared, a short name that is only partly shared is another name: Percy Bysshe
     /// Shelley is not Mary Shelley. `None` if the usual outcome stands.
     pub fn when_alone(&self, description: &Description) -> Option<Outcome> {
         let is_short = self.facts.iter().any(|fact| description.lexicon.words[fact.value].len() <= MAX_SHORT_NAME);
-        (is_short && self.level == Some(NameLevel::PartlyShared))
-            .then(|| Outcome::level(NameLevel::WordReplaced as u8).with_chance(self.chance))
+        (is_short && self.level == Some(NameLevel::PartlyShared)).then(|| self.at(NameLevel::WordReplaced))
     }
 }
 
 impl Name {
+    fn before_qualifier<'a>(&self, lexicon: &'a Lexicon) -> &'a str {
+        let key = lexicon.keys.get(self.fact.value);
+        let end = self.head.checked_sub(1).and_then(|last| key.match_indices(' ').nth(last.into()));
+        end.map_or(key, |(end, _)| &key[..end])
+    }
+
     fn is_alias(&self) -> bool {
         self.standing > NameLevel::Equal
     }
@@ -137,7 +154,14 @@ impl Names {
                     } else if names.len() < MAX_NAMES {
                         let is_unqualified = side.paths[fact.path as usize].view == View::Unqualified;
                         let sketch = sketch(keys.get(fact.value));
-                        names.push(Name { fact, standing, is_unqualified, languages, sketch });
+                        names.push(Name {
+                            fact,
+                            standing,
+                            is_unqualified,
+                            head: head(&side.written(&fact)),
+                            languages,
+                            sketch,
+                        });
                     }
                 }
             })
@@ -181,10 +205,11 @@ impl Names {
     }
 
     /// Whether most entities of both classes have a name, so that one without is a record with little to go by.
-    pub fn are_usual(&self, description: &Description, pair: Pair) -> bool {
-        SIDES
-            .into_iter()
-            .all(|side| self.named_classes[side].contains(&description.sides[side].kinds[pair[side] as usize]))
+    /// Two with no text at all are of another sort, such as the papers among people in a graph with no classes.
+    pub fn is_one_missing(&self, description: &Description, pair: Pair) -> bool {
+        let sides = &description.sides;
+        SIDES.into_iter().all(|side| self.named_classes[side].contains(&sides[side].kinds[pair[side] as usize]))
+            && SIDES.into_iter().any(|side| sides[side].texts(pair[side]).next().is_some())
     }
 
     /// How many other entities have a name, beside two. A term's synonym takes nothing from another term's label.
@@ -240,7 +265,7 @@ impl Names {
         with(namesakes).with_unrivalled(with(namesakes.saturating_sub(1))).with_chance(chance)
     }
 
-    pub fn compare(&self, description: &Description, [left, right]: Pair) -> Option<NameComparison> {
+    pub fn compare<'a>(&'a self, description: &Description, [left, right]: Pair) -> Option<NameComparison> {
         let (lefts, rights) = (&self.names[LEFT][left], &self.names[RIGHT][right]);
         let are_terms = description.are_terms([left, right]);
         let pairs = || lefts.iter().flat_map(|a| rights.iter().map(move |b| [a, b]));
@@ -269,7 +294,7 @@ impl Names {
                 }
             }
         }
-        let align = |names: [&Name; 2]| {
+        let align = |names: [&'a Name; 2]| {
             let alignment = self.aligner.align(&description.lexicon, names.map(|name| name.fact.value));
             let standing = names[LEFT].standing.max(names[RIGHT].standing);
             let is_reworded = are_terms && alignment.level == NameLevel::Typo;
@@ -280,7 +305,7 @@ impl Names {
                 level if standing == NameLevel::EqualLoosely => level.max(standing),
                 level => level,
             };
-            (names.map(|name| name.fact), Alignment { level, ..alignment })
+            (names, Alignment { level, ..alignment })
         };
         let mut best = align(own);
         let own_level = best.1.level;
@@ -295,7 +320,8 @@ impl Names {
                     .unwrap_or(best);
             }
         }
-        let (facts, mut alignment) = best;
+        let (names, mut alignment) = best;
+        let facts = names.map(|name| name.fact);
         // A synonym is doubtful where it equals only another synonym, or the labels are those of relatives.
         let are_synonyms = SIDES.into_iter().all(|side| description.sides[side].role(facts[side].path) == Role::Alias);
         if are_terms && alignment.level == NameLevel::EqualAlias && (are_synonyms || RELATIVES.contains(&own_level)) {
@@ -312,11 +338,17 @@ impl Names {
         }
         let scripts_differ =
             matches!(facts.map(|fact| description.lexicon.form(fact.value)), [Form::Text(a), Form::Text(b)] if a != b);
+        let spoken = names.map(|name| name.before_qualifier(&description.lexicon));
+        let sound_chance = (scripts_differ && alignment.level > NameLevel::Abbreviated).then(|| sound::chance(spoken));
+        let is_qualifier = matches!(alignment.level, NameLevel::MostlyWithin | NameLevel::PartlyWithin)
+            && SIDES.into_iter().any(|side| alignment.lacks_first(side, names[side].head));
         Some(NameComparison {
             facts,
             level: Some(alignment.level).filter(|&level| !(scripts_differ && level == NameLevel::Unlike)),
             chance: alignment.chance,
             cover: cover(&alignment),
+            is_qualifier,
+            sound_chance,
             are_terms,
         })
     }
@@ -337,6 +369,12 @@ fn count(description: &Description, copies: &Copies, names: &[Rows<Name>; 2], wi
         }
     }
     holders
+}
+
+/// See [`Name::head`].
+fn head(written: &str) -> u8 {
+    let head = written.split_once(" (").filter(|_| written.ends_with(')'));
+    head.map_or(0, |(head, _)| u8::try_from(normalise(head).split(' ').count()).unwrap_or(0))
 }
 
 fn sketch(key: &str) -> [u64; 2] {

@@ -1,5 +1,10 @@
 //! Whether the neighbours of two entities are linked to each other.
 
+use std::hash::BuildHasher;
+
+use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
+
 use super::Detail;
 use super::linked::Linked;
 use super::relations::{Edges, Findings, Relations};
@@ -9,8 +14,7 @@ use crate::index::whole::Counted;
 use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, Side, on_both_sides};
 use crate::matcher::Outcome;
 use crate::matcher::levels::GRADES;
-use crate::search::{Entry, Scope, Space, merge_terms};
-use crate::store::Rows;
+use crate::search::{Entry, Scope, Space, SparseVectors, merge_terms};
 
 /// Of a hub's neighbours, only this many are read: those with the fewest edges.
 const MAX_NEIGHBOURS: usize = 200;
@@ -21,9 +25,15 @@ const SLACK: f32 = 0.5;
 /// How many partners each entity proposes by one hop, and by two.
 const OFFERS: [usize; 2] = [4, 2];
 /// What the cosines of one hop and of two add to the support for a pair.
-const HOP_WEIGHTS: [f32; 2] = [3.0, 2.0];
+const HOP_WEIGHTS: [f32; 2] = [5.0, 4.0];
+/// What the logarithm of the conflicts takes away. Graphs seldom list all of an entity's neighbours.
+const CONFLICT_WEIGHT: f32 = 0.5;
 /// The grade of a pair with neither support nor conflict.
 const NOTHING_SHARED: f32 = 2.0;
+
+/// For each hop, side and entity, a hash of the links that it last searched by.
+#[derive(Default)]
+pub(crate) struct Searched([[Vec<u32>; 2]; 2]);
 
 pub(crate) struct Neighbours {
     linked: Linked,
@@ -42,7 +52,7 @@ fn space(
 ) -> Space {
     let vectors = on_both_sides(|at| {
         let side = &description.sides[at];
-        Rows::build_with(side.len(), Vec::new, |reached, node, row| {
+        SparseVectors::build_with(side.len(), Vec::new, |reached, node, row| {
             reached.clear();
             if side.is_candidate[node as usize] {
                 reach(side, at, node, reached);
@@ -97,23 +107,32 @@ impl Neighbours {
         }
     }
 
-    pub fn propose(&self, scope: &Scope) -> Vec<Pair> {
-        self.hops.iter().zip(OFFERS).flat_map(|(space, offers)| space.propose(scope, offers)).collect()
+    /// The pairs that the links suggest. An entity whose linked neighbours are those of its last search does not search again.
+    pub fn propose(&self, scope: &Scope, searched: &mut Searched) -> Vec<Pair> {
+        let of_link: Vec<u32> = self.linked.links.iter().map(|link| FxBuildHasher.hash_one(link.0) as u32).collect();
+        let mut pairs = Vec::new();
+        for ((space, offers), searched) in self.hops.iter().zip(OFFERS).zip(&mut searched.0) {
+            let hashes = space.vectors.each_ref().map(|vectors| {
+                let hash = |node: u32| vectors.of(node).fold(0, |hash, (link, _)| hash ^ of_link[link as usize]);
+                (0..vectors.len() as u32).into_par_iter().map(hash).collect::<Vec<_>>()
+            });
+            let is_new =
+                |side: usize, node: u32| searched[side].get(node as usize) != Some(&hashes[side][node as usize]);
+            pairs.extend(space.propose_for(scope, offers, is_new));
+            *searched = hashes;
+        }
+        pairs
     }
 
-    pub(super) fn scratch(&self) -> Vec<f32> {
+    pub(super) fn scratch(&self) -> Vec<Entry> {
         self.hops[0].scratch()
     }
 
-    pub(super) fn compare(&self, edges: &Edges, scratch: &mut [f32], left: u32, rights: &[u32]) -> Vec<Outcome> {
-        let cosines = self.hops.each_ref().map(|space| {
-            let mut cosines = vec![0.0; rights.len()];
-            space.score(scratch, LEFT, left, rights.iter().copied().zip(&mut cosines));
-            cosines
-        });
+    pub(super) fn compare(&self, edges: &Edges, scratch: &mut [Entry], left: u32, rights: &[u32]) -> Vec<Outcome> {
+        let cosines = self.hops.each_ref().map(|space| space.cosines(scratch, LEFT, left, rights));
         let prepared = self.relations.prepare(edges, &self.linked, left);
         let is_placed = |side: usize, node: u32| {
-            self.relations.can_compare(side, node) || !self.hops[1].vectors[side][node].is_empty()
+            self.relations.can_compare(side, node) || self.hops[1].vectors[side].of(node).next().is_some()
         };
         let outcome = |(at, &right): (usize, &u32)| {
             if !is_placed(LEFT, left) || !is_placed(RIGHT, right) {
@@ -127,7 +146,7 @@ impl Neighbours {
                 .filter(|_| self.signals.uses(Signal::Conflict))
                 .map(|conflict| conflict.1)
                 .sum::<f32>();
-            let position = NOTHING_SHARED * (1.0 + support.sqrt()) - conflict.ln_1p();
+            let position = NOTHING_SHARED * (1.0 + support.sqrt()) - CONFLICT_WEIGHT * conflict.ln_1p();
             Outcome::graded(position.clamp(0.0, f32::from(GRADES - 1)))
         };
         rights.iter().enumerate().map(outcome).collect()

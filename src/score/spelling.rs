@@ -17,6 +17,8 @@ const MAX_WORD_BYTES: usize = 64;
 /// The endings of a singular and its plural, beside "s" and "es", in English, German, French and Latin.
 const PLURALS: [[&str; 2]; 7] =
     [["y", "ies"], ["ung", "ungen"], ["e", "en"], ["", "e"], ["al", "aux"], ["eau", "eaux"], ["a", "ae"]];
+/// These make an adjective of a noun: larynx and laryngeal, alveolus and alveolar.
+const ADJECTIVE_ENDINGS: [&str; 5] = ["al", "ar", "ary", "ic", "ous"];
 /// Prefixes that turn a word into its opposite, and pairs of prefixes or whole words that are opposites.
 const NEGATING: [&str; 10] = ["non", "un", "in", "im", "ir", "dis", "anti", "a", "an", "fe"];
 const OPPOSITES: [[&str; 2]; 18] = [
@@ -39,6 +41,9 @@ const OPPOSITES: [[&str; 2]; 18] = [
     ["positive", "negative"],
     ["men", "women"],
 ];
+
+const COLOURS: [&str; 11] =
+    ["black", "white", "silver", "red", "blue", "green", "pink", "yellow", "brown", "purple", "orange"];
 
 /// Closest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,6 +75,14 @@ pub(super) fn by_form(words: [&str; 2], is_transliterated: bool) -> Option<Liken
         _ => {}
     }
     let stem = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
+    let is_adjective = |word: &str| ADJECTIVE_ENDINGS.iter().any(|ending| word.ends_with(ending));
+    if stem >= MIN_STEM - 1
+        && short.len() - stem <= 2
+        && long.len() - stem <= 4
+        && is_adjective(short) != is_adjective(long)
+    {
+        return Some(Likeness::Abbreviated);
+    }
     if stem >= MIN_STEM && short.len() - stem <= 2 && long.len() - stem <= 3 && long.len() > short.len() {
         return Some(Likeness::Abbreviated);
     }
@@ -106,10 +119,12 @@ fn consonants(word: &str) -> impl Iterator<Item = u8> {
     word.bytes().filter(move |&letter| std::mem::replace(&mut last, letter) != letter && !b"aeiouwy".contains(&letter))
 }
 
+/// Whether one of two different words rules out the other.
 pub(super) fn are_opposites(words: [&str; 2]) -> bool {
     let [short, long] = by_length(words);
     let differ_by = |a: &str, b: &str| short.strip_prefix(a).is_some_and(|stem| long.strip_prefix(b) == Some(stem));
-    long.strip_suffix(short).is_some_and(|prefix| NEGATING.contains(&prefix))
+    words.iter().all(|word| COLOURS.contains(word))
+        || long.strip_suffix(short).is_some_and(|prefix| NEGATING.contains(&prefix))
         || OPPOSITES.iter().any(|[a, b]| differ_by(a, b) || differ_by(b, a))
 }
 

@@ -4,17 +4,19 @@ use super::names::NameComparison;
 use super::signal::{Signal, Signals};
 use crate::index::{Description, LEFT, Pair, SIDES};
 use crate::matcher::Outcome;
-use crate::matcher::levels::GRADES;
-use crate::search::{Scope, Space};
+use crate::matcher::levels::{GRADES, NEUTRAL_GRADE};
+use crate::search::{Entry, Scope, Space};
 use crate::store::Rows;
 
 /// The share of the similarity that the closest names have. The cosines have the rest.
-const COVER_SHARE: f32 = 0.35;
+const COVER_SHARE: f32 = 0.3;
 /// This many candidates after the best are an entity's crowd.
 const CROWD: usize = 3;
 /// The grade of a pair with no lead over the crowd, and the grades that a lead of 1 adds.
 const NO_LEAD: f32 = 2.5;
 const GRADES_PER_LEAD: f32 = 12.0;
+/// Names that sound no more alike than this share of strangers do say nothing. Each tenth of that is a grade more.
+const SOUND_BY_CHANCE: f32 = 0.02;
 
 pub(crate) struct TextField {
     spaces: Vec<Space>,
@@ -40,8 +42,14 @@ impl Crowd {
     }
 }
 
+/// The outcome of two names in different scripts, where a stranger's sounds as alike with this `chance`.
+pub(super) fn by_sound(chance: f32) -> Option<Outcome> {
+    let grade = NEUTRAL_GRADE + (SOUND_BY_CHANCE / chance).log10();
+    (grade > NEUTRAL_GRADE).then(|| Outcome::graded(grade.min(f32::from(GRADES - 1))).with_chance(chance))
+}
+
 /// One for each space.
-pub(super) type Scratch = Vec<Vec<f32>>;
+pub(super) type Scratch = Vec<Vec<Entry>>;
 
 impl TextField {
     pub fn new(description: &Description, spaces: Vec<Space>, signals: Signals) -> Self {
@@ -54,9 +62,9 @@ impl TextField {
 
     /// The mean cosine of `left` with each of `rights`.
     pub(super) fn cosines(&self, scratch: &mut Scratch, left: u32, rights: &[u32]) -> Vec<f32> {
-        let (mut means, mut cosines) = (vec![0.0; rights.len()], vec![0.0; rights.len()]);
+        let mut means = vec![0.0; rights.len()];
         for (space, scratch) in self.spaces.iter().zip(scratch) {
-            space.score(scratch, LEFT, left, rights.iter().copied().zip(&mut cosines));
+            let cosines = space.cosines(scratch, LEFT, left, rights);
             means.iter_mut().zip(&cosines).for_each(|(mean, cosine)| *mean += cosine / self.spaces.len() as f32);
         }
         means
@@ -85,10 +93,13 @@ impl TextField {
         let scored = || pairs.iter().copied().zip(similarities.iter().copied());
         let Some(cluster_of) = clusters else {
             self.crowds = SIDES.map(|side| {
-                let mut ranked =
-                    Rows::group(self.crowds[side].len(), scored().map(|(pair, similarity)| (pair[side], similarity)));
-                ranked.for_each_mut(|row| row.sort_unstable_by(|a, b| b.total_cmp(a)));
-                ranked.iter().map(Crowd::of).collect()
+                let mut ranked = vec![[0.0_f32; CROWD + 2]; self.crowds[side].len()];
+                for (pair, mut similarity) in scored() {
+                    for kept in &mut ranked[pair[side] as usize] {
+                        (*kept, similarity) = (kept.max(similarity), kept.min(similarity));
+                    }
+                }
+                ranked.iter().map(|ranked| Crowd::of(ranked)).collect()
             });
             return;
         };

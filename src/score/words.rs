@@ -16,9 +16,15 @@ use crate::value::text::is_number;
 const MAX_WORDS: usize = 64;
 /// Larger Roman numerals are more often words or initials: MIX, DC, LI.
 const MAX_ROMAN: i32 = 39;
+/// A number this long may be written in groups, as 981-000040 is.
+const MIN_GROUPED_DIGITS: usize = 6;
 /// The share of a text's weight from which it is mostly covered, and up to which it is hardly so.
 const MOSTLY: f32 = 0.6;
 const HARDLY: f32 = 0.15;
+/// Texts that share less than this are too unlike for one word to be what tells them apart.
+const MIN_CONTRASTED: f32 = 0.35;
+/// A person's name has at most this many words.
+const MAX_PERSONAL: usize = 4;
 /// About how many names have a word with a given initial.
 const INITIAL_CHANCE: f32 = 0.1;
 
@@ -83,6 +89,16 @@ impl Text<'_> {
         self.words.iter().copied().enumerate().filter(move |(at, _)| self.open >> at & 1 == 1)
     }
 
+    /// Whether it could be a person's name, whose first and last words have counterparts.
+    fn lacks_only_middle_names(self) -> bool {
+        self.words.len() <= MAX_PERSONAL && self.left_over().all(|(at, _)| at > 0 && at + 1 < self.words.len())
+    }
+
+    /// The words before and after a place. `None` at an end of the text.
+    fn around(self, at: usize) -> [Option<u32>; 2] {
+        [at.wrapping_sub(1), at + 1].map(|at| self.words.get(at).copied())
+    }
+
     fn close(&mut self, start: usize, count: usize) {
         self.open &= !(((1 << count) - 1) << start);
     }
@@ -97,9 +113,16 @@ pub(crate) struct Alignment {
     pub chance: f32,
     /// The loosest likeness among the words that were matched.
     pub(super) likeness: Likeness,
+    /// For each text, a bit for each word with no counterpart.
+    pub(super) open: [u64; 2],
 }
 
 impl Alignment {
+    /// Whether the other text has none of the first `count` words of this `side`, and those are not none.
+    pub fn lacks_first(self, side: usize, count: u8) -> bool {
+        count > 0 && self.open[side].trailing_ones() >= u32::from(count)
+    }
+
     pub fn words_level(self) -> WordsLevel {
         match self.level {
             level if level <= NameLevel::EqualAlias => WordsLevel::Equal,
@@ -210,14 +233,15 @@ impl Aligner {
             let words = &words[..words.len().min(MAX_WORDS)];
             Text { words, open: u64::MAX >> (MAX_WORDS - words.len().max(1)) }
         });
-        let mut chance = 1.0;
+        let (mut chance, mut reads_letter_as_number) = (1.0, false);
         for (at, word) in texts[0].left_over() {
-            if let Some((other_at, _)) =
+            if let Some((other_at, other)) =
                 texts[1].left_over().find(|&(_, other)| self.word(other).canonical == self.word(word).canonical)
             {
                 texts[0].close(at, 1);
                 texts[1].close(other_at, 1);
                 chance *= self.frequency(word);
+                reads_letter_as_number |= self.word(word).class != self.word(other).class;
             }
         }
         for side in SIDES {
@@ -226,6 +250,8 @@ impl Aligner {
         let is_transliterated =
             matches!(values.map(|value| lexicon.form(value)), [Form::Text(a), Form::Text(b)] if a != b);
         let (likeness, near_chance) = self.match_near_words(lexicon, &mut texts, is_transliterated);
+        // Chromosome X may be chromosome 10 only where no chromosome X is on offer.
+        let likeness = if reads_letter_as_number { likeness.max(Likeness::Abbreviated) } else { likeness };
         let cover = texts.map(|text| {
             let weight = |words: &mut dyn Iterator<Item = u32>| words.map(|word| self.word(word).weight).sum::<f32>();
             1.0 - (weight(&mut text.left_over().map(|open| open.1)) / weight(&mut text.words.iter().copied()).max(1e-6))
@@ -235,6 +261,7 @@ impl Aligner {
             level,
             cover,
             likeness,
+            open: texts.map(|text| text.open),
             chance: if level == NameLevel::Unlike { 0.0 } else { chance * near_chance },
         }
     }
@@ -242,7 +269,11 @@ impl Aligner {
     /// Matches a word of `side` with two or three of the other text that spell it. Gives the chance of those words.
     fn match_compounds(&self, lexicon: &Lexicon, texts: &mut [Text<'_>; 2], side: usize) -> f32 {
         let mut chance = 1.0;
-        for (at, word) in texts[side].left_over().filter(|&(_, word)| self.word(word).class == Class::Plain) {
+        let may_be_split = |&(_, word): &(usize, u32)| match self.word(word).class {
+            Class::Number => lexicon.spellings.get(word).len() >= MIN_GROUPED_DIGITS,
+            class => class == Class::Plain,
+        };
+        for (at, word) in texts[side].left_over().filter(may_be_split) {
             let other = texts[1 - side];
             let spells = |start: usize| {
                 let mut rest = lexicon.spellings.get(word);
@@ -254,7 +285,9 @@ impl Aligner {
                     .take_while(|(part, at)| part.0 == *at)
                     .map(|(part, _)| part)
                 {
-                    rest = rest.strip_prefix(lexicon.spellings.get(part))?;
+                    // A group of digits has lost its leading zeros.
+                    let part = lexicon.spellings.get(part);
+                    rest = rest.strip_prefix(part).or_else(|| rest.trim_start_matches('0').strip_prefix(part))?;
                     if rest.is_empty() {
                         return Some((start, part_at + 1 - start));
                     }
@@ -280,13 +313,18 @@ impl Aligner {
         is_transliterated: bool,
     ) -> (Likeness, f32) {
         let (mut loosest, mut chance) = (Likeness::Equal, 1.0);
-        let is_spelt = |&(_, word): &(usize, u32)| matches!(self.word(word).class, Class::Plain | Class::Letter);
+        // An "s" is an initial at the start of a name, and elsewhere what is left of a possessive.
+        let is_letter = |at: usize, word: u32| match self.word(word).class {
+            Class::Filler => at == 0 && lexicon.spellings.get(word) == "s",
+            class => class == Class::Letter,
+        };
+        let is_spelt = |&(at, word): &(usize, u32)| self.word(word).class == Class::Plain || is_letter(at, word);
         // Initials come last, so that they take no word that has a better counterpart.
         for takes_initials in [false, true] {
             let shares_a_word = texts[0].left_over().count() < texts[0].words.len();
             for (at, word) in texts[0].left_over().filter(is_spelt).filter(|_| !takes_initials || shares_a_word) {
                 let alike = texts[1].left_over().filter(is_spelt).filter_map(|(other_at, other)| {
-                    let is_initial = [word, other].iter().any(|&word| self.word(word).class == Class::Letter);
+                    let is_initial = is_letter(at, word) || is_letter(other_at, other);
                     (is_initial == takes_initials)
                         .then(|| Some((self.likeness(lexicon, [word, other], is_transliterated)?, other_at, other)))?
                 });
@@ -323,6 +361,26 @@ impl Aligner {
             Likeness::Respelt if is_transliterated => Some(Likeness::Abbreviated),
             likeness => Some(likeness),
         }
+    }
+
+    /// Whether two of the words left over are opposites, or different numbers in one place, as in "part I" and "part II".
+    fn have_contrast(&self, lexicon: &Lexicon, texts: [Text<'_>; 2]) -> bool {
+        let is_contrast = |places: [usize; 2], words: [u32; 2]| {
+            let [a, b] = words.map(|word| lexicon.spellings.get(word));
+            if words.iter().all(|&word| self.word(word).class == Class::Plain) {
+                return spelling::are_opposites([a, b]);
+            }
+            let around = SIDES.map(|side| texts[side].around(places[side]));
+            // Version 4.1 is a version 4.
+            let refines = |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.starts_with('.'));
+            around[0] == around[1]
+                && around[0][0].is_some()
+                && [a, b].iter().all(|word| is_number(word) || number(word).is_some())
+                && !(refines(a, b) || refines(b, a))
+        };
+        texts[0]
+            .left_over()
+            .any(|(at, a)| texts[1].left_over().any(|(other_at, b)| is_contrast([at, other_at], [a, b])))
     }
 
     fn level(&self, lexicon: &Lexicon, texts: [Text<'_>; 2], cover: [f32; 2], likeness: Likeness) -> NameLevel {
@@ -366,6 +424,13 @@ impl Aligner {
                 _ if (numbers != [0, 0] || negations != [0, 0]) && plain.iter().all(|&plain| plain <= 1) => {
                     NameLevel::NumberAdded
                 }
+                // Whoever cuts a given name to its initial also leaves out the second.
+                _ if likeness == Likeness::Abbreviated
+                    && left_over.iter().sum::<usize>() == 1
+                    && texts.iter().all(|text| text.lacks_only_middle_names()) =>
+                {
+                    NameLevel::Abbreviated
+                }
                 MOSTLY.. => NameLevel::MostlyWithin,
                 _ => NameLevel::PartlyWithin,
             };
@@ -373,8 +438,9 @@ impl Aligner {
         if plain == [1, 1] && left_over.iter().sum::<usize>() <= 3 {
             let words = replaced();
             let spellings = words.map(|word| lexicon.spellings.get(word));
-            let are_first =
-                SIDES.into_iter().all(|side| texts[side].words[0] == words[side] && texts[side].words.len() <= 4);
+            let are_first = SIDES
+                .into_iter()
+                .all(|side| texts[side].words[0] == words[side] && texts[side].words.len() <= MAX_PERSONAL);
             return match words.map(|word| self.word(word).holders) {
                 _ if spelling::are_opposites(spellings) => NameLevel::Conflict,
                 _ if are_first && spelling::is_nickname(spellings) => NameLevel::Abbreviated,
@@ -384,6 +450,7 @@ impl Aligner {
             };
         }
         match f32::midpoint(least, most) {
+            MIN_CONTRASTED.. if self.have_contrast(lexicon, texts) => NameLevel::Contrast,
             _ if !numbers.contains(&0) || negations != [0, 0] => NameLevel::NumbersDiffer,
             MOSTLY.. => NameLevel::MostlyShared,
             _ => NameLevel::PartlyShared,

@@ -2,9 +2,11 @@
 //!
 //! Each space of terms offers its best few partners per entity, in both directions.
 
+mod packed;
 mod scope;
 mod sparse;
 pub(crate) mod terms;
 
+pub(crate) use packed::{Entry, SparseVectors};
 pub(crate) use scope::Scope;
-pub(crate) use sparse::{Entry, Space, merge_terms};
+pub(crate) use sparse::{Space, merge_terms};

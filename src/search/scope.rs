@@ -5,6 +5,8 @@ use crate::index::{Copies, Description, EntityKind, Pair, SIDES, Sort};
 const KINDS: u8 = 3;
 /// A graph is a terminology if it has this many bare classes for each individual.
 const CLASSES_OF_A_TERMINOLOGY: usize = 5;
+/// A job is large if each side has more entities than this.
+const LARGE: usize = 200_000;
 
 /// A bit for each kind that a side's entities may be linked with.
 ///
@@ -66,6 +68,11 @@ impl Scope {
                 .collect()
         });
         Self::new(parts, self.is_reflexive)
+    }
+
+    /// Whether one search keeps the threads busy, and several at once would only take more memory.
+    pub fn is_large(&self) -> bool {
+        self.sizes.iter().all(|&size| size > LARGE)
     }
 
     pub fn includes(&self, side: usize, node: u32) -> bool {

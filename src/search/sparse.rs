@@ -1,12 +1,10 @@
 //! TF-IDF vectors, and their nearest neighbours by an inverted index.
 
+use super::packed::{Entry, SparseVectors};
 use super::scope::Scope;
 use crate::best::{by_score, keep_best, push_best};
-use crate::index::{LEFT, Pair, RIGHT, SIDES, pair};
+use crate::index::{LEFT, Pair, RIGHT, SIDES, on_both_sides, pair};
 use crate::store::Rows;
-
-/// A term or a node, and its weight.
-pub(crate) type Entry = (u32, f32);
 
 /// A search reads this many postings, rarest terms first, so that common values cost no quadratic time.
 const POSTINGS_BUDGET: f32 = 400.0;
@@ -16,11 +14,15 @@ const MAX_BUDGET_FACTOR: f32 = 40.0;
 const RESCORED: usize = 3;
 /// A term that only one graph has cannot match, and says less against a pair than a shared one does.
 const ONE_SIDED_WEIGHT: f32 = 0.5;
+/// A vector loses its lightest terms, which together hold no more than this share of its squared length.
+const DROPPED_SHARE: f32 = 0.02;
+const MAX_PLACES: usize = 1 << 14;
+const VACANT: Entry = (u32::MAX, 0.0);
 
 /// One unit vector per node. Terms that the other side lacks count in the length, and are then dropped.
 #[derive(Clone)]
 pub(crate) struct Space {
-    pub vectors: [Rows<Entry>; 2],
+    pub vectors: [SparseVectors; 2],
     terms: usize,
 }
 
@@ -36,14 +38,14 @@ pub(crate) fn merge_terms(entries: &mut Vec<Entry>, fold: impl Fn(f32, f32) -> f
 
 impl Space {
     /// `vectors` hold each term once. `slack` is added to each squared length, so that little evidence scores low.
-    pub fn tf_idf(vectors: [Rows<Entry>; 2], terms: usize, slack: f32) -> Self {
+    pub fn tf_idf(vectors: [SparseVectors; 2], terms: usize, slack: f32) -> Self {
         Self::tf_idf_within(vectors, terms, slack, 0, &[])
     }
 
     /// The same where the right side is an excerpt. Its graph has `left_out` more nodes.
     /// The `holders` of each term are those in the whole graphs.
     pub fn tf_idf_within(
-        mut vectors: [Rows<Entry>; 2],
+        mut vectors: [SparseVectors; 2],
         terms: usize,
         slack: f32,
         left_out: usize,
@@ -51,7 +53,7 @@ impl Space {
     ) -> Self {
         let mut counts = vec![[0_u32; 2]; terms];
         for side in SIDES {
-            vectors[side].items().iter().for_each(|&(term, _)| counts[term as usize][side] += 1);
+            vectors[side].entries().for_each(|(_, (term, _))| counts[term as usize][side] += 1);
         }
         for (count, holders) in counts.iter_mut().flatten().zip(holders.iter().flatten()) {
             *count = (*count).max(*holders);
@@ -65,40 +67,46 @@ impl Space {
             .collect();
         let slack = slack * idf([1, 1]).powi(2);
         for side in &mut vectors {
-            side.shorten(|row| {
+            side.revise(|row| {
                 row.iter_mut().for_each(|(term, weight)| *weight *= weights[*term as usize]);
                 let length = (slack + row.iter().map(|(_, weight)| weight * weight).sum::<f32>()).sqrt();
-                let mut kept = 0;
-                for at in 0..row.len() {
-                    if row[at].1 > 0.0 {
-                        row[kept] = (row[at].0, row[at].1 / length);
-                        kept += 1;
-                    }
-                }
-                kept
+                let least = length * (DROPPED_SHARE / row.len() as f32).sqrt();
+                row.retain(|entry| entry.1 > least);
+                row.iter_mut().for_each(|entry| entry.1 /= length);
             });
         }
         Self { vectors, terms }
     }
 
-    pub fn scratch(&self) -> Vec<f32> {
-        vec![0.0; self.terms]
+    /// A table for one vector, in which a term's last bits are its place. It is small enough to stay in the cache.
+    pub fn scratch(&self) -> Vec<Entry> {
+        vec![VACANT; self.terms.next_power_of_two().min(MAX_PLACES)]
     }
 
-    /// Sets the score of each of `others` to its cosine with `node`.
-    pub fn score<'a>(
-        &self,
-        scratch: &mut [f32],
-        side: usize,
-        node: u32,
-        others: impl Iterator<Item = (u32, &'a mut f32)>,
-    ) {
-        let own = &self.vectors[side][node];
-        own.iter().for_each(|&(term, weight)| scratch[term as usize] = weight);
-        for (other, score) in others {
-            *score = self.vectors[1 - side][other].iter().map(|&(term, weight)| weight * scratch[term as usize]).sum();
+    /// The cosine of `node` with each of the `others`.
+    pub fn cosines(&self, table: &mut [Entry], side: usize, node: u32, others: &[u32]) -> Vec<f32> {
+        let (vectors, mask) = (&self.vectors[1 - side], table.len() - 1);
+        vectors.fetch(others);
+        let mut cosines = vec![0.0; others.len()];
+        let mut waiting: Vec<Entry> = self.vectors[side].of(node).collect();
+        // Of two terms with one place, the first waits for another pass.
+        while !waiting.is_empty() {
+            waiting.iter().for_each(|&entry| table[entry.0 as usize & mask] = entry);
+            let product = |(term, weight): Entry| {
+                let (own, own_weight) = table[term as usize & mask];
+                weight * own_weight * f32::from(own == term)
+            };
+            for (&other, cosine) in others.iter().zip(&mut cosines) {
+                *cosine += vectors.of(other).map(product).sum::<f32>();
+            }
+            waiting.retain(|&(term, _)| {
+                let place = &mut table[term as usize & mask];
+                let was_placed = place.0 == term;
+                *place = if was_placed { VACANT } else { *place };
+                !was_placed
+            });
         }
-        own.iter().for_each(|&(term, _)| scratch[term as usize] = 0.0);
+        cosines
     }
 
     /// The cosine of one pair.
@@ -108,24 +116,40 @@ impl Space {
 
     /// What each term adds to a pair's cosine.
     pub fn shared(&self, [left, right]: Pair) -> Vec<Entry> {
-        let others: rustc_hash::FxHashMap<_, _> = self.vectors[RIGHT][right].iter().copied().collect();
-        let product = |&(term, weight): &Entry| others.get(&term).map(|other| (term, weight * other));
-        self.vectors[LEFT][left].iter().filter_map(product).collect()
+        let others: rustc_hash::FxHashMap<_, _> = self.vectors[RIGHT].of(right).collect();
+        let product = |(term, weight): Entry| others.get(&term).map(|other| (term, weight * other));
+        self.vectors[LEFT].of(left).filter_map(product).collect()
     }
 
     /// Each node's `count` nearest nodes of the other side.
     pub fn propose(&self, scope: &Scope, count: usize) -> Vec<Pair> {
-        let offers = scope.offers(count);
-        let proposed = crate::index::on_both_sides(|side| {
-            let budget = (POSTINGS_BUDGET * scope.ratio(side).clamp(1.0, MAX_BUDGET_FACTOR)) as usize;
-            let nearest =
-                if offers[side] > 0 { self.nearest(scope, side, offers[side], budget) } else { Rows::default() };
-            nearest.entries().map(|(node, other)| pair(side, node, other)).collect::<Vec<_>>()
-        });
-        proposed.concat()
+        self.propose_for(scope, count, |_, _| true)
     }
 
-    fn nearest(&self, scope: &Scope, side: usize, count: usize, budget: usize) -> Rows<u32> {
+    /// The same for the nodes of each side that `searches` accepts.
+    pub fn propose_for(&self, scope: &Scope, count: usize, searches: impl Fn(usize, u32) -> bool + Sync) -> Vec<Pair> {
+        let offers = scope.offers(count);
+        let of_side = |side: usize| {
+            let budget = (POSTINGS_BUDGET * scope.ratio(side).clamp(1.0, MAX_BUDGET_FACTOR)) as usize;
+            let searches = |node: u32| searches(side, node);
+            let nearest = if offers[side] > 0 {
+                self.nearest(scope, side, offers[side], budget, searches)
+            } else {
+                Rows::default()
+            };
+            nearest.entries().map(|(node, other)| pair(side, node, other)).collect::<Vec<_>>()
+        };
+        if scope.is_large() { SIDES.map(of_side) } else { on_both_sides(of_side) }.concat()
+    }
+
+    fn nearest(
+        &self,
+        scope: &Scope,
+        side: usize,
+        count: usize,
+        budget: usize,
+        searches: impl Fn(u32) -> bool + Sync,
+    ) -> Rows<u32> {
         let others = &self.vectors[1 - side];
         let postings = others.entries().filter(|&(other, _)| scope.includes(1 - side, other));
         let mut index = Rows::group(self.terms, postings.map(|(other, (term, weight))| (term, (other, weight))));
@@ -136,15 +160,14 @@ impl Space {
             postings.len().min(budget + 1)
         });
         let scratch = || (vec![0.0_f32; others.len()], self.scratch(), Vec::new(), Vec::new(), vec![0; 2 * budget + 2]);
-        Rows::build_with(self.vectors[side].len(), scratch, |(sums, dense, terms, scored, touched), node, nearest| {
-            if !scope.includes(side, node) {
+        Rows::build_with(self.vectors[side].len(), scratch, |(sums, table, terms, scored, touched), node, nearest| {
+            if !scope.includes(side, node) || !searches(node) {
                 return;
             }
             terms.clear();
-            terms.extend(
-                self.vectors[side][node].iter().map(|&(term, weight)| (index[term].len() as u32, term, weight)),
-            );
+            terms.extend(self.vectors[side].of(node).map(|(term, weight)| (index[term].len() as u32, term, weight)));
             terms.sort_unstable_by_key(|&(length, term, _)| u64::from(length) << 32 | u64::from(term));
+            index.fetch(terms.iter().take_while(|term| term.0 as usize <= budget / 4).map(|term| term.1));
             let (mut read, mut found) = (0, 0);
             for &(length, term, weight) in terms.iter() {
                 if read > budget || (read + length as usize > budget && found > count) {
@@ -169,7 +192,8 @@ impl Space {
             }
             keep_best(scored, count * RESCORED);
             if scored.len() > count {
-                self.score(dense, side, node, scored.iter_mut().map(|(other, score)| (*other, score)));
+                let others = Vec::from_iter(scored.iter().map(|entry| entry.0));
+                *scored = others.iter().copied().zip(self.cosines(table, side, node, &others)).collect();
                 keep_best(scored, count);
             }
             nearest.extend(scored.iter().map(|&(other, _)| other));
@@ -180,6 +204,7 @@ impl Space {
 #[cfg(test)]
 mod tests {
     use proptest::collection::{btree_map, vec};
+    use proptest::strategy::Strategy;
 
     use super::*;
 
@@ -187,7 +212,7 @@ mod tests {
         let scope = Scope::all(sides.each_ref().map(Vec::len));
         (
             Space::tf_idf(
-                sides.map(|rows| Rows::build(rows.len(), |node, row| row.extend(&rows[node as usize]))),
+                sides.map(|rows| SparseVectors::build(rows.len(), |node, row| row.extend(&rows[node as usize]))),
                 terms,
                 0.0,
             ),
@@ -200,7 +225,7 @@ mod tests {
         let side = || vec(btree_map(0..30_u32, 0.1..1.0_f32, 0..6), 1..25);
         crate::testing::check([side(), side()], |sides| {
             let (space, scope) = space(sides.map(|rows| rows.into_iter().map(Vec::from_iter).collect()), 30);
-            for (left, found) in (0..).zip(space.nearest(&scope, LEFT, 3, 1000).iter()) {
+            for (left, found) in (0..).zip(space.nearest(&scope, LEFT, 3, 1000, |_| true).iter()) {
                 let best = |rights: &mut dyn Iterator<Item = u32>| {
                     let mut scores: Vec<f32> = rights.map(|right| space.cosine([left, right])).collect();
                     scores.sort_by(|a, b| b.total_cmp(a));
@@ -214,6 +239,21 @@ mod tests {
     }
 
     #[test]
+    fn terms_that_share_a_place_in_the_table_all_count() {
+        let terms = (0..4_u32, 0..3_u32).prop_map(|(low, high)| low + high * MAX_PLACES as u32);
+        let side = || vec(btree_map(terms.clone(), 0.1..1.0_f32, 0..9), 3);
+        crate::testing::check([side(), side()], |sides| {
+            let (space, _) = space(sides.map(|rows| rows.into_iter().map(Vec::from_iter).collect()), 3 * MAX_PLACES);
+            let mut table = space.scratch();
+            for left in 0..3 {
+                for (right, cosine) in (0..).zip(space.cosines(&mut table, LEFT, left, &[0, 1, 2])) {
+                    assert!((cosine - space.cosine([left, right])).abs() < 1e-5);
+                }
+            }
+        });
+    }
+
+    #[test]
     fn past_the_budget_rare_terms_still_find_the_partner() {
         let rows = || {
             (0..3000)
@@ -221,6 +261,6 @@ mod tests {
                 .collect()
         };
         let (space, scope) = space([rows(), rows()], 200);
-        assert!(space.nearest(&scope, LEFT, 1, 150).entries().all(|(left, right)| left == right));
+        assert!(space.nearest(&scope, LEFT, 1, 150, |_| true).entries().all(|(left, right)| left == right));
     }
 }

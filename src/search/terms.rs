@@ -2,13 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::sparse::{Entry, Space, merge_terms};
+use super::packed::{Entry, SparseVectors};
+use super::sparse::{Space, merge_terms};
 use crate::best::keep_best;
 use crate::index::whole::{Counted, Key, extended};
 use crate::index::{Description, Path, Role, Side, on_both_sides};
 use crate::store::Rows;
-use crate::value::Form;
 use crate::value::text::is_number;
+use crate::value::{Form, sound};
 
 const MAX_SPELT_BYTES: usize = 100;
 /// Letters, digits and the end of the text.
@@ -20,11 +21,13 @@ const MAX_BRIDGE_DEGREE: usize = 8;
 /// A neighbour with more edges than this says less about each of them.
 const PLAIN_DEGREE: f32 = 6.0;
 const MAX_CONTEXT_EDGES: usize = 32;
-const MAX_CONTEXT_TERMS: usize = 60;
+const MAX_CONTEXT_TERMS: usize = 40;
 
 /// The terms of each value.
 pub(crate) struct Terms {
-    pub of_value: Rows<Entry>,
+    pub of_value: Rows<u32>,
+    /// What the terms of each value weigh. Empty if all weigh 1.
+    weights: Vec<f32>,
     pub count: usize,
     /// Each term's key. Empty unless they were asked for.
     pub keys: Vec<Key>,
@@ -51,13 +54,14 @@ pub(crate) const VALUES: Analysis = Analysis { terms: value_terms, last_role: Ro
 impl Analysis {
     /// Each entity's terms, before they are weighed by how rare they are.
     pub fn of_entities(&self, description: &Description, terms: &Terms) -> [Rows<Entry>; 2] {
-        own_terms(description, &terms.of_value, self.last_role)
+        description.sides.each_ref().map(|side| Rows::build(side.len(), own_terms(side, terms, self.last_role)))
     }
 
     pub fn space(&self, description: &Description) -> Space {
         let terms = (self.terms)(description, description.whole.is_some());
         let holders = Vec::from_iter(terms.keys.iter().map(|&key| description.holders_in_both(key)));
-        let (vectors, count) = (self.of_entities(description, &terms), terms.count);
+        let of_side = |side: &Side| SparseVectors::build(side.len(), own_terms(side, &terms, self.last_role));
+        let (vectors, count) = (description.sides.each_ref().map(of_side), terms.count);
         drop(terms);
         Space::tf_idf_within(vectors, count, self.slack, description.left_out(), &holders)
     }
@@ -83,18 +87,16 @@ impl<K: std::hash::Hash + Eq> Numbering<K> {
     }
 }
 
-fn own_terms(description: &Description, of_value: &Rows<Entry>, last_role: Role) -> [Rows<Entry>; 2] {
-    description.sides.each_ref().map(|side| {
-        let weights: Vec<f32> = side.paths.iter().map(Path::weight).collect();
-        Rows::build(side.len(), |node, row| {
-            for fact in side.facts[node].iter().filter(|fact| side.role(fact.path) <= last_role) {
-                row.extend(
-                    of_value[fact.value].iter().map(|&(term, weight)| (term, weight * weights[fact.path as usize])),
-                );
-            }
-            merge_terms(row, f32::max);
-        })
-    })
+/// Fills a row with the terms of an entity's own values.
+fn own_terms(side: &Side, terms: &Terms, last_role: Role) -> impl Fn(u32, &mut Vec<Entry>) + Sync {
+    let of_path: Vec<f32> = side.paths.iter().map(Path::weight).collect();
+    move |node, row| {
+        for fact in side.facts[node].iter().filter(|fact| side.role(fact.path) <= last_role) {
+            let weight = terms.weights.get(fact.value as usize).unwrap_or(&1.0) * of_path[fact.path as usize];
+            row.extend(terms.of_value[fact.value].iter().map(|&term| (term, weight)));
+        }
+        merge_terms(row, f32::max);
+    }
 }
 
 /// Words and pairs of words. Those of a long text weigh less. A value that is only ever a key is not split.
@@ -109,13 +111,11 @@ fn word_terms(description: &Description, with_keys: bool) -> Terms {
             .for_each(|fact| is_text[fact.value as usize] = true);
     }
     let mut pairs = Numbering(FxHashMap::default(), lexicon.spellings.len() as u32);
-    let mut terms = Rows::default();
+    let (mut terms, mut weights) = (Rows::default(), Vec::new());
     for (words, is_text) in lexicon.words.iter().zip(is_text) {
-        let weight = if is_text { (words.len() as f32).powf(-0.25) } else { 1.0 };
+        weights.push(if is_text { (words.len() as f32).powf(-0.25) } else { 1.0 });
         let singles = words.iter().copied().filter(|_| is_text || words.len() == 1);
-        terms.push(
-            singles.chain(words.windows(2).map(|pair| pairs.number([pair[0], pair[1]]))).map(|term| (term, weight)),
-        );
+        terms.push(singles.chain(words.windows(2).map(|pair| pairs.number([pair[0], pair[1]]))));
     }
     let mut keys = Vec::new();
     if with_keys {
@@ -123,7 +123,7 @@ fn word_terms(description: &Description, with_keys: bool) -> Terms {
         let spelling = |word: u32| lexicon.spellings.get(word);
         pairs.add_keys(&mut keys, |&[first, second]| extended(Counted::Word.key(spelling(first)), spelling(second)));
     }
-    Terms { of_value: terms, count: pairs.end(), keys }
+    Terms { of_value: terms, weights, count: pairs.end(), keys }
 }
 
 /// Spaces are left out, because graphs disagree on where words end.
@@ -141,22 +141,23 @@ fn trigram_terms(description: &Description, with_keys: bool) -> Terms {
     let values = &description.lexicon.keys;
     let mut of_value = Rows::build(values.len(), |value, row| {
         let key = values.get(value);
-        row.extend(trigrams(if key.len() < MAX_SPELT_BYTES { key } else { "" }).map(|term| (term, 1.0)));
+        row.extend(trigrams(if key.len() < MAX_SPELT_BYTES { key } else { "" }));
     });
     let mut numbers = vec![0_u16; ALPHABET.pow(3) as usize];
     let is_new = |&trigram: &u32| std::mem::replace(&mut numbers[trigram as usize], 1) == 0;
-    let mut used: Vec<u32> = of_value.items().iter().map(|entry| entry.0).filter(is_new).collect();
+    let mut used: Vec<u32> = of_value.items().iter().copied().filter(is_new).collect();
     used.sort_unstable();
     (0..).zip(&used).for_each(|(number, &trigram)| numbers[trigram as usize] = number);
-    of_value.for_each_mut(|row| row.iter_mut().for_each(|entry| entry.0 = numbers[entry.0 as usize].into()));
+    of_value.for_each_mut(|row| row.iter_mut().for_each(|term| *term = numbers[*term as usize].into()));
     let keys = used.iter().filter(|_| with_keys).map(|trigram| Counted::Trigram.key(trigram.to_le_bytes()));
-    Terms { of_value, count: used.len(), keys: keys.collect() }
+    Terms { of_value, weights: Vec::new(), count: used.len(), keys: keys.collect() }
 }
 
 fn value_terms(description: &Description, with_keys: bool) -> Terms {
     let values = &description.lexicon.keys;
     Terms {
-        of_value: Rows::build(values.len(), |value, row| row.push((value, 1.0))),
+        of_value: Rows::build(values.len(), |value, row| row.push(value)),
+        weights: Vec::new(),
         count: values.len(),
         keys: if with_keys { values.iter().map(|value| Counted::Value.key(value)).collect() } else { Vec::new() },
     }
@@ -182,7 +183,7 @@ fn code_terms(description: &Description, with_keys: bool) -> Terms {
                 }
                 code = word.bytes().fold(code, |code, byte| code << 8 | u128::from(byte));
                 if has_number && LENGTHS.contains(&length) {
-                    row.push((codes.number(code), 1.0));
+                    row.push(codes.number(code));
                 }
             }
         }
@@ -192,7 +193,7 @@ fn code_terms(description: &Description, with_keys: bool) -> Terms {
     if with_keys {
         codes.add_keys(&mut keys, |code| Counted::Code.key(code.to_le_bytes()));
     }
-    Terms { of_value: terms, count: codes.end(), keys }
+    Terms { of_value: terms, weights: Vec::new(), count: codes.end(), keys }
 }
 
 /// The edges that say most about a node, with their weights.
@@ -209,14 +210,14 @@ fn telling_edges(side: &Side) -> Rows<Entry> {
     })
 }
 
-fn context_terms(side: &Side, own: &Rows<Entry>, terms: usize) -> Rows<Entry> {
+fn context_terms(side: &Side, own: &Rows<Entry>, terms: usize) -> SparseVectors {
     let edges = telling_edges(side);
-    Rows::build_with(
+    SparseVectors::build_with(
         side.len(),
         || vec![0.0_f32; terms],
         |sums, node, row| {
             let mut add = |from: u32, scale: f32| {
-                for &(term, weight) in own[from].iter().take(MAX_CONTEXT_TERMS * 4) {
+                for &(term, weight) in own[from].iter().take(MAX_CONTEXT_TERMS * 6) {
                     if sums[term as usize] == 0.0 {
                         row.push((term, 0.0));
                     }
@@ -241,7 +242,21 @@ fn context_terms(side: &Side, own: &Rows<Entry>, terms: usize) -> Rows<Entry> {
 
 /// The words of an entity, of its neighbours and of theirs.
 pub(crate) fn context(description: &Description) -> Space {
-    let Terms { of_value, count: terms, .. } = word_terms(description, false);
-    let own = own_terms(description, &of_value, Role::Key);
-    Space::tf_idf(on_both_sides(|side| context_terms(&description.sides[side], &own[side], terms)), terms, 0.0)
+    let terms = word_terms(description, false);
+    let own = description.sides.each_ref().map(|side| Rows::build(side.len(), own_terms(side, &terms, Role::Key)));
+    let count = terms.count;
+    drop(terms);
+    Space::tf_idf(on_both_sides(|side| context_terms(&description.sides[side], &own[side], count)), count, 0.0)
+}
+
+/// Runs of the consonants of names. They find a name again in another script.
+pub(crate) fn sounds(description: &Description) -> Space {
+    let of_side = |side: &Side| {
+        SparseVectors::build(side.len(), |node, row| {
+            let name = side.label_fact(node).map_or("", |name| description.lexicon.keys.get(name.value));
+            row.extend(sound::runs(name).into_iter().map(|run| (run, 1.0)));
+            merge_terms(row, f32::max);
+        })
+    };
+    Space::tf_idf(description.sides.each_ref().map(of_side), sound::RUNS, 1.0)
 }

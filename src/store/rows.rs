@@ -97,6 +97,16 @@ impl<T: Copy + Send + Sync> Rows<T> {
         self.starts.windows(2).map(|span| &self.items[span[0]..span[1]])
     }
 
+    /// Brings these rows into the cache, all at once. In a large job, waiting for one after another takes most of the time.
+    pub fn fetch(&self, rows: impl Iterator<Item = u32>) {
+        for row in rows {
+            let items = &self[row];
+            for at in [0, items.len() / 3, items.len() * 2 / 3, items.len().wrapping_sub(1)] {
+                std::hint::black_box(items.get(at).copied());
+            }
+        }
+    }
+
     /// Every item, with the number of its row.
     pub fn entries(&self) -> impl Iterator<Item = (u32, T)> + Clone {
         (0..).zip(self.iter()).flat_map(|(row, items)| items.iter().map(move |&item| (row, item)))
@@ -109,7 +119,16 @@ impl<T: Copy + Send + Sync> Rows<T> {
 
     /// Changes each row in place, in parallel, and cuts it to the length that `change` gives.
     pub fn shorten(&mut self, change: impl Fn(&mut [T]) -> usize + Sync + Send) {
-        let lengths: Vec<usize> = self.rows_mut().into_par_iter().map(change).collect();
+        self.shorten_with(|| (), |(), row| change(row));
+    }
+
+    /// The same with scratch space.
+    pub fn shorten_with<S>(
+        &mut self,
+        scratch: impl Fn() -> S + Sync + Send,
+        change: impl Fn(&mut S, &mut [T]) -> usize + Sync + Send,
+    ) {
+        let lengths: Vec<usize> = self.rows_mut().into_par_iter().map_init(scratch, change).collect();
         let mut end = 0;
         for (start, length) in self.starts.iter_mut().zip(lengths) {
             self.items.copy_within(*start..*start + length, end);

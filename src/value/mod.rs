@@ -5,6 +5,7 @@ pub(crate) mod identifier;
 mod number;
 pub(crate) mod point;
 pub(crate) mod quantity;
+pub(crate) mod sound;
 pub(crate) mod text;
 
 use oxrdf::LiteralRef;

@@ -45,27 +45,40 @@ impl Quantised {
 
     /// Sets `products` to one row for each of the `inputs`, with its dot product with each of these vectors.
     pub fn multiply(&self, inputs: &[f32], products: &mut Vec<f32>, scratch: &mut Scratch) {
-        Arch::new().dispatch(Product { vectors: self, inputs, products, scratch });
+        self.multiply_then(inputs, products, scratch, |_| {});
+    }
+
+    /// The same, and lets `finish` change each row while it is still in the cache.
+    pub fn multiply_then(
+        &self,
+        inputs: &[f32],
+        products: &mut Vec<f32>,
+        scratch: &mut Scratch,
+        finish: impl Fn(&mut [f32]),
+    ) {
+        Arch::new().dispatch(Product { vectors: self, inputs, products, scratch, finish });
     }
 }
 
 /// The conversions around a product, compiled for each kind of SIMD that `pulp` can choose at run time.
-struct Product<'a> {
+struct Product<'a, F> {
     vectors: &'a Quantised,
     inputs: &'a [f32],
     products: &'a mut Vec<f32>,
     scratch: &'a mut Scratch,
+    finish: F,
 }
 
-impl WithSimd for Product<'_> {
+impl<F: Fn(&mut [f32])> WithSimd for Product<'_, F> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
-        let Self { vectors, inputs, products, scratch: Scratch { bytes, sums } } = self;
+        let Self { vectors, inputs, products, scratch: Scratch { bytes, sums }, finish } = self;
         let (width, count) = (vectors.width, vectors.scales.len());
         let rows = inputs.len() / width;
-        bytes.resize(inputs.len(), 0);
+        bytes.resize(bytes.len().max(inputs.len()), 0);
+        let bytes = &mut bytes[..inputs.len()];
         let mut ranges = Vec::with_capacity(rows);
         for (input, bytes) in inputs.chunks(width).zip(bytes.chunks_mut(width)) {
             // A value is about `low + byte * step`.
@@ -87,6 +100,7 @@ impl WithSimd for Product<'_> {
             for (at, product) in products[..count].iter_mut().enumerate() {
                 *product = sums[at] as f32 * scales[at] * step + weight_sums[at] * low;
             }
+            finish(products);
         }
     }
 }

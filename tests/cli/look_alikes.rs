@@ -173,3 +173,48 @@ fn a_shared_word_does_not_link_a_bare_name_in_a_small_job() {
         assert_eq!(lab.link("a.ttl b.ttl"), truth(0..2), "{stranger}");
     }
 }
+
+#[test]
+fn a_thing_is_not_what_qualifies_its_name() {
+    let mut job = Job::new(|number| [0, 1].map(|_| label(&Person::new(number).name)));
+    for (number, body) in (500..540).zip(["Government", "Police", "Foreign Affairs", "Army"].into_iter().cycle()) {
+        job = job.different(label(&format!("{body} ({})", coined(number))), label(&coined(number)));
+    }
+    job.holds();
+}
+
+#[test]
+fn a_colour_or_a_number_in_one_place_tells_long_names_apart() {
+    let product =
+        |number: usize, details: &str| label(&format!("{} {} {details}", coined(number), coined(number + 5000)));
+    Job::new(|number| ["cordless kettle", "kettle, cordless, with lid"].map(|details| product(number, details)))
+        .different(product(500, "cordless kettle in black"), product(500, "white kettle, cordless, with lid"))
+        .different(product(501, "series 3 kettle, boxed"), product(501, "series 5 kettle with lid"))
+        .same(product(502, "kettle 981000040"), product(502, "kettle 981-000040"))
+        .holds();
+}
+
+#[test]
+fn a_letter_is_a_roman_numeral_only_where_the_letter_is_not_on_offer() {
+    Job::of_terms()
+        .same(label("chromosome X"), label("Chromosome X"))
+        .same(label("chromosome 10"), label("Chromosome 10"))
+        .same(label("Charles V"), label("Charles 5"))
+        .holds();
+}
+
+#[test]
+fn siblings_with_no_name_and_the_same_neighbours_are_not_partners_of_each_other() {
+    let lab = Lab::new();
+    for side in ["a", "b"] {
+        // From 500 up, each three have the same edges.
+        lab.people(side, 0..800, |number, person| {
+            let album = if number < 500 { number } else { 500 + (number - 500) / 3 };
+            let [by, on] = [album % 100, 100 + album / 100 * 7 + album % 7].map(|other| iri(side, other));
+            if number < 200 { format!(":name {:?}", person.name) } else { format!("a :Song ; :by <{by}> ; :on <{on}>") }
+        });
+    }
+    let found = lab.write("seeds.tsv", crate::harness::table(&truth(200..260))).link("a.ttl b.ttl --seeds seeds.tsv");
+    assert!(found.is_subset(&truth(0..800)), "{} links", found.len());
+    assert_f1(&found, &truth(0..500), 0.95);
+}

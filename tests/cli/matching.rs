@@ -294,3 +294,33 @@ fn entities_limits_both_sides_and_gives_no_answer_away() {
         truth(5..20)
     );
 }
+
+#[test]
+fn a_job_of_over_a_million_pairs_keeps_its_links_and_its_lists_of_candidates() {
+    let lab = Lab::new();
+    let truth = lab.world(93_750);
+    let summary = lab.json("link source.nt target.nt --model none -o links.tsv --candidates candidates.tsv");
+    assert_f1(&crate::harness::pairs(&lab.read("links.tsv")), &truth, 0.995);
+    // The hopeless pairs have retired, and still fill each source's ten.
+    let sources = summary["source"]["entities"].as_u64().unwrap();
+    assert!(summary["candidates"].as_u64().unwrap() < 12 * sources, "{}", summary["candidates"]);
+    assert!(lab.read("candidates.tsv").lines().count() as u64 > 9 * sources);
+}
+
+#[test]
+fn untyped_entities_with_no_name_are_linked_among_named_ones() {
+    let lab = Lab::new();
+    for side in ["a", "b"] {
+        let mut text = format!("@prefix : <http://example.org/{side}#> .\n");
+        for number in 0..300 {
+            let [own, first, second] = [number, number % 100, 100 + number % 97].map(|number| iri(side, number));
+            let facts = match number {
+                ..200 => format!(":name {:?}", Person::new(number).name),
+                _ => format!(":author <{first}> ; :editor <{second}>"),
+            };
+            text += &format!("<{own}> {facts} .\n");
+        }
+        lab.write(&format!("{side}.ttl"), text);
+    }
+    assert_f1(&lab.link("a.ttl b.ttl"), &truth(0..300), 0.98);
+}

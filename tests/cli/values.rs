@@ -1,6 +1,6 @@
 //! Values compare as what they are.
 
-use crate::harness::{Lab, truth};
+use crate::harness::{Lab, assert_f1, truth};
 use crate::planted::{Job, coined, label};
 use crate::world::{Person, iri};
 
@@ -160,4 +160,38 @@ fn typed_literals_are_read_by_their_datatype() {
     ];
     equal.iter().for_each(|[a, b]| assert!(must_match(a, b), "{a} {b}"));
     different.iter().for_each(|[a, b]| assert!(!must_match(a, b), "{a} {b}"));
+}
+
+#[test]
+fn an_s_is_an_initial_like_any_other_and_a_second_given_name_may_be_left_out() {
+    let person = |name: &str, number: usize| format!(":name {name:?} ; :born {}", 1850 + number * 7 % 140);
+    let both = |given: &str, initials: &str, number: usize| {
+        let family = crate::world::capitalised(&crate::planted::coined(number));
+        [format!("{given} {family}"), format!("{family}, {initials}")].map(|name| person(&name, number))
+    };
+    let mut job = Job::new(|number| both("Maria", "M.", number));
+    for (number, [given, initials]) in (500..).zip([["Stephane", "S."], ["Han-Wei", "H."], ["Soraia Raupp", "S. R."]]) {
+        let [source, target] = both(given, initials, number);
+        job = job.same(source, target);
+    }
+    job.holds();
+}
+
+#[test]
+fn names_in_a_syllabic_script_are_found_by_their_sound() {
+    const SYLLABLES: [(&str, &str); 8] =
+        [("b", "ブ"), ("f", "フ"), ("t", "ト"), ("c", "ク"), ("s", "ス"), ("l", "ル"), ("m", "ム"), ("n", "ヌ")];
+    let lab = Lab::new();
+    for side in ["a", "b"] {
+        lab.people(side, 0..200, |number, _| {
+            let (mut random, mut at, mut name) = (fastrand::Rng::with_seed(number as u64), 0, String::new());
+            for place in 0..10 {
+                at = (at + random.usize(1..8)) % 8;
+                let (latin, katakana) = SYLLABLES[at];
+                name.extend(if side == "a" { [["", "e", ""][place % 3], latin] } else { ["", katakana] });
+            }
+            format!(":name {name:?}")
+        });
+    }
+    assert_f1(&lab.link("a.ttl b.ttl"), &truth(0..200), 0.95);
 }
