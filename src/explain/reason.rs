@@ -45,7 +45,7 @@ const NAMES: [(Finding, &str); 22] = [
     (Finding::Near, "Nearly the same name"),
     (Finding::Near, "Another form of the name"),
     (Finding::Near, "Names that are only spelt alike"),
-    (Finding::Near, "Same name, but only as a related term"),
+    (Finding::Near, "Loosely the same name"),
     (Finding::Near, "One name adds a little to the other"),
     (Finding::Near, "The names share most words"),
     (Finding::Near, "One name adds much to the other"),

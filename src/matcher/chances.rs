@@ -100,5 +100,13 @@ pub(super) fn strangers(scales: &[Scale], data: &Comparisons<'_>, probabilities:
             _ => posterior(counts, &prior, PRIOR_STRANGERS),
         }
     };
-    scales.iter().zip(&counts).map(table).collect()
+    let mut tables: Vec<Table> = scales.iter().zip(&counts).map(table).collect();
+    // Neighbours do not repeat a name, so a namesake by chance shares as few of them as any other stranger.
+    let neighbours = |given: Given| scales.iter().position(|&scale| scale == Scale::Neighbours(given));
+    if let (Some(of_namesakes), Some(of_others), None) =
+        (neighbours(Given::NamesAgree), neighbours(Given::NoNameInCommon), probabilities)
+    {
+        tables[of_namesakes] = tables[of_others];
+    }
+    tables
 }

@@ -212,9 +212,13 @@ impl Matcher {
         // Siblings, such as the songs of one album, have the same neighbours. So those count only beside a name.
         let counts =
             |scale: &Scale| !scale.reads_names() && (names.is_some() || !matches!(scale, Scale::Neighbours(_)));
-        // A thesaurus files narrower terms as synonyms, so those are no sign that several partners are usual.
-        names != Some(NameLevel::SameSynonym as usize)
-            && self.scales.iter().zip(outcomes).any(|(scale, outcome)| counts(scale) && outcome.split().is_some())
+        match names {
+            // A label says what its term means, so a second term with that label is no mere namesake.
+            Some(level) if level == NameLevel::SameLabel as usize => true,
+            // A thesaurus files narrower terms as synonyms, so those are no sign that several partners are usual.
+            Some(level) if level == NameLevel::SameSynonym as usize => false,
+            _ => self.scales.iter().zip(outcomes).any(|(scale, outcome)| counts(scale) && outcome.split().is_some()),
+        }
     }
 }
 
@@ -447,6 +451,11 @@ impl<'a> Fitting<'a> {
                     against_look_alike: weights[at],
                     ..against_twin(scale, level, (believed / prior[at]).ln() as f32)
                 };
+            }
+            if scale == Scale::Name {
+                // A common name is as often equal as a rare one, however few of the links have one so far.
+                let common = NameLevel::EqualCommon as usize;
+                model[common].same = model[common].same.max(prior[common] as f32);
             }
             if scale == Scale::Completeness {
                 // Strangers are drawn from all classes, so being complete or bare as its class is must not help a pair.

@@ -8,6 +8,8 @@ pub(crate) const MAX_LEVELS: usize = 22;
 pub(crate) const GRADES: u8 = 10;
 /// The grade of text or meaning that at first speaks neither for a pair nor against it.
 pub(crate) const NEUTRAL_GRADE: f32 = 4.5;
+/// The same where names overlap.
+pub(crate) const OVERLAP_NEUTRAL_GRADE: f32 = 6.0;
 
 /// The distance of the first level of [`Scale::Point`].
 pub(crate) const NEAREST_KM: f32 = 0.3;
@@ -28,12 +30,12 @@ pub(crate) enum NameLevel {
     Typo,
     Abbreviated,
     Respelt,
-    /// Equal to a broader, narrower or related synonym.
+    /// Equal to a broader, narrower or related synonym, or but for words that the other's neighbours imply.
     EqualLoosely,
     MostlyWithin,
     MostlyShared,
     PartlyWithin,
-    /// One term adds words to the other, as a child does to its parent.
+    /// One adds words to the other, as a child term does to its parent, or a college to its town.
     Narrower,
     NumberAdded,
     WordReplaced,

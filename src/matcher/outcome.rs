@@ -35,6 +35,12 @@ impl Outcome {
         Self { unrivalled: other.position, ..self }
     }
 
+    /// Holds a graded outcome to this grade or below.
+    pub fn at_most(self, grade: f32) -> Self {
+        let highest = if self == Self::MISSING { u8::MAX } else { Self::graded(grade).position };
+        Self { position: self.position.min(highest), unrivalled: self.unrivalled.min(highest), ..self }
+    }
+
     /// Moves the outcome by this `share` of the way to what it would be without the pair's best rival.
     pub fn toward_unrivalled(self, share: f32) -> Self {
         if self.position == self.unrivalled {

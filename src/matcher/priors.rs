@@ -1,6 +1,6 @@
 //! What each comparison level is worth before anything is learnt.
 
-use super::levels::{GRADES, Given, NEAREST_KM, NEUTRAL_GRADE, Scale};
+use super::levels::{GRADES, Given, NEAREST_KM, NEUTRAL_GRADE, OVERLAP_NEUTRAL_GRADE, Scale};
 
 /// A comparison level, in the order of its enum in [`super::levels`].
 #[derive(Debug, Clone, Copy)]
@@ -18,9 +18,6 @@ pub(crate) struct Level {
 
 /// The weight of a decisive conflict.
 pub(super) const DECISIVE: f32 = -5.0;
-
-/// Where names overlap, the grade of text or meaning that at first speaks neither for a pair nor against it.
-const OVERLAP_NEUTRAL_GRADE: f32 = 6.0;
 
 const fn level(label: &'static str, same: f32, stranger: f32, weight: f32) -> Level {
     Level { label, same, stranger, weight, is_conflict: false }
@@ -40,7 +37,7 @@ const NAME: [Level; 22] = [
     level("a typing error apart", 0.07, 1e-5, 1.0),
     level("a short form, another ending or a transliteration", 0.04, 1e-4, 1.0),
     conflict("spelt alike", 0.01, 1e-4, -3.0),
-    level("equal to a related synonym", 0.02, 1e-5, 0.0),
+    level("loosely equal", 0.02, 1e-5, 0.0),
     level("one adds a little", 0.05, 1e-3, -2.0),
     level("mostly shared", 0.04, 1e-3, -2.0),
     level("one adds much", 0.04, 1e-3, -2.0),
@@ -130,7 +127,6 @@ impl Scale {
             Self::Text(Given::NamesOverlap) => graded(1.1, OVERLAP_NEUTRAL_GRADE),
             Self::Meaning(Given::NamesOverlap) => graded(0.6, OVERLAP_NEUTRAL_GRADE),
             Self::Text(_) | Self::Meaning(_) => graded(1.1, NEUTRAL_GRADE),
-            Self::Neighbours(Given::NamesAgree) => graded(0.4, 2.0),
             Self::Neighbours(_) => graded(0.8, 2.5),
         }
     }

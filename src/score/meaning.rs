@@ -24,6 +24,8 @@ const OFFERS: usize = 6;
 const GRADES_PER_COSINE: f32 = 2.0;
 const GRADES_PER_LEAD: f32 = 12.0;
 const GRADES_PER_SURROUNDINGS: f32 = 4.0;
+/// What the neighbours' neighbours count in an entity's surroundings.
+const SECOND_STEP: f32 = 0.7;
 
 /// An entity's triples as a text, such as "Emma; author: Austen". It is empty where there are no words.
 ///
@@ -93,14 +95,25 @@ impl Embedded {
         Some(self.rows[node as usize]).filter(|&row| row != NO_ROW)
     }
 
-    /// For each of the entities, the mean of its neighbours' vectors. Hubs count less.
+    /// For each of the entities, the mean of the vectors that are one or two steps away.
     fn surroundings(&self, side: &Side) -> Vectors {
+        let mut near = self.mean_of_neighbours(side, &self.vectors);
+        let far = self.mean_of_neighbours(side, &near);
+        near.par_rows_mut().for_each(|(row, sum)| {
+            add_scaled(sum, far.row(row as u32), SECOND_STEP);
+            normalise(sum);
+        });
+        near
+    }
+
+    /// `vectors` has a row for each of the entities, and so has the result. Hubs count less.
+    fn mean_of_neighbours(&self, side: &Side, vectors: &Vectors) -> Vectors {
         let mut sums = Vectors::zeros(self.nodes.len(), self.vectors.width);
         sums.par_rows_mut().for_each(|(row, sum)| {
             let edges = &side.edges[self.nodes[row]];
             for edge in edges.iter().step_by(edges.len() / MAX_NEIGHBOURS + 1) {
                 let weight = (side.edges[edge.node].len() as f32).sqrt().recip();
-                self.row(edge.node).into_iter().for_each(|other| add_scaled(sum, self.vectors.row(other), weight));
+                self.row(edge.node).into_iter().for_each(|other| add_scaled(sum, vectors.row(other), weight));
             }
             normalise(sum);
         });

@@ -2,6 +2,7 @@
 //!
 //! A [`Scorer`] gives a pair one [`Outcome`] for each field. What an outcome is worth is for the matcher to say.
 
+mod added_words;
 pub(crate) mod attributes;
 mod candidates;
 mod codes;
@@ -37,7 +38,7 @@ use self::text::TextField;
 use self::usage::Usage;
 use crate::index::scripts::distant_scripts;
 use crate::index::{Copies, Description, Fact, LEFT, Pair, RIGHT, SIDES};
-use crate::matcher::levels::{Given, NameLevel};
+use crate::matcher::levels::{Given, NameLevel, OVERLAP_NEUTRAL_GRADE};
 use crate::matcher::{Outcome, Scale};
 use crate::resolve::linkage::components;
 use crate::search::{Scope, Space, terms};
@@ -358,10 +359,12 @@ impl Scorer {
             outcomes[NAME] = Outcome::level(NameLevel::Nameless as u8);
         }
         let given = Given::of(level.map(|level| level as usize)) as usize;
-        // Where names conflict, their other words would only hide that.
-        if !matches!(level, Some(NameLevel::Contrast | NameLevel::Conflict)) {
-            let is_translated = names.as_ref().is_some_and(|names| names.level.is_none());
-            let by_words = self.text.outcome(description, pair, similarity, is_translated);
+        let is_translated = names.as_ref().is_some_and(|names| names.level.is_none());
+        let by_words = self.text.outcome(description, pair, similarity, is_translated);
+        // Where names conflict, their other words may speak against a link, but must not hide the conflict.
+        if matches!(level, Some(NameLevel::Contrast | NameLevel::Conflict)) {
+            outcomes[TEXT + given] = by_words.at_most(OVERLAP_NEUTRAL_GRADE);
+        } else {
             let by_sound = names.as_ref().and_then(|names| text::by_sound(names.sound_chance?));
             let is_better =
                 |by_sound: &Outcome| self.signals.uses(Signal::Spelling) && by_sound.split() > by_words.split();

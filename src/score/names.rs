@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::signal::Signals;
+use super::added_words::AddedWords;
+use super::signal::{Signal, Signals};
 use super::spelling::Likeness;
 use super::synonyms::Synonyms;
 use super::words::{Aligner, Alignment};
@@ -71,6 +72,7 @@ pub(crate) struct Names {
     pub randomness: f32,
     /// The classes in which most entities have a name.
     named_classes: [FxHashSet<Kind>; 2],
+    uses_context: bool,
 }
 
 pub(crate) struct NameComparison {
@@ -86,6 +88,8 @@ pub(crate) struct NameComparison {
     /// For names in two scripts, the chance that a stranger's sounds as alike.
     pub sound_chance: Option<f32>,
     are_terms: bool,
+    /// The level in place of `level`, where the entities' neighbours explain the words that one name adds.
+    by_neighbours: Option<NameLevel>,
 }
 
 impl NameComparison {
@@ -184,7 +188,8 @@ impl Names {
             }
             majorities.into_iter().filter(|class| class.1 > 0).map(|class| class.0).collect()
         });
-        let mut names = Self { named_classes, names, aligner, holders, owners, named, randomness: 1.0 };
+        let uses_context = signals.uses(Signal::Context);
+        let mut names = Self { named_classes, names, aligner, holders, owners, named, randomness: 1.0, uses_context };
         names.randomness = whole.map_or_else(|| names.measure_randomness(description), |whole| whole.randomness);
         names
     }
@@ -235,6 +240,9 @@ impl Names {
 
     pub fn outcome(&self, description: &Description, names: &NameComparison) -> Outcome {
         let Some(level) = names.level else { return Outcome::MISSING };
+        if let Some(level) = names.by_neighbours {
+            return names.at(level);
+        }
         // Terms with words of their own are siblings, or parent and child, unless the links show that this is usual.
         let level = match level {
             NameLevel::MostlyShared | NameLevel::PartlyShared if names.are_terms => NameLevel::WordReplaced,
@@ -331,7 +339,7 @@ impl Names {
             let (agreeing, differing): (Vec<_>, Vec<_>) =
                 alike.partition(|&names| align(names).1.level <= NameLevel::Abbreviated);
             alignment.level = match (agreeing.len(), differing.len()) {
-                (agreeing, differing) if are_terms && differing > 2 * agreeing.max(1) => NameLevel::EqualLoosely,
+                (agreeing, differing) if are_terms && differing >= 2 * agreeing.max(1) => NameLevel::EqualLoosely,
                 (agreeing @ 2.., differing) if agreeing > differing => NameLevel::Confirmed,
                 _ => alignment.level,
             };
@@ -340,8 +348,10 @@ impl Names {
             matches!(facts.map(|fact| description.lexicon.form(fact.value)), [Form::Text(a), Form::Text(b)] if a != b);
         let spoken = names.map(|name| name.before_qualifier(&description.lexicon));
         let sound_chance = (scripts_differ && alignment.level > NameLevel::Abbreviated).then(|| sound::chance(spoken));
-        let is_qualifier = matches!(alignment.level, NameLevel::MostlyWithin | NameLevel::PartlyWithin)
-            && SIDES.into_iter().any(|side| alignment.lacks_first(side, names[side].head));
+        let is_within = matches!(alignment.level, NameLevel::MostlyWithin | NameLevel::PartlyWithin);
+        let is_qualifier = is_within && SIDES.into_iter().any(|side| alignment.lacks_first(side, names[side].head));
+        let may_be_explained = is_within && !is_qualifier && self.uses_context;
+        let by_neighbours = may_be_explained.then(|| self.by_neighbours(description, [left, right], names, &alignment));
         Some(NameComparison {
             facts,
             level: Some(alignment.level).filter(|&level| !(scripts_differ && level == NameLevel::Unlike)),
@@ -350,7 +360,30 @@ impl Names {
             is_qualifier,
             sound_chance,
             are_terms,
+            by_neighbours: by_neighbours.flatten(),
         })
+    }
+
+    /// The level of two names of which one is within the other, if the entities' neighbours explain the rest.
+    fn by_neighbours(
+        &self,
+        description: &Description,
+        pair: Pair,
+        names: [&Name; 2],
+        alignment: &Alignment,
+    ) -> Option<NameLevel> {
+        let left_over = |side: usize| {
+            self.aligner.left_over(&description.lexicon.words[names[side].fact.value], alignment.open[side])
+        };
+        let longer = SIDES.into_iter().find(|&side| left_over(side).next().is_some())?;
+        let added = AddedWords {
+            pair,
+            longer,
+            shorter_name: names[1 - longer].fact.value,
+            words: left_over(longer),
+            are_bracketed: alignment.has_first(longer, names[longer].head),
+        };
+        added.level(description, |side, node| Some(self.names[side][node].first()?.fact.value))
     }
 }
 

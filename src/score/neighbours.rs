@@ -139,7 +139,8 @@ impl Neighbours {
                 return Outcome::MISSING;
             }
             let findings = self.relations.compare(edges, &prepared, right);
-            let support = HOP_WEIGHTS[0] * cosines[0][at] + HOP_WEIGHTS[1] * cosines[1][at] + self.agreement(&findings);
+            let one_hop = cosines[0][at] + if findings.is_swap { self.gain_by_swap([left, right]) } else { 0.0 };
+            let support = HOP_WEIGHTS[0] * one_hop + HOP_WEIGHTS[1] * cosines[1][at] + self.agreement(&findings);
             let conflict = findings
                 .conflicts
                 .iter()
@@ -150,6 +151,15 @@ impl Neighbours {
             Outcome::graded(position.clamp(0.0, f32::from(GRADES - 1)))
         };
         rights.iter().enumerate().map(outcome).collect()
+    }
+
+    /// What a pair's cosine would gain if the links that now take its two ends were one link between their other ends.
+    fn gain_by_swap(&self, pair: Pair) -> f32 {
+        let weight = |side: usize| {
+            let takes_other_end = |(link, _): &Entry| self.linked.of_node[1 - side][pair[1 - side]].contains(link);
+            self.hops[0].vectors[side].of(pair[side]).filter(takes_other_end).map(|entry| entry.1).fold(0.0, f32::max)
+        };
+        weight(LEFT) * weight(RIGHT)
     }
 
     /// Shared neighbours by their rarity, and by how often their two relations agree.

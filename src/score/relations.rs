@@ -86,6 +86,22 @@ impl Edges {
         })
     }
 
+    /// The pairs of edges that would be shared if the left entity and its neighbour swapped their partners.
+    ///
+    /// Two neighbours with each other's partners vouch for each other just as they would with their own. Without
+    /// these edges, whichever way the first round paired them would become certain.
+    fn shared_after_swap<'a>(
+        &'a self,
+        left: &'a Prepared,
+        right: u32,
+    ) -> impl Iterator<Item = (&'a Translated, &'a WeightedEdge)> {
+        let may_swap = left.translation.residues[right as usize % RESIDUES] && !left.partners.contains(&right);
+        let edges = if may_swap { &left.translation.edges[..] } else { &[] };
+        let to_partner = self.0[RIGHT][right].iter().filter(|other| left.partners.contains(&other.edge.node));
+        let to_rival = edges.iter().filter(move |own| own.neighbour == right);
+        to_rival.flat_map(move |own| to_partner.clone().map(move |other| (own, other)))
+    }
+
     /// For each node, its relations that can agree or conflict, sorted, with how far they can.
     ///
     /// A linked neighbour can. One with no link may only be a link not yet found, unless most of its kind have one.
@@ -118,6 +134,7 @@ struct Translation {
 /// All of a left entity that is the same for each of its candidates.
 pub(super) struct Prepared {
     translation: Translation,
+    partners: Vec<u32>,
     /// Sorted by the right relation.
     expected: Vec<Expected>,
 }
@@ -168,6 +185,8 @@ pub(super) struct Findings {
     pub shared: Vec<([Edge; 2], f32, f32)>,
     /// The relations that usually agree and here do not, with their costs.
     pub conflicts: Vec<([u32; 2], f32)>,
+    /// Whether a neighbour is shared only after a swap, see [`Edges::shared_after_swap`].
+    pub is_swap: bool,
 }
 
 impl Relations {
@@ -226,13 +245,19 @@ impl Relations {
         });
         let mut expected = Vec::from_iter(expected);
         expected.sort_unstable_by_key(|expected| (expected.paths[RIGHT], expected.paths[LEFT]));
-        Prepared { translation: edges.translate(linked, left), expected }
+        let partners = linked.of(LEFT, left).map(|(link, _)| link[RIGHT]).collect();
+        Prepared { translation: edges.translate(linked, left), partners, expected }
     }
 
     pub(super) fn compare(&self, edges: &Edges, left: &Prepared, right: u32) -> Findings {
         let mut findings = Findings::default();
         let mut agreed: Vec<([u32; 2], f32)> = Vec::new();
-        for (own, other) in edges.shared(&left.translation, right) {
+        let swapped = edges.shared_after_swap(left, right).filter(|(own, other)| {
+            let rate = self.rates.get(&[own.own.edge.path, other.edge.path]);
+            rate.is_some_and(|rate| rate.smoothed() >= MIN_CONFLICT_RATE)
+        });
+        for (own, other) in edges.shared(&left.translation, right).chain(swapped) {
+            findings.is_swap |= own.neighbour == right;
             let paths = [own.own.edge.path, other.edge.path];
             let unknown = if self.is_outside[other.edge.node as usize] { OUTSIDE_IRI_RATE } else { UNKNOWN_RATE };
             let rate = self.rates.get(&paths).map_or(unknown, |rate| rate.smoothed());

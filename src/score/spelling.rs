@@ -53,7 +53,7 @@ pub(super) enum Likeness {
     /// The vocabularies themselves use one for the other.
     Synonym,
     Typo,
-    /// An initial, the start of the other, or its stem with another ending.
+    /// An initial, a contraction, the start of the other, or its stem with another ending.
     Abbreviated,
     Respelt,
 }
@@ -74,6 +74,9 @@ pub(super) fn by_form(words: [&str; 2], is_transliterated: bool) -> Option<Liken
         Some(rest) if short.len() != 2 && (rest.len() > 1 || short.len() == 1) => return Some(Likeness::Abbreviated),
         _ => {}
     }
+    if is_contraction(short, long) {
+        return Some(Likeness::Abbreviated);
+    }
     let stem = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
     let is_adjective = |word: &str| ADJECTIVE_ENDINGS.iter().any(|ending| word.ends_with(ending));
     if stem >= MIN_STEM - 1
@@ -88,6 +91,17 @@ pub(super) fn by_form(words: [&str; 2], is_transliterated: bool) -> Option<Liken
     }
     (is_transliterated && consonants(short).count() > 2 && consonants(short).eq(consonants(long)))
         .then_some(Likeness::Respelt)
+}
+
+/// Whether a word is another's first and last letters with only consonants between: pt for part, blvd for boulevard.
+fn is_contraction(short: &str, long: &str) -> bool {
+    let (short, long) = (short.as_bytes(), long.as_bytes());
+    let mut letters = long.iter();
+    short.len() >= 2
+        && long.len() >= short.len() + 2
+        && (short.first(), short.last()) == (long.first(), long.last())
+        && !short.iter().any(|letter| b"aeiouy".contains(letter))
+        && short.iter().all(|letter| letters.any(|other| other == letter))
 }
 
 /// By DLinker's common substrings, which find a word again within a compound or a longer derivation.

@@ -123,6 +123,11 @@ impl Alignment {
         count > 0 && self.open[side].trailing_ones() >= u32::from(count)
     }
 
+    /// Whether the other text has all of the first `count` words of this `side`, and those are not none.
+    pub fn has_first(self, side: usize, count: u8) -> bool {
+        count > 0 && self.open[side].trailing_zeros() >= u32::from(count)
+    }
+
     pub fn words_level(self) -> WordsLevel {
         match self.level {
             level if level <= NameLevel::EqualAlias => WordsLevel::Equal,
@@ -214,6 +219,12 @@ impl Aligner {
     /// Takes these words for spellings of one another.
     pub(super) fn with_synonyms(self, synonyms: Synonyms) -> Self {
         Self { synonyms, ..self }
+    }
+
+    /// The words of a text that found no counterpart, fillers aside.
+    pub(super) fn left_over<'a>(&'a self, words: &'a [u32], open: u64) -> impl Iterator<Item = u32> + Clone {
+        let text = Text { words: &words[..words.len().min(MAX_WORDS)], open };
+        text.left_over().map(|open| open.1).filter(|&word| self.word(word).class != Class::Filler)
     }
 
     fn word(&self, id: u32) -> &Word {

@@ -218,3 +218,13 @@ fn siblings_with_no_name_and_the_same_neighbours_are_not_partners_of_each_other(
     assert!(found.is_subset(&truth(0..800)), "{} links", found.len());
     assert_f1(&found, &truth(0..500), 0.95);
 }
+
+#[test]
+fn a_contraction_is_its_word_and_leaves_the_number_to_decide() {
+    Job::of_terms()
+        .same(label("Elements, Pt. 1"), label("Elements, Part 1"))
+        .same(label("Elements, Pt. 2"), label("Elements, Part 2"))
+        .same(label("Mt Kosciuszko"), label("Mount Kosciuszko"))
+        .different(label("Odyssey, Pt. 1"), label("Odyssey, Part 2"))
+        .holds();
+}

@@ -13,6 +13,7 @@ mod matching;
 mod mock;
 mod model_folders;
 mod models;
+mod neighbours;
 mod outputs;
 mod planted;
 mod served;
