@@ -470,12 +470,13 @@ impl<'a> Fitting<'a> {
 /// What a level says against a twin. `commonness` is the logarithm of how much commoner it is in the links than expected.
 pub(super) fn against_twin(scale: Scale, level: &Level, commonness: f32) -> LevelModel {
     let nothing = LevelModel::default();
-    let conflict = |weight: f32| LevelModel { conflict: (weight + commonness).min(0.0), ..nothing };
+    let is_contradiction = level.is_contradiction;
+    let conflict = |weight: f32| LevelModel { conflict: (weight + commonness).min(0.0), is_contradiction, ..nothing };
     match scale {
         Scale::Name if level.is_conflict => conflict(DECISIVE),
         // Names that differ in a way that is rare in the links are in conflict too.
         Scale::Name if level.weight < 0.0 => conflict(level.weight),
-        _ if level.is_conflict => LevelModel { is_of_values: true, ..conflict(level.weight) },
+        _ if level.is_conflict => conflict(level.weight),
         // Names that differ and have one meaning are translations or synonyms.
         Scale::Neighbours(_) | Scale::Meaning(Given::NamesOverlap | Given::NoNameInCommon) => {
             LevelModel { not_shared_by_twins: level.weight.max(0.0) / 2.0, ..nothing }

@@ -44,8 +44,7 @@ struct LevelModel {
     shared_by_twins: f32,
     not_shared_by_twins: f32,
     conflict: f32,
-    /// Whether it is a conflict of two values, and not of names, which differ for many harmless reasons.
-    is_of_values: bool,
+    is_contradiction: bool,
 }
 
 /// One level more than any scale has, to interpolate to.
@@ -117,7 +116,7 @@ impl ClassPairModel {
             shared_by_twins: between(|level| level.shared_by_twins),
             not_shared_by_twins: between(|level| level.not_shared_by_twins),
             conflict: between(|level| level.conflict),
-            is_of_values: below.is_of_values,
+            is_contradiction: below.is_contradiction,
         })
     }
 
@@ -133,12 +132,12 @@ impl ClassPairModel {
             worst = worst.min(level.conflict);
             // A conflict that more links have than there are twins marks a value that is out of date in one graph.
             is_ruled_out |=
-                level.is_of_values && level.conflict <= STILL_DECISIVE && level.same.ln() <= -self.prior.twin;
+                level.is_contradiction && level.conflict <= STILL_DECISIVE && level.same.ln() <= -self.prior.twin;
         }
         // Conflicts often have one cause, such as another catalogue's name and number. So all but the worst count half.
         let conflict = f32::midpoint(worst, sum.conflict);
         let shared = if sum.conflict < 0.0 { sum.shared_by_twins.min(MAX_TWIN_AGREEMENT) } else { sum.shared_by_twins };
-        // That few entities are left over makes twins rare, but not so rare that it outweighs a date or an identifier.
+        // That few entities are left over makes twins rare, but not so rare that it outweighs a contradiction.
         let no_twin = if is_ruled_out { self.prior.twin.min(-fit::TWINS.ln()) } else { self.prior.twin };
         LogOdds {
             stranger: self.prior.stranger + against_stranger.ln() as f32,

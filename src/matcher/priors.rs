@@ -14,17 +14,23 @@ pub(crate) struct Level {
     pub weight: f32,
     /// Whether it tells twins apart, so that no agreement elsewhere outweighs it.
     pub is_conflict: bool,
+    /// Whether the conflict is between two things said, and cannot be one thing in other words.
+    pub is_contradiction: bool,
 }
 
 /// The weight of a decisive conflict.
 pub(super) const DECISIVE: f32 = -5.0;
 
 const fn level(label: &'static str, same: f32, stranger: f32, weight: f32) -> Level {
-    Level { label, same, stranger, weight, is_conflict: false }
+    Level { label, same, stranger, weight, is_conflict: false, is_contradiction: false }
 }
 
 const fn conflict(label: &'static str, same: f32, stranger: f32, weight: f32) -> Level {
-    Level { label, same, stranger, weight, is_conflict: true }
+    Level { is_conflict: true, ..level(label, same, stranger, weight) }
+}
+
+const fn contradiction(label: &'static str, same: f32, stranger: f32) -> Level {
+    Level { is_contradiction: true, ..conflict(label, same, stranger, DECISIVE) }
 }
 
 const NAME: [Level; 22] = [
@@ -46,8 +52,8 @@ const NAME: [Level; 22] = [
     conflict("each has a word that the other lacks", 0.01, 1e-2, DECISIVE),
     level("numbers differ", 0.01, 1e-3, -2.5),
     level("partly shared", 0.03, 3e-2, -2.0),
-    conflict("contrasting words", 0.002, 1e-3, DECISIVE),
-    conflict("a number, sign or negation differs", 0.001, 1e-3, DECISIVE),
+    contradiction("contrasting words", 0.002, 1e-3),
+    contradiction("a number, sign or negation differs", 0.001, 1e-3),
     conflict("nothing shared", 0.02, 0.9, -2.5),
     conflict("one has no name", 0.03, 0.03, -3.0),
 ];
@@ -66,8 +72,8 @@ const DATE: [Level; 6] = [
     level("agree as far as both go", 0.45, 2e-2, 2.5),
     level("a slip of the day apart", 0.04, 2e-3, 1.0),
     conflict("a year or two apart", 0.04, 6e-2, -3.0),
-    conflict("years apart", 0.01, 0.3, DECISIVE),
-    conflict("decades apart", 0.001, 0.6, DECISIVE),
+    contradiction("years apart", 0.01, 0.3),
+    contradiction("decades apart", 0.001, 0.6),
 ];
 
 /// From 300 m to 10,000 km, in steps of half a power of ten.
@@ -79,9 +85,9 @@ const POINT: [Level; 10] = [
     level("", 0.1, 3e-3, 0.0),
     level("", 0.06, 1e-2, -1.0),
     conflict("", 0.02, 0.05, -3.0),
-    conflict("", 0.002, 0.2, DECISIVE),
-    conflict("", 0.001, 0.35, DECISIVE),
-    conflict("", 0.001, 0.4, DECISIVE),
+    contradiction("", 0.002, 0.2),
+    contradiction("", 0.001, 0.35),
+    contradiction("", 0.001, 0.4),
 ];
 
 const MEASURE: [Level; 5] = [
@@ -92,7 +98,7 @@ const MEASURE: [Level; 5] = [
     level("far apart", 0.05, 0.6, -2.0),
 ];
 
-const IDENTIFIER: [Level; 2] = [level("equal", 0.99, 1e-6, -DECISIVE), conflict("differ", 0.01, 1.0, DECISIVE)];
+const IDENTIFIER: [Level; 2] = [level("equal", 0.99, 1e-6, -DECISIVE), contradiction("differ", 0.01, 1.0)];
 
 const USAGE: [Level; 2] = [
     level("linked instances have the same values", 0.8, 1e-3, -DECISIVE),

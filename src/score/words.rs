@@ -449,14 +449,14 @@ impl Aligner {
         if plain == [1, 1] && left_over.iter().sum::<usize>() <= 3 {
             let words = replaced();
             let spellings = words.map(|word| lexicon.spellings.get(word));
-            let are_first = SIDES
-                .into_iter()
-                .all(|side| texts[side].words[0] == words[side] && texts[side].words.len() <= MAX_PERSONAL);
+            let are_short = texts.iter().all(|text| text.words.len() <= MAX_PERSONAL);
+            let are_first = are_short && SIDES.into_iter().all(|side| texts[side].words[0] == words[side]);
             return match words.map(|word| self.word(word).holders) {
                 _ if spelling::are_opposites(spellings) => NameLevel::Conflict,
                 _ if are_first && spelling::is_nickname(spellings) => NameLevel::Abbreviated,
-                // Each graph has the other's word too, and so would have used it for the same thing.
-                [[_, in_right], [in_left, _]] if in_right > 0 && in_left > 0 => NameLevel::Contrast,
+                // Each graph has the other's word too, and so would have used it for the same thing. A long title
+                // is more often misquoted.
+                [[_, in_right], [in_left, _]] if are_short && in_right > 0 && in_left > 0 => NameLevel::Contrast,
                 _ => NameLevel::WordReplaced,
             };
         }

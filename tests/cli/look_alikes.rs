@@ -29,6 +29,31 @@ fn a_father_is_not_his_son_where_all_the_others_are_linked() {
 }
 
 #[test]
+fn contrasting_names_stay_apart_where_all_the_others_are_linked() {
+    let contrasts = [
+        ["{} part I", "{} part II"],
+        ["{} type 1", "{} type 3"],
+        ["acute {}", "chronic {}"],
+        ["toxic {}", "non-toxic {}"],
+        ["left {}", "right {}"],
+    ];
+    // Each graph uses both words of each contrast elsewhere too.
+    let names = |number: usize| match number {
+        0..5 => contrasts[number],
+        5..15 => [contrasts[number % 5][number / 10]; 2],
+        _ => ["{}"; 2],
+    };
+    let lab = Lab::new();
+    for (at, side) in ["a", "b"].into_iter().enumerate() {
+        lab.people(side, 0..400, |number, person| {
+            let title = names(number)[at].replace("{}", &coined(number));
+            format!("{} ; :author {:?} ; :year {}", label(&title), person.name, person.born[0])
+        });
+    }
+    assert_eq!(lab.link("a.ttl b.ttl"), truth(5..400));
+}
+
+#[test]
 fn a_value_that_is_often_out_of_date_stops_no_link() {
     let lab = Lab::new();
     for (side, years_later) in [("a", 0), ("b", 4)] {
