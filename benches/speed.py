@@ -37,6 +37,11 @@ BASEBALL_COLUMNS = {
 
 
 def f1(sameas: str, links: Path, pair: Path) -> float:
+    """Of the links that the reference covers."""
+    if (pair / "scope.txt").exists():
+        scope = set((pair / "scope.txt").read_text().split())
+        header, *rows = links.read_text().splitlines(keepends=True)
+        links.write_text(header + "".join(row for row in rows if row.split("\t")[0] in scope))
     judge = "either" if json.loads((pair / "pair.json").read_text())["scoring"] == "partial" else "all"
     command = [sameas, "eval", str(links), str(pair / "reference.tsv"), "--json", "--judge", judge]
     return float(json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["f1"])

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Linking;
@@ -109,7 +110,7 @@ impl Linking {
             source,
             target,
             shared_iris: job.description.shared_iris(),
-            candidates: self.ranking.candidates.pairs.iter().filter(|&&pair| self.is_wanted(pair)).count(),
+            candidates: self.ranking.candidates.pairs.par_iter().filter(|&&pair| self.is_wanted(pair)).count(),
             links,
             seeds: links - found.len(),
             stray_seeds: self.strays.len(),

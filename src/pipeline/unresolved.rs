@@ -1,5 +1,7 @@
 //! Where the language model can pay: on entities with no link yet, whose names are foreign to the other graph or unclear.
 
+use rayon::prelude::*;
+
 use super::job::Job;
 use super::rounds::Ranking;
 use crate::index::whole::Counted;
@@ -45,17 +47,18 @@ fn foreign_share(description: &Description, side: usize, nodes: &[u32]) -> f32 {
     for fact in there.facts.items().iter().filter(|fact| there.role(fact.path).is_text()) {
         lexicon.words[fact.value].iter().for_each(|&word| is_known[word as usize] = true);
     }
-    let words = nodes
-        .iter()
+    let words: Vec<u32> = nodes
+        .par_iter()
         .filter_map(|&node| description.sides[side].label_fact(node))
-        .flat_map(|name| &lexicon.words[name.value]);
-    let words = words.filter(|&&word| !is_number(lexicon.spellings.get(word)));
+        .flat_map_iter(|name| lexicon.words[name.value].iter().copied())
+        .filter(|&word| !is_number(lexicon.spellings.get(word)))
+        .collect();
     let is_elsewhere = |word: u32| {
         description.is_partition()
             && description.holders_in_both(Counted::Word.key(lexicon.spellings.get(word)))[1 - side] > 0
     };
-    words.clone().filter(|&&word| !is_known[word as usize] && !is_elsewhere(word)).count() as f32
-        / words.count().max(1) as f32
+    words.iter().filter(|&&word| !is_known[word as usize] && !is_elsewhere(word)).count() as f32
+        / words.len().max(1) as f32
 }
 
 /// The entities that have text, and no link yet.

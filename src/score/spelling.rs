@@ -21,7 +21,7 @@ const PLURALS: [[&str; 2]; 7] =
 const ADJECTIVE_ENDINGS: [&str; 5] = ["al", "ar", "ary", "ic", "ous"];
 /// Prefixes that turn a word into its opposite, and pairs of prefixes or whole words that are opposites.
 const NEGATING: [&str; 10] = ["non", "un", "in", "im", "ir", "dis", "anti", "a", "an", "fe"];
-const OPPOSITES: [[&str; 2]; 18] = [
+const OPPOSITES: [[&str; 2]; 20] = [
     ["hyper", "hypo"],
     ["micro", "macro"],
     ["inter", "intra"],
@@ -40,6 +40,8 @@ const OPPOSITES: [[&str; 2]; 18] = [
     ["major", "minor"],
     ["positive", "negative"],
     ["men", "women"],
+    ["acute", "chronic"],
+    ["benign", "malignant"],
 ];
 
 const COLOURS: [&str; 11] =

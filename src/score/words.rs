@@ -9,6 +9,7 @@ use super::synonyms::Synonyms;
 use crate::index::whole::Counted;
 use crate::index::{Copies, Description, Lexicon, SIDES};
 use crate::matcher::levels::{NameLevel, WordsLevel};
+use crate::pair::on_both_sides;
 use crate::value::Form;
 use crate::value::text::is_number;
 
@@ -25,6 +26,8 @@ const HARDLY: f32 = 0.15;
 const MIN_CONTRASTED: f32 = 0.35;
 /// A person's name has at most this many words.
 const MAX_PERSONAL: usize = 4;
+/// Words are counted in this many parts of a graph at once. Each part needs a count for every word.
+const COUNTED_PARTS: usize = 4;
 /// About how many names have a word with a given initial.
 const INITIAL_CHANCE: f32 = 0.1;
 
@@ -167,31 +170,46 @@ fn number(spelling: &str) -> Option<i32> {
     spelling.parse().ok().or_else(roman).or_else(spelt).filter(|number| *number <= MAX_ROMAN)
 }
 
+/// How many entities of a side have each word on the paths that `reads` accepts, and how many have any such path.
+fn count_holders(
+    description: &Description,
+    copies: &Copies,
+    side: usize,
+    reads: impl Fn(u32) -> bool + Sync,
+) -> (Vec<u32>, usize) {
+    let (lexicon, facts) = (&description.lexicon, &description.sides[side].facts);
+    let count_part = |part: usize| {
+        let (mut holders, mut entities) = (vec![0_u32; lexicon.spellings.len()], 0);
+        let mut last_holder = vec![u32::MAX; holders.len()];
+        let [start, end] = [part, part + 1].map(|part| (facts.len() * part / COUNTED_PARTS) as u32);
+        for node in (start..end).filter(|&node| copies.is_counted(side, node)) {
+            let mut read = facts[node].iter().filter(|fact| reads(fact.path)).peekable();
+            entities += usize::from(read.peek().is_some());
+            for &word in read.flat_map(|fact| &lexicon.words[fact.value]) {
+                holders[word as usize] += u32::from(std::mem::replace(&mut last_holder[word as usize], node) != node);
+            }
+        }
+        (holders, entities)
+    };
+    let add = |(mut holders, entities): (Vec<u32>, usize), more: (Vec<u32>, usize)| {
+        holders.iter_mut().zip(more.0).for_each(|(sum, count)| *sum += count);
+        (holders, entities + more.1)
+    };
+    (0..COUNTED_PARTS).into_par_iter().map(count_part).reduce_with(add).unwrap_or_default()
+}
+
 impl Aligner {
     /// Counts the words on the paths that `reads` accepts. Equal records count once.
     pub fn new(
         description: &Description,
         copies: &Copies,
         signals: Signals,
-        reads: impl Fn(usize, u32) -> bool,
+        reads: impl Fn(usize, u32) -> bool + Sync,
     ) -> Self {
         let lexicon = &description.lexicon;
-        let mut holders = vec![[0_u32; 2]; lexicon.spellings.len()];
-        let mut last_holder = vec![u32::MAX; holders.len()];
-        let mut entities = description.left_out() as f32;
-        for at in SIDES {
-            last_holder.fill(u32::MAX);
-            for (node, facts) in
-                (0..).zip(description.sides[at].facts.iter()).filter(|&(node, _)| copies.is_counted(at, node))
-            {
-                let mut facts = facts.iter().filter(|fact| reads(at, fact.path)).peekable();
-                entities += f32::from(facts.peek().is_some());
-                for &word in facts.flat_map(|fact| &lexicon.words[fact.value]) {
-                    holders[word as usize][at] +=
-                        u32::from(std::mem::replace(&mut last_holder[word as usize], node) != node);
-                }
-            }
-        }
+        let [(in_left, left), (in_right, right)] =
+            on_both_sides(|side| count_holders(description, copies, side, |path| reads(side, path)));
+        let entities = (description.left_out() + left + right) as f32;
         let word = |(id, mut holders): (usize, [u32; 2])| {
             let spelling = lexicon.spellings.get(id as u32);
             if holders != [0, 0] && description.whole.is_some() {
@@ -205,7 +223,8 @@ impl Aligner {
                 if class == Class::Filler { 0.0 } else { (entities / (holders[0] + holders[1]).max(1) as f32).ln_1p() };
             (Word { class, canonical: id as u32, letters, holders, weight }, number(spelling))
         };
-        let (mut words, numbers): (Vec<Word>, Vec<Option<i32>>) = holders.into_par_iter().enumerate().map(word).unzip();
+        let (mut words, numbers): (Vec<Word>, Vec<Option<i32>>) =
+            in_left.into_par_iter().zip(in_right).map(Into::into).enumerate().map(word).unzip();
         let mut canonical = FxHashMap::default();
         for (word, number) in words.iter_mut().zip(numbers) {
             if let Some(number) = number {

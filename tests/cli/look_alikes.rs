@@ -36,11 +36,12 @@ fn contrasting_names_stay_apart_where_all_the_others_are_linked() {
         ["acute {}", "chronic {}"],
         ["toxic {}", "non-toxic {}"],
         ["left {}", "right {}"],
+        ["summer {}", "winter {}"],
     ];
     // Each graph uses both words of each contrast elsewhere too.
     let names = |number: usize| match number {
-        0..5 => contrasts[number],
-        5..15 => [contrasts[number % 5][number / 10]; 2],
+        0..6 => contrasts[number],
+        6..18 => [contrasts[number % 6][number / 12]; 2],
         _ => ["{}"; 2],
     };
     let lab = Lab::new();
@@ -50,7 +51,7 @@ fn contrasting_names_stay_apart_where_all_the_others_are_linked() {
             format!("{} ; :author {:?} ; :year {}", label(&title), person.name, person.born[0])
         });
     }
-    assert_eq!(lab.link("a.ttl b.ttl"), truth(5..400));
+    assert_eq!(lab.link("a.ttl b.ttl"), truth(6..400));
 }
 
 #[test]
