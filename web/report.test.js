@@ -83,7 +83,9 @@ test("a cut-off shows the links that stay, and charts have values, axes and lege
   const lab = new Lab(context).example("library.ttl").example("bibliotheque.ttl");
   const line = "link library.ttl bibliotheque.ttl --model none";
   const page = await lab.written(line);
-  const { links, estimated_precision: precision } = JSON.parse(lab.run(`${line} --min-confidence 0.98 -o l.tsv --json`));
+  const { links, estimated_precision: precision } = JSON.parse(
+    lab.run(`${line} --min-confidence 0.98 -o l.tsv --json`),
+  );
   await page.getByLabel("Cut-off").fill("98");
   const [, kept, all, expected] = (await page.getByText(/^Above 98%/).innerText())
     .match(/(\d+) of (\d+) links stay\. Expect ([\d.]+)%/)
