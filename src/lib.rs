@@ -2,6 +2,7 @@
 
 pub mod apply;
 mod best;
+mod compare;
 mod embed;
 mod error;
 pub mod evaluate;
@@ -9,7 +10,6 @@ mod explain;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod http;
-mod index;
 mod links;
 mod load;
 mod lookup;
@@ -22,14 +22,15 @@ mod pipeline;
 mod progress;
 #[cfg(feature = "reconciliation-server")]
 mod reconcile;
+mod records;
 mod resolve;
 mod review;
-mod score;
 mod search;
 mod secret;
 #[cfg(any(feature = "reconciliation-server", feature = "review-server"))]
 mod serving;
 mod sheet;
+mod statistics;
 mod store;
 #[cfg(test)]
 mod testing;
@@ -38,12 +39,12 @@ mod training;
 mod value;
 mod vectors;
 
+pub use compare::signal::SIGNALS;
 pub use embed::EmbeddingModel;
 #[cfg(feature = "encoder")]
 pub use embed::{Precision, SentenceEncoder};
 pub use error::{Error, PropertySetting, Remedy, Result};
 pub use explain::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Finding, Rival, Status};
-pub use index::{EntityKind, Selection};
 pub use links::{
     Audit, Difference, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Member, Origin, Provenance, Unbound,
 };
@@ -58,11 +59,11 @@ pub use pipeline::{
 pub use progress::{Progress, Silent};
 #[cfg(feature = "reconciliation-server")]
 pub use reconcile::{Access, Reconciler, ReconciliationServer};
+pub use records::{EntityKind, PartClass, Selection};
 pub use resolve::Cardinality;
 #[cfg(feature = "review-server")]
 pub use review::ReviewServer;
 pub use review::{Consultation, LanguageModel, Question, Reply, Review, Verdict};
-pub use score::signal::SIGNALS;
 pub use secret::Secret;
 pub use sheet::{MatchedSheet, Sheet, SheetFormat, SheetOptions, SheetSummary};
 pub use store::Graph;

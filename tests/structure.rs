@@ -87,7 +87,7 @@ fn settings_survive_serialising_but_for_secrets() {
 #[test]
 fn the_method_lists_every_tuned_constant() {
     let (modules, method) = (modules(), include_str!("../docs/method.md"));
-    for module in ["matcher", "resolve", "score", "search"] {
+    for module in ["matcher", "resolve", "compare", "search"] {
         for definition in modules[module].split("const ").skip(1).filter_map(|rest| rest.split_once(" = ")) {
             let Some((name, kind)) = definition.0.split_once(": ") else { continue };
             let is_tuned = ["f32", "f64"].contains(&kind) || kind.starts_with("[f32");

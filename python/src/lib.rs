@@ -13,7 +13,10 @@ mod _native {
     #[pymodule_export]
     use super::commands::{evaluate, index, link, look_up, main, open_index};
     #[pymodule_export]
-    use super::partition::{Totals, blocking_keys, count, fit, resolve, score, split_triples, threshold, whole_shape};
+    use super::partition::{
+        Totals, blocking_keys, count, fit, flatten, generic_classes, learn_anatomy, resolve, score, split_triples,
+        threshold, whole_shape,
+    };
     #[pymodule_export]
     use super::results::{Index, Run, read_matcher, write_matcher};
 

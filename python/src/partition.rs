@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use sameas::partition::{self, Chunk, Described, Partition, ScoredPair, Shape, Weighed};
+use sameas::partition::{self, Anatomy, Chunk, Described, Partition, ScoredPair, Shape, Weighed};
 use sameas::{EmbeddingModel, SavedMatcher};
 
 use crate::cli::on_threads;
@@ -58,6 +58,35 @@ pub fn split_triples(py: Python<'_>, lines: Vec<String>) -> Split {
             columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
         }
         (columns, faults)
+    })
+}
+
+#[pyfunction]
+pub fn generic_classes() -> Vec<String> {
+    Anatomy::generic_classes()
+}
+
+/// See [`Anatomy::ties`].
+type Tie = (String, bool, Option<String>);
+
+/// The anatomy, and its ties.
+#[pyfunction]
+pub fn learn_anatomy(py: Python<'_>, graph: Entities, is_sample: bool) -> PyResult<(String, Vec<Tie>)> {
+    let anatomy = py.detach(|| Anatomy::learn(&described(graph), is_sample)).map_err(raised)?;
+    let ties = anatomy.ties().map(|(property, is_inverse, class)| (property.into(), is_inverse, class.map(Into::into)));
+    Ok((to_json(&anatomy), ties.collect()))
+}
+
+/// Subjects, predicates and objects.
+#[pyfunction]
+pub fn flatten(py: Python<'_>, anatomy: &str, things: Entities) -> PyResult<[Vec<String>; 3]> {
+    let anatomy: Anatomy = from_json(anatomy)?;
+    as_task(py, || {
+        let mut columns = <[Vec<String>; 3]>::default();
+        for triple in anatomy.flatten(&described(things))? {
+            columns.iter_mut().zip(triple).for_each(|(column, term)| column.push(term));
+        }
+        Ok(columns)
     })
 }
 

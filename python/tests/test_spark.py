@@ -11,7 +11,7 @@ import sameas
 import sameas.spark
 from conftest import people
 from pyspark.sql import SparkSession
-from sameas.spark import resolving
+from sameas.spark import records, resolving
 from sameas.spark.triples import read_triples
 from sameas.spark.workspace import Workspace
 
@@ -92,6 +92,45 @@ def test_the_links_are_as_good_as_one_machines_although_an_executor_dies(spark, 
     sizes = spark.read.parquet(*map(str, tmp_path.glob("*/*-partition"))).groupBy("partition").count()
     counts = [count for partition, count in sizes.collect() if partition >= 0]
     assert len(counts) == 8 and max(counts) < 1.3 * min(counts)
+
+
+def nested(side, numbers):
+    """People with their names on nodes, and their birth dates on events that point to them."""
+    everyone, triples = people(PEOPLE), []
+    for number in numbers:
+        kinds = ("person", "name", "birth", "span")
+        person, name, birth, span = (f"<urn:{side}:{kind}:{number * 7919 % 10007}>" for kind in kinds)
+        called = "John Smith" if number % 5 == 0 else everyone[number]["name"]
+        triples += [
+            (node, records.TYPE, f"<urn:{kind}>") for node, kind in zip((person, name, birth, span), kinds, strict=True)
+        ]
+        triples += [(person, "<urn:known-as>", name), (name, "<urn:value>", f'"{called}"'), (birth, "<urn:of>", person)]
+        triples += [(birth, "<urn:when>", span), (span, "<urn:day>", f'"{everyone[number]["born"]}"')]
+    return triples
+
+
+def test_a_nested_graph_is_linked_by_its_records(spark, tmp_path):
+    flat = [triple for triple in graph("b", range(200, 600)) if triple[1].endswith(("#label>", "#birth>"))]
+    files = write(tmp_path / "a.nt", nested("a", range(400))), write(tmp_path / "b.nt", flat)
+    linked = sameas.spark.link(*files, work=tmp_path, partitions=2, rounds=1, model=None)
+    truth = {(f"urn:a:person:{number * 7919 % 10007}", f"urn:b:person:{number * 11}") for number in range(200, 400)}
+    assert linked.entities == (400, 400)
+    assert {(link.source, link.target) for link in linked.links.collect()} == truth
+
+
+def test_a_sample_shows_the_same_parts_as_the_whole_graph(spark, tmp_path, monkeypatch):
+    # Nameless members point to a few large clubs, and so are no parts of those.
+    members = [(f"<urn:member:{number}>", "<urn:in>", f"<urn:club:{number % 4}>") for number in range(600)]
+    members += [(member, "<urn:since>", f'"{1900 + number % 90}"') for number, (member, _, _) in enumerate(members)]
+    members += [(f"<urn:club:{number}>", "<urn:label>", f'"Club {number}"') for number in range(4)]
+    triples = spark.createDataFrame(
+        nested("a", range(600)) + members, "subject string, predicate string, object string"
+    )
+    workspace = Workspace(spark, tmp_path)
+    whole = set(records.flatten(workspace, triples, "whole").collect())
+    monkeypatch.setattr(records, "MAX_STUDIED_TRIPLES", 100)
+    assert set(records.flatten(workspace, triples, "sampled").collect()) == whole
+    assert len({triple.subject for triple in whole}) == 600 + 600 + 4
 
 
 def test_files_and_frames_give_the_same_triples(spark, tmp_path):

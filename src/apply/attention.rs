@@ -11,7 +11,7 @@ use fastrand::Rng;
 
 use super::network::{Literature, Network};
 use crate::Silent;
-use crate::index::LEFT;
+use crate::records::LEFT;
 use crate::search::Space;
 use crate::training::{Perceptron, Result, Schedule, matrix, numbers};
 

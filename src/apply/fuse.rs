@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::conflicts::{self, Conflict};
 use super::identities::{Cut, Identities};
 use super::properties::SharedProperties;
-use crate::index::naming::Named;
+use crate::records::naming::Named;
 use crate::store::write::{has_named_graphs, write_quads};
 use crate::store::{Batch, TermId, iri, minted};
 use crate::{Graph, LinkSet, Result, Unbound};

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::identities::Identities;
-use crate::index::hints::{Hint, hint};
-use crate::index::{Path, Role, SIDES, Side, View};
+use crate::records::hints::{Hint, hint};
+use crate::records::{Path, Role, SIDES, View};
 use crate::search::{Entry, Space, SparseVectors, merge_terms};
 use crate::store::Rows;
 use crate::store::iri::local_name;
@@ -38,8 +38,8 @@ pub(super) struct Literature {
 }
 
 /// Whether a path leads from a work to an author. A name in `authorship` with `^` before it runs the other way.
-fn leads_to_author(side: &Side, path: &Path, authorship: &[String]) -> bool {
-    let Some(property) = path.steps.first().map(|&step| side.graph.text(step)) else { return false };
+fn leads_to_author(path: &Path, authorship: &[String]) -> bool {
+    let Some(property) = path.route.terms.first().map(String::as_str) else { return false };
     let is_named = |mark: &str| {
         authorship
             .iter()
@@ -61,15 +61,14 @@ impl Literature {
         {
             return Err(Error::unknown_property(PropertySetting::Authorship, name));
         }
-        let named = crate::index::naming::named_pair(graphs);
+        let named = crate::records::naming::named_pair(graphs);
         let (graphs, (links, _)) = (named.each_ref(), &links.bound_to(&named.each_ref())?);
         let (description, orientation) = crate::pipeline::describe(graphs, &Settings::default(), links)?;
         let (sides, lexicon, identities) =
             (orientation.turn(description.sides.each_ref()), &description.lexicon, Identities::new(&graphs, links));
         let (mut numbers, mut people, mut works) = (BTreeMap::new(), Vec::new(), BTreeMap::<&str, Work>::new());
         for (at, side) in SIDES.into_iter().zip(sides) {
-            let is_authorship: Vec<bool> =
-                side.paths.iter().map(|path| leads_to_author(side, path, authorship)).collect();
+            let is_authorship: Vec<bool> = side.paths.iter().map(|path| leads_to_author(path, authorship)).collect();
             let mut authors = BTreeSet::new();
             for node in (0..side.len() as u32)
                 .filter(|&node| side.edges[node].iter().any(|edge| is_authorship[edge.path as usize]))
@@ -86,9 +85,8 @@ impl Literature {
                     authors.insert((number, author));
                 }
                 for fact in &side.facts[node] {
-                    let is_date = side.paths[fact.path as usize].steps.first().is_some_and(|&step| {
-                        hint(side.graph.text(step)) == Some(Hint::Published)
-                            || local_name(side.graph.text(step)).to_lowercase().contains("year")
+                    let is_date = side.paths[fact.path as usize].route.terms.iter().any(|term| {
+                        hint(term) == Some(Hint::Published) || local_name(term).to_lowercase().contains("year")
                     });
                     match lexicon.form(fact.value) {
                         Form::Text(_) if side.role(fact.path) <= Role::Text => {

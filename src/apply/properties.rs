@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::identities::Identities;
-use crate::index::property_names::topic;
 use crate::pipeline::properties::{path_pairs, property_pairs};
+use crate::records::property_names::topic;
 use crate::store::iri::local_name;
 use crate::{Graph, LinkSet, Result, Settings};
 

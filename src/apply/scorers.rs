@@ -2,7 +2,7 @@
 
 use super::network::Network;
 use crate::best::keep_best;
-use crate::index::LEFT;
+use crate::records::LEFT;
 use crate::search::{Entry, merge_terms};
 
 /// A walk goes on from this many people at each step.

@@ -3,44 +3,28 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use rustc_hash::FxHashSet;
-
 use super::fuse::Fusion;
-use crate::Graph;
 use crate::links::{spreadsheet, spreadsheet_text};
-use crate::store::TermId;
+use crate::records::{Outline, Request};
 use crate::store::iri::local_name;
+use crate::{Graph, Selection};
 
 const BETWEEN_VALUES: &str = " | ";
+
+/// A column of one graph: the property that its field starts with, and the field's label.
+type Field<'a> = (&'a str, &'a str);
 
 /// What one graph says of one thing.
 #[derive(Default)]
 struct Record<'a> {
     iris: Vec<&'a str>,
-    /// By the properties that lead to them.
-    values: BTreeMap<Vec<&'a str>, Vec<&'a str>>,
+    values: BTreeMap<Field<'a>, Vec<&'a str>>,
 }
 
-impl<'a> Record<'a> {
-    /// Adds what a graph says of `subject`, and of the blank nodes below it.
-    fn add(&mut self, graph: &'a Graph, subject: TermId) {
-        self.iris.push(graph.text(subject));
-        let (mut open, mut seen) = (vec![(Vec::new(), subject)], FxHashSet::default());
-        while let Some((path, node)) = open.pop() {
-            for &[_, predicate, object] in graph.about(node) {
-                let property = graph.text(predicate);
-                let is_list_step =
-                    [oxrdf::vocab::rdf::FIRST, oxrdf::vocab::rdf::REST].iter().any(|step| step.as_str() == property);
-                let path =
-                    Vec::from_iter(path.iter().copied().chain((!is_list_step || path.is_empty()).then_some(property)));
-                if graph.is_blank(object) {
-                    open.extend(seen.insert(object).then_some((path, object)));
-                } else if graph.text(object) != oxrdf::vocab::rdf::NIL.as_str() {
-                    self.values.entry(path).or_default().push(graph.text(object));
-                }
-            }
-        }
-    }
+/// A graph's records. Whatever it describes is a thing or a part of one, even its vocabulary.
+fn outline(graph: &Graph) -> io::Result<Outline> {
+    let entities = graph.iris().filter(|&id| !graph.about(id).is_empty()).map(|id| graph.text(id)).collect();
+    Request { entities, ..Request::of(graph, &Selection::default()) }.outline().map_err(io::Error::other)
 }
 
 /// A number stays one. Any other text that could start a formula gets `'` before it.
@@ -57,20 +41,32 @@ impl Fusion {
     /// # Errors
     /// If `out` fails.
     pub fn write_table(&self, separator: u8, names: &[&str], out: &mut dyn Write) -> io::Result<()> {
+        let outlines: Vec<Outline> =
+            self.parts.iter().map(|part| outline(&part.original)).collect::<io::Result<_>>()?;
+        let labels = Vec::from_iter(
+            outlines.iter().map(|outline| Vec::from_iter(outline.routes.iter().map(|route| route.label()))),
+        );
         let mut things: BTreeMap<&str, Vec<Record<'_>>> = BTreeMap::new();
-        for (at, graph) in self.parts.iter().map(|part| &part.original).enumerate() {
-            for subject in graph.iris().filter(|&id| !graph.about(id).is_empty()) {
-                let iri = graph.text(subject);
+        for (at, outline) in outlines.iter().enumerate() {
+            for node in (0..outline.nodes.len() as u32).filter(|&node| outline.is_described(node)) {
+                let iri = outline.iri(node);
                 let records = things.entry(self.canonical.get(iri).map_or(iri, String::as_str)).or_default();
                 records.resize_with(self.parts.len(), Record::default);
-                records[at].add(graph, subject);
+                records[at].iris.push(iri);
+                for &(route, object) in &outline.statements[node] {
+                    let field = (
+                        outline.routes[route as usize].steps[0].property.as_str(),
+                        labels[at][route as usize].as_str(),
+                    );
+                    records[at].values.entry(field).or_default().push(outline.graph.text(object));
+                }
             }
         }
         let filled = things.values().flat_map(|records| records.iter().enumerate());
         let filled: BTreeSet<_> =
             filled.flat_map(|(at, record)| record.values.keys().map(move |path| (at, path))).collect();
         let mut columns = Vec::from_iter(filled);
-        columns.sort_by_cached_key(|&(at, path)| (self.properties.earliest(at, path[0]), at));
+        columns.sort_by_cached_key(|&(at, path)| (self.properties.earliest(at, path.0), at));
         let mut conflicts: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for conflict in &self.conflicts {
             let (_, property) = self.properties.earliest(conflict.graphs[0], &conflict.properties[0]);
@@ -78,9 +74,7 @@ impl Fusion {
         }
 
         let mut table = spreadsheet(separator, out)?;
-        let heading = |&(at, path): &(usize, &Vec<&str>)| {
-            format!("{}: {}", names[at], Vec::from_iter(path.iter().map(|step| local_name(step))).join("/"))
-        };
+        let heading = |&(at, (_, label)): &(usize, &Field<'_>)| format!("{}: {label}", names[at]);
         let headings =
             ["iri".into(), "conflicts".into()].into_iter().chain(names.iter().map(|name| format!("{name}: IRI")));
         table.write_record(headings.chain(columns.iter().map(heading)).map(|heading| spreadsheet_text(&heading)))?;

@@ -11,8 +11,8 @@ use toml::{Spanned, Value};
 
 /// The commands that take `--job`.
 pub(super) const VERBS: [&str; 8] = ["link", "match", "dedupe", "cluster", "explain", "review", "profile", "serve"];
-/// Version 2 adds the key `graphs`, and version 3 the key `command`.
-const FORMAT_VERSIONS: std::ops::RangeInclusive<i64> = 1..=3;
+/// Version 2 adds the key `graphs`, version 3 `command`, and version 4 the keys that overrule what is a part.
+const FORMAT_VERSIONS: std::ops::RangeInclusive<i64> = 1..=4;
 const OWN_KEYS: [&str; 7] = ["version", "command", "graphs", "source", "target", "prefixes", "threads"];
 /// The flags under these headings do not shape the links. A command that lacks one leaves it to the others.
 const HARMLESS_HEADINGS: [&str; 6] = ["Output", "SSSOM", "Chat model", "Sheet", "Service", "Review"];

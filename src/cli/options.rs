@@ -51,6 +51,12 @@ macro_rules! side {
             /// Link only the first column of this SELECT query: its text, or a .rq file
             #[arg(long = concat!($side, "-select"), id = concat!($side, "-select"), value_name = "SPARQL")]
             select: Option<String>,
+            /// Read this class's members as things, although they look like parts of others
+            #[arg(long = concat!($side, "-thing"), id = concat!($side, "-thing"), value_name = "CLASS")]
+            thing: Vec<String>,
+            /// Read this class's members as parts of the things that they hang on
+            #[arg(long = concat!($side, "-part"), id = concat!($side, "-part"), value_name = "CLASS")]
+            part: Vec<String>,
             /// The property that gives an entity's class [default: rdf:type]
             #[arg(long = concat!($side, "-type-property"), id = concat!($side, "-type-property"), value_name = "IRI")]
             type_property: Option<String>,
@@ -104,6 +110,8 @@ macro_rules! side {
                     query: self.select.as_ref().map(|text| reading.query(text)).transpose()?,
                     type_property: self.type_property.as_ref().map(|name| reading.expand(name)),
                     subclass_property: self.subclass_property.as_ref().map(|name| reading.expand(name)),
+                    things: self.thing.iter().map(|class| reading.expand(class)).collect(),
+                    parts: self.part.iter().map(|class| reading.expand(class)).collect(),
                     ..Selection::default()
                 };
                 let steps = steps.map(|(text, keep)| Ok((reading.query(text)?, keep))).collect::<Result<_>>()?;

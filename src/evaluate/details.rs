@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Key, Reference, Scores, share};
 use crate::Link;
-use crate::index::Side;
+use crate::records::Side;
 
 const BANDS: usize = 10;
 const CURVE_STEPS: u32 = 20;

@@ -10,8 +10,8 @@ pub use details::{Band, Breakdown, CurvePoint, Mistake, Ranking};
 pub use profile::{GraphProfile, Profile, ReferenceProfile, profile};
 use serde::Serialize;
 
-use crate::index::Side;
 use crate::links::binding::is_local;
+use crate::records::Side;
 use crate::store::iri;
 use crate::{Graph, Link, LinkSet, Result, Settings};
 
@@ -149,7 +149,7 @@ impl Reference {
 /// # Errors
 /// Only if the graphs in `options` cannot be described.
 pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions<'_>) -> Result<Evaluation> {
-    let named = options.graphs.map(crate::index::naming::named_pair);
+    let named = options.graphs.map(crate::records::naming::named_pair);
     let spellings: Vec<&Link> = links.links.iter().chain(options.candidates.unwrap_or_default()).collect();
     let respelt = |set: &LinkSet| {
         let bound = named.as_ref().and_then(|graphs| set.bound_to(&graphs.each_ref()).ok());

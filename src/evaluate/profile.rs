@@ -6,12 +6,12 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Reference, share};
+use crate::compare::meaning::verbalise;
+use crate::compare::spelling::edit_similarity;
 use crate::embed::Encoder;
 use crate::explain::page;
 use crate::grouped;
-use crate::index::{SIDES, Side};
-use crate::score::meaning::verbalise;
-use crate::score::spelling::edit_similarity;
+use crate::records::{SIDES, Side};
 use crate::store::iri::{self, local_name};
 use crate::value::text;
 use crate::vectors::Embedder;
@@ -104,7 +104,7 @@ impl ClassPartners {
             let at = usize::from(!partnered.contains(&node));
             class.counts[at] += 1;
             class.listed[at]
-                .extend((class.counts[at] <= MAX_LISTED).then(|| [side.title(node, None), side.iri(node).to_owned()]));
+                .extend((class.counts[at] <= MAX_LISTED).then(|| [side.title(node), side.iri(node).to_owned()]));
         }
         let mut classes = Vec::from_iter(classes.into_values());
         classes.sort_by_key(|class| std::cmp::Reverse(class.counts[0] + class.counts[1]));
@@ -158,7 +158,7 @@ pub fn profile(
     progress: &dyn Progress,
 ) -> Result<Profile> {
     settings.check()?;
-    let graphs = crate::index::naming::named_pair([source, target]);
+    let graphs = crate::records::naming::named_pair([source, target]);
     let bound =
         reference.and_then(|reference| reference.bound_to(&graphs.each_ref()).ok()).filter(|bound| bound.1.links == 0);
     let reference = bound.as_ref().map(|bound| &bound.0).or(reference);

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::reason::level_finding;
 use super::{Explanation, Finding};
-use crate::index::{Pair, SIDES};
+use crate::compare::NAME;
 use crate::matcher::{Outcome, Scale};
-use crate::score::NAME;
+use crate::records::{Pair, SIDES};
 use crate::{Linking, Result};
 
 /// With no link, a partner is possible if the candidates' probabilities add up to this.

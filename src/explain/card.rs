@@ -7,7 +7,7 @@ use super::record::{Row, Topic, Value, record};
 use super::words::shortened_at_difference;
 use super::{Entity, Finding};
 use crate::Linking;
-use crate::index::{LEFT, Pair, RIGHT, SIDES};
+use crate::records::{LEFT, Pair, RIGHT, SIDES};
 use crate::value::Form;
 use crate::value::text::{Script, compose};
 
@@ -65,7 +65,7 @@ impl Card {
 
 /// One entity's record, as the source's half of a card.
 #[cfg(feature = "review-server")]
-pub(crate) fn lone_rows(side: &crate::index::Side, node: u32) -> Vec<CardRow> {
+pub(crate) fn lone_rows(side: &crate::records::Side, node: u32) -> Vec<CardRow> {
     let mut rows = record(side, node, false);
     rows.sort_by_key(|row| row.topic);
     rows.into_iter().take(MAX_ROWS).map(|row| card_row(&[Some(row), None], |_| false)).collect()

@@ -1,8 +1,8 @@
 //! Why are these two in one cluster, or not?
 
 use super::{Explanation, logit};
-use crate::index::Pair;
 use crate::links::binding::Binder;
+use crate::records::Pair;
 use crate::resolve::clusters::weakest_on_chain;
 use crate::{Clustering, Error, Result};
 

@@ -19,13 +19,13 @@ pub use reason::Finding;
 use serde::Serialize;
 pub(crate) use words::shortened;
 
-use crate::index::{LEFT, Pair, RIGHT, SIDES, Side};
+use crate::compare::signal::Signal;
 use crate::links::binding::Binder;
 use crate::matcher::{Outcome, Scale, Weights};
 use crate::pipeline::rounds::Learner;
-use crate::score::signal::Signal;
+use crate::records::{LEFT, Pair, RIGHT, SIDES, Side};
 use crate::store::iri::local_name;
-use crate::{Error, Linking, Result};
+use crate::{Error, Link, Linking, Result};
 
 const MAX_RIVALS: usize = 5;
 /// Beyond this, a probability is 1 in an `f64`.
@@ -52,7 +52,7 @@ impl Entity {
     pub(crate) fn of(side: &Side, node: u32) -> Self {
         Self {
             iri: side.iri(node).to_owned(),
-            label: side.title(node, None),
+            label: side.title(node),
             class: side.kind_iri(side.kinds[node as usize]).map(|class| local_name(class).to_owned()),
             class_label: side.class_words(node),
         }
@@ -135,6 +135,12 @@ impl Linking {
     pub fn explain(&self, iri: &str, other: Option<&str>) -> Result<Vec<Explanation>> {
         let (learner, description, ranking) = (self.learner()?, &self.job.description, &self.ranking);
         let (iri, other) = self.bound(iri, other);
+        let is_part = |name: &str| description.sides.iter().any(|side| side.find_part(name).is_some());
+        let asked = [Some(iri), other].map(|name| name.filter(|name| is_part(name)));
+        // A part's link follows that of its owner, so that is what is weighed.
+        let owner =
+            |name| description.sides.iter().find_map(|side| Some(side.iri(side.find_owner(name)?))).unwrap_or(name);
+        let (iri, other) = (owner(iri), other.map(owner));
         if let Some(unknown) = [Some(iri), other]
             .into_iter()
             .flatten()
@@ -142,15 +148,15 @@ impl Linking {
         {
             let is_mentioned = description.sides.iter().any(|side| side.graph.find_iri(unknown).is_some());
             let cause = if is_mentioned {
-                "is a class, a property or a value of another entity, and gets no link"
+                "is a class, a property or provenance, and gets no link"
             } else {
                 "is in neither graph"
             };
             return Err(Error::Input(format!("{unknown} {cause}")));
         }
-        let links = if description.is_reflexive { self.joins() } else { self.pairs() };
+        let links = if description.is_one_graph() { self.joins() } else { self.pairs() };
         let is_linked =
-            |pair: Pair| links.iter().any(|link| link.0 == pair) || (description.is_reflexive && self.is_link(pair));
+            |pair: Pair| links.iter().any(|link| link.0 == pair) || (description.is_one_graph() && self.is_link(pair));
         let pairs: Vec<Pair> = if let Some(other) = other {
             let pair = self
                 .orientation
@@ -169,7 +175,40 @@ impl Linking {
             let best = candidates.max_by(|a, b| a.1.total_cmp(b.1));
             if linked.is_empty() { best.map(|best| best.0).into_iter().collect() } else { linked }
         };
-        Ok(pairs.into_iter().map(|pair| self.with_card(pair, self.weigh(learner, pair, is_linked(pair)))).collect())
+        let explain = |pair: Pair| {
+            let explanation = self.with_card(pair, self.weigh(learner, pair, is_linked(pair)));
+            if asked == [None, None] { explanation } else { self.of_parts(explanation, &links, asked) }
+        };
+        Ok(pairs.into_iter().map(explain).collect())
+    }
+
+    /// Turns the explanation of two owners into that of the parts that were `asked` about.
+    fn of_parts(&self, mut explanation: Explanation, links: &[(Pair, f32)], asked: [Option<&str>; 2]) -> Explanation {
+        let sides = self.sides();
+        let owners = [explanation.source.iri.clone(), explanation.target.iri.clone()];
+        let is_within =
+            |at: usize, part: &str| sides[at].find_owner(part).is_some_and(|node| sides[at].iri(node) == owners[at]);
+        let is_meant = |link: &Link| {
+            asked.iter().flatten().all(|&name| link.source == name || link.target == name)
+                && is_within(0, &link.source)
+                && is_within(1, &link.target)
+        };
+        let link = self.links_of_parts(links).into_iter().chain(self.strays.iter().cloned()).find(is_meant);
+        let names = link.as_ref().map_or(asked, |link| [Some(link.source.as_str()), Some(link.target.as_str())]);
+        for (at, entity) in [&mut explanation.source, &mut explanation.target].into_iter().enumerate() {
+            if let Some(part) = names.into_iter().flatten().find(|part| is_within(at, part)) {
+                *entity =
+                    Entity { iri: part.to_owned(), label: sides[at].label_of(part), class: None, class_label: None };
+            }
+        }
+        explanation.verdict = match (&link, explanation.is_linked) {
+            (Some(_), _) => "Linked: they are parts of two things that are linked, and follow them.".into(),
+            (None, true) => {
+                "Not linked: their owners are, but this part only carries a value or has no counterpart.".into()
+            }
+            (None, false) => format!("A part follows its owner. {}", explanation.verdict),
+        };
+        Explanation { is_linked: link.is_some(), ..explanation }
     }
 
     pub(super) fn with_card(&self, pair: Pair, explanation: Explanation) -> Explanation {
@@ -223,7 +262,7 @@ impl Linking {
             _ if !self.is_wanted(pair) => "Not linked: one of them is outside the chosen classes or kinds.".into(),
             _ if !job.scope.admits(originals) => "Not linked: they are not of one kind.".into(),
             _ if index.is_none() => "Not linked: neither is among the other's best candidates.".into(),
-            _ if log_odds > 0.0 && rivals_take < -0.5 && job.description.is_reflexive => {
+            _ if log_odds > 0.0 && rivals_take < -0.5 && job.description.is_one_graph() => {
                 "Not linked: the other members of their clusters differ.".into()
             }
             _ if log_odds > 0.0 && rivals_take < -0.5 => "Not linked: a rival is as good or better.".into(),
@@ -233,7 +272,7 @@ impl Linking {
             _ => "Not linked: the evidence is too weak.".into(),
         };
         let [source, target] = self.entities(
-            if job.description.is_reflexive && originals[LEFT] != job.copies.original(LEFT, pair[LEFT]) {
+            if job.description.is_one_graph() && originals[LEFT] != job.copies.original(LEFT, pair[LEFT]) {
                 [pair[RIGHT], pair[LEFT]]
             } else {
                 pair
@@ -249,7 +288,7 @@ impl Linking {
             start,
             evidence,
             log_odds,
-            is_of_clusters: job.description.is_reflexive,
+            is_of_clusters: job.description.is_one_graph(),
             rivals_take,
             twins_take,
             rivals: self.rivals(originals),
@@ -274,7 +313,7 @@ impl Linking {
             if probability > 0.0 { logit(probability).min(before.min(MAX_LOG_ODDS)) - before } else { 0.0 }
         };
         let probability = index.map(|index| resolution.probabilities[index]);
-        if job.description.is_reflexive {
+        if job.description.is_one_graph() {
             let resolved = probability.map(|probability| logit(f64::from(probability).clamp(1e-9, 1.0 - 1e-9)));
             let is_moved = |resolved: &f64| *resolved > -20.0 || log_odds + twins_take(log_odds) > -20.0;
             return (
@@ -306,7 +345,7 @@ impl Linking {
             outcomes.iter().zip(&weights.fields).enumerate().filter(|(_, (outcome, _))| outcome.split().is_some())
         {
             let detail = learner.scorer.detail(description, pair, field, outcome);
-            let (finding, sentence) = self.finding(pair, scales[field], outcome.nearest_level().unwrap_or(0), &detail);
+            let (finding, sentence) = self.finding(scales[field], outcome.nearest_level().unwrap_or(0), &detail);
             let [source, target] = self.orientation.turn(detail.sides);
             let signal = if detail.is_conflict { Signal::Conflict } else { detail.signal };
             evidence.push(Evidence {
@@ -361,8 +400,8 @@ impl Linking {
     }
 }
 
-fn why_no_candidate(description: &crate::index::Description, pair: Pair) -> String {
-    let deprecation = |(side, node): (&crate::index::Side, u32)| {
+fn why_no_candidate(description: &crate::records::Description, pair: Pair) -> String {
+    let deprecation = |(side, node): (&crate::records::Side, u32)| {
         let replacement =
             side.deprecated.get(&node)?.map(|new| format!(", and replaced by {} <{}>", side.label(new), side.iri(new)));
         Some(format!("{} is deprecated{}", side.label(node), replacement.unwrap_or_default()))

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Entity, Explanation, Status};
-use crate::index::{Pair, SIDES, Side};
+use crate::records::{Pair, SIDES, Side};
 use crate::resolve::Partners;
 use crate::resolve::clusters::Clusters;
 use crate::{Clustering, Linking};
@@ -82,7 +82,7 @@ impl Links {
 
 impl<'a> From<&'a Linking> for Overview<'a> {
     fn from(linking: &'a Linking) -> Self {
-        let graphs = if linking.job.description.is_reflexive { 1 } else { 2 };
+        let graphs = if linking.job.description.is_one_graph() { 1 } else { 2 };
         Self { runs: vec![([0, graphs - 1], linking)], clustering: None, sides: linking.sides()[..graphs].to_vec() }
     }
 }
@@ -99,7 +99,7 @@ impl<'a> From<&'a Clustering> for Overview<'a> {
 
 impl<'a> Overview<'a> {
     pub fn is_of_clusters(&self) -> bool {
-        self.runs[0].1.job.description.is_reflexive
+        self.runs[0].1.job.description.is_one_graph()
     }
 
     pub fn iri(&self, (graph, node): End) -> &'a str {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::record::Row;
-use crate::index::{LEFT, RIGHT};
+use crate::records::{LEFT, RIGHT};
 
 /// A rule that tries every row with every other reads only this many of each record.
 const MAX_TRIED: usize = 200;

@@ -5,10 +5,10 @@ use serde::Serialize;
 use super::words::shortened_at_difference;
 use super::{Evidence, Explanation, Rival, shortened};
 use crate::Linking;
-use crate::index::{Pair, SIDES, View};
+use crate::compare::Detail;
 use crate::matcher::Scale;
 use crate::matcher::levels::{CodeLevel, DateLevel, GRADES, Given, NameLevel, WordsLevel};
-use crate::score::Detail;
+use crate::records::{SIDES, View};
 
 const MAX_VALUE_CHARACTERS: usize = 40;
 /// A reason names this many findings of each kind.
@@ -57,7 +57,7 @@ const NAMES: [(Finding, &str); 22] = [
     (Finding::Differs, "The names differ in a word"),
     (Finding::Differs, "The names differ in a number, a sign or a negation"),
     (Finding::Differs, "Different names"),
-    (Finding::Differs, "One has no name"),
+    (Finding::Differs, "One has only a placeholder for a name"),
 ];
 const _: () = assert!(NAMES.len() == NameLevel::Nameless as usize + 1);
 
@@ -85,10 +85,10 @@ pub(super) fn level_finding(scale: Scale, level: usize) -> Finding {
 
 impl Linking {
     /// What a pair's outcome in one field shows, and that in a sentence.
-    pub(super) fn finding(&self, pair: Pair, scale: Scale, level: usize, detail: &Detail) -> (Finding, String) {
+    pub(super) fn finding(&self, scale: Scale, level: usize, detail: &Detail) -> (Finding, String) {
         let (sides, source) = (&self.job.description.sides, self.orientation.turn(SIDES)[0]);
         let texts = match detail.neighbours {
-            Some((nodes, _)) => SIDES.map(|at| sides[at].title(nodes[at], Some(pair[at]))),
+            Some((nodes, _)) => SIDES.map(|at| sides[at].title(nodes[at])),
             None => SIDES.map(|at| detail.sides[at].1.clone()),
         };
         let [own, other] =
@@ -141,7 +141,7 @@ impl Linking {
         let (side, node) = (&self.job.description.sides[source], nodes[source]);
         let is_own = detail.paths.is_some_and(|paths| side.paths[paths[source] as usize].view == View::Forward);
         let thing = side.class_words(node).map_or("thing".into(), |class| class.to_lowercase());
-        let is_nameless = !side.is_named(node) && !side.graph.about(side.nodes[node as usize]).is_empty();
+        let is_nameless = !side.is_named(node) && side.is_described[node as usize];
         let values = if is_nameless { String::new() } else { format!(" {values}") };
         let more = match more {
             0 => String::new(),

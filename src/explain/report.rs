@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::answer::WORTH_SHOWING;
 use super::overview::{End, Links, Overview};
 use super::{Explanation, Status, page, shortened};
-use crate::index::Role;
+use crate::records::Role;
 use crate::{Clustering, Linking, Settings, Summary, grouped};
 
 /// The page parses the evidence only for the block that is opened.
@@ -79,7 +79,7 @@ impl Overview<'_> {
     /// Its label, its IRI, its class, its status, its other names, and the number of the pair that it nearly was in.
     fn entity_row(&self, entity: &Listed, class: usize, near_miss: Option<usize>) -> Value {
         let (side, node) = (self.sides[entity.end.0], entity.end.1);
-        let label = shortened(&side.title(node, None), MAX_NAME_CHARACTERS);
+        let label = shortened(&side.title(node), MAX_NAME_CHARACTERS);
         let own = side.label_fact(node).map(|fact| fact.path);
         let names = side.texts(node).filter(|fact| side.role(fact.path) <= Role::Alias || Some(fact.path) == own);
         let mut names: Vec<String> = names
@@ -142,8 +142,7 @@ impl Overview<'_> {
         let whole = linking
             .job
             .description
-            .whole
-            .as_ref()
+            .whole()
             .filter(|_| linking.orientation.turn([0, 1])[1] == graph && side.selected.is_none());
         let mut classes = Vec::new();
         for (class, (member, mut counts)) in counts {
@@ -267,7 +266,7 @@ impl Linking {
         let in_words = |pair: &crate::pipeline::properties::PathPair| {
             let paths = self.orientation.turn(pair.paths);
             let [source, target] = [0, 1].map(|at| self.sides()[at].path_words(paths[at]));
-            let is_echo = self.sides()[0].paths[paths[0] as usize].view == crate::index::View::Backward;
+            let is_echo = self.sides()[0].paths[paths[0] as usize].view == crate::records::View::Backward;
             (!is_echo && seen.insert([source.clone(), target.clone()])).then(|| json!([source, target, pair.agreement]))
         };
         self.path_pairs().iter().filter_map(in_words).take(50).collect()

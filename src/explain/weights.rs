@@ -5,11 +5,11 @@ use serde::Serialize;
 use super::Finding;
 use super::reason::level_finding;
 use crate::Linking;
-use crate::index::SIDES;
 use crate::matcher::levels::Given;
 use crate::matcher::weights::LevelWeights;
 use crate::matcher::{ClassPair, Scale};
 use crate::pipeline::rounds::Learner;
+use crate::records::SIDES;
 
 const MAX_CLASS_PAIRS: usize = 8;
 /// A field is shown if this share of the likely pairs could be compared in it.

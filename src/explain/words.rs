@@ -1,12 +1,10 @@
 //! What to call classes, properties and entities when a person reads them.
 
-use std::collections::VecDeque;
-
 use oxrdf::TermRef;
 use oxrdf::vocab::rdfs;
 
-use crate::index::property_names::{plain_words, spoken};
-use crate::index::{Role, Side, View};
+use crate::records::property_names::{plain_words, spoken};
+use crate::records::{Fact, Role, Side, View};
 use crate::store::{Graph, TermId, iri};
 use crate::value::text::readable;
 
@@ -15,8 +13,11 @@ const REMARKS: [&str; 7] = ["note", "comment", "description", "definition", "abs
 /// In the middle or at the end of a path, these only lead on to the value.
 const SILENT_STEPS: [&str; 10] =
     ["name", "label", "pref label", "value", "literal form", "identified by", "note", "first", "rest", "consists of"];
-/// So many nodes are visited to find a name near a nameless one.
-const MAX_VISITED: usize = 60;
+/// An entity with no name is called by so many of its facts, each cut to so many characters.
+const DESCRIBING_FACTS: usize = 3;
+const MAX_FACT_CHARACTERS: usize = 30;
+/// The last part of an outside IRI is shown as a code up to this length.
+const MAX_CODE_BYTES: usize = 24;
 const MAX_NAME_CHARACTERS: usize = 60;
 
 /// The start of a long text.
@@ -48,14 +49,16 @@ pub(super) fn term_words(graph: &Graph, term: TermId) -> String {
     shortened(plain_words(&words), MAX_NAME_CHARACTERS)
 }
 
-pub(super) fn property_words(graph: &Graph, property: TermId) -> String {
-    term_words(graph, property).to_lowercase()
+/// One of a route's terms in words. A kind may be a text, and an excerpt may lack the term's IRI.
+fn property_words(graph: &Graph, term: &str) -> String {
+    let plain = || shortened(plain_words(&readable(iri::local_name(term))), MAX_NAME_CHARACTERS);
+    graph.find_iri(term).map_or_else(plain, |id| term_words(graph, id)).to_lowercase()
 }
 
 /// A path's first and last step that say something: "birth place" for `birthPlace/name`.
 pub(super) fn heading(steps: &[String]) -> String {
     // "At some time within" of a "time-span" is a date to any reader.
-    if let Some(at) = steps.iter().position(|step| step.starts_with("time")).filter(|&at| at + 1 < steps.len()) {
+    if let Some(at) = steps.iter().position(|step| step.starts_with("time")).filter(|_| steps.len() > 1) {
         return heading(&[&steps[..at], &["date".to_owned()]].concat());
     }
     let mut telling =
@@ -82,11 +85,21 @@ impl Side {
         Some(term_words(&self.graph, class))
     }
 
-    pub(super) fn path_words(&self, path: u32) -> String {
+    pub(crate) fn path_words(&self, path: u32) -> String {
         let described = &self.paths[path as usize];
-        let words = heading(&Vec::from_iter(described.steps.iter().map(|&step| property_words(&self.graph, step))));
+        let term_words = |term: &String| {
+            let words = property_words(&self.graph, term);
+            // An "expression creation" is the work's creation. A "beginning of existence" is no existence.
+            let is_event =
+                described.route.steps.iter().any(|step| step.is_inverse && step.class.as_ref() == Some(term));
+            let head = words.rsplit_once(' ').filter(|_| is_event && !words.contains(" of "));
+            head.map_or_else(|| words.clone(), |(_, head)| head.to_owned())
+        };
+        let words = heading(&Vec::from_iter(described.route.terms.iter().map(term_words)));
         match described.view {
             View::FullName | View::FullDate | View::Point => spoken(&self.path_label(path)),
+            View::Start if described.route.direct().is_none() => format!("first year of {words}"),
+            View::End if described.route.direct().is_none() => format!("last year of {words}"),
             View::Start => "first year".into(),
             View::End => "last year".into(),
             View::Iri | View::IriCode => "identifier".into(),
@@ -99,56 +112,54 @@ impl Side {
     pub(crate) fn is_named(&self, node: u32) -> bool {
         self.label_fact(node).is_some_and(|fact| {
             let path = &self.paths[fact.path as usize];
-            let is_remark = |step: TermId| {
-                let name = iri::local_name(self.graph.text(step)).to_lowercase();
+            let is_remark = |term: &str| {
+                let name = iri::local_name(term).to_lowercase();
                 REMARKS.iter().any(|remark| name.ends_with(remark))
             };
             path.role <= Role::Alias
-                || (path.role == Role::Text && matches!(path.steps[..], [step] if !is_remark(step)))
+                || (path.role == Role::Text && path.route.direct().is_some_and(|property| !is_remark(property)))
         })
     }
 
-    /// An entity's name. One with none is called by its class and the nearest that has one.
-    ///
-    /// In the record of another entity, the one that it is `seen_from` says nothing, and only a neighbour of its own does.
-    pub(crate) fn title(&self, node: u32, seen_from: Option<u32>) -> String {
+    /// Whether a node is only a long, opaque IRI that one entity points to. It tells a reader nothing.
+    pub(super) fn is_dangling(&self, node: u32) -> bool {
+        let is_opaque = self.label_fact(node).is_none() && iri::local_name(self.iri(node)).len() > MAX_CODE_BYTES;
+        is_opaque && !self.is_described[node as usize] && self.edges[node].len() == 1
+    }
+
+    /// An entity's name. One with none is called by its class and its own facts, as in "Unnamed work: Op. 61, 1806".
+    pub(crate) fn title(&self, node: u32) -> String {
         let local = iri::local_name(self.iri(node));
-        let is_code = self.graph.about(self.nodes[node as usize]).is_empty() && local.len() <= 24;
+        let is_code = !self.is_described[node as usize] && local.len() <= MAX_CODE_BYTES;
         if self.is_named(node) || is_code {
             return self.label(node).into_owned();
         }
         let class = self.class_words(node);
         let unnamed = format!("Unnamed {}", class.as_deref().unwrap_or("thing").to_lowercase());
-        let near = self.nearest_named(node, seen_from).map(|near| shortened(&self.label(near), MAX_NAME_CHARACTERS));
-        match (near, self.label_fact(node)) {
-            (Some(name), _) if seen_from.is_some() => format!("{unnamed}, as in “{name}”"),
-            (Some(name), _) => format!("{} of “{name}”", class.as_deref().unwrap_or("Part")),
-            (None, None) if local.len() > 16 => unnamed,
+        match self.telling_facts(node).join(", ") {
+            facts if !facts.is_empty() => format!("{unnamed}: {facts}"),
+            _ if local.len() > 16 => unnamed,
             _ => self.label(node).into_owned(),
         }
     }
 
-    /// Searches through nameless nodes. A hub, such as a genre, names nothing that points to it.
-    fn nearest_named(&self, node: u32, seen_from: Option<u32>) -> Option<u32> {
-        let mut seen = Vec::from_iter([node].into_iter().chain(seen_from));
-        let mut open = VecDeque::from([(node, 1)]);
-        let max_steps = if seen_from.is_some() { 2 } else { 4 };
-        while let Some((from, steps)) = open.pop_front().filter(|next| seen.len() < MAX_VISITED && next.1 <= max_steps)
-        {
-            let mut edges = Vec::from_iter(self.edges[from].iter().take(MAX_VISITED));
-            edges.sort_by_key(|edge| self.paths[edge.path as usize].steps.len());
-            for edge in edges {
-                let is_code = self.graph.about(self.nodes[edge.node as usize]).is_empty();
-                if seen.contains(&edge.node) || is_code || self.edges[edge.node].len() > MAX_VISITED {
-                    continue;
-                }
-                if self.is_named(edge.node) {
-                    return Some(edge.node);
-                }
-                seen.push(edge.node);
-                open.push_back((edge.node, steps + 1));
+    /// The few values of an entity that tell it best from others, and then the names of what it points to.
+    fn telling_facts(&self, node: u32) -> Vec<String> {
+        let path = |path: u32| &self.paths[path as usize];
+        let mut facts = Vec::from_iter(self.texts(node).filter(|fact| path(fact.path).view.is_property()));
+        let worth =
+            |fact: &Fact| path(fact.path).profile.uniqueness / self.written(fact).len().max(MAX_FACT_CHARACTERS) as f32;
+        facts.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+        facts.dedup_by_key(|fact| fact.path);
+        let pointed_to = self.edges[node].iter().filter(|edge| path(edge.path).view == View::Forward);
+        let described = pointed_to.filter(|edge| self.is_described[edge.node as usize] && self.is_named(edge.node));
+        let texts = facts.into_iter().map(|fact| self.written(fact)).chain(described.map(|edge| self.label(edge.node)));
+        let mut telling: Vec<String> = Vec::new();
+        for text in texts.map(|text| shortened(&text, MAX_FACT_CHARACTERS)) {
+            if telling.len() < DESCRIBING_FACTS && !telling.iter().any(|known| known.contains(&text)) {
+                telling.push(text);
             }
         }
-        None
+        telling
     }
 }

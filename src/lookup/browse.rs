@@ -7,8 +7,9 @@ use super::ranking::{Filter, best};
 use super::search::POSTINGS_BUDGET;
 use super::{Excerpt, Index, Property};
 use crate::best::by_score;
-use crate::index::whole::{Counted, Key, Layout};
-use crate::index::{Description, Request};
+use crate::records::layout::Layout;
+use crate::records::{Description, JobKind, Request};
+use crate::statistics::{Counted, Key};
 use crate::store::{TermId, decode};
 use crate::value::text::normalise;
 use crate::{Graph, Result, Selection};
@@ -73,9 +74,7 @@ impl Excerpt {
     /// Its entities, read as in the whole graph, on the right side.
     pub fn describe(&self) -> Result<Description> {
         let (nothing, selection) = (Graph::from_iter([]), Selection::default());
-        let request = |graph, named| Request { graph, selection: &selection, name: "", named, with_schema: true };
-        let requests =
-            [request(&nothing, Vec::new()), request(&self.graph, self.entities.keys().map(String::as_str).collect())];
-        Description::new(requests, &[], false, Some(self.whole.clone()))
+        let requests = [Request::of(&nothing, &selection), self.request(&selection)];
+        Description::new(requests, &[], &[], JobKind::Query(self.whole.clone()))
     }
 }

@@ -1,5 +1,7 @@
 //! Makes a graph searchable.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -8,14 +10,18 @@ use super::counting;
 use super::lists::Lists;
 use super::postings::{KeyTable, KeyTableWriter};
 use super::search::{SEARCHES, mentions};
-use crate::index::whole::{Key, Layout};
-use crate::index::{Alone, Description, PathName, RIGHT, Role, Side, View};
+use crate::compare::columns::Column;
+use crate::compare::names::Names;
 use crate::matcher::Scale;
-use crate::score::columns::Column;
-use crate::score::names::Names;
+#[cfg(feature = "reconciliation-server")]
+use crate::records::Route;
+use crate::records::layout::Layout;
+use crate::records::route::flat_property;
+use crate::records::{Alone, Description, Outline, PathName, RIGHT, Request, Role, Side, View};
 use crate::search::Entry;
+use crate::statistics::Key;
 use crate::store::{Rows, TermId, iri};
-use crate::{Graph, Result};
+use crate::{Graph, Result, Selection};
 
 /// This many entities are drawn at random, to show what strangers are like.
 const SAMPLE: usize = 1500;
@@ -25,7 +31,7 @@ const MAX_EXAMPLES: usize = 1500;
 /// The bits that say what a term is. [`IS_CANDIDATE`] is an entity that may get a link.
 pub(super) const IS_ENTITY: u8 = 1;
 pub(super) const IS_CANDIDATE: u8 = 2;
-pub(super) const IS_FOLDED: u8 = 4;
+pub(super) const IS_PART: u8 = 4;
 pub(super) const FLAGS_PER_LIST: usize = 256;
 
 /// The part of an index that follows from its graph.
@@ -35,6 +41,8 @@ pub(super) struct Searchable {
     pub keys: KeyTable,
     /// A byte for each term.
     pub flags: Lists,
+    /// `None` for a graph with no parts.
+    pub nested: Option<Nested>,
     /// The normal spelling of each name, a zero byte and its entity. Sorted.
     pub names: Lists,
     pub sample: Vec<TermId>,
@@ -43,23 +51,72 @@ pub(super) struct Searchable {
     pub properties: Vec<Property>,
 }
 
+/// The statements that lie on parts.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Nested {
+    /// For each route, the one property that stands for it.
+    pub properties: Vec<String>,
+    /// For each IRI, the route and the object of each statement that it has through its parts.
+    pub statements: Lists,
+}
+
+impl Nested {
+    fn append(outline: &Outline, body: &mut Vec<u8>) -> Option<Self> {
+        let graph = &outline.graph;
+        let nested = |id: TermId| {
+            let is_written = move |&(route, object): &(u32, TermId)| {
+                let property = outline.routes[route as usize].direct();
+                property.is_some_and(|property| {
+                    graph.about(id).iter().any(|triple| triple[2] == object && graph.text(triple[1]) == property)
+                })
+            };
+            outline
+                .node(id)
+                .into_iter()
+                .flat_map(|node| &outline.statements[node])
+                .filter(move |statement| !is_written(statement))
+        };
+        outline.is_part.contains(&true).then(|| Self {
+            properties: outline.routes.iter().map(|route| flat_property(&route.steps)).collect(),
+            statements: Lists::append(body, graph.iris(), |id, body| {
+                body.extend(nested(id).flat_map(|&(route, object)| [route, object]).flat_map(u32::to_le_bytes));
+            }),
+        })
+    }
+}
+
 /// Something that the entities can be asked for.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Property {
     pub path: PathName,
     /// In the graph's own words.
     pub label: String,
+    /// See [`Route::terms`].
+    pub terms: Vec<String>,
+    /// The classes whose members fill it, with how many do.
+    pub classes: BTreeMap<String, usize>,
     pub role: Role,
     pub scale: Scale,
 }
 
+impl Property {
+    /// How well a `name` that a user typed fits it. Lower is better, and `None` is no fit.
+    #[cfg(feature = "reconciliation-server")]
+    pub fn fit(&self, name: &str) -> Option<u8> {
+        let route = Route { steps: self.path.steps.clone(), terms: self.terms.clone(), ..Route::default() };
+        crate::records::fit(&route, self.path.view, &self.label, name)
+    }
+}
+
 impl Searchable {
-    pub fn append(graph: &Graph, body: &mut Vec<u8>) -> Result<Self> {
-        let Alone { description, layout, folded } = Alone::new(graph, &[])?;
+    pub fn append(graph: &Graph, selection: &Selection, body: &mut Vec<u8>) -> Result<Self> {
+        let Alone { description, layout, outline } = Alone::new(Request::of(graph, selection), &[])?;
         let (side, names) = (&description.sides[RIGHT], counting::names(&description));
         let layout = counting::counted_layout(side, &names, layout);
 
-        let mut flags: Vec<u8> = folded.into_iter().map(|is_folded| IS_FOLDED * u8::from(is_folded)).collect();
+        let mut flags: Vec<u8> = outline.is_part.iter().map(|&is_part| IS_PART * u8::from(is_part)).collect();
+        let nested = Nested::append(&outline, body);
+        drop(outline);
         for (&id, &is_candidate) in side.nodes.iter().zip(&side.is_candidate) {
             flags[id as usize] = IS_ENTITY | (IS_CANDIDATE * u8::from(is_candidate));
         }
@@ -68,6 +125,7 @@ impl Searchable {
         sample.truncate(SAMPLE);
         Ok(Self {
             layout,
+            nested,
             keys: key_table(&description, &names, body),
             flags: Lists::append(body, flags.chunks(FLAGS_PER_LIST), |flags, body| body.extend(flags)),
             names: sorted_names(&description, body),
@@ -168,12 +226,28 @@ fn properties(description: &Description) -> Vec<Property> {
     let mut uses = vec![0_usize; side.paths.len()];
     side.facts.items().iter().for_each(|fact| uses[fact.path as usize] += 1);
     side.edges.items().iter().for_each(|edge| uses[edge.path as usize] += 1);
-    let is_property = |&path: &u32| side.paths[path as usize].view.is_property();
+    let mut by_class = vec![FxHashMap::<TermId, usize>::default(); side.paths.len()];
+    let is_a = side.graph.find_iri(iri::RDF_TYPE);
+    for (node, &id) in (0..).zip(&side.nodes) {
+        let mut paths = Vec::from_iter(
+            side.facts[node].iter().map(|fact| fact.path).chain(side.edges[node].iter().map(|edge| edge.path)),
+        );
+        paths.dedup();
+        for class in side.graph.objects(id, is_a) {
+            paths.iter().for_each(|&path| *by_class[path as usize].entry(class).or_default() += 1);
+        }
+    }
+    let is_property = |&path: &u32| side.paths[path as usize].view.is_property() && side.role(path) != Role::Constant;
     let mut paths: Vec<u32> = (0..side.paths.len() as u32).filter(is_property).collect();
     paths.sort_by_key(|&path| std::cmp::Reverse(uses[path as usize]));
     let property = |path: u32| Property {
         path: side.path_name(path),
         label: side.path_label(path),
+        terms: side.paths[path as usize].route.terms.clone(),
+        classes: by_class[path as usize]
+            .iter()
+            .map(|(&class, &count)| (side.graph.text(class).to_owned(), count))
+            .collect(),
         role: side.role(path),
         scale: scales.get(&path).copied().unwrap_or(Scale::Words),
     };

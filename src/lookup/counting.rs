@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::index::whole::{Counted, Key, Layout, extended};
-use crate::index::{Copies, Description, RIGHT, Role, Side};
-use crate::score::attributes::coincidences;
-use crate::score::names::Names;
-use crate::score::signal::Signals;
+use crate::compare::attributes::coincidences;
+use crate::compare::names::Names;
+use crate::compare::signal::Signals;
+use crate::records::layout::Layout;
+use crate::records::{Copies, Description, RIGHT, Role, Side};
+use crate::statistics::{Counted, Key, extended};
 use crate::store::Rows;
 
 /// The names of a graph that is described alone.

@@ -1,21 +1,23 @@
 //! A small graph with some entities of an index, and all that is needed to compare them.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use oxrdf::{BlankNodeRef, TermRef};
+use oxrdf::NamedNodeRef;
 use rustc_hash::FxHashMap;
 
 use super::Index;
-use super::build::{IS_ENTITY, IS_FOLDED};
-use crate::index::whole::Whole;
+use super::build::{IS_ENTITY, IS_PART};
+use super::triples::numbers;
+use crate::records::Request;
+use crate::records::layout::Whole;
 use crate::store::{Batch, TermId, decode};
-use crate::{Graph, Result};
+use crate::{Graph, Result, Selection};
 
 /// Of a hub, only this many neighbours are described.
 const MAX_NEIGHBOURS: usize = 50;
-/// An entity reads this many of the nodes that fold into it, as a list can be of any length.
-const MAX_FOLDED: usize = 1000;
 
+/// Its graph is flattened: what lies on a thing's parts is said of the thing itself, by one property for each route.
 pub(crate) struct Excerpt {
     pub graph: Graph,
     pub whole: Whole,
@@ -23,29 +25,46 @@ pub(crate) struct Excerpt {
     pub entities: BTreeMap<String, TermId>,
 }
 
+impl Excerpt {
+    /// Asks for its entities to be read as they are in the whole graph.
+    pub fn request<'a>(&'a self, selection: &'a Selection) -> Request<'a> {
+        Request {
+            entities: self.entities.keys().map(String::as_str).collect(),
+            ..Request::flattened(&self.graph, selection)
+        }
+    }
+}
+
 struct Copier<'a> {
     index: &'a Index,
     described: BTreeSet<TermId>,
     triples: Vec<[TermId; 3]>,
+    /// The statements that lie on parts: the thing, the property that stands for the route, and the object.
+    nested: Vec<(TermId, &'a str, TermId)>,
 }
 
 impl Copier<'_> {
-    /// Copies what is said about a term and the nodes that fold into it. Gives the other IRIs that they point to.
-    fn describe(&mut self, owner: TermId) -> Result<Vec<TermId>> {
+    /// Copies a thing's record. Gives the entities that it points to.
+    fn describe(&mut self, thing: TermId) -> Result<Vec<TermId>> {
         let (graph, blocks) = (&self.index.0.graph, &self.index.0.blocks);
-        let (mut open, mut neighbours, mut read) = (vec![owner], Vec::new(), 0);
-        while let Some(subject) = open.pop().filter(|_| read <= MAX_FOLDED) {
-            if !self.described.insert(subject) {
-                continue;
-            }
-            read += 1;
-            for [predicate, object] in graph.about(blocks, subject)? {
-                self.triples.push([subject, predicate, object]);
-                if object >= graph.iris.start {
-                    let flags = self.index.flags(object)?;
-                    open.extend((flags & IS_FOLDED != 0).then_some(object));
-                    neighbours.extend((flags & IS_ENTITY != 0).then_some(object));
-                }
+        if !self.described.insert(thing) {
+            return Ok(Vec::new());
+        }
+        let flags = |id: TermId| if id < graph.iris.start { Ok(0) } else { self.index.flags(id) };
+        let mut neighbours = Vec::new();
+        for [predicate, object] in graph.about(blocks, thing)? {
+            let flags = flags(object)?;
+            self.triples.extend((flags & IS_PART == 0).then_some([thing, predicate, object]));
+            neighbours.extend((flags & IS_ENTITY != 0).then_some(object));
+        }
+        if let Some(nested) = self.index.0.searchable.nested.as_ref().filter(|_| graph.iris.contains(&thing)) {
+            for [route, object] in numbers(&nested.statements.get(blocks, thing - graph.iris.start)?) {
+                self.nested.push((
+                    thing,
+                    nested.properties.get(route as usize).ok_or_else(|| blocks.damaged())?,
+                    object,
+                ));
+                neighbours.extend((flags(object)? & IS_ENTITY != 0).then_some(object));
             }
         }
         Ok(neighbours)
@@ -59,7 +78,7 @@ impl Index {
         let [sample, examples] =
             [&searchable.sample, &searchable.examples].map(|ids| if with_sample { &ids[..] } else { &[] });
         let chosen: BTreeSet<TermId> = found.iter().chain(sample).chain(examples).copied().collect();
-        let mut copier = Copier { index: self, described: BTreeSet::new(), triples: Vec::new() };
+        let mut copier = Copier { index: self, described: BTreeSet::new(), triples: Vec::new(), nested: Vec::new() };
         let mut neighbours = BTreeSet::new();
         for &entity in &chosen {
             neighbours.extend(copier.describe(entity)?.into_iter().take(MAX_NEIGHBOURS));
@@ -67,28 +86,26 @@ impl Index {
         neighbours.into_iter().try_for_each(|neighbour| copier.describe(neighbour).map(drop))?;
 
         let (mut terms, mut entities) = (FxHashMap::default(), BTreeMap::new());
-        for &id in copier.triples.iter().flatten().chain(&chosen) {
-            if terms.contains_key(&id) {
-                continue;
+        let of_nested = copier.nested.iter().flat_map(|(thing, _, object)| [thing, object]);
+        for &id in copier.triples.iter().flatten().chain(of_nested).chain(&chosen) {
+            if let Entry::Vacant(place) = terms.entry(id) {
+                let term = place.insert(stored.graph.term(&stored.blocks, id)?);
+                entities.extend((self.flags(id)? & IS_ENTITY != 0).then(|| (term[1..].to_owned(), id)));
             }
-            let (term, flags) = (stored.graph.term(&stored.blocks, id)?, self.flags(id)?);
-            entities.extend((flags & IS_ENTITY != 0).then(|| (term[1..].to_owned(), id)));
-            // Whether an IRI folds depends on the whole graph. A blank node always does.
-            terms.insert(id, if flags & IS_FOLDED != 0 { Err(format!("n{id}")) } else { Ok(term) });
         }
-        let term = |id: TermId| match &terms[&id] {
-            Ok(encoded) => decode(encoded),
-            Err(label) => TermRef::from(BlankNodeRef::new_unchecked(label)),
-        };
+        let term = |id: TermId| decode(&terms[&id]);
         let mut batch = Batch::unscoped();
         copier.triples.iter().for_each(|triple| batch.insert_terms(triple.map(term)));
-        let iri = |id: &TermId| Some(terms[id].as_ref().ok()?[1..].to_owned());
+        for &(thing, property, object) in &copier.nested {
+            batch.insert_terms([term(thing), NamedNodeRef::new_unchecked(property).into(), term(object)]);
+        }
+        let iri = |id: &TermId| terms[id][1..].to_owned();
         Ok(Excerpt {
             graph: batch.finish().with_files(stored.graph.files.clone()),
             whole: Whole {
                 layout: stored.layout.clone(),
-                census: self.0.clone(),
-                sample: sample.iter().filter_map(iri).collect(),
+                statistics: self.0.clone(),
+                sample: sample.iter().map(iri).collect(),
             },
             entities,
         })

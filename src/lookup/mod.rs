@@ -24,20 +24,21 @@ pub(crate) use self::blocks::Source;
 use self::blocks::{Blocks, u64_at};
 #[cfg(feature = "reconciliation-server")]
 pub(crate) use self::build::Property;
-use self::build::{FLAGS_PER_LIST, IS_CANDIDATE, Searchable};
+use self::build::{FLAGS_PER_LIST, IS_CANDIDATE, IS_PART, Searchable};
 pub(crate) use self::excerpt::Excerpt;
 #[cfg(feature = "reconciliation-server")]
 pub(crate) use self::ranking::Filter;
 pub(crate) use self::ranking::rarity;
 pub(crate) use self::search::mentions;
 use self::triples::StoredGraph;
-use crate::index::naming::named_twice;
-use crate::index::whole::{Census, Key, Layout};
+use crate::records::layout::Layout;
+use crate::records::naming::named_twice;
+use crate::statistics::{Key, Statistics};
 use crate::store::TermId;
-use crate::{Error, Graph, Result};
+use crate::{Error, Graph, Result, Selection};
 
 /// Raise this when values are spelt, split or keyed in another way. An older index is then searched as if it were a graph.
-const SEARCH_VERSION: u32 = 1;
+const SEARCH_VERSION: u32 = 2;
 
 /// A graph that is ready to be searched. Clones share the data.
 ///
@@ -50,7 +51,7 @@ struct Stored {
     graph: StoredGraph,
     searchable: Searchable,
     layout: Arc<Layout>,
-    /// The first failure to read a count, as [`Census`] cannot report it.
+    /// The first failure to read a count, as [`Statistics`] cannot report it.
     failure: OnceLock<String>,
 }
 
@@ -127,8 +128,16 @@ impl Index {
     /// # Errors
     /// If the graph cannot be described.
     pub fn new(graph: &Graph) -> Result<Self> {
+        Self::reading(graph, &Selection::default())
+    }
+
+    /// Like [`Index::new`], with the `selection`'s word on which classes are things and which are parts.
+    pub(crate) fn reading(graph: &Graph, selection: &Selection) -> Result<Self> {
+        let selection =
+            Selection { things: selection.things.clone(), parts: selection.parts.clone(), ..Selection::default() };
         let ([graph, _], mut body) = (named_twice(graph), Vec::new());
-        let (stored, searchable) = (StoredGraph::append(&graph, &mut body), Searchable::append(&graph, &mut body)?);
+        let (stored, searchable) =
+            (StoredGraph::append(&graph, &mut body), Searchable::append(&graph, &selection, &mut body)?);
         let start = body.len() as u64;
         serde_json::to_writer(
             &mut body,
@@ -171,6 +180,10 @@ impl Index {
         self.0.layout.entities
     }
 
+    pub(crate) fn parts(&self) -> Vec<crate::records::PartClass> {
+        self.0.layout.parts.clone()
+    }
+
     pub(crate) fn invalid_iris(&self) -> usize {
         self.0.graph.invalid_iris
     }
@@ -190,15 +203,24 @@ impl Index {
         Ok((self.flags(id)? & IS_CANDIDATE != 0).then_some(id))
     }
 
+    pub(crate) fn has_part_among(&self, ids: impl Iterator<Item = TermId>) -> Result<bool> {
+        for id in ids.filter(|_| self.0.searchable.nested.is_some()) {
+            if self.flags(id)? & IS_PART != 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn flags(&self, id: TermId) -> Result<u8> {
         let flags = self.0.searchable.flags.get(&self.0.blocks, id / FLAGS_PER_LIST as u32)?;
         flags.get(id as usize % FLAGS_PER_LIST).copied().ok_or_else(|| self.0.blocks.damaged())
     }
 }
 
-impl Census for Stored {
-    fn holders(&self, key: Key) -> u32 {
+impl Statistics for Stored {
+    fn frequencies(&self, key: Key) -> [u32; 2] {
         let record = self.searchable.keys.find(&self.blocks, key).map_err(|error| self.failure.set(error.to_string()));
-        record.ok().flatten().map_or(0, |record| record.holders)
+        [0, record.ok().flatten().map_or(0, |record| record.holders)]
     }
 }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::blocks::{Blocks, u32_at, u64_at};
 use super::lists::Lists;
 use crate::Result;
-use crate::index::whole::Key;
 use crate::search::Entry;
+use crate::statistics::Key;
 use crate::store::Rows;
 
 /// A key with more holders than this is too common to search by, and is only counted.

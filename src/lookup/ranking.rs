@@ -4,8 +4,8 @@ use super::Stored;
 use super::postings::Postings;
 use crate::Result;
 use crate::best::{keep_best, push_best};
-use crate::index::whole::Key;
 use crate::search::Entry;
+use crate::statistics::Key;
 use crate::store::TermId;
 
 /// Scores are added up for this many entities at a time, so that they stay in the processor's cache.

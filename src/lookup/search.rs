@@ -4,13 +4,13 @@ use rayon::prelude::*;
 
 use super::Index;
 use super::ranking::{Filter, best};
-use crate::index::whole::{Counted, Key};
-use crate::index::{Alone, Description, RIGHT, Role, View, iri_key};
+use crate::records::{Alone, Description, RIGHT, Request, Role, View, iri_key};
 use crate::search::Entry;
 use crate::search::terms::{self, Analysis};
+use crate::statistics::{Counted, Key};
 use crate::store::{Rows, TermId, iri};
 use crate::value::text::normalise;
-use crate::{Graph, Result};
+use crate::{Graph, Result, Selection};
 
 pub(super) struct Search {
     pub analysis: Analysis,
@@ -54,7 +54,7 @@ impl Index {
         breadth: usize,
         filter: Filter<'_>,
     ) -> Result<Vec<TermId>> {
-        let description = Alone::new(list, ignored)?.description;
+        let description = Alone::new(Request::of(list, &Selection::default()), ignored)?.description;
         let side = &description.sides[RIGHT];
         let mut queries: Vec<(Rows<(Key, f32)>, usize)> = Vec::new();
         for search in &SEARCHES {

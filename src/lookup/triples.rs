@@ -24,7 +24,7 @@ pub(super) struct StoredGraph {
     pub invalid_iris: usize,
 }
 
-fn numbers<const N: usize>(bytes: &[u8]) -> impl Iterator<Item = [u32; N]> {
+pub(super) fn numbers<const N: usize>(bytes: &[u8]) -> impl Iterator<Item = [u32; N]> {
     bytes.chunks_exact(4 * N).map(|bytes| std::array::from_fn(|at| u32_at(bytes, 4 * at)))
 }
 

@@ -44,7 +44,7 @@ pub(crate) enum NameLevel {
     Contrast,
     Conflict,
     Unlike,
-    /// Both graphs have names, and one of these entities has none.
+    /// One has a placeholder such as "Unknown" for a name. A name that is simply not there is missing, and has no level.
     Nameless,
 }
 

@@ -109,10 +109,13 @@ impl ClassPairModel {
         let (level, upper) = outcome.split()?;
         let (below, above) = (&self.fields[field][level], &self.fields[field][level + 1]);
         let between = |value: fn(&LevelModel) -> f32| value(below) + upper * (value(above) - value(below));
+        let (same, against_look_alike) = (between(|level| level.same), between(|level| level.against_look_alike));
+        // To share a value that very many have, such as the title "Sonata", says little. It never says "different".
+        let most = if outcome.chance() > 0.0 && against_look_alike > 0.0 { same } else { f32::MAX };
         Some(LevelModel {
-            same: between(|level| level.same),
-            stranger: between(|level| level.stranger) + outcome.chance(),
-            against_look_alike: between(|level| level.against_look_alike),
+            same,
+            stranger: (between(|level| level.stranger) + outcome.chance()).min(most),
+            against_look_alike,
             shared_by_twins: between(|level| level.shared_by_twins),
             not_shared_by_twins: between(|level| level.not_shared_by_twins),
             conflict: between(|level| level.conflict),

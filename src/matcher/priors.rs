@@ -55,7 +55,7 @@ const NAME: [Level; 22] = [
     contradiction("contrasting words", 0.002, 1e-3),
     contradiction("a number, sign or negation differs", 0.001, 1e-3),
     conflict("nothing shared", 0.02, 0.9, -2.5),
-    conflict("one has no name", 0.03, 0.03, -3.0),
+    conflict("one is called unknown", 0.03, 0.03, -3.0),
 ];
 
 const WORDS: [Level; 6] = [

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Problem, Ranked, mutual_best};
-use crate::index::{LEFT, Pair, RIGHT, Role, SIDES, Side, View};
+use crate::records::{LEFT, Pair, RIGHT, Role, SIDES, Side, View};
 use crate::store::Rows;
 use crate::training::{self, Perceptron, Result, Schedule, identity, matrix, numbers, tensor, unit};
 use crate::vectors::{Vectors, dot};

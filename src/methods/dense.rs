@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::Problem;
-use crate::index::{LEFT, Pair, RIGHT, SIDES, Side, pair};
-use crate::score::meaning::Embedded;
+use crate::compare::meaning::Embedded;
+use crate::records::{LEFT, Pair, RIGHT, SIDES, Side, pair};
 use crate::vectors::Vectors;
 use crate::{Error, Result};
 

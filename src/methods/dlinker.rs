@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Problem, Ranked, mutual_best};
-use crate::index::{Fact, LEFT, Pair, RIGHT, SIDES, View};
-use crate::score::substring;
+use crate::compare::substring;
+use crate::records::{Fact, LEFT, Pair, RIGHT, SIDES, View};
 use crate::search::terms;
 use crate::value::text::normalise;
 

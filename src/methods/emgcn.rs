@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use self::attributes::Attributes;
 use super::dense::CANDIDATES;
 use super::{Problem, Ranked, mutual_best};
-use crate::index::{LEFT, Pair, RIGHT, SIDES, Side, on_both_sides};
+use crate::records::{LEFT, Pair, RIGHT, SIDES, Side, on_both_sides};
 use crate::store::Rows;
 use crate::training::{self, Result, Schedule, identity, matrix, numbers, tensor, unit};
 use crate::vectors::{Vectors, add_scaled, dot};

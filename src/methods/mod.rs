@@ -17,7 +17,7 @@ mod selfkg;
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumMessage, IntoStaticStr};
 
-use crate::index::{Description, Pair, SIDES};
+use crate::records::{Description, Pair, SIDES};
 use crate::search::Scope;
 use crate::vectors::Embedder;
 use crate::{EmbeddingModel, Error, Progress, Remedy, Result};

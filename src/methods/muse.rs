@@ -11,7 +11,7 @@ use fastrand::Rng;
 
 use super::dense::CANDIDATES;
 use super::{Problem, Ranked, mutual_best};
-use crate::index::{LEFT, RIGHT, SIDES};
+use crate::records::{LEFT, RIGHT, SIDES};
 use crate::store::Rows;
 use crate::training::graph_embedding::{Model, embed};
 use crate::training::{self, Perceptron, Result, Schedule, identity, matrix, random_vectors, tensor};

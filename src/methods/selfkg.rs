@@ -11,7 +11,7 @@ use fastrand::Rng;
 
 use super::dense::CANDIDATES;
 use super::{Problem, Ranked, mutual_best};
-use crate::index::{LEFT, RIGHT, SIDES};
+use crate::records::{LEFT, RIGHT, SIDES};
 use crate::store::Rows;
 use crate::training::{self, Result, Schedule, contrastive_loss, filled, identity, leaky, matrix, tensor, unit};
 use crate::vectors::Vectors;

@@ -1,9 +1,9 @@
 //! The keys under which entities of two graphs meet. None is so common that its block would be large.
 
 use super::{Chunk, Totals};
-use crate::index::whole::{Key, extended};
-use crate::index::{LEFT, RIGHT, Role, Side};
 use crate::lookup::rarity;
+use crate::records::{LEFT, RIGHT, Role, Side};
+use crate::statistics::{Key, extended};
 
 /// A key that more entities of one graph have is too common to meet under.
 pub const MAX_BLOCK: u32 = 100;

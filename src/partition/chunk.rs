@@ -3,12 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::{Described, Shape};
-use crate::Result;
-use crate::index::whole::{Counted, Key, Layout};
-use crate::index::{Alone, Description, RIGHT, Role, Side};
 use crate::lookup::{counting, mentions};
+use crate::records::layout::Layout;
+use crate::records::{Alone, Description, RIGHT, Request, Role, Side};
 use crate::search::terms::{self, Analysis};
+use crate::statistics::{Counted, Key};
 use crate::store::Rows;
+use crate::{Result, Selection};
 
 /// A longer word is also found by this many of its first letters, in place of the trigrams that are too common.
 const STEM_LETTERS: usize = 5;
@@ -36,7 +37,8 @@ impl Chunk {
     /// # Errors
     /// If they are no N-Triples.
     pub fn new(described: &Described) -> Result<Self> {
-        let Alone { mut description, layout, .. } = Alone::new(&described.graph(std::iter::empty())?, &[])?;
+        let (graph, all) = (described.graph(std::iter::empty())?, Selection::default());
+        let Alone { mut description, layout, .. } = Alone::new(Request::flattened(&graph, &all), &[])?;
         let side = &mut description.sides[RIGHT];
         described.keep_as_candidates(side);
         for (is_candidate, sort) in side.is_candidate.iter_mut().zip(&side.sorts) {

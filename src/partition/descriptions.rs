@@ -4,8 +4,8 @@ use oxigraph::io::{RdfFormat, RdfParser};
 use oxrdf::Quad;
 use rustc_hash::FxHashSet;
 
-use crate::index::Side;
 use crate::load::lines::has_whole_iris;
+use crate::records::Side;
 use crate::store::Batch;
 use crate::{Error, Graph, Result};
 

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Described, Totals};
 use crate::embed::Encoder;
-use crate::index::{Description, LEFT, Pair, RIGHT, Request, SIDES};
 use crate::matcher::weights::Priors;
 use crate::pipeline::clock::Clock;
 use crate::pipeline::job::{self, Job, Part};
 use crate::pipeline::rounds::{self, Learner, Ranking};
 use crate::pipeline::{Orientation, rules};
+use crate::records::{Description, JobKind, LEFT, Pair, RIGHT, Request, SIDES};
 use crate::resolve::{Constraints, Partners};
 use crate::vectors::Embedder;
 use crate::{EmbeddingModel, LinkSet, Result, SavedMatcher, Selection, Settings, Silent};
@@ -110,14 +110,12 @@ impl Partition {
         let graphs = [self.sides[LEFT].graph(linked(LEFT))?, self.sides[RIGHT].graph(linked(RIGHT))?];
         let selection = Selection::default();
         let request = |side: usize| Request {
-            graph: &graphs[side],
-            selection: &selection,
-            name: "",
-            named: self.sides[side].iris.iter().map(String::as_str).chain(linked(side)).collect(),
+            entities: self.sides[side].iris.iter().map(String::as_str).chain(linked(side)).collect(),
             with_schema: false,
+            ..Request::flattened(&graphs[side], &selection)
         };
-        let mut description =
-            Description::new(SIDES.map(request), &[], false, Some(self.totals.whole(self.strangers.clone())))?;
+        let kind = JobKind::Partition(self.totals.whole(self.strangers.clone()));
+        let mut description = Description::new(SIDES.map(request), &[], &[], kind)?;
         self.sides.iter().zip(&mut description.sides).for_each(|(own, side)| own.keep_as_candidates(side));
         Ok(description)
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::index::whole::{Census, Key, Layout, Whole};
-use crate::index::{LEFT, RIGHT};
-use crate::score::attributes::good_turing;
+use crate::compare::attributes::good_turing;
+use crate::records::layout::{Layout, Whole};
+use crate::statistics::{Key, Statistics};
 
 /// How a graph or a chunk of it is read, and how many entities each class has. It holds no values.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -58,13 +58,9 @@ pub struct Totals {
 
 struct Holders(FxHashMap<Key, [u32; 2]>);
 
-impl Census for Holders {
-    fn holders(&self, key: Key) -> u32 {
-        self.0.get(&key).map_or(0, |holders| holders[RIGHT])
-    }
-
-    fn holders_on_left(&self, key: Key) -> Option<u32> {
-        Some(self.0.get(&key).map_or(0, |holders| holders[LEFT]))
+impl Statistics for Holders {
+    fn frequencies(&self, key: Key) -> [u32; 2] {
+        self.0.get(&key).copied().unwrap_or_default()
     }
 }
 
@@ -84,6 +80,6 @@ impl Totals {
     }
 
     pub(super) fn whole(&self, sample: Vec<String>) -> Whole {
-        Whole { layout: self.right.clone(), census: self.holders.clone(), sample }
+        Whole { layout: self.right.clone(), statistics: self.holders.clone(), sample }
     }
 }

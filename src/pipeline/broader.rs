@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Linking;
-use crate::index::hints::{Hint, statements};
-use crate::index::{Lexicon, Role, Side};
+use crate::records::hints::{Hint, statements};
+use crate::records::{Lexicon, Role, Side};
 use crate::store::Rows;
 use crate::{Link, LinkSet, Origin};
 
@@ -33,7 +33,7 @@ impl Phrase {
         let mut modifiers: Vec<u32> = words.iter().copied().filter(|word| *word != head && !is_of(word)).collect();
         modifiers.sort_unstable();
         // What is "non-vascular" is not vascular.
-        let is_negated = modifiers.iter().any(|&word| crate::score::words::is_negation(lexicon.spellings.get(word)));
+        let is_negated = modifiers.iter().any(|&word| crate::compare::words::is_negation(lexicon.spellings.get(word)));
         (!is_negated).then_some(Self { head, modifiers })
     }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Clustering, SideSummary, Summary};
-use crate::index::Pair;
+use crate::records::Pair;
 use crate::resolve::clusters::{Clusters, Joined, strongest_first};
 
 /// What only `dedupe` and `cluster` have to say.

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::job::threshold;
 use super::rounds::SURE;
 use super::{Linking, Task};
-use crate::index::naming::Named;
-use crate::index::{LEFT, Pair, SIDES};
+use crate::records::naming::Named;
+use crate::records::{LEFT, Pair, SIDES};
 use crate::resolve::clusters::{Clusters, all_pairs};
 use crate::resolve::linkage::{Edge, Limits, Linkage};
 use crate::{
@@ -189,7 +189,7 @@ impl Clustering {
         for Run { linking, .. } in &self.runs {
             let job = &linking.job;
             let mut links = linking.ranking.links(job, NEGLIGIBLE);
-            links = if job.description.is_reflexive {
+            links = if job.description.is_one_graph() {
                 links.into_iter().chain(job.links_to_copies()).collect()
             } else {
                 job.implied_links(links)

@@ -5,12 +5,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::clock::Clock;
 use super::job::Job;
 use super::rounds::{Learner, Ranking, SURE};
-use crate::index::{LEFT, Pair};
+use crate::compare::Scorer;
+use crate::compare::pairing::Pairing;
 use crate::matcher::Matcher;
+use crate::records::{LEFT, Pair};
 use crate::resolve::linkage::{Edge, Limits, Linkage};
 use crate::resolve::{Partners, Resolution};
-use crate::score::Scorer;
-use crate::score::pairing::Pairing;
 
 /// Rounds before the values are counted by cluster, and after.
 const ROUNDS: [usize; 2] = [2, 3];

@@ -9,13 +9,14 @@ use super::rules::Rules;
 use super::saved::{self, Field};
 use super::{Orientation, SavedMatcher};
 use crate::Result;
-use crate::index::{Copies, Description, Distinctions, Kind, Pair, RIGHT, Role, SIDES, is_informative};
+use crate::compare::Candidates;
+use crate::compare::pairing::{GivenPairing, Pairing};
+use crate::compare::signal::Signal;
 use crate::matcher::weights::Priors;
 use crate::matcher::{Classes, Comparisons};
+use crate::records::route::satisfy;
+use crate::records::{Copies, Description, Distinctions, Kind, Pair, RIGHT, Role, SIDES, is_informative};
 use crate::resolve::{Constraints, Partners};
-use crate::score::Candidates;
-use crate::score::pairing::{GivenPairing, Pairing};
-use crate::score::signal::Signal;
 use crate::search::Scope;
 use crate::store::iri::local_name;
 
@@ -116,9 +117,9 @@ impl Job {
         let (description, target) = (&self.description, self.orientation.turn(SIDES)[1]);
         if let Some(matcher) = &matcher {
             let side = &description.sides[target];
-            matcher.check_target(|path| match description.whole.as_ref().filter(|_| target == RIGHT) {
-                Some(whole) => whole.layout.path(&path.steps).is_some(),
-                None => path.steps.iter().all(|step| side.graph.find_iri(step).is_some()),
+            matcher.check_target(|path| match description.whole().filter(|_| target == RIGHT) {
+                Some(whole) => whole.layout.has_path(&path.steps),
+                None => side.paths.iter().any(|own| satisfy(&own.route.steps, &path.steps)),
             })?;
             self.given_pairing = matcher.pairing(description, self.orientation);
         }
@@ -168,7 +169,7 @@ impl Job {
             self.scope.nodes(side).for_each(|node| classes.sizes[classes.of_node[node as usize] as usize] += 1);
         }
         // A class of an excerpt is as large as in its whole graph.
-        let (Some(whole), right) = (&self.description.whole, &self.description.sides[RIGHT]) else { return };
+        let (Some(whole), right) = (self.description.whole(), &self.description.sides[RIGHT]) else { return };
         let Classes { of_node, sizes, .. } = &mut self.classes[RIGHT];
         for (&class, &kind) in of_node.iter().zip(&right.kinds) {
             let size = whole.layout.class_sizes.get(right.kind_iri(kind).unwrap_or_default());
@@ -253,7 +254,7 @@ impl Job {
 
     /// Records whether a pair is a link, or with `None` takes that back.
     pub fn set_verdict(&mut self, [left, right]: Pair, verdict: Option<bool>) {
-        for pair in [[left, right]].into_iter().chain(self.description.is_reflexive.then_some([right, left])) {
+        for pair in [[left, right]].into_iter().chain(self.description.is_one_graph().then_some([right, left])) {
             self.constraints.verdicts.remove(&pair);
             self.constraints.verdicts.extend(verdict.map(|is_link| (pair, is_link)));
         }
@@ -265,7 +266,7 @@ impl Job {
 
     /// Whether a pair is only another one the other way round, as happens within one graph.
     pub fn is_mirror(&self, [left, right]: Pair) -> bool {
-        self.description.is_reflexive && left > right
+        self.description.is_one_graph() && left > right
     }
 
     /// Within one graph, the links that hold each group of equal records together.

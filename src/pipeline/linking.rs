@@ -1,15 +1,16 @@
 //! The outcome of a run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use super::Orientation;
+use super::followers::{Follower, followers};
 use super::job::Job;
 use super::properties::{PathPair, path_pairs};
 use super::retired::CANDIDATES_PER_SOURCE;
 use super::rounds::{Checkpoint, Learner, Ranking};
 use crate::embed::TextCounts;
-use crate::index::{Pair, SIDES, Side};
+use crate::records::{Pair, SIDES, Side};
 use crate::resolve::clusters::all_pairs;
 use crate::store::Rows;
 use crate::{Link, LinkSet, Origin, Result, Settings, Unbound};
@@ -42,10 +43,38 @@ pub struct Linking {
 impl Linking {
     /// The links, sorted by source and target. They include the seeds.
     pub fn links(&self) -> Vec<Link> {
-        let links = self.pairs().into_iter().map(|(pair, confidence)| self.link(pair, f64::from(confidence)));
-        let mut set = LinkSet::from(links.chain(self.strays.iter().cloned()).collect::<Vec<_>>());
+        let pairs = self.pairs();
+        let things = pairs.iter().filter(|(pair, _)| self.is_written(*pair));
+        let links = things.map(|&(pair, confidence)| self.link(pair, f64::from(confidence)));
+        let links = links.chain(self.strays.iter().cloned()).chain(self.links_of_parts(&pairs));
+        let mut set = LinkSet::from(links.collect::<Vec<_>>());
         set.tidy();
         set.links
+    }
+
+    /// Whether a link between two things is output. It is not where the user chose only their parts.
+    pub(crate) fn is_written(&self, pair: Pair) -> bool {
+        let sides = &self.job.description.sides;
+        let is_chosen = |at: usize| sides[at].is_chosen(sides[at].nodes[pair[at] as usize]);
+        self.job.verdict(pair).is_some() || SIDES.into_iter().all(is_chosen)
+    }
+
+    /// The links that follow from these links between things. Those that were given or banned are left out.
+    pub(crate) fn links_of_parts(&self, links: &[(Pair, f32)]) -> Vec<Link> {
+        let sides = &self.job.description.sides;
+        if self.job.description.is_one_graph() {
+            return Vec::new();
+        }
+        let known = BTreeSet::from_iter(
+            self.known.links.iter().chain(&self.known.bans).map(|link| (&*link.source, &*link.target)),
+        );
+        let link = |follower: Follower| {
+            let [source, target] = self.orientation.turn(SIDES.map(|at| sides[at].graph.text(follower.parts[at])));
+            let is_new = !known.contains(&(source, target)) && !known.contains(&(target, source));
+            let confidence = f64::from(follower.confidence);
+            is_new.then(|| Link { source: source.into(), target: target.into(), confidence, origin: Origin::Matcher })
+        };
+        followers(&self.job.description, links).into_iter().filter_map(link).collect()
     }
 
     /// The links, with the bans that were given or decided.
@@ -101,7 +130,7 @@ impl Linking {
     pub(crate) fn options(&self, side: usize, node: u32) -> Vec<(Pair, f32)> {
         let (job, ranking) = (&self.job, &self.ranking);
         let mut ranked: Vec<(f32, Pair, f32)> = Vec::new();
-        for end in SIDES.into_iter().filter(|&end| end == side || job.description.is_reflexive) {
+        for end in SIDES.into_iter().filter(|&end| end == side || job.description.is_one_graph()) {
             for index in ranking.candidates.of_node(end, job.copies.original(end, node)) {
                 let others = job.copies.group(1 - end, &ranking.candidates.pairs[index][1 - end]);
                 let (score, probability) = (ranking.final_log_odds(index), ranking.resolution.probabilities[index]);
@@ -140,7 +169,7 @@ impl Linking {
     /// The links as pairs, with their confidences.
     pub(crate) fn pairs(&self) -> Vec<(Pair, f32)> {
         let threshold = self.job.threshold;
-        if self.job.description.is_reflexive {
+        if self.job.description.is_one_graph() {
             return all_pairs(self.sides()[0].len(), &self.joins());
         }
         let is_given = |pair: Pair| self.job.verdict(pair).is_some();
@@ -167,7 +196,7 @@ impl Linking {
     }
 
     pub(crate) fn is_link(&self, pair: Pair) -> bool {
-        if self.job.description.is_reflexive {
+        if self.job.description.is_one_graph() {
             return self.ranking.linkage.are_joined(self.job.originals(pair));
         }
         let index = || self.ranking.candidates.find(self.job.originals(pair));

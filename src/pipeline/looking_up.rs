@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::rules;
-use crate::index::naming::named_pair;
 use crate::lookup::Excerpt;
+use crate::records::naming::named_pair;
 use crate::store::TermId;
 use crate::{Dataset, Graph, Index, LinkSet, Linking, Result, Selection, Settings};
 
@@ -20,6 +20,8 @@ pub(crate) struct LookedUp {
     pub side: usize,
     pub index: Index,
     pub excerpt: Excerpt,
+    /// Whether the other side is one query of the service, and not a list.
+    pub is_query: bool,
 }
 
 /// The graphs and the settings that a job runs on.
@@ -58,14 +60,12 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
     let selection = [&settings.source, &settings.target][large].clone();
     let is_looked_up = rows(list).is_some_and(|rows| is_worth_looking_up(rows, datasets[large].iri_count()))
         && !settings.method.is_published()
-        && selection.class_properties() == Selection::default().class_properties();
+        && selection.reads_as_default();
+    let in_full = |settings: Settings| {
+        Ok(Narrowed { graphs: [datasets[0].graph()?, datasets[1].graph()?], settings, looked_up: None, chosen: None })
+    };
     if !is_looked_up {
-        return Ok(Narrowed {
-            graphs: [datasets[0].graph()?, datasets[1].graph()?],
-            settings,
-            looked_up: None,
-            chosen: None,
-        });
+        return in_full(settings);
     }
 
     let index = datasets[large].index()?;
@@ -80,6 +80,10 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
         let (bound, _) = settings.seeds.bound_to(&both)?;
         found.extend(ends(&bound).filter_map(|iri| whole.find_iri(iri)));
         let ids = rules::bound(&selection, &whole).chosen(&whole, ["source", "target"][large])?;
+        // An index cannot search for what it read as parts.
+        if index.has_part_among(ids.iter().flatten().copied())? {
+            return in_full(settings);
+        }
         chosen = ids.map(FxHashSet::from_iter);
     }
     if let Some(ids) = &chosen {
@@ -100,7 +104,7 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
     Ok(Narrowed {
         graphs,
         settings,
-        looked_up: Some(LookedUp { side: large, index, excerpt }),
+        looked_up: Some(LookedUp { side: large, index, excerpt, is_query: false }),
         chosen: chosen.map(|ids| ids.len()),
     })
 }

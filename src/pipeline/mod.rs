@@ -5,6 +5,7 @@ pub(crate) mod clock;
 mod cluster_summary;
 pub(crate) mod clustering;
 mod duplicates;
+mod followers;
 pub(crate) mod job;
 mod linking;
 pub(crate) mod looking_up;
@@ -30,12 +31,12 @@ use self::job::Job;
 use self::looking_up::{LookedUp, Narrowed};
 use self::rounds::Ranking;
 use self::rules::Rules;
+use crate::compare::Candidates;
 use crate::embed::Encoder;
-use crate::index::{Description, Pair, Request, naming};
 use crate::methods::{Problem, Ranked};
+use crate::records::{Description, JobKind, Pair, Request, naming};
 use crate::resolve::linkage::{Edge, Linkage};
 use crate::resolve::{Constraints, Resolution};
-use crate::score::Candidates;
 use crate::vectors::Embedder;
 use crate::{Cardinality, Dataset, Graph, LinkSet, Progress, Result, Silent};
 
@@ -168,20 +169,36 @@ fn describe_for(
     settings: &Settings,
     known: &LinkSet,
 ) -> Result<(Description, Orientation)> {
-    let (with_schema, is_reflexive) = (matches!(task, Task::Link { .. }), matches!(task, Task::Dedupe));
     let looked_up = if let Task::Link { looked_up, .. } = task { looked_up.as_ref() } else { None };
+    let kind = match (task, looked_up) {
+        (Task::Dedupe, _) => JobKind::OneGraph,
+        (_, Some(large)) if large.is_query => JobKind::Query(large.excerpt.whole.clone()),
+        (_, Some(large)) => JobKind::LookUp(large.excerpt.whole.clone()),
+        (_, None) => JobKind::TwoGraphs,
+    };
     // An excerpt goes right, as its whole graph would.
     let orientation = looked_up
         .map_or_else(|| Orientation::of(graphs[0], graphs[1]), |large| Orientation { is_swapped: large.side == 0 });
-    let named = || known.links.iter().flat_map(|link| [link.source.as_str(), &link.target]).collect();
+    let is_link = matches!(task, Task::Link { .. });
     let mut requests = orientation.turn([
-        Request { graph: graphs[0], selection: &settings.source, name: "source", named: named(), with_schema },
-        Request { graph: graphs[1], selection: &settings.target, name: "target", named: named(), with_schema },
+        Request {
+            name: "source",
+            with_schema: is_link,
+            do_parts_follow: is_link,
+            ..Request::of(graphs[0], &settings.source)
+        },
+        Request {
+            name: "target",
+            with_schema: is_link,
+            do_parts_follow: is_link,
+            ..Request::of(graphs[1], &settings.target)
+        },
     ]);
-    let excerpt = looked_up.map(|large| &large.excerpt);
-    requests[1].named.extend(excerpt.iter().flat_map(|excerpt| excerpt.entities.keys()).map(String::as_str));
-    let whole = excerpt.map(|excerpt| excerpt.whole.clone());
-    Ok((Description::new(requests, &settings.ignored_properties, is_reflexive, whole)?, orientation))
+    if let Some(large) = looked_up {
+        requests[1] = Request { name: requests[1].name, ..large.excerpt.request(requests[1].selection) };
+    }
+    let links = Vec::from_iter(known.links.iter().map(|link| [link.source.as_str(), &link.target]));
+    Ok((Description::new(requests, &links, &settings.ignored_properties, kind)?, orientation))
 }
 
 enum Task<'a> {
@@ -213,7 +230,7 @@ fn run(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, progress: &dyn 
 
 /// Every entity of the `graphs` has an IRI of its own.
 fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Clock<'_>) -> Result<Linking> {
-    let (is_reflexive, progress) = (matches!(task, Task::Dedupe), clock.progress);
+    let progress = clock.progress;
     let (seeds, unbound) = settings.seeds.bound_to(&graphs)?;
     let settings = &Settings {
         source: rules::bound(&settings.source, graphs[0]),
@@ -244,8 +261,11 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
         let problem = Problem { description, scope, seeds, embedder, is_trained: !settings.untrained, progress };
         (None, published_ranking(&job, settings.method.align(&problem)?))
     } else {
-        let (learner, ranking) =
-            if is_reflexive { duplicates::run(&mut job, &clock) } else { rounds::run(&mut job, embedder, &clock)? };
+        let (learner, ranking) = if job.description.is_one_graph() {
+            duplicates::run(&mut job, &clock)
+        } else {
+            rounds::run(&mut job, embedder, &clock)?
+        };
         (Some(learner), ranking)
     };
     index.iter().try_for_each(crate::Index::check_counts)?;
@@ -278,7 +298,7 @@ fn published_ranking(job: &Job, mut ranked: Vec<Ranked>) -> Ranking {
     let edge = |ranked: &Ranked| Edge { pair: ranked.pair, likeness: ranked.confidence, no_twins: Edge::NO_CONFLICT };
     let edges = || Vec::from_iter(ranked.iter().filter(|ranked| !job.is_mirror(ranked.pair)).map(edge));
     Ranking {
-        linkage: if job.description.is_reflexive { job.linkage(&edges()) } else { Linkage::default() },
+        linkage: if job.description.is_one_graph() { job.linkage(&edges()) } else { Linkage::default() },
         candidates: Candidates::uncompared(ranked.iter().map(|ranked| ranked.pair).collect()),
         resolution: Resolution { log_odds, probabilities, ..Resolution::default() },
         retired: retired::Retired::default(),

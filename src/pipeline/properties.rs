@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::Orientation;
-use crate::index::{Copies, Description, Pair, SIDES, View};
-use crate::score::linked::Linked;
-use crate::score::pairing::Schemas;
-use crate::score::relations::{Edges, Relations};
-use crate::score::signal::Signals;
+use crate::compare::linked::Linked;
+use crate::compare::pairing::Schemas;
+use crate::compare::relations::{Edges, Relations};
+use crate::compare::signal::Signals;
+use crate::records::{Copies, Description, Pair, SIDES, View};
 
 /// Two properties are listed from this agreement up, if that is well above chance.
 const MIN_AGREEMENT: f32 = 0.3;
@@ -69,11 +69,11 @@ pub(crate) fn property_pairs(
     let sides = orientation.turn(description.sides.each_ref());
     let describe = |pair: &PathPair| {
         let paths = SIDES.map(|side| &sides[side].paths[orientation.turn(pair.paths)[side] as usize]);
-        let iri = |side: usize| match (&paths[side].steps[..], paths[side].view) {
-            (&[step], View::Value | View::Forward) => Some(sides[side].graph.text(step).to_owned()),
+        let iri = |side: usize| match (paths[side].route.direct(), paths[side].view) {
+            (Some(property), View::Value | View::Forward) => Some(property.to_owned()),
             _ => None,
         };
-        let [source, target] = SIDES.map(|side| paths[side].label(&sides[side].graph));
+        let [source, target] = SIDES.map(|side| paths[side].label());
         // These only repeat a pair that is listed anyway.
         let is_echo =
             [View::Backward, View::NeighbourName].iter().any(|view| paths.iter().all(|path| path.view == *view));
@@ -85,5 +85,11 @@ pub(crate) fn property_pairs(
             coverage: pair.coverage,
         })
     };
-    pairs.iter().filter_map(describe).collect()
+    // A name's value and its label are two paths with one label.
+    let mut seen = std::collections::BTreeSet::new();
+    pairs
+        .iter()
+        .filter_map(describe)
+        .filter(|pair| seen.insert((pair.source.clone(), pair.target.clone(), pair.iris.clone())))
+        .collect()
 }

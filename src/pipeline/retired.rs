@@ -1,7 +1,7 @@
 //! Pairs that are candidates no longer. They fill up each source's list of its best ten.
 
 use super::job::Job;
-use crate::index::{Pair, SIDES};
+use crate::records::{Pair, SIDES};
 
 pub(super) const CANDIDATES_PER_SOURCE: usize = 10;
 const VACANT: (u32, f32) = (u32::MAX, f32::NEG_INFINITY);

@@ -8,17 +8,17 @@ use super::properties::path_pairs;
 use super::retired::Retired;
 use super::unresolved::{Open, Reading};
 use crate::Result;
-use crate::index::scripts::distant_scripts;
-use crate::index::{LEFT, Pair, RIGHT, SIDES, Sort};
+use crate::compare::meaning::Embedded;
+use crate::compare::pairing::Pairing;
+use crate::compare::signal::Signal;
+use crate::compare::usage::Usage;
+use crate::compare::{Candidates, Scorer};
 use crate::matcher::weights::Learnt;
 use crate::matcher::{Matcher, UNTEACHABLE};
+use crate::records::scripts::distant_scripts;
+use crate::records::{JobKind, LEFT, Pair, RIGHT, SIDES, Sort};
 use crate::resolve::linkage::Linkage;
 use crate::resolve::{Resolution, resolve};
-use crate::score::meaning::Embedded;
-use crate::score::pairing::Pairing;
-use crate::score::signal::Signal;
-use crate::score::usage::Usage;
-use crate::score::{Candidates, Scorer};
 use crate::store::Rows;
 use crate::vectors::{Embedder, Vectors, whiten};
 
@@ -109,7 +109,7 @@ impl Ranking {
     fn best_pairs(&self, job: &Job) -> Vec<Pair> {
         let (pairs, log_odds) = (&self.candidates.pairs, &self.resolution.log_odds);
         let counts = job.scope.offers(KEPT).map(|count| count.max(1));
-        let floors = crate::index::on_both_sides(|side| {
+        let floors = crate::records::on_both_sides(|side| {
             let mut scores = Rows::group(
                 job.description.sides[side].len(),
                 pairs.iter().map(|pair| pair[side]).zip(log_odds.iter().copied()),
@@ -166,7 +166,7 @@ pub(crate) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<
 /// Pairs in scope drawn at random, by a fixed seed. Sorted.
 fn random_pairs(job: &Job) -> Vec<Pair> {
     let mut nodes = SIDES.map(|side| job.scope.nodes(side).collect::<Vec<_>>());
-    if let Some(whole) = &job.description.whole {
+    if let Some(whole) = job.description.whole() {
         // The rest of an excerpt is there for being like something on the left.
         nodes[RIGHT] = whole.sample.iter().filter_map(|iri| job.description.sides[RIGHT].find(iri)).collect();
     }
@@ -195,7 +195,7 @@ impl Learner {
     /// Makes `links` the evidence for their neighbours, and gives the pairs that they suggest.
     pub(super) fn follow(&mut self, job: &Job, links: &[(Pair, f32)]) -> Vec<Pair> {
         // A partition describes its neighbours only in part, so their links teach nothing about relations.
-        let is_described = |pair: Pair| job.part.is_none() || job.scope.admits(pair);
+        let is_described = |pair: Pair| !job.description.is_partition() || job.scope.admits(pair);
         let sure =
             Vec::from_iter(links.iter().filter(|link| link.1 >= SURE && is_described(link.0)).map(|link| link.0));
         self.scorer.follow_links(&job.description, &job.scope, links, &sure)
@@ -225,7 +225,7 @@ impl Learner {
         }
         let strangers = random_pairs(job).into_iter().filter(|pair| pairs.binary_search(pair).is_err()).collect();
         self.strangers = Candidates::compare(&job.description, &self.scorer, strangers, &self.strangers);
-        ranking.candidates = if pairs.len() <= PAIRS_PER_BLOCK || job.description.is_reflexive {
+        ranking.candidates = if pairs.len() <= PAIRS_PER_BLOCK || job.description.is_one_graph() {
             Candidates::compare(&job.description, &self.scorer, pairs, &earlier)
         } else {
             self.compare_in_blocks(job, &pairs, (!are_fields_new).then_some(&earlier), &mut ranking.retired)
@@ -278,7 +278,7 @@ impl Learner {
         let mut matcher = Matcher::new(self.scorer.scales(), &job.comparisons(candidates, &self.strangers));
         if let Some(saved) = &job.matcher {
             saved.fix(&mut matcher, job, &self.scorer);
-        } else if job.description.whole.as_ref().is_some_and(|whole| whole.sample.is_empty()) {
+        } else if matches!(job.description.kind, JobKind::Query(_)) {
             // One query, with no strangers beside it, teaches no weights.
             matcher.fix(|_| Learnt { intercept: 0.0, fields: Vec::new() });
         }
@@ -372,7 +372,7 @@ impl Learner {
 
     /// Each round's links are the next round's evidence. Says whether they settled within this many rounds.
     fn settle(&mut self, job: &Job, ranking: &mut Ranking, rounds: usize, clock: &Clock<'_>) -> bool {
-        if job.part.is_some() {
+        if job.description.is_partition() {
             // Its evidence stays as it is, but its model needs as many iterations as a whole job's gets.
             let fits = if job.sampled_priors().is_some() { 0 } else { FITS_OF_A_PARTITION };
             (0..fits).for_each(|_| self.fit(job, ranking, ITERATIONS_PER_ROUND));
@@ -408,7 +408,7 @@ impl Learner {
     /// Learns from the verdicts that are given now.
     pub fn revise(&mut self, job: &Job, ranking: &mut Ranking, checkpoint: &Checkpoint) {
         self.matcher = checkpoint.matcher.clone();
-        if job.description.is_reflexive {
+        if job.description.is_one_graph() {
             return self.cluster(job, ranking, ITERATIONS_PER_ROUND);
         }
         if job.description.has_edges() && ranking.candidates.pairs.len() <= MAX_REVISED_PAIRS {

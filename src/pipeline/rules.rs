@@ -2,9 +2,9 @@
 
 use super::Orientation;
 use super::job::Job;
-use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, Side, View};
+use crate::compare::signal::Signals;
 use crate::links::binding::Binder;
-use crate::score::signal::Signals;
+use crate::records::{Bond, Description, LEFT, Pair, RIGHT, SIDES, Side, Step, View};
 use crate::store::iri;
 use crate::store::{Rows, minted};
 use crate::{Error, Graph, Link, LinkSet, PropertySetting, Result, Selection, Settings};
@@ -73,16 +73,21 @@ impl Rules {
 impl Filled {
     /// `property` is an IRI, its last part, or a path as the summary shows it.
     fn of(side: &Side, (property, name): (&String, &'static str)) -> Result<Self> {
-        let is_named = |path: &crate::index::Path| {
-            let steps: Vec<&str> = path.steps.iter().map(|&step| side.graph.text(step)).collect();
-            let is_meant = steps.first().is_some_and(|&first| minted::is_called(first, property))
-                || path.label(&side.graph) == *property;
-            is_meant && matches!(path.view, View::Value | View::Forward | View::NeighbourName)
+        let called = side.paths_called(property).into_iter().map(|path| &side.paths[path as usize]);
+        let routes = Vec::from_iter(called.map(|path| (&path.route.steps, path.view)));
+        // A property that leads to parts stands for all that lies on them.
+        let is_named = |path: &crate::records::Path| {
+            let is_plain = matches!(path.view, View::Value | View::Forward | View::NeighbourName);
+            let is_meant = |&(steps, view): &(&Vec<Step>, View)| {
+                *steps == path.route.steps && (view == path.view || (view == View::Forward && is_plain))
+            };
+            let starts_so = path.route.steps.first().is_some_and(|first| minted::is_called(&first.property, property));
+            routes.iter().any(is_meant) || (is_plain && starts_so && path.role != crate::records::Role::Constant)
         };
         let named: Vec<bool> = side.paths.iter().map(is_named).collect();
         if !named.contains(&true) {
             let known = side.paths.iter().filter(|path| matches!(path.view, View::Value | View::Forward));
-            let known = known.map(|path| path.label(&side.graph));
+            let known = known.map(|path| path.label());
             return Err(Error::unknown_among(PropertySetting::MustMatch, name, property, known));
         }
         let neighbours = Rows::build(side.len(), |node, row| {
@@ -95,7 +100,7 @@ impl Filled {
             row.extend(
                 names
                     .filter(|fact| {
-                        side.role(fact.path) <= crate::index::Role::Alias
+                        side.role(fact.path) <= crate::records::Role::Alias
                             || side.paths[fact.path as usize].view == View::Iri
                     })
                     .map(|fact| fact.value),
@@ -140,7 +145,7 @@ pub(super) fn bound(selection: &Selection, graph: &Graph) -> Selection {
     Selection { entities: selection.entities.as_ref().map(found), ..selection.clone() }
 }
 
-/// Makes `known` the job's verdicts. Gives the links whose entities are not both in the graphs.
+/// Makes `known` the job's verdicts. Gives the links that are not between two entities of the graphs.
 pub(crate) fn bind(job: &mut Job, orientation: Orientation, known: &LinkSet) -> Vec<Link> {
     let mut strays = Vec::new();
     for (link, is_link) in known.links.iter().map(|link| (link, true)).chain(known.bans.iter().map(|ban| (ban, false)))
@@ -149,8 +154,19 @@ pub(crate) fn bind(job: &mut Job, orientation: Orientation, known: &LinkSet) -> 
         // Identity is symmetric, so a seed holds whichever way round it was written.
         match find(&link.source, &link.target).or_else(|| find(&link.target, &link.source)) {
             Some(pair) => job.set_verdict(pair, Some(is_link)),
-            None if is_link => strays.push(link.clone()),
-            None => {}
+            None => {
+                let [left, right] = &job.description.sides;
+                // Companions are decided with their owners, so a link between them links those.
+                let owner = |side: &Side, iri: &str| {
+                    side.node(side.find_part(iri).filter(|part| part.bond == Bond::Companion)?.owner)
+                };
+                let owners = |[a, b]: [&str; 2]| Some([owner(left, a)?, owner(right, b)?]);
+                let [a, b] = orientation.turn([link.source.as_str(), &link.target]);
+                let pair =
+                    owners([a, b]).or_else(|| owners([b, a])).filter(|&pair| is_link && job.verdict(pair).is_none());
+                pair.into_iter().for_each(|pair| job.set_verdict(pair, Some(true)));
+                strays.extend(is_link.then(|| link.clone()));
+            }
         }
     }
     strays

@@ -7,15 +7,17 @@ use serde::{Deserialize, Serialize};
 use super::job::Job;
 use super::rounds::Learner;
 use super::{Linking, Orientation};
-use crate::index::{Description, PathName, Role, SIDES, Side};
+use crate::compare::Scorer;
+use crate::compare::pairing::{Attribute, GivenPairing};
 use crate::matcher::weights::{Learnt, LevelWeights};
 use crate::matcher::{ClassPair, Matcher, Scale};
-use crate::score::Scorer;
-use crate::score::pairing::{Attribute, GivenPairing};
+use crate::records::route::satisfy;
+use crate::records::{Description, PathName, Role, SIDES, Side};
 use crate::{Error, Input, Result};
 
 const FORMAT: &str = "sameas matcher";
-const VERSION: u32 = 1;
+/// Version 2 adds steps that run backwards, or name the class and the kind of a part. Version 1 is a subset of it.
+const VERSION: u32 = 2;
 /// Only the class pairs with the most links keep weights of their own.
 const MAX_CLASS_PAIRS: usize = 50;
 
@@ -83,8 +85,7 @@ impl Paths {
 fn find_paths(side: &Side, names: &[PathName]) -> Vec<u32> {
     let is_named = |&path: &u32| {
         let own = &side.paths[path as usize];
-        let steps = || own.steps.iter().map(|&step| side.graph.text(step));
-        names.iter().any(|name| name.view == own.view && steps().eq(name.steps.iter().map(String::as_str)))
+        names.iter().any(|name| name.view == own.view && satisfy(&own.route.steps, &name.steps))
     };
     (0..side.paths.len() as u32).filter(is_named).collect()
 }
@@ -125,9 +126,9 @@ impl SavedMatcher {
         if head["format"] != FORMAT {
             return Err(Error::Input(format!("{location}: this is no saved matcher")));
         }
-        if head["version"] != VERSION {
+        if !(1..=VERSION).any(|version| head["version"] == version) {
             return Err(Error::Input(format!(
-                "{location}: this matcher has version {}, and this release reads version {VERSION}",
+                "{location}: this matcher has version {}, and this release reads versions up to {VERSION}",
                 head["version"]
             )));
         }
@@ -170,7 +171,7 @@ impl SavedMatcher {
     pub(crate) fn check_target(&self, has_path: impl Fn(&PathName) -> bool) -> Result<()> {
         let compared = self.fields.iter().flat_map(|field| &field.properties).flat_map(|paths| &paths.target);
         let mut wanted = self.names.target.iter().chain(compared).filter(|path| !path.steps.is_empty()).peekable();
-        match wanted.peek().map(|path| path.steps.join(" ")) {
+        match wanted.peek().map(|path| Vec::from_iter(path.steps.iter().map(|step| step.property.as_str())).join(" ")) {
             Some(first) if !wanted.any(has_path) => Err(Error::Input(format!(
                 "the matcher is for another target: this one has none of its properties, such as {first}"
             ))),
@@ -191,7 +192,11 @@ impl SavedMatcher {
     pub(super) fn fix(&self, matcher: &mut Matcher, job: &Job, scorer: &Scorer) {
         let own = fields(job, scorer);
         let is_same = |a: &Field, b: &Field| {
-            let shares_target = |(a, b): (&Paths, &Paths)| a.target.iter().any(|path| b.target.contains(path));
+            let shares_target = |(a, b): (&Paths, &Paths)| {
+                a.target
+                    .iter()
+                    .any(|own| b.target.iter().any(|saved| own.view == saved.view && satisfy(&own.steps, &saved.steps)))
+            };
             a.scale == b.scale && a.properties.as_ref().zip(b.properties.as_ref()).is_none_or(shares_target)
         };
         let places: Vec<Option<usize>> =
@@ -220,7 +225,7 @@ fn fields(job: &Job, scorer: &Scorer) -> Vec<Field> {
 impl Linking {
     /// How many links each class pair has, most first.
     pub(crate) fn linked_class_pairs(&self) -> Vec<(ClassPair, usize)> {
-        self.job.count_by_class_pair(&if self.job.description.is_reflexive { self.joins() } else { self.pairs() })
+        self.job.count_by_class_pair(&if self.job.description.is_one_graph() { self.joins() } else { self.pairs() })
     }
 
     /// What was learnt from the data and from the decisions so far.
@@ -229,7 +234,7 @@ impl Linking {
     /// If the links are those within one graph, or a published method made them.
     pub fn matcher(&self) -> Result<SavedMatcher> {
         let learner = self.learner()?;
-        if self.job.description.is_reflexive {
+        if self.job.description.is_one_graph() {
             return Err(needs_two_graphs());
         }
         Ok(SavedMatcher::of(&self.job, learner, self.linked_class_pairs()))

@@ -9,12 +9,13 @@ use serde::Serialize;
 use super::Linking;
 use super::properties::{PropertyPair, property_pairs};
 use crate::grouped;
-use crate::index::scripts::distant_scripts;
-use crate::index::{Kind, SIDES};
+use crate::records::scripts::distant_scripts;
+use crate::records::{Kind, PartClass, SIDES};
 use crate::store::iri::local_name;
 
 const MAX_PROPERTY_PAIRS: usize = 50;
 const SHOWN_ROWS: usize = 12;
+const SHOWN_PARTS: usize = 30;
 /// The figures are those of `docs/results.md`.
 const STRONGER_MODEL: &str = "The model sentence-transformers/LaBSE (1.9 GB) does better across scripts: \
     on Chinese against English it raised F1 from .86 to .91, in three times the time.";
@@ -32,6 +33,8 @@ pub struct Summary {
     pub candidates: usize,
     /// All links, with the seeds.
     pub links: usize,
+    /// The links between parts, such as the creations of two works, which follow from those of their owners.
+    pub links_of_parts: usize,
     /// The links that were given, or that the graphs state.
     pub seeds: usize,
     /// The seeds that are among the links although their entities are not both in the graphs.
@@ -73,6 +76,8 @@ pub struct SideSummary {
     pub entities: usize,
     /// IRIs that break the standard. RDF output percent-encodes them.
     pub invalid_iris: usize,
+    /// The nodes that were read as parts of entities, by class. Largest first.
+    pub parts: Vec<PartClass>,
 }
 
 /// The links between two classes.
@@ -96,16 +101,25 @@ impl Linking {
             triples: side.graph.len(),
             entities: side.candidates().filter(|&node| side.is_selected(node)).count(),
             invalid_iris: side.graph.invalid_iris(),
+            parts: side.parts.classes(),
         });
         if let Some(index) = &self.index {
             let entities = self.chosen_in_index.unwrap_or(index.entities());
-            sides[1] = SideSummary { triples: index.triples(), entities, invalid_iris: index.invalid_iris() };
+            sides[1] = SideSummary {
+                triples: index.triples(),
+                entities,
+                invalid_iris: index.invalid_iris(),
+                parts: index.parts(),
+            };
         }
         let [source, target] = self.orientation.turn(sides);
-        let pairs = if job.description.is_reflexive { self.joins() } else { self.pairs() };
-        let found: Vec<f64> =
-            pairs.iter().filter(|(pair, _)| job.verdict(*pair).is_none()).map(|link| f64::from(link.1)).collect();
-        let links = pairs.len() + self.strays.len();
+        let pairs = if job.description.is_one_graph() { self.joins() } else { self.pairs() };
+        let written = Vec::from_iter(pairs.iter().filter(|link| self.is_written(link.0)));
+        let of_parts = self.links_of_parts(&pairs);
+        let found = written.iter().filter(|(pair, _)| job.verdict(*pair).is_none()).map(|link| f64::from(link.1));
+        let found = Vec::from_iter(found.chain(of_parts.iter().map(|link| link.confidence)));
+        let links = written.len() + of_parts.len() + self.strays.len();
+        let is_known = |iri: &String| self.sides().iter().any(|side| side.find_part(iri).is_some());
         let mut summary = Summary {
             source,
             target,
@@ -113,7 +127,8 @@ impl Linking {
             candidates: self.ranking.candidates.pairs.par_iter().filter(|&&pair| self.is_wanted(pair)).count(),
             links,
             seeds: links - found.len(),
-            stray_seeds: self.strays.len(),
+            stray_seeds: self.strays.iter().filter(|link| !is_known(&link.source) || !is_known(&link.target)).count(),
+            links_of_parts: of_parts.len(),
             unbound: self.unbound,
             estimated_precision: (!found.is_empty() && self.learner.is_some())
                 .then(|| found.iter().sum::<f64>() / found.len() as f64),
@@ -134,7 +149,7 @@ impl Linking {
             why_empty: None,
             seconds: self.seconds.clone(),
         };
-        if job.description.is_reflexive {
+        if job.description.is_one_graph() {
             summary.count_clusters(self.sides()[0].len(), &pairs, vec![summary.source.clone()], vec![pairs.len()]);
         }
         summary.why_empty = (links == 0).then(|| self.why_empty(&summary));
@@ -173,7 +188,7 @@ impl Linking {
         if let Some((name, _)) = sides.iter().find(|(_, side)| side.entities == 0) {
             let is_shared = self.job.description.identical.iter().any(|pair| {
                 let side = &self.job.description.sides[0];
-                summary.shared_iris > 0 && !side.graph.about(side.nodes[pair[0] as usize]).is_empty()
+                summary.shared_iris > 0 && side.is_described[pair[0] as usize]
             });
             let cause = if is_shared {
                 "its IRIs are in the other graph too. For duplicates within one graph, dedupe it"
@@ -206,6 +221,24 @@ impl Linking {
 }
 
 impl Summary {
+    /// The classes that each graph's parts have.
+    fn write_parts(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let graphs: Vec<(String, &SideSummary)> = match &self.clusters {
+            None => vec![("the source".into(), &self.source), ("the target".into(), &self.target)],
+            Some(clusters) => (1..).map(|number| format!("graph {number}")).zip(&clusters.graphs).collect(),
+        };
+        for (name, graph) in graphs.into_iter().filter(|(_, graph)| !graph.parts.is_empty()) {
+            writeln!(out, "\nRead as parts of other things in {name}")?;
+            for class in graph.parts.iter().take(SHOWN_PARTS) {
+                writeln!(out, "{:>9}  {}", grouped(class.nodes), local_name(&class.iri).escape_debug())?;
+            }
+            if let Some(more @ 1..) = graph.parts.len().checked_sub(SHOWN_PARTS) {
+                writeln!(out, "{:>9}  and {more} smaller classes", "")?;
+            }
+        }
+        Ok(())
+    }
+
     /// A column for each graph.
     fn write_graphs(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut row = |name: &str, cells: Vec<String>| {
@@ -258,6 +291,7 @@ impl fmt::Display for Summary {
                 target.escape_debug()
             )?;
         }
+        self.write_parts(out)?;
         if !self.property_pairs.is_empty() {
             writeln!(out, "\nProperties that say the same, and how far they agree")?;
         }
@@ -276,6 +310,7 @@ impl fmt::Display for Summary {
             None => self.source.invalid_iris + self.target.invalid_iris,
         };
         let notes = [
+            (self.links_of_parts, "Links between parts, which follow from those of their owners"),
             (self.seeds, "Links that were given, or that the graphs state"),
             (self.stray_seeds, "Seeds kept although their entities are not both in the graphs"),
             (self.shared_iris, "IRIs in both graphs, which need no link"),

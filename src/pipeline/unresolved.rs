@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::job::Job;
 use super::rounds::Ranking;
-use crate::index::whole::Counted;
-use crate::index::{Description, LEFT, Pair, RIGHT, SIDES, on_both_sides};
+use crate::records::{Description, LEFT, Pair, RIGHT, SIDES, on_both_sides};
+use crate::statistics::Counted;
 use crate::value::text::is_number;
 
 const RESOLVED: f32 = 0.9;
@@ -55,7 +55,7 @@ fn foreign_share(description: &Description, side: usize, nodes: &[u32]) -> f32 {
         .collect();
     let is_elsewhere = |word: u32| {
         description.is_partition()
-            && description.holders_in_both(Counted::Word.key(lexicon.spellings.get(word)))[1 - side] > 0
+            && description.frequencies(Counted::Word.key(lexicon.spellings.get(word)))[1 - side] > 0
     };
     words.iter().filter(|&&word| !is_known[word as usize] && !is_elsewhere(word)).count() as f32
         / words.len().max(1) as f32

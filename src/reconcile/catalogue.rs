@@ -6,9 +6,9 @@ use oxrdf::vocab::rdfs;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::index::property_names::spoken;
-use crate::index::{PathName, View};
 use crate::lookup::Property;
+use crate::records::property_names::spoken;
+use crate::records::{PathName, Step, View};
 use crate::store::{TermId, iri};
 use crate::value::text::{normalise, readable};
 use crate::{Error, Index, PropertySetting, Result};
@@ -51,6 +51,9 @@ fn types(index: &Index) -> Result<Vec<Type>> {
     let (subclass_of, mut types) =
         (index.find_iri(iri::SUBCLASS_OF)?, BTreeMap::<TermId, (usize, FxHashSet<TermId>)>::new());
     for (class, &members) in &index.layout().members {
+        if index.layout().parts.iter().any(|parts| parts.iri == *class && parts.nodes * 2 > members) {
+            continue;
+        }
         let Some(class) = index.find_iri(class)? else { continue };
         let mut open = vec![class];
         while let Some(above) = open.pop() {
@@ -71,26 +74,53 @@ fn types(index: &Index) -> Result<Vec<Type>> {
     Ok(all)
 }
 
-/// The IRI of a plain property. A longer path has its IRIs with spaces between them, and a value that is made from
-/// others has a word for how.
-fn property_id(path: &PathName) -> String {
+/// The IRI of a plain property. A longer path has its steps with spaces between them, and a value that is made from
+/// others has a word for how. Unless `with_kinds`, it leaves out which parts the steps lead to.
+fn property_id(path: &PathName, with_kinds: bool) -> String {
     let view = match path.view {
         View::Value | View::Forward => None,
         view => serde_json::to_value(view).ok().and_then(|name| name.as_str().map(str::to_owned)),
     };
-    Vec::from_iter(path.steps.iter().cloned().chain(view)).join(" ")
+    let step = |step: &Step| {
+        let kinds = step.vocabulary().skip(1).filter(|_| with_kinds).map(|kind| format!("[{kind}]"));
+        format!("{}{}{}", if step.is_inverse { "^" } else { "" }, step.property, String::from_iter(kinds))
+    };
+    Vec::from_iter(path.steps.iter().map(step).chain(view)).join(" ")
 }
 
 impl Catalogue {
     pub fn of(index: &Index) -> Result<Self> {
         let mut properties: Vec<(Named, Property)> = Vec::new();
-        let mut ids = FxHashSet::default();
-        for property in index.properties().iter().filter(|property| ids.insert(property_id(&property.path))) {
-            let id = property_id(&property.path);
+        let mut places: BTreeMap<String, usize> = BTreeMap::new();
+        for property in index.properties() {
+            let id = property_id(&property.path, true);
+            // A property with both literals and entities as its values is two paths of the index.
+            if let Some(&at) = places.get(&id) {
+                let known = &mut properties[at].1;
+                property
+                    .classes
+                    .iter()
+                    .for_each(|(class, count)| *known.classes.entry(class.clone()).or_default() += count);
+                continue;
+            }
+            places.insert(id.clone(), properties.len());
             let name = label(index, &id)?.unwrap_or_else(|| spoken(&property.label));
             properties.push((Named { id, name }, property.clone()));
         }
         Ok(Self { types: types(index)?, properties })
+    }
+
+    /// The properties that members of a type fill, or with no such type all. Those that most fill come first.
+    pub fn properties_of(&self, index: &Index, type_name: Option<&str>) -> Result<Vec<&Named>> {
+        let Some(wanted) = type_name.and_then(|name| self.find_type(name)) else {
+            return Ok(self.properties.iter().map(|(named, _)| named).collect());
+        };
+        let classes: Vec<String> = wanted.classes.iter().map(|&class| index.text(class)).collect::<Result<_>>()?;
+        let filled =
+            |property: &Property| classes.iter().filter_map(|class| property.classes.get(class)).sum::<usize>();
+        let mut own = Vec::from_iter(self.properties.iter().filter(|(_, property)| filled(property) > 0));
+        own.sort_by_key(|(_, property)| std::cmp::Reverse(filled(property)));
+        Ok(own.into_iter().map(|(named, _)| named).collect())
     }
 
     /// By its IRI or its name.
@@ -102,9 +132,13 @@ impl Catalogue {
     /// By its id, the last part of its IRI, or its name.
     pub fn find_property(&self, name: &str) -> Result<&(Named, Property)> {
         let by_path = || {
-            let paths = self.properties.iter().map(|(_, property)| (&property.path, property.label.as_str()));
-            let (path, _) = PathName::best_called(name, paths)?;
-            self.properties.iter().find(|(_, property)| property.path == *path)
+            let fit =
+                |property: &Property| (property_id(&property.path, false) == name).then_some(0).or(property.fit(name));
+            self.properties
+                .iter()
+                .filter_map(|entry| Some((fit(&entry.1)?, entry)))
+                .min_by_key(|found| found.0)
+                .map(|found| found.1)
         };
         let known = self.properties.iter().map(|(named, _)| named.name.clone());
         let found = self.properties.iter().find(|(named, _)| named.id == name || named.name == name).or_else(by_path);

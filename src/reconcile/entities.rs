@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use super::catalogue::{Named, Type};
 use super::{Reconciler, SUGGESTIONS, parsed};
 use crate::explain::shortened;
-use crate::index::{self, Description, RIGHT, Role, View};
 use crate::lookup::Property;
 use crate::matcher::Scale;
+use crate::records::{self, Description, RIGHT, Role, Step, View};
 use crate::store::{TermId, iri};
 use crate::{Error, Result};
 
@@ -44,13 +44,13 @@ impl Reconciler {
             .catalogue
             .properties
             .iter()
-            .filter(|(_, property)| property.role != Role::Part && property.path.steps != [iri::RDF_TYPE])
+            .filter(|(_, property)| property.role != Role::Part && property.path.steps != [Step::along(iri::RDF_TYPE)])
             .collect();
         // Dates tell namesakes apart best.
         shown.sort_by_key(|(_, property)| (property.scale != Scale::Date, property.path.view == View::Value));
         let row = |(named, property): &(Named, Property)| {
             let values = side.values(&description.lexicon, node, &property.path).into_iter();
-            let text = |value: index::Value| {
+            let text = |value: records::Value| {
                 if value.iri.as_ref() == Some(&value.text) {
                     iri::local_name(&value.text).to_owned()
                 } else {
@@ -139,7 +139,7 @@ impl Reconciler {
         let properties: Vec<_> = properties.into_iter().map(find).collect::<Result<_>>()?;
         let description = self.describe(&self.find_all(&ids)?)?;
         let side = &description.sides[RIGHT];
-        let cell = |value: index::Value| {
+        let cell = |value: records::Value| {
             value.iri.map_or(json!({ "str": value.text }), |id| json!({ "id": id, "name": value.text }))
         };
         let row = |id: &String| -> Value {

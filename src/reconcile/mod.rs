@@ -17,7 +17,7 @@ use self::query::Query;
 pub use self::server::{Access, ReconciliationServer};
 use crate::lookup::Filter;
 use crate::pipeline::looking_up::LookedUp;
-use crate::store::{TermId, iri};
+use crate::store::{TermId, iri, minted};
 use crate::{Cardinality, Dataset, EmbeddingModel, Error, Explanation, Index, Result, Selection, Settings};
 
 const MAX_QUERIES: usize = 100;
@@ -53,11 +53,18 @@ impl Reconciler {
                 "a service takes its types from rdf:type and rdfs:subClassOf. Reshape the graph to use those".into(),
             ));
         }
-        let index = target.index()?;
+        let mut selection = settings.target.clone();
+        let mut index = target.index()?;
+        // A class that the user serves is one of things, whatever its shape.
+        let is_of_parts = |name: &&String| index.parts().iter().any(|class| minted::is_called(&class.iri, name));
+        selection.things.extend(settings.target.classes.iter().filter(is_of_parts).cloned());
+        if !selection.reads_as_default() {
+            index = Index::reading(&target.graph()?, &selection)?;
+        }
         settings
             .matcher
             .iter()
-            .try_for_each(|matcher| matcher.check_target(|path| index.layout().path(&path.steps).is_some()))?;
+            .try_for_each(|matcher| matcher.check_target(|path| index.layout().has_path(&path.steps)))?;
         let chosen =
             if settings.target.is_narrowing() { settings.target.chosen(&index.graph()?, "target")? } else { None };
         Ok(Self {
@@ -140,7 +147,7 @@ impl Reconciler {
         }
         let excerpt = self.index.excerpt(&found, false)?;
         let entities = excerpt.entities.clone();
-        let looked_up = LookedUp { side: 1, index: self.index.clone(), excerpt };
+        let looked_up = LookedUp { side: 1, index: self.index.clone(), excerpt, is_query: true };
         let linking = crate::pipeline::link_query(&graph, looked_up, &fields, &self.settings)?;
         let mut candidates = Vec::new();
         for found in linking.answers(&[query::IRI.to_owned()], count)?.iter().flat_map(|answer| &answer.candidates) {

@@ -8,11 +8,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::catalogue::Catalogue;
-use crate::index::whole::Layout;
-use crate::index::{PathName, Role, View};
 use crate::lookup::Property;
 use crate::matcher::Scale;
 use crate::pipeline::saved::{Field, Paths};
+use crate::records::layout::Layout;
+use crate::records::{PathName, Role, Step, View};
 use crate::store::minted;
 use crate::value::text::normalise;
 use crate::{Error, Graph, Result};
@@ -67,7 +67,7 @@ impl Statements {
         if matches!(target.path.view, View::Value | View::Forward) {
             paths = Vec::from([View::Value, View::NeighbourName].map(|view| PathName { view, ..target.path.clone() }));
         }
-        let source = vec![PathName { steps: vec![property], view: View::Value }];
+        let source = vec![PathName { steps: vec![Step::along(&property)], view: View::Value }];
         let scale = if target.role == Role::Suspect { Scale::Identifier } else { target.scale };
         self.fields.push(Field { scale, properties: Some(Paths { source, target: paths }) });
     }
@@ -95,7 +95,7 @@ impl Query {
         let mut statements = Statements::default();
         // The parts of a name, a date or a point are compared as one value.
         for composite in &layout.composites {
-            let mut take = |steps: &Vec<String>| {
+            let mut take = |steps: &Vec<Step>| {
                 given.remove(&PathName { steps: steps.clone(), view: View::Value })?.into_iter().next()
             };
             let parts: Vec<Option<String>> = composite.parts.iter().map(&mut take).collect();

@@ -205,15 +205,19 @@ async fn suggest_types(State(service): Shared, Query(typed): Query<Typed>) -> Re
 }
 
 async fn suggest_properties(State(service): Shared, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
-    work(service, move |own| Ok(suggestions(own.catalogue.properties.iter().map(|(named, _)| named), &typed)))
-        .await
-        .map(Json)
+    let suggest = move |own: &Reconciler| {
+        Ok(suggestions(own.catalogue.properties_of(&own.index, typed.class.as_deref())?.into_iter(), &typed))
+    };
+    work(service, suggest).await.map(Json)
 }
 
-async fn propose_properties(State(service): Shared, Query(typed): Query<Typed>) -> Json<Value> {
-    let properties = service.reconciler.catalogue.properties.iter().map(|(named, _)| named);
-    let properties = Vec::from_iter(properties.take(typed.limit.unwrap_or(100)));
-    Json(json!({ "type": typed.class.unwrap_or_default(), "properties": properties }))
+async fn propose_properties(State(service): Shared, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
+    let propose = move |own: &Reconciler| {
+        let mut properties = own.catalogue.properties_of(&own.index, typed.class.as_deref())?;
+        properties.truncate(typed.limit.unwrap_or(100));
+        Ok(json!({ "type": typed.class.unwrap_or_default(), "properties": properties }))
+    };
+    work(service, propose).await.map(Json)
 }
 
 /// OpenRefine leaves the `&` and `+` of an id as they are, so all of the query after `id=` is the id.

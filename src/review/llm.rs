@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::chat::Chat;
 use crate::explain::shortened;
 use crate::http;
-use crate::index::Pair;
+use crate::records::Pair;
 use crate::{Card, Error, Linking, Origin, Progress, Remedy, Result, Secret, Staged, hex};
 
 /// From this confidence up, a verdict counts.

@@ -112,7 +112,7 @@ impl Review {
     /// # Errors
     /// If it is no SSSOM file that decisions can be added to, or a published method made the links.
     pub fn new(linking: Linking, file: &Path) -> Result<Self> {
-        if linking.job.description.is_reflexive {
+        if linking.job.description.is_one_graph() {
             return Self::of_clusters(linking.into_clustering(), file);
         }
         let checkpoint = linking.checkpoint()?;

@@ -6,7 +6,7 @@ use super::decisions::Decision;
 use super::verdicts::MIN_ASKED;
 use super::{Review, Subject, ordered};
 use crate::explain::overview::{End, Overview};
-use crate::index::Kind;
+use crate::records::Kind;
 
 /// How much less a pair matters if an entity is only a code that its graph points to, and if its class has no names.
 const ONLY_A_CODE: f32 = 0.01;
@@ -40,7 +40,7 @@ impl Review {
         let importance = |(graph, node): End| {
             let (side, [links, named]) =
                 (overview.sides[graph], classes.get(&class_of(&overview, (graph, node))).copied().unwrap_or_default());
-            let is_described = !side.graph.about(side.nodes[node as usize]).is_empty();
+            let is_described = side.is_described[node as usize];
             let is_named = side.is_named(node) || named > links / 2.0;
             (links / most).sqrt().max(LEAST_CLASS)
                 * if !is_described {

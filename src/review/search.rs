@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Review;
 use crate::explain::Entity;
-use crate::index::{Lexicon, RIGHT, Role, Side};
+use crate::records::{Lexicon, RIGHT, Role, Side};
 use crate::value::text::{normalise, normalise_name};
 use crate::{Result, Status};
 
@@ -22,7 +22,7 @@ fn fit(text: &str, typed: &[String; 2]) -> Option<u8> {
 /// The best fit of an entity's names. Its other texts count only after all names.
 fn best_fit(side: &Side, lexicon: &Lexicon, node: u32, typed: &[String; 2]) -> Option<(u8, usize)> {
     let label = side.label_fact(node).map(|fact| fact.path);
-    let of_text = |fact: &crate::index::Fact| {
+    let of_text = |fact: &crate::records::Fact| {
         let (text, is_name) =
             (lexicon.keys.get(fact.value), side.role(fact.path) <= Role::Alias || Some(fact.path) == label);
         Some((fit(text, typed)? + if is_name { 0 } else { 3 }, text.len()))

@@ -1,6 +1,6 @@
 //! Which pairs of a run are in doubt, and how a verdict on one is recorded.
 
-use crate::index::Pair;
+use crate::records::Pair;
 use crate::{Link, Linking, Origin};
 
 /// Pairs with a probability this far from 0 and from 1 count as doubtful.

@@ -1,6 +1,6 @@
 //! Which entities may be paired.
 
-use crate::index::{Copies, Description, EntityKind, Pair, SIDES, Sort};
+use crate::records::{Copies, Description, EntityKind, Pair, SIDES, Sort};
 
 const KINDS: u8 = 3;
 /// A graph is a terminology if it has this many bare classes for each individual.
@@ -44,7 +44,7 @@ impl Scope {
             };
             (0..side.len() as u32).map(part).collect()
         });
-        Self::new(parts, description.is_reflexive)
+        Self::new(parts, description.is_one_graph())
     }
 
     #[cfg(test)]

@@ -3,7 +3,7 @@
 use super::packed::{Entry, SparseVectors};
 use super::scope::Scope;
 use crate::best::{by_score, keep_best, push_best};
-use crate::index::{LEFT, Pair, RIGHT, SIDES, on_both_sides, pair};
+use crate::records::{LEFT, Pair, RIGHT, SIDES, on_both_sides, pair};
 use crate::store::Rows;
 
 /// A search reads this many postings, rarest terms first, so that common values cost no quadratic time.

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::packed::{Entry, SparseVectors};
 use super::sparse::{Space, merge_terms};
 use crate::best::keep_best;
-use crate::index::whole::{Counted, Key, extended};
-use crate::index::{Description, Path, Role, Side, on_both_sides};
+use crate::records::{Description, Path, Role, Side, on_both_sides};
+use crate::statistics::{Counted, Key, extended};
 use crate::store::Rows;
 use crate::value::text::is_number;
 use crate::value::{Form, sound};
@@ -58,8 +58,8 @@ impl Analysis {
     }
 
     pub fn space(&self, description: &Description) -> Space {
-        let terms = (self.terms)(description, description.whole.is_some());
-        let holders = Vec::from_iter(terms.keys.iter().map(|&key| description.holders_in_both(key)));
+        let terms = (self.terms)(description, description.whole().is_some());
+        let holders = Vec::from_iter(terms.keys.iter().map(|&key| description.frequencies(key)));
         let of_side = |side: &Side| SparseVectors::build(side.len(), own_terms(side, &terms, self.last_role));
         let (vectors, count) = (description.sides.each_ref().map(of_side), terms.count);
         drop(terms);

@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::queries::RowQueries;
 use crate::explain::answer::Answer;
-use crate::index::property_names::spoken;
-use crate::index::{PathName, View};
 use crate::links::matched::{
     self, CONFIDENCE, DECIDED, Decision, ID, PREFIX, PROPOSED, RUNNER_UP_IDS, SEPARATOR, STATUS,
 };
 use crate::load::table::Cell;
+use crate::records::property_names::spoken;
+use crate::records::{PathName, View};
 use crate::store::minted;
 use crate::{Error, Explanation, Finding, Linking, PropertySetting, Result, Status};
 
@@ -177,22 +177,18 @@ impl Brought {
     /// A property is named by its IRI, its last part, or as reasons and summaries show it.
     pub fn find(linking: &Linking, names: &[String]) -> Result<Vec<Self>> {
         let side = linking.sides()[1];
-        let paths = (0..side.paths.len() as u32).filter(|&path| side.paths[path as usize].view.is_property());
-        let paths: Vec<(PathName, String)> = paths.map(|path| (side.path_name(path), side.path_label(path))).collect();
         let find = |name: &String| {
-            let Some((path, label)) =
-                PathName::best_called(name, paths.iter().map(|(path, label)| (path, label.as_str())))
-            else {
-                return Err(Error::unknown_among(
-                    PropertySetting::Brought,
-                    "target",
-                    name,
-                    paths.iter().map(|path| spoken(&path.1)),
-                ));
+            let uses = |&path: &u32| {
+                let facts = side.facts.items().iter().map(|fact| fact.path);
+                facts.chain(side.edges.items().iter().map(|edge| edge.path)).filter(|&own| own == path).count()
             };
-            let words =
-                if path.view == View::Value || path.view == View::Forward { label.to_owned() } else { spoken(label) };
-            Ok(Self { header: format!("{PREFIX}{}", minted::column_name(&words)), path: path.clone() })
+            let Some(path) = side.paths_called(name).into_iter().rev().max_by_key(uses) else {
+                let known = side.paths.iter().filter(|path| path.view.is_property()).map(|path| spoken(&path.label()));
+                return Err(Error::unknown_among(PropertySetting::Brought, "target", name, known));
+            };
+            let (path, label) = (side.path_name(path), side.path_label(path));
+            let words = if path.view == View::Value || path.view == View::Forward { label } else { spoken(&label) };
+            Ok(Self { header: format!("{PREFIX}{}", minted::column_name(&words)), path })
         };
         names.iter().map(find).collect()
     }

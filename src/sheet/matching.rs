@@ -6,11 +6,11 @@ use super::answers::{Brought, RowAnswer};
 use super::queries::{Columns, Queries, RowQueries, find_column, values};
 use super::{Matched, Sheet, SheetOptions};
 use crate::explain::answer::Answer;
-use crate::index::naming::named_twice;
-use crate::index::{SIDES, View};
 use crate::links::binding::Binder;
 use crate::links::matched::{Decision, RUNNER_UP_IDS};
 use crate::load::table::{Found, Table, row_graph};
+use crate::records::naming::named_twice;
+use crate::records::{SIDES, View};
 use crate::value::{self, DateOrder};
 use crate::{Dataset, EmbeddingModel, Error, Explanation, Finding, Link, LinkSet, Linking, Progress, Result, Settings};
 
@@ -192,9 +192,10 @@ fn compared_properties(linking: &Linking) -> Result<Vec<String>> {
     let (pairing, side) = (&linking.learner()?.scorer.pairing, linking.sides()[0]);
     let at = linking.orientation.turn(SIDES)[0];
     let paths = pairing.attributes.iter().flat_map(|field| &field.paths[at]).chain(&pairing.names[at]);
-    let steps =
-        paths.map(|&path| &side.paths[path as usize]).flat_map(|path| path.steps.iter().chain(&path.other_parts));
-    Ok(steps.map(|&step| side.graph.text(step).to_owned()).collect())
+    let routes = paths
+        .map(|&path| &side.paths[path as usize])
+        .flat_map(|path| [&path.route].into_iter().chain(&path.other_parts));
+    Ok(routes.filter_map(|route| route.direct()).map(str::to_owned).collect())
 }
 
 /// Whether a candidate has a value, or points to something of that name.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use oxrdf::{LiteralRef, NamedNodeRef};
 
-use crate::index::property_names::{Naming, is_name_part, naming};
 use crate::load::table::{ID_COLUMNS, Row, Table};
+use crate::records::property_names::{Naming, is_name_part, naming};
 use crate::store::{Batch, minted};
 use crate::value::{self, DateOrder};
 use crate::{Error, Graph, Remedy, Result};

@@ -166,6 +166,13 @@ impl GraphBuilder {
         other.all.into_iter().for_each(|batch| self.append(batch));
     }
 
+    /// The graph of the triples so far.
+    pub fn snapshot(&self) -> Graph {
+        let mut copy = Batch::unscoped();
+        self.all.iter().for_each(|all| copy.append(all));
+        copy.finish()
+    }
+
     pub fn finish(self) -> Graph {
         self.all.unwrap_or_else(Batch::unscoped).finish()
     }

@@ -188,6 +188,14 @@ impl Graph {
         }
     }
 
+    /// A literal's language without its region. Empty for a term that has none.
+    pub(crate) fn language(&self, id: TermId) -> &str {
+        match self.term(id) {
+            TermRef::Literal(literal) => literal.language().and_then(|tag| tag.split('-').next()).unwrap_or_default(),
+            _ => "",
+        }
+    }
+
     pub(crate) fn iris(&self) -> Range<TermId> {
         self.0.iris.clone()
     }

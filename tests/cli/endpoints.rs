@@ -7,6 +7,8 @@ use oxigraph::store::Store;
 
 use crate::harness::{EXAMPLE, Lab};
 use crate::mock::{self, Answer, Asked, DROPPED, Mock};
+use crate::nested::catalogue;
+use crate::styles::Style;
 
 fn store(trig: &str) -> Store {
     let store = Store::new().unwrap();
@@ -264,4 +266,22 @@ fn a_key_in_the_address_is_hidden_however_a_page_quotes_it() {
     });
     let message = Lab::new().run(&format!("sameas link '{}/sparql?apikey=sesa%2Bme' library.ttl", echo.address)).err;
     assert!(message.matches("apikey=(hidden)").count() == 3 && !message.contains("sesa"), "{message}");
+}
+
+#[test]
+fn chosen_things_are_fetched_with_all_their_parts() {
+    let lab = Lab::new();
+    // Names, and facts that lie three steps away and against the direction of the edges.
+    let style = Style { name: 1, fact: 9, is_blank: false };
+    for (graphs, class) in [
+        ([("a", 0..60), ("b", 30..90)].map(|(side, people)| style.write(side, people)), "Person"),
+        ([catalogue("a", 0..60), catalogue("b", 30..90)], "Expression"),
+    ] {
+        lab.write("a.ttl", &graphs[0]).write("b.ttl", &graphs[1]);
+        let server = serve(store(&graphs[0]), usize::MAX, |_, answer| answer);
+        let fetched =
+            lab.link(&format!("{}/sparql b.ttl --source-class {class} --source-save saved.ttl", server.address));
+        assert_eq!(fetched, crate::harness::truth(30..60));
+        assert_eq!(lab.triples("saved.ttl").len(), lab.triples("a.ttl").len());
+    }
 }

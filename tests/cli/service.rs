@@ -22,11 +22,11 @@ impl Served {
         Self::start(lab, &format!("serve library.ttl --port 0 {flags}"))
     }
 
-    fn get(&self, path: &str) -> Value {
+    pub fn get(&self, path: &str) -> Value {
         serde_json::from_str(&self.request(&format!("GET /reconcile{path}"), &self.host_header(), "").1).unwrap()
     }
 
-    fn post(&self, name: &str, value: &Value) -> (u16, String) {
+    pub fn post(&self, name: &str, value: &Value) -> (u16, String) {
         self.request("POST /reconcile", &(self.host_header() + FORM), &form(name, &value.to_string()))
     }
 

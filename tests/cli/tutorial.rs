@@ -1,15 +1,20 @@
-//! Runs the tutorial's commands, and holds them to the output that it shows.
+//! Runs the commands of the guides, and holds them to the output that they show.
 
 use crate::harness::Lab;
 
 #[test]
 fn the_tutorial_works_as_written() {
+    follow(include_str!("../../docs/tutorial.md"));
+}
+
+#[test]
+fn the_guide_to_nested_graphs_works_as_written() {
+    follow(include_str!("../../docs/nested.md"));
+}
+
+fn follow(guide: &str) {
     let lab = Lab::new();
-    let blocks = include_str!("../../docs/tutorial.md")
-        .split("```")
-        .skip(1)
-        .step_by(2)
-        .map(|block| block.split_once('\n').unwrap());
+    let blocks = guide.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
     let (mut printed, mut compared) = (String::new(), 0);
     for (language, text) in blocks {
         if language == "sh" {

@@ -11,6 +11,7 @@ from ..errors import InputError, UsageError
 from ..saved import Matcher, Path
 from . import blocking, resolving, scoring
 from .descriptions import describe
+from .records import flatten
 from .triples import read_triples
 from .workspace import Workspace
 
@@ -64,7 +65,10 @@ def link(
     (source_triples, source_skipped), (target_triples, target_skipped) = (
         read_triples(workspace, graph, name, lenient) for graph, name in ((source, "source"), (target, "target"))
     )
-    graphs = [describe(workspace, source_triples, "source"), describe(workspace, target_triples, "target")]
+    graphs = [
+        describe(workspace, flatten(workspace, triples, name), name)
+        for triples, name in ((source_triples, "source"), (target_triples, "target"))
+    ]
     census = blocking.take_census(workspace, graphs)
     for name, count in zip(("source", "target"), census.entities, strict=True):
         if count == 0:

@@ -3,14 +3,12 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from .records import TYPE
 from .workspace import Workspace, first_of_each
 
-TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
 MAX_OWN_TRIPLES = 500
 MAX_INCOMING_TRIPLES = 100
 MAX_NEIGHBOUR_TRIPLES = 20
-# Blank nodes are followed for this many steps.
-MAX_BLANK_DEPTH = 3
 
 
 def entity_id(iri: Column | str) -> Column:
@@ -25,31 +23,17 @@ def _text(lines: Column) -> Column:
     return F.array_join(lines, "\n")
 
 
-def _with_blank_nodes(triples: DataFrame) -> DataFrame:
-    """Each triple with the IRI that owns it: its subject, or one that leads to it through blank nodes."""
-    is_blank = F.col("subject").startswith("_:")
-    owned = level = triples.where(~is_blank).withColumn("owner", F.col("subject"))
-    of_blanks = triples.where(is_blank)
-    if of_blanks.isEmpty():
-        return owned
-    of_blanks = first_of_each(of_blanks, "subject", MAX_OWN_TRIPLES, F.xxhash64("line"))
-    for _ in range(MAX_BLANK_DEPTH):
-        reached = level.where(F.col("object").startswith("_:")).select("owner", F.col("object").alias("subject"))
-        level = first_of_each(reached.join(of_blanks, "subject"), "owner", MAX_OWN_TRIPLES, F.xxhash64("line"))
-        owned = owned.unionByName(level)
-    return owned
-
-
 def describe(workspace: Workspace, triples: DataFrame, name: str) -> DataFrame:
     """For each IRI: its `id`, the `iri`, its description as the `text` of N-Triples, and the ids of its `neighbours`."""
     triples = triples.withColumn("line", F.concat_ws(" ", "subject", "predicate", "object", F.lit(".")))
     line, is_type = F.col("line"), F.col("predicate") == TYPE
     is_literal = F.col("object").startswith('"')
     is_edge = F.col("object").startswith("<") & ~is_type
-    is_direct = F.col("subject") == F.col("owner")
 
-    own = first_of_each(_with_blank_nodes(triples), "owner", MAX_OWN_TRIPLES, ~is_direct, is_edge, F.xxhash64(line))
-    own = own.groupBy("owner").agg(
+    own = first_of_each(
+        triples.where(F.col("subject").startswith("<")), "subject", MAX_OWN_TRIPLES, is_edge, F.xxhash64(line)
+    )
+    own = own.groupBy(F.col("subject").alias("owner")).agg(
         _text(F.collect_list(line)).alias("own"),
         F.collect_set(F.when(is_edge, entity_id(_iri(F.col("object"))))).alias("pointed_to"),
     )
@@ -65,22 +49,18 @@ def describe(workspace: Workspace, triples: DataFrame, name: str) -> DataFrame:
         _iri(F.col("owner")).alias("iri"),
         F.concat_ws("\n", "own", "incoming").alias("text"),
         F.array_union(*lists).alias("neighbours"),
-        F.slice("incoming", 1, 2).alias("some_incoming"),
     )
     entities = workspace.keep(entities, f"gather {name}")
     if triples.where(is_edge).isEmpty():
-        return entities.drop("some_incoming")
+        return entities
 
-    # A neighbour shows its values and classes. One edge out and two in show whether it is an entity or a mere value.
+    # A neighbour shows its values and classes.
     direct = triples.where(F.col("subject").startswith("<"))
     shown = first_of_each(direct.where(is_literal | is_type), "subject", MAX_NEIGHBOUR_TRIPLES, F.length(line), line)
-    shown = shown.groupBy("subject").agg(_text(F.collect_list(line)).alias("values"))
-    outgoing = direct.where(~is_literal & ~is_type).groupBy("subject").agg(F.min(line).alias("outgoing"))
-    briefs = shown.join(outgoing, "subject", "left").withColumn("id", entity_id(_iri(F.col("subject"))))
-    briefs = briefs.join(entities.select("id", "some_incoming"), "id").select(
-        F.col("id").alias("neighbour"), F.concat_ws("\n", "values", "outgoing", "some_incoming").alias("brief")
+    briefs = shown.groupBy(entity_id(_iri(F.col("subject"))).alias("neighbour")).agg(
+        _text(F.collect_list(line)).alias("brief")
     )
     around = entities.select("id", F.explode("neighbours").alias("neighbour")).join(briefs, "neighbour")
     around = around.groupBy("id").agg(_text(F.collect_list("brief")).alias("around"))
     described = entities.join(around, "id", "left").withColumn("text", F.concat_ws("\n", "text", "around"))
-    return workspace.keep(described.drop("around", "some_incoming"), f"describe {name}")
+    return workspace.keep(described.drop("around"), f"describe {name}")

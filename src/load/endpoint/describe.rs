@@ -25,8 +25,6 @@ pub(super) struct Describer<'a> {
     progress: &'a dyn Progress,
     pub builder: GraphBuilder,
     pub described: BTreeSet<String>,
-    /// The IRIs that the triples fetched so far point to.
-    pub mentioned: BTreeSet<String>,
     /// How many triples about IRIs have come.
     pub triples: usize,
     lasting_blanks: BTreeSet<String>,
@@ -97,7 +95,6 @@ impl<'a> Describer<'a> {
             progress,
             builder: GraphBuilder::default(),
             described: BTreeSet::new(),
-            mentioned: BTreeSet::new(),
             triples: 0,
             lasting_blanks: BTreeSet::new(),
             batch_size: MAX_BATCH / 4,
@@ -208,12 +205,10 @@ impl<'a> Describer<'a> {
             }
             batch.insert_terms([&subject, &predicate, &object].map(Term::as_ref));
             self.triples += usize::from(subject.is_named_node());
-            match &row["o"] {
-                Binding::Uri { value } => _ = self.mentioned.insert(value.clone()),
-                Binding::Bnode { value } if value.starts_with(LASTING_LABEL) => {
-                    _ = self.lasting_blanks.insert(value.clone())
-                }
-                _ => {}
+            if let Binding::Bnode { value } = &row["o"]
+                && value.starts_with(LASTING_LABEL)
+            {
+                self.lasting_blanks.insert(value.clone());
             }
         }
         self.builder.append(batch);

@@ -28,7 +28,7 @@ pub(super) fn fetch(address: &str, input: &Input, selection: &Selection, progres
     let left_out = match &chosen {
         Some(chosen) => {
             describer.describe(chosen, "")?;
-            surroundings::fetch(&client, &mut describer, chosen, selection.class_properties()[0])?
+            surroundings::fetch(&client, &mut describer, chosen, selection)?
         }
         None => fetch_all(&client, &mut describer)?,
     };

@@ -4,8 +4,8 @@ use super::cells::Rows;
 use super::entities::check_rows;
 use super::header::{self, Clues};
 use super::{Cell, Grid, ID_COLUMNS, Row, Table, workbook};
-use crate::index::property_names::{Naming, is_name_part, naming};
 use crate::load::{Document, Syntax, xml};
+use crate::records::property_names::{Naming, is_name_part, naming};
 use crate::store::minted;
 use crate::{Error, Input, Remedy, Result, Skipped};
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::Result;
-use crate::index::{Description, Fact, LEFT, Pair, RIGHT, Role, SIDES, Side, View};
 use crate::methods::Problem;
+use crate::records::{Description, Fact, LEFT, Pair, RIGHT, Role, SIDES, Side, View};
 use crate::value::text::readable;
 use crate::vectors::Vectors;
 

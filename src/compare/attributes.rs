@@ -1,0 +1,103 @@
+//! The paired properties, each compared on its own.
+
+use rustc_hash::FxHashMap;
+
+use super::columns::facts_on;
+use super::pairing::Attribute;
+use super::values::Closest;
+use super::words::Aligner;
+use crate::matcher::Outcome;
+use crate::records::{Copies, Description, LEFT, Pair, RIGHT, Role, SIDES};
+use crate::statistics::extended;
+
+pub(crate) struct AttributeField {
+    pub attribute: Attribute,
+    /// For each value that more than two entities have, the share of the others that do.
+    frequencies: FxHashMap<u32, f32>,
+    /// The chance that a stranger has any rarer value.
+    rare: f32,
+}
+
+/// How many other entities are expected to have a value that only one is seen with, by Good and Turing.
+///
+/// It is near 1 for the birthdays in a large register, and near 0 for identifiers. `holders` are those of each value.
+pub(crate) fn coincidences(holders: impl Iterator<Item = u32>) -> f32 {
+    let (mut once, mut twice) = (0.0, 0.0);
+    for count in holders {
+        once += f32::from(count == 1);
+        twice += f32::from(count == 2);
+    }
+    good_turing(once, twice)
+}
+
+/// The same from the numbers of values that are seen once and twice.
+pub(crate) fn good_turing(once: f32, twice: f32) -> f32 {
+    f32::min(1.0, 2.0 * twice / (once + 1.0))
+}
+
+impl AttributeField {
+    pub fn new(description: &Description, copies: &Copies, attribute: Attribute) -> Self {
+        let (mut holders, mut filled, mut values) = (FxHashMap::<u32, u32>::default(), 0, Vec::new());
+        let mut rare = 0.0;
+        for at in [RIGHT, LEFT] {
+            let (side, paths) = (&description.sides[at], &attribute.paths[at]);
+            for node in (0..side.len() as u32).filter(|&node| copies.is_counted(at, node)) {
+                values.extend(facts_on(side, node, paths).map(|fact| fact.value));
+                values.sort_unstable();
+                values.dedup();
+                filled += u32::from(!values.is_empty());
+                values.drain(..).for_each(|value| *holders.entry(value).or_default() += 1);
+            }
+            // Within one graph, or across two, a value that two have may well be one thing's.
+            if at == RIGHT && !description.is_one_graph() && description.whole().is_none() {
+                rare = coincidences(holders.values().copied());
+            }
+            for &path in paths.iter().filter(|_| at == RIGHT && description.whole().is_some()) {
+                let path = side.path_name(path).key();
+                filled = description.frequencies(path)[RIGHT].max(filled);
+                let known = description.whole().and_then(|whole| whole.layout.coincidences.get(&path));
+                rare = known.map_or(rare, |&known| known.max(rare));
+                for (&value, holders) in &mut holders {
+                    let key = extended(path, description.lexicon.keys.get(value));
+                    *holders = description.frequencies(key)[RIGHT].max(*holders);
+                }
+            }
+        }
+        let frequencies = holders
+            .into_iter()
+            .filter(|entry| entry.1 > 2)
+            .map(|(value, holders)| (value, (holders - 2) as f32 / filled as f32));
+        Self { attribute, frequencies: frequencies.collect(), rare: rare / filled.max(1) as f32 }
+    }
+
+    pub fn closest(&self, description: &Description, aligner: &Aligner, pair: Pair) -> Option<Closest> {
+        let facts = SIDES.map(|side| facts_on(&description.sides[side], pair[side], &self.attribute.paths[side]));
+        Closest::find(&description.lexicon, aligner, self.attribute.scale, facts)
+    }
+
+    pub fn outcome(&self, closest: Closest) -> Outcome {
+        let [left, right] = closest.facts.map(|fact| fact.value);
+        let chance = self.frequencies.get(&left).copied().unwrap_or(self.rare);
+        if left == right && chance > 0.0 { closest.outcome().with_chance(chance) } else { closest.outcome() }
+    }
+
+    /// Whether it holds row numbers that turned out to be identifiers. No search reads those.
+    pub fn was_suspect(&self, description: &Description) -> bool {
+        SIDES.into_iter().any(|side| {
+            self.attribute.paths[side].iter().any(|&path| description.sides[side].role(path) == Role::Suspect)
+        })
+    }
+
+    /// The pairs that alone share a value.
+    pub fn sole_holders(&self, description: &Description) -> Vec<Pair> {
+        let [left, right] = SIDES.map(|at| {
+            let side = &description.sides[at];
+            let values = (0..side.len() as u32).flat_map(move |node| {
+                facts_on(side, node, &self.attribute.paths[at]).map(move |fact| (fact.value, node))
+            });
+            values.filter(|(value, _)| !self.frequencies.contains_key(value))
+        });
+        let holders: FxHashMap<u32, u32> = left.collect();
+        right.filter_map(|(value, node)| Some([*holders.get(&value)?, node])).collect()
+    }
+}

@@ -1,0 +1,186 @@
+//! Whether two different words are spellings of one.
+
+use human_name::Name;
+
+use super::substring;
+
+/// Shorter words are too easily a letter apart.
+const MIN_TYPO_LENGTH: usize = 4;
+/// The least share of its letters that a word keeps in another language or transliteration.
+const MIN_RESPELT: f32 = 0.65;
+/// Two words that share a start of this length, and little else, differ only in their ending.
+const MIN_STEM: usize = 6;
+/// How much of two spellings of one word their common substrings cover.
+const MIN_COVERED: f32 = 0.72;
+const MAX_WORD_BYTES: usize = 64;
+
+/// The endings of a singular and its plural, beside "s" and "es", in English, German, French and Latin.
+const PLURALS: [[&str; 2]; 7] =
+    [["y", "ies"], ["ung", "ungen"], ["e", "en"], ["", "e"], ["al", "aux"], ["eau", "eaux"], ["a", "ae"]];
+/// These make an adjective of a noun: larynx and laryngeal, alveolus and alveolar.
+const ADJECTIVE_ENDINGS: [&str; 5] = ["al", "ar", "ary", "ic", "ous"];
+/// Prefixes that turn a word into its opposite, and pairs of prefixes or whole words that are opposites.
+const NEGATING: [&str; 10] = ["non", "un", "in", "im", "ir", "dis", "anti", "a", "an", "fe"];
+const OPPOSITES: [[&str; 2]; 20] = [
+    ["hyper", "hypo"],
+    ["micro", "macro"],
+    ["inter", "intra"],
+    ["intra", "extra"],
+    ["endo", "exo"],
+    ["pre", "post"],
+    ["ab", "ad"],
+    ["in", "ex"],
+    ["im", "ex"],
+    ["left", "right"],
+    ["upper", "lower"],
+    ["north", "south"],
+    ["east", "west"],
+    ["anterior", "posterior"],
+    ["superior", "inferior"],
+    ["major", "minor"],
+    ["positive", "negative"],
+    ["men", "women"],
+    ["acute", "chronic"],
+    ["benign", "malignant"],
+];
+
+const COLOURS: [&str; 11] =
+    ["black", "white", "silver", "red", "blue", "green", "pink", "yellow", "brown", "purple", "orange"];
+
+/// Closest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Likeness {
+    Equal,
+    Plural,
+    /// The vocabularies themselves use one for the other.
+    Synonym,
+    Typo,
+    /// An initial, a contraction, the start of the other, or its stem with another ending.
+    Abbreviated,
+    Respelt,
+}
+
+fn by_length([a, b]: [&str; 2]) -> [&str; 2] {
+    if (a.len(), a) <= (b.len(), b) { [a, b] } else { [b, a] }
+}
+
+/// Whether one word is the start of the other, and the rest is more than an ending.
+pub(super) fn is_start(words: [&str; 2]) -> bool {
+    let [short, long] = by_length(words);
+    long.starts_with(short) && short.len() * 4 < long.len() * 3
+}
+
+/// By their endings, and for a transliteration by their consonants.
+pub(super) fn by_form(words: [&str; 2], is_transliterated: bool) -> Option<Likeness> {
+    let [short, long] = by_length(words);
+    let is_plural = |[one, many]: &[&str; 2]| {
+        short.strip_suffix(one).is_some_and(|stem| stem.len() > 3 && long.strip_prefix(stem) == Some(many))
+    };
+    match long.strip_prefix(short) {
+        _ if PLURALS.iter().any(is_plural) => return Some(Likeness::Plural),
+        Some("s" | "es") if short.len() > 2 => return Some(Likeness::Plural),
+        Some(rest) if short.len() != 2 && (rest.len() > 1 || short.len() == 1) => return Some(Likeness::Abbreviated),
+        _ => {}
+    }
+    if is_contraction(short, long) {
+        return Some(Likeness::Abbreviated);
+    }
+    let stem = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
+    let is_adjective = |word: &str| ADJECTIVE_ENDINGS.iter().any(|ending| word.ends_with(ending));
+    if stem >= MIN_STEM - 1
+        && short.len() - stem <= 2
+        && long.len() - stem <= 4
+        && is_adjective(short) != is_adjective(long)
+    {
+        return Some(Likeness::Abbreviated);
+    }
+    if stem >= MIN_STEM && short.len() - stem <= 2 && long.len() - stem <= 3 && long.len() > short.len() {
+        return Some(Likeness::Abbreviated);
+    }
+    (is_transliterated && consonants(short).count() > 2 && consonants(short).eq(consonants(long)))
+        .then_some(Likeness::Respelt)
+}
+
+/// Whether a word is another's first and last letters with only consonants between: pt for part, blvd for boulevard.
+fn is_contraction(short: &str, long: &str) -> bool {
+    let (short, long) = (short.as_bytes(), long.as_bytes());
+    let mut letters = long.iter();
+    short.len() >= 2
+        && long.len() >= short.len() + 2
+        && (short.first(), short.last()) == (long.first(), long.last())
+        && !short.iter().any(|letter| b"aeiouy".contains(letter))
+        && short.iter().all(|letter| letters.any(|other| other == letter))
+}
+
+/// By DLinker's common substrings, which find a word again within a compound or a longer derivation.
+pub(super) fn by_substring(words: [&str; 2]) -> Option<Likeness> {
+    let [short, long] = by_length(words);
+    (short.len() >= MIN_STEM && substring::similarity(short, long, 2) >= MIN_COVERED && !are_opposites(words))
+        .then_some(Likeness::Respelt)
+}
+
+/// By edit distance.
+pub(super) fn by_edits(words: [&str; 2]) -> Option<Likeness> {
+    let [short, long] = by_length(words);
+    if long.len() < MIN_TYPO_LENGTH
+        || long.len() > MAX_WORD_BYTES
+        || (short.len() as f32) < MIN_RESPELT * long.len() as f32
+    {
+        return None;
+    }
+    let distance = edit_distance(short.as_bytes(), long.as_bytes());
+    let is_alike = 1.0 - distance as f32 / long.len() as f32 >= MIN_RESPELT;
+    // A typing error seldom hits the first letter.
+    let is_typo = distance == 1 && short.as_bytes()[0] == long.as_bytes()[0];
+    (is_alike && !are_opposites(words)).then_some(if is_typo { Likeness::Typo } else { Likeness::Respelt })
+}
+
+/// Arabic and Hebrew write few vowels, and transliterations disagree on the rest.
+fn consonants(word: &str) -> impl Iterator<Item = u8> {
+    let mut last = 0;
+    word.bytes().filter(move |&letter| std::mem::replace(&mut last, letter) != letter && !b"aeiouwy".contains(&letter))
+}
+
+/// Whether one of two different words rules out the other.
+pub(super) fn are_opposites(words: [&str; 2]) -> bool {
+    let [short, long] = by_length(words);
+    let differ_by = |a: &str, b: &str| short.strip_prefix(a).is_some_and(|stem| long.strip_prefix(b) == Some(stem));
+    words.iter().all(|word| COLOURS.contains(word))
+        || long.strip_suffix(short).is_some_and(|prefix| NEGATING.contains(&prefix))
+        || OPPOSITES.iter().any(|[a, b]| differ_by(a, b) || differ_by(b, a))
+}
+
+/// Whether two given names can be one person's, as Bill and William.
+pub(super) fn is_nickname(given_names: [&str; 2]) -> bool {
+    let person = |given: &str| Name::parse(&format!("{given} Doe"));
+    person(given_names[0]).zip(person(given_names[1])).is_some_and(|(a, b)| a.consistent_with(&b))
+}
+
+/// Levenshtein's distance, but two swapped neighbours are one error if they are the only one.
+fn edit_distance(a: &[u8], b: &[u8]) -> usize {
+    // A shared start and end cost nothing, and the table's size is the product of what is left.
+    let start = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let (a, b) = (&a[start..], &b[start..]);
+    let end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
+    match (&a[..a.len() - end], &b[..b.len() - end]) {
+        ([a, b], [c, d]) if (a, b) == (d, c) => 1,
+        (a, b) => strsim::generic_levenshtein(&Bytes(a), &Bytes(b)),
+    }
+}
+
+/// One less the edit distance's share of the longer text.
+pub(crate) fn edit_similarity(a: &[u8], b: &[u8]) -> f32 {
+    1.0 - edit_distance(a, b) as f32 / a.len().max(b.len()).max(1) as f32
+}
+
+/// `strsim` takes only sized collections.
+struct Bytes<'a>(&'a [u8]);
+
+impl<'a> IntoIterator for &Bytes<'a> {
+    type Item = u8;
+    type IntoIter = std::iter::Copied<std::slice::Iter<'a, u8>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter().copied()
+    }
+}

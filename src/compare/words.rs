@@ -1,0 +1,496 @@
+//! Aligns two short texts word by word: what they share, and what each has left over.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::signal::{Signal, Signals};
+use super::spelling::{self, Likeness};
+use super::synonyms::Synonyms;
+use crate::matcher::levels::{NameLevel, WordsLevel};
+use crate::pair::on_both_sides;
+use crate::records::{Copies, Description, Lexicon, SIDES};
+use crate::statistics::Counted;
+use crate::value::Form;
+use crate::value::text::is_number;
+
+/// Only this many words of a text are aligned, one for each bit of a mask.
+const MAX_WORDS: usize = 64;
+/// Larger Roman numerals are more often words or initials: MIX, DC, LI.
+const MAX_ROMAN: i32 = 39;
+/// A number this long may be written in groups, as 981-000040 is.
+const MIN_GROUPED_DIGITS: usize = 6;
+/// The share of a text's weight from which it is mostly covered, and up to which it is hardly so.
+const MOSTLY: f32 = 0.6;
+const HARDLY: f32 = 0.15;
+/// Texts that share less than this are too unlike for one word to be what tells them apart.
+const MIN_CONTRASTED: f32 = 0.35;
+/// A person's name has at most this many words.
+const MAX_PERSONAL: usize = 4;
+/// Words are counted in this many parts of a graph at once. Each part needs a count for every word.
+const COUNTED_PARTS: usize = 4;
+/// About how many names have a word with a given initial.
+const INITIAL_CHANCE: f32 = 0.1;
+
+const FILLERS: &str = "the of and an in for s de du des la le les et der die das und von van del di";
+const NEGATIONS: &str = "non not no without anti sans ohne nicht sin senza";
+/// These number a person or a volume as digits do.
+const ORDINALS: &str = "jr sr junior senior elder younger fils pere";
+const NUMBER_WORDS: [&str; 10] = [
+    "one first",
+    "two second",
+    "three third",
+    "four fourth",
+    "five fifth",
+    "six sixth",
+    "seven seventh",
+    "eight eighth",
+    "nine ninth",
+    "ten tenth",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Plain,
+    Filler,
+    /// An initial, or the letter of "vitamin D".
+    Letter,
+    Number,
+    /// A negation or a sign, which changes a name even with no counterpart.
+    Negation,
+}
+
+#[derive(Clone, Copy)]
+struct Word {
+    class: Class,
+    /// One word for "2", "II" and "second".
+    canonical: u32,
+    /// A bit for each letter that it has.
+    letters: u32,
+    /// How many entities of each side have it.
+    holders: [u32; 2],
+    weight: f32,
+}
+
+/// The words of some paths of both graphs, with their frequencies.
+pub(crate) struct Aligner {
+    words: Vec<Word>,
+    entities: f32,
+    signals: Signals,
+    synonyms: Synonyms,
+}
+
+/// One of the two texts.
+#[derive(Clone, Copy)]
+struct Text<'a> {
+    words: &'a [u32],
+    /// A bit for each word with no counterpart yet.
+    open: u64,
+}
+
+impl Text<'_> {
+    fn left_over(self) -> impl Iterator<Item = (usize, u32)> + Clone {
+        self.words.iter().copied().enumerate().filter(move |(at, _)| self.open >> at & 1 == 1)
+    }
+
+    /// Whether it could be a person's name, whose first and last words have counterparts.
+    fn lacks_only_middle_names(self) -> bool {
+        self.words.len() <= MAX_PERSONAL && self.left_over().all(|(at, _)| at > 0 && at + 1 < self.words.len())
+    }
+
+    /// The words before and after a place. `None` at an end of the text.
+    fn around(self, at: usize) -> [Option<u32>; 2] {
+        [at.wrapping_sub(1), at + 1].map(|at| self.words.get(at).copied())
+    }
+
+    fn close(&mut self, start: usize, count: usize) {
+        self.open &= !(((1 << count) - 1) << start);
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Alignment {
+    pub level: NameLevel,
+    /// How much of each text's weight the other covers.
+    pub cover: [f32; 2],
+    /// The chance that a stranger has the shared words too, were words independent.
+    pub chance: f32,
+    /// The loosest likeness among the words that were matched.
+    pub(super) likeness: Likeness,
+    /// For each text, a bit for each word with no counterpart.
+    pub(super) open: [u64; 2],
+}
+
+impl Alignment {
+    /// Whether the other text has none of the first `count` words of this `side`, and those are not none.
+    pub fn lacks_first(self, side: usize, count: u8) -> bool {
+        count > 0 && self.open[side].trailing_ones() >= u32::from(count)
+    }
+
+    /// Whether the other text has all of the first `count` words of this `side`, and those are not none.
+    pub fn has_first(self, side: usize, count: u8) -> bool {
+        count > 0 && self.open[side].trailing_zeros() >= u32::from(count)
+    }
+
+    pub fn words_level(self) -> WordsLevel {
+        match self.level {
+            level if level <= NameLevel::EqualAlias => WordsLevel::Equal,
+            NameLevel::Typo | NameLevel::Abbreviated | NameLevel::Respelt => WordsLevel::Near,
+            NameLevel::MostlyWithin | NameLevel::PartlyWithin | NameLevel::NumberAdded => WordsLevel::Within,
+            NameLevel::Unlike => WordsLevel::Unlike,
+            _ if f32::midpoint(self.cover[0], self.cover[1]) >= MOSTLY => WordsLevel::MostlyShared,
+            _ => WordsLevel::PartlyShared,
+        }
+    }
+}
+
+pub(crate) fn is_negation(spelling: &str) -> bool {
+    class(spelling) == Class::Negation
+}
+
+fn class(spelling: &str) -> Class {
+    let is_in = |list: &str| spelling.len() <= 7 && list.split(' ').any(|word| word == spelling);
+    match spelling {
+        _ if is_number(spelling) || is_in(ORDINALS) => Class::Number,
+        _ if is_in(NEGATIONS) || spelling.starts_with(['+', '#', '-']) => Class::Negation,
+        _ if is_in(FILLERS) => Class::Filler,
+        _ if spelling.len() == 1 => Class::Letter,
+        _ => Class::Plain,
+    }
+}
+
+/// The number that a word spells in digits, in Roman numerals or in English.
+fn number(spelling: &str) -> Option<i32> {
+    if spelling.len() > 7 {
+        return None;
+    }
+    let spelt =
+        || NUMBER_WORDS.iter().position(|words| words.split(' ').any(|word| word == spelling)).map(|at| at as i32 + 1);
+    let roman =
+        || spelling.bytes().all(|letter| b"ivx".contains(&letter)).then(|| roman::from_lower(spelling)).flatten();
+    spelling.parse().ok().or_else(roman).or_else(spelt).filter(|number| *number <= MAX_ROMAN)
+}
+
+/// How many entities of a side have each word on the paths that `reads` accepts, and how many have any such path.
+fn count_holders(
+    description: &Description,
+    copies: &Copies,
+    side: usize,
+    reads: impl Fn(u32) -> bool + Sync,
+) -> (Vec<u32>, usize) {
+    let (lexicon, facts) = (&description.lexicon, &description.sides[side].facts);
+    let count_part = |part: usize| {
+        let (mut holders, mut entities) = (vec![0_u32; lexicon.spellings.len()], 0);
+        let mut last_holder = vec![u32::MAX; holders.len()];
+        let [start, end] = [part, part + 1].map(|part| (facts.len() * part / COUNTED_PARTS) as u32);
+        for node in (start..end).filter(|&node| copies.is_counted(side, node)) {
+            let mut read = facts[node].iter().filter(|fact| reads(fact.path)).peekable();
+            entities += usize::from(read.peek().is_some());
+            for &word in read.flat_map(|fact| &lexicon.words[fact.value]) {
+                holders[word as usize] += u32::from(std::mem::replace(&mut last_holder[word as usize], node) != node);
+            }
+        }
+        (holders, entities)
+    };
+    let add = |(mut holders, entities): (Vec<u32>, usize), more: (Vec<u32>, usize)| {
+        holders.iter_mut().zip(more.0).for_each(|(sum, count)| *sum += count);
+        (holders, entities + more.1)
+    };
+    (0..COUNTED_PARTS).into_par_iter().map(count_part).reduce_with(add).unwrap_or_default()
+}
+
+impl Aligner {
+    /// Counts the words on the paths that `reads` accepts. Equal records count once.
+    pub fn new(
+        description: &Description,
+        copies: &Copies,
+        signals: Signals,
+        reads: impl Fn(usize, u32) -> bool + Sync,
+    ) -> Self {
+        let lexicon = &description.lexicon;
+        let [(in_left, left), (in_right, right)] =
+            on_both_sides(|side| count_holders(description, copies, side, |path| reads(side, path)));
+        let entities = (description.left_out() + left + right) as f32;
+        let word = |(id, mut holders): (usize, [u32; 2])| {
+            let spelling = lexicon.spellings.get(id as u32);
+            if holders != [0, 0] && description.whole().is_some() {
+                let in_whole = description.frequencies(Counted::Word.key(spelling));
+                holders = SIDES.map(|side| holders[side].max(in_whole[side]));
+            }
+            let letters =
+                spelling.bytes().filter(u8::is_ascii_lowercase).fold(0, |letters, byte| letters | 1 << (byte & 31));
+            let class = class(spelling);
+            let weight =
+                if class == Class::Filler { 0.0 } else { (entities / (holders[0] + holders[1]).max(1) as f32).ln_1p() };
+            (Word { class, canonical: id as u32, letters, holders, weight }, number(spelling))
+        };
+        let (mut words, numbers): (Vec<Word>, Vec<Option<i32>>) =
+            in_left.into_par_iter().zip(in_right).map(Into::into).enumerate().map(word).unzip();
+        let mut canonical = FxHashMap::default();
+        for (word, number) in words.iter_mut().zip(numbers) {
+            if let Some(number) = number {
+                word.canonical = *canonical.entry(number).or_insert(word.canonical);
+                word.class = if word.class == Class::Letter { Class::Letter } else { Class::Number };
+            }
+        }
+        Self { words, entities: entities.max(1.0), signals, synonyms: Synonyms::default() }
+    }
+
+    /// Takes these words for spellings of one another.
+    pub(super) fn with_synonyms(self, synonyms: Synonyms) -> Self {
+        Self { synonyms, ..self }
+    }
+
+    /// The words of a text that found no counterpart, fillers aside.
+    pub(super) fn left_over<'a>(&'a self, words: &'a [u32], open: u64) -> impl Iterator<Item = u32> + Clone {
+        let text = Text { words: &words[..words.len().min(MAX_WORDS)], open };
+        text.left_over().map(|open| open.1).filter(|&word| self.word(word).class != Class::Filler)
+    }
+
+    fn word(&self, id: u32) -> &Word {
+        &self.words[id as usize]
+    }
+
+    /// The share of the other entities that have a word. The two at hand are left out.
+    fn frequency(&self, id: u32) -> f32 {
+        let [left, right] = self.word(id).holders;
+        (left + right).saturating_sub(2) as f32 / self.entities
+    }
+
+    /// `values` are the left one and the right one.
+    pub fn align(&self, lexicon: &Lexicon, values: [u32; 2]) -> Alignment {
+        let mut texts = values.map(|value| {
+            let words = &lexicon.words[value];
+            let words = &words[..words.len().min(MAX_WORDS)];
+            Text { words, open: u64::MAX >> (MAX_WORDS - words.len().max(1)) }
+        });
+        let (mut chance, mut reads_letter_as_number) = (1.0, false);
+        for (at, word) in texts[0].left_over() {
+            if let Some((other_at, other)) =
+                texts[1].left_over().find(|&(_, other)| self.word(other).canonical == self.word(word).canonical)
+            {
+                texts[0].close(at, 1);
+                texts[1].close(other_at, 1);
+                chance *= self.frequency(word);
+                reads_letter_as_number |= self.word(word).class != self.word(other).class;
+            }
+        }
+        for side in SIDES {
+            chance *= self.match_compounds(lexicon, &mut texts, side);
+        }
+        let is_transliterated =
+            matches!(values.map(|value| lexicon.form(value)), [Form::Text(a), Form::Text(b)] if a != b);
+        let (likeness, near_chance) = self.match_near_words(lexicon, &mut texts, is_transliterated);
+        // Chromosome X may be chromosome 10 only where no chromosome X is on offer.
+        let likeness = if reads_letter_as_number { likeness.max(Likeness::Abbreviated) } else { likeness };
+        // A short form says something beside a word that is shared. By itself, Rom is not Romania.
+        let is_only_a_start = matches!(texts.map(|text| text.words), [&[a], &[b]] if spelling::is_start([a, b].map(|word| lexicon.spellings.get(word))));
+        let likeness = if is_only_a_start && likeness == Likeness::Abbreviated && !is_transliterated {
+            Likeness::Respelt
+        } else {
+            likeness
+        };
+        let cover = texts.map(|text| {
+            let weight = |words: &mut dyn Iterator<Item = u32>| words.map(|word| self.word(word).weight).sum::<f32>();
+            1.0 - (weight(&mut text.left_over().map(|open| open.1)) / weight(&mut text.words.iter().copied()).max(1e-6))
+        });
+        let level = self.level(lexicon, texts, cover, likeness);
+        Alignment {
+            level,
+            cover,
+            likeness,
+            open: texts.map(|text| text.open),
+            chance: if level == NameLevel::Unlike { 0.0 } else { chance * near_chance },
+        }
+    }
+
+    /// Matches a word of `side` with two or three of the other text that spell it. Gives the chance of those words.
+    fn match_compounds(&self, lexicon: &Lexicon, texts: &mut [Text<'_>; 2], side: usize) -> f32 {
+        let mut chance = 1.0;
+        let may_be_split = |&(_, word): &(usize, u32)| match self.word(word).class {
+            Class::Number => lexicon.spellings.get(word).len() >= MIN_GROUPED_DIGITS,
+            class => class == Class::Plain,
+        };
+        for (at, word) in texts[side].left_over().filter(may_be_split) {
+            let other = texts[1 - side];
+            let spells = |start: usize| {
+                let mut rest = lexicon.spellings.get(word);
+                for (part_at, part) in other
+                    .left_over()
+                    .skip_while(|part| part.0 < start)
+                    .take(3)
+                    .zip(start..)
+                    .take_while(|(part, at)| part.0 == *at)
+                    .map(|(part, _)| part)
+                {
+                    // A group of digits has lost its leading zeros.
+                    let part = lexicon.spellings.get(part);
+                    rest = rest.strip_prefix(part).or_else(|| rest.trim_start_matches('0').strip_prefix(part))?;
+                    if rest.is_empty() {
+                        return Some((start, part_at + 1 - start));
+                    }
+                }
+                None
+            };
+            let mut starts =
+                other.left_over().filter(|&(_, part)| self.word(part).letters & !self.word(word).letters == 0);
+            if let Some((start, count)) = starts.find_map(|(start, _)| spells(start)) {
+                texts[side].close(at, 1);
+                texts[1 - side].close(start, count);
+                chance *= self.frequency(word);
+            }
+        }
+        chance
+    }
+
+    /// Matches the words that are spelt alike. Gives the loosest likeness that it took, and the chance of those words.
+    fn match_near_words(
+        &self,
+        lexicon: &Lexicon,
+        texts: &mut [Text<'_>; 2],
+        is_transliterated: bool,
+    ) -> (Likeness, f32) {
+        let (mut loosest, mut chance) = (Likeness::Equal, 1.0);
+        // An "s" is an initial at the start of a name, and elsewhere what is left of a possessive.
+        let is_letter = |at: usize, word: u32| match self.word(word).class {
+            Class::Filler => at == 0 && lexicon.spellings.get(word) == "s",
+            class => class == Class::Letter,
+        };
+        let is_spelt = |&(at, word): &(usize, u32)| self.word(word).class == Class::Plain || is_letter(at, word);
+        // Initials come last, so that they take no word that has a better counterpart.
+        for takes_initials in [false, true] {
+            let shares_a_word = texts[0].left_over().count() < texts[0].words.len();
+            for (at, word) in texts[0].left_over().filter(is_spelt).filter(|_| !takes_initials || shares_a_word) {
+                let alike = texts[1].left_over().filter(is_spelt).filter_map(|(other_at, other)| {
+                    let is_initial = is_letter(at, word) || is_letter(other_at, other);
+                    (is_initial == takes_initials)
+                        .then(|| Some((self.likeness(lexicon, [word, other], is_transliterated)?, other_at, other)))?
+                });
+                let Some((likeness, other_at, other)) = alike.min() else { continue };
+                texts[0].close(at, 1);
+                texts[1].close(other_at, 1);
+                loosest = loosest.max(likeness);
+                chance *= if takes_initials { INITIAL_CHANCE } else { self.frequency(word).max(self.frequency(other)) };
+            }
+        }
+        (loosest, chance)
+    }
+
+    fn likeness(&self, lexicon: &Lexicon, ids: [u32; 2], is_transliterated: bool) -> Option<Likeness> {
+        if self.synonyms.contain(ids) {
+            return Some(Likeness::Synonym);
+        }
+        let [a, b] = ids.map(|id| self.word(id));
+        let strange_letters = (a.letters & !b.letters).count_ones().min((b.letters & !a.letters).count_ones());
+        if strange_letters > 2 && !is_transliterated {
+            return None;
+        }
+        let words = ids.map(|id| lexicon.spellings.get(id));
+        let by_edits = || spelling::by_edits(words).filter(|_| self.signals.uses(Signal::Edits));
+        let by_substring = || spelling::by_substring(words).filter(|_| self.signals.uses(Signal::Substring));
+        match spelling::by_form(words, is_transliterated).or_else(by_edits).or_else(by_substring)? {
+            // Two words that one graph uses side by side are two words, such as Carol and Carlo.
+            Likeness::Typo
+                if !is_transliterated && SIDES.into_iter().any(|side| a.holders[side] > 1 && b.holders[side] > 1) =>
+            {
+                Some(Likeness::Respelt)
+            }
+            // No transliteration is the right one, so its spelling says no more than an initial.
+            Likeness::Respelt if is_transliterated => Some(Likeness::Abbreviated),
+            likeness => Some(likeness),
+        }
+    }
+
+    /// Whether two of the words left over are opposites, or different numbers in one place, as in "part I" and "part II".
+    fn have_contrast(&self, lexicon: &Lexicon, texts: [Text<'_>; 2]) -> bool {
+        let is_contrast = |places: [usize; 2], words: [u32; 2]| {
+            let [a, b] = words.map(|word| lexicon.spellings.get(word));
+            if words.iter().all(|&word| self.word(word).class == Class::Plain) {
+                return spelling::are_opposites([a, b]);
+            }
+            let around = SIDES.map(|side| texts[side].around(places[side]));
+            // Version 4.1 is a version 4.
+            let refines = |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.starts_with('.'));
+            around[0] == around[1]
+                && around[0][0].is_some()
+                && [a, b].iter().all(|word| is_number(word) || number(word).is_some())
+                && !(refines(a, b) || refines(b, a))
+        };
+        texts[0]
+            .left_over()
+            .any(|(at, a)| texts[1].left_over().any(|(other_at, b)| is_contrast([at, other_at], [a, b])))
+    }
+
+    fn level(&self, lexicon: &Lexicon, texts: [Text<'_>; 2], cover: [f32; 2], likeness: Likeness) -> NameLevel {
+        let count = |classes: &[Class]| {
+            texts.map(|text| text.left_over().filter(|&(_, word)| classes.contains(&self.word(word).class)).count())
+        };
+        let [plain, numbers, markers, negations] =
+            [&[Class::Plain][..], &[Class::Number], &[Class::Number, Class::Letter], &[Class::Negation]].map(count);
+        let left_over = SIDES.map(|side| plain[side] + markers[side] + negations[side]);
+        let (least, most) = (cover[0].min(cover[1]), cover[0].max(cover[1]));
+        if left_over == [0, 0] {
+            return match likeness {
+                _ if texts.iter().any(|text| text.left_over().count() == text.words.len()) => NameLevel::Unlike,
+                Likeness::Equal if count(&[Class::Filler]) == [0, 0] => NameLevel::Equal,
+                Likeness::Equal | Likeness::Plural | Likeness::Synonym | Likeness::Typo => NameLevel::Typo,
+                Likeness::Abbreviated => NameLevel::Abbreviated,
+                Likeness::Respelt => NameLevel::Respelt,
+            };
+        }
+        let replaced = || {
+            texts.map(|text| {
+                text.left_over()
+                    .map(|open| open.1)
+                    .find(|&word| self.word(word).class == Class::Plain)
+                    .unwrap_or_default()
+            })
+        };
+        if most < HARDLY || texts.iter().any(|text| text.left_over().count() == text.words.len()) {
+            return NameLevel::Unlike;
+        }
+        let markers_differ = !markers.contains(&0);
+        if (markers_differ || negations != [0, 0])
+            && plain.iter().all(|&plain| plain <= 1)
+            && left_over.iter().sum::<usize>() <= 4
+            && plain[0] == plain[1]
+        {
+            return NameLevel::Conflict;
+        }
+        if left_over.contains(&0) {
+            return match least {
+                _ if (numbers != [0, 0] || negations != [0, 0]) && plain.iter().all(|&plain| plain <= 1) => {
+                    NameLevel::NumberAdded
+                }
+                // Whoever cuts a given name to its initial also leaves out the second.
+                _ if likeness == Likeness::Abbreviated
+                    && left_over.iter().sum::<usize>() == 1
+                    && texts.iter().all(|text| text.lacks_only_middle_names()) =>
+                {
+                    NameLevel::Abbreviated
+                }
+                MOSTLY.. => NameLevel::MostlyWithin,
+                _ => NameLevel::PartlyWithin,
+            };
+        }
+        if plain == [1, 1] && left_over.iter().sum::<usize>() <= 3 {
+            let words = replaced();
+            let spellings = words.map(|word| lexicon.spellings.get(word));
+            let are_short = texts.iter().all(|text| text.words.len() <= MAX_PERSONAL);
+            let are_first = are_short && SIDES.into_iter().all(|side| texts[side].words[0] == words[side]);
+            return match words.map(|word| self.word(word).holders) {
+                _ if spelling::are_opposites(spellings) => NameLevel::Conflict,
+                _ if are_first && spelling::is_nickname(spellings) => NameLevel::Abbreviated,
+                // Each graph has the other's word too, and so would have used it for the same thing. A long title
+                // is more often misquoted.
+                [[_, in_right], [in_left, _]] if are_short && in_right > 0 && in_left > 0 => NameLevel::Contrast,
+                _ => NameLevel::WordReplaced,
+            };
+        }
+        match f32::midpoint(least, most) {
+            MIN_CONTRASTED.. if self.have_contrast(lexicon, texts) => NameLevel::Contrast,
+            _ if !numbers.contains(&0) || negations != [0, 0] => NameLevel::NumbersDiffer,
+            MOSTLY.. => NameLevel::MostlyShared,
+            _ => NameLevel::PartlyShared,
+        }
+    }
+}

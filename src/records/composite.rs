@@ -1,0 +1,156 @@
+//! Names, dates and points that a graph gives in parts.
+
+use super::layout::CompositeLayout;
+use super::lexicon::LexiconBuilder;
+use super::outline::{NO_PATH, Outline};
+use super::paths::{Role, View};
+use super::property_names::{Part, context_of};
+use crate::store::TermId;
+use crate::value::point::Point;
+use crate::value::text::Script;
+use crate::value::{self, Form};
+
+/// Each view, with the two parts that it needs and the one that it may have as well.
+const SHAPES: [(View, [Part; 2], Option<Part>); 3] = [
+    (View::FullName, [Part::GivenName, Part::FamilyName], None),
+    (View::FullDate, [Part::Year, Part::Month], Some(Part::Day)),
+    (View::Point, [Part::Latitude, Part::Longitude], None),
+];
+/// Of each part, this many values of an entity are combined.
+const MAX_VALUES: usize = 3;
+
+/// Paths of the outline that together hold one value.
+pub(super) struct Composite {
+    pub view: View,
+    pub role: Role,
+    /// In an excerpt, a part that no entity has is [`NO_PATH`].
+    pub paths: Vec<u32>,
+}
+
+/// A path that holds one piece of a value.
+struct Placed<'a> {
+    path: u32,
+    /// The term that says which piece it is, and the terms before it.
+    term: &'a str,
+    owner: &'a [String],
+    /// The rest of that term: "birth" for `birthYear`.
+    context: String,
+}
+
+/// A part's value and its literal.
+pub(super) type PartValue = (u32, TermId);
+
+impl Composite {
+    /// `holds_text` says whether a path mostly holds text, or else numbers. It is `None` for a path with no literals.
+    pub fn find(outline: &Outline, holds_text: impl Fn(u32) -> Option<bool>) -> Vec<Self> {
+        let mut composites = Vec::new();
+        for (view, [first, second], third) in SHAPES {
+            let paths_of = |part: Part| -> Vec<Placed<'_>> {
+                let paths =
+                    (0..).zip(&outline.routes).filter(|&(path, _)| holds_text(path) == Some(view == View::FullName));
+                let placed = paths.filter_map(|(path, route)| {
+                    let (term, owner) = route.terms.split_last()?;
+                    Some(Placed { path, term, owner, context: context_of(part, term)? })
+                });
+                placed.collect()
+            };
+            let (firsts, seconds, thirds) =
+                (paths_of(first), paths_of(second), third.map(paths_of).unwrap_or_default());
+            for own in &firsts {
+                let beside = |others: &[Placed<'_>]| {
+                    // A graph's only latitude and only longitude go together, even if they hang on different nodes.
+                    let are_only = view == View::Point && firsts.len() == 1 && others.len() == 1;
+                    let goes_with = |other: &&Placed<'_>| {
+                        other.path != own.path && other.context == own.context && (other.owner == own.owner || are_only)
+                    };
+                    // The longest property name is the most specific: "surname" before "name".
+                    others.iter().filter(goes_with).max_by_key(|other| other.term.len()).map(|other| other.path)
+                };
+                if let Some(second) = beside(&seconds) {
+                    let (path, route) = (own.path, &outline.routes[own.path as usize]);
+                    let role = match view {
+                        // "author_first_name" is not the entity's own name.
+                        View::FullName
+                            if (own.owner.is_empty() || route.starts_with_name()) && own.context.is_empty() =>
+                        {
+                            Role::Name
+                        }
+                        View::FullName => Role::Text,
+                        View::Point => Role::Key,
+                        _ => Role::Code,
+                    };
+                    composites.push(Self {
+                        view,
+                        role,
+                        paths: [path, second].into_iter().chain(beside(&thirds)).collect(),
+                    });
+                }
+            }
+        }
+        composites
+    }
+
+    /// A composite of the whole graph, within an excerpt. `None` if that has no part of it.
+    pub fn within(outline: &Outline, layout: &CompositeLayout) -> Option<Self> {
+        let paths: Vec<u32> = layout.parts.iter().map(|steps| outline.find_path(steps).unwrap_or(NO_PATH)).collect();
+        paths.iter().any(|&path| path != NO_PATH).then_some(Self { view: layout.view, role: layout.role, paths })
+    }
+
+    /// The paths of the parts that there are.
+    pub fn parts(&self) -> impl Iterator<Item = u32> {
+        self.paths.iter().copied().filter(|&path| path != NO_PATH)
+    }
+
+    /// Every combination of an entity's values on the parts, with `None` for a part that it lacks.
+    pub fn combinations(&self, values_on: impl Fn(u32) -> Vec<PartValue>) -> Vec<[Option<PartValue>; 3]> {
+        let mut combinations = vec![[None; 3]];
+        for (at, &path) in self.paths.iter().enumerate() {
+            let values = values_on(path);
+            if !values.is_empty() {
+                let with = |mut parts: [Option<PartValue>; 3], value: PartValue| {
+                    parts[at] = Some(value);
+                    parts
+                };
+                let values = &values[..values.len().min(MAX_VALUES)];
+                combinations = combinations
+                    .iter()
+                    .flat_map(|&parts| values.iter().map(move |&value| with(parts, value)))
+                    .collect();
+            }
+        }
+        combinations
+    }
+
+    /// The key and form of the whole value.
+    pub fn join(&self, parts: [Option<PartValue>; 3], lexicon: &LexiconBuilder) -> Option<(String, Form)> {
+        let numbers = parts.map(|part| match lexicon.form(part?.0) {
+            Form::Number(number) => Some(number),
+            _ => None,
+        });
+        match self.view {
+            View::FullName => {
+                let keys: Vec<&str> = parts.iter().flatten().map(|part| lexicon.key(part.0)).collect();
+                let form = Some(lexicon.form(parts.iter().flatten().last()?.0)).filter(|form| form.is_text());
+                Some((keys.join(" "), form.unwrap_or(Form::Text(Script::LATIN))))
+            }
+            View::Point => value::of_point(Point::new(numbers[0]?, numbers[1]?)?),
+            _ => {
+                let [year, ..] = Form::Number(numbers[0]?).date()?;
+                let within = |number: Option<f32>, last: f32| {
+                    number.filter(|number| (1.0..=last).contains(number)).map_or(0, |number| number as i16)
+                };
+                let month = within(numbers[1], 12.0);
+                value::of_date([year, month, if month == 0 { 0 } else { within(numbers[2], 31.0) }], "")
+            }
+        }
+    }
+
+    /// What stands between the parts when the value is shown.
+    pub fn separator(&self) -> &'static str {
+        match self.view {
+            View::FullName => " ",
+            View::Point => ", ",
+            _ => "-",
+        }
+    }
+}
