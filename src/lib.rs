@@ -7,6 +7,7 @@ mod embed;
 mod error;
 pub mod evaluate;
 mod explain;
+mod fusion;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod http;
@@ -20,6 +21,7 @@ mod pair;
 pub mod partition;
 mod pipeline;
 mod progress;
+mod recommend;
 #[cfg(feature = "reconciliation-server")]
 mod reconcile;
 mod records;
@@ -30,6 +32,7 @@ mod secret;
 #[cfg(any(feature = "reconciliation-server", feature = "review-server"))]
 mod serving;
 mod sheet;
+mod signal;
 mod statistics;
 mod store;
 #[cfg(test)]
@@ -39,7 +42,6 @@ mod training;
 mod value;
 mod vectors;
 
-pub use compare::signal::SIGNALS;
 pub use embed::EmbeddingModel;
 #[cfg(feature = "encoder")]
 pub use embed::{Precision, SentenceEncoder};
@@ -52,6 +54,8 @@ pub use load::{Content, Input, Loaded, Skipped, Syntax, read_text};
 pub use lookup::{Dataset, Index};
 pub use methods::Method;
 pub use output::Staged;
+pub use oxigraph;
+pub use oxrdf;
 pub use pipeline::{
     ClassPair, ClusterSummary, Clustering, Linking, PropertyPair, SavedMatcher, Settings, SideSummary, Summary,
     cluster, dedupe, link, link_datasets, link_with_progress,
@@ -66,9 +70,9 @@ pub use review::ReviewServer;
 pub use review::{Consultation, LanguageModel, Question, Reply, Review, Verdict};
 pub use secret::Secret;
 pub use sheet::{MatchedSheet, Sheet, SheetFormat, SheetOptions, SheetSummary};
+pub use signal::SIGNALS;
 pub use store::Graph;
 pub use store::sparql::{Prefixes, Query, expand_iri};
-pub use {oxigraph, oxrdf};
 
 fn hex(bytes: &[u8]) -> String {
     bytes

@@ -39,9 +39,9 @@ impl Totals {
     fn new(right_shape: &str, keys: &[u8], left: &[u8], right: &[u8]) -> PyResult<Self> {
         let [keys, left, right] =
             [keys, left, right].map(|column| column.as_chunks().0.iter().map(|&bytes| u64::from_ne_bytes(bytes)));
-        let holders =
+        let doc_freq =
             left.zip(right).map(|(left, right)| [left, right].map(|count| count.try_into().unwrap_or(u32::MAX)));
-        Ok(Self(partition::Totals::new(from_json(right_shape)?, keys.zip(holders))))
+        Ok(Self(partition::Totals::new(from_json(right_shape)?, keys.zip(doc_freq))))
     }
 }
 
@@ -95,8 +95,8 @@ pub fn flatten(py: Python<'_>, anatomy: &str, things: Entities) -> PyResult<[Vec
 pub fn count(py: Python<'_>, entities: Entities) -> PyResult<(String, [Bytes; 3])> {
     as_task(py, || {
         let (counts, mut columns) = (Chunk::new(&described(entities))?.counts(), <[Bytes; 3]>::default());
-        for (key, path, holders) in counts.keys {
-            let cells = [key, path.unwrap_or(0), holders.into()];
+        for (key, path, doc_freq) in counts.keys {
+            let cells = [key, path.unwrap_or(0), doc_freq.into()];
             columns.iter_mut().zip(cells).for_each(|(column, cell)| column.extend(cell.to_ne_bytes()));
         }
         Ok((to_json(&counts.shape), columns))

@@ -10,8 +10,9 @@ use sameas::oxigraph::sparql::QueryResults;
 use sameas::oxigraph::sparql::results::{QueryResultsFormat, QueryResultsSerializer};
 use sameas::{Error, Graph, LinkSet, Result, Selection, Staged};
 
-use super::options::{Graphs, Matching, Reading};
+use super::options::{Graphs, Matching};
 use super::plan::{self};
+use super::reading::Reading;
 use super::terminal::{self, Bar};
 
 #[derive(Args, Debug)]

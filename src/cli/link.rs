@@ -9,9 +9,11 @@ use sameas::{
     Skipped, Summary,
 };
 
-use super::options::{Graphs, Matching, Reading, Source, secret};
+use super::inputs::Inputs;
+use super::options::{Graphs, Matching, Source};
 use super::outputs::{Delivery, Outcome, Outputs};
-use super::plan::{Inputs, Plan, SidePlan};
+use super::plan::{Plan, SidePlan};
+use super::reading::{Reading, secret};
 use super::terminal::Bar;
 
 #[derive(Args, Debug)]

@@ -9,8 +9,10 @@ use sameas::{
     Settings, Sheet, SheetFormat, SheetOptions, Staged, Syntax,
 };
 
-use super::options::{Matching, Reading, Target};
-use super::plan::{Inputs, Plan, SidePlan};
+use super::inputs::Inputs;
+use super::options::{Matching, Target};
+use super::plan::{Plan, SidePlan};
+use super::reading::Reading;
 use super::terminal::{self, Bar};
 
 #[derive(Args, Debug)]

@@ -3,6 +3,7 @@
 mod check;
 mod fuse;
 mod help;
+mod inputs;
 pub mod inspect;
 mod job;
 pub mod link;
@@ -10,6 +11,7 @@ pub mod look_up;
 pub mod options;
 pub mod outputs;
 pub mod plan;
+mod reading;
 mod recommend;
 pub mod terminal;
 pub mod wording;

@@ -9,8 +9,9 @@ use sameas::{
     Staged, Summary,
 };
 
-use super::options::Reading;
-use super::plan::{Inputs, Plan};
+use super::inputs::Inputs;
+use super::plan::Plan;
+use super::reading::Reading;
 use super::terminal;
 
 #[derive(Args, Debug)]

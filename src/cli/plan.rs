@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use sameas::oxigraph::io::RdfFormat;
 use sameas::{Dataset, Error, Graph, Input, Query, Remedy, Result, Selection, Settings, Syntax};
 
-use super::options::{Matching, Reading};
+use super::reading::Reading;
 use super::terminal::Bar;
 
 /// One side, checked and ready to load.
@@ -87,20 +87,6 @@ pub fn graph_format(path: &Path) -> Result<RdfFormat> {
             "{}: a graph is written as .ttl, .nt, .nq, .trig, .rdf or .jsonld",
             path.display()
         ))),
-    }
-}
-
-/// What a command reads.
-pub struct Inputs {
-    pub plan: Plan,
-    pub reading: Reading,
-    /// Those beside the graphs.
-    pub files: Vec<String>,
-}
-
-impl Inputs {
-    pub fn new(plan: Plan, reading: &Reading, matching: &Matching) -> Self {
-        Self { plan, reading: reading.clone(), files: matching.files().cloned().collect() }
     }
 }
 

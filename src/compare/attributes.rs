@@ -20,10 +20,10 @@ pub(crate) struct AttributeField {
 
 /// How many other entities are expected to have a value that only one is seen with, by Good and Turing.
 ///
-/// It is near 1 for the birthdays in a large register, and near 0 for identifiers. `holders` are those of each value.
-pub(crate) fn coincidences(holders: impl Iterator<Item = u32>) -> f32 {
+/// It is near 1 for the birthdays in a large register, and near 0 for identifiers. `doc_freq` are those of each value.
+pub(crate) fn coincidences(doc_freq: impl Iterator<Item = u32>) -> f32 {
     let (mut once, mut twice) = (0.0, 0.0);
-    for count in holders {
+    for count in doc_freq {
         once += f32::from(count == 1);
         twice += f32::from(count == 2);
     }
@@ -37,7 +37,7 @@ pub(crate) fn good_turing(once: f32, twice: f32) -> f32 {
 
 impl AttributeField {
     pub fn new(description: &Description, copies: &Copies, attribute: Attribute) -> Self {
-        let (mut holders, mut filled, mut values) = (FxHashMap::<u32, u32>::default(), 0, Vec::new());
+        let (mut doc_freq, mut filled, mut values) = (FxHashMap::<u32, u32>::default(), 0, Vec::new());
         let mut rare = 0.0;
         for at in [RIGHT, LEFT] {
             let (side, paths) = (&description.sides[at], &attribute.paths[at]);
@@ -46,27 +46,27 @@ impl AttributeField {
                 values.sort_unstable();
                 values.dedup();
                 filled += u32::from(!values.is_empty());
-                values.drain(..).for_each(|value| *holders.entry(value).or_default() += 1);
+                values.drain(..).for_each(|value| *doc_freq.entry(value).or_default() += 1);
             }
             // Within one graph, or across two, a value that two have may well be one thing's.
             if at == RIGHT && !description.is_one_graph() && description.whole().is_none() {
-                rare = coincidences(holders.values().copied());
+                rare = coincidences(doc_freq.values().copied());
             }
             for &path in paths.iter().filter(|_| at == RIGHT && description.whole().is_some()) {
                 let path = side.path_name(path).key();
                 filled = description.frequencies(path)[RIGHT].max(filled);
                 let known = description.whole().and_then(|whole| whole.layout.coincidences.get(&path));
                 rare = known.map_or(rare, |&known| known.max(rare));
-                for (&value, holders) in &mut holders {
+                for (&value, doc_freq) in &mut doc_freq {
                     let key = extended(path, description.lexicon.keys.get(value));
-                    *holders = description.frequencies(key)[RIGHT].max(*holders);
+                    *doc_freq = description.frequencies(key)[RIGHT].max(*doc_freq);
                 }
             }
         }
-        let frequencies = holders
+        let frequencies = doc_freq
             .into_iter()
             .filter(|entry| entry.1 > 2)
-            .map(|(value, holders)| (value, (holders - 2) as f32 / filled as f32));
+            .map(|(value, doc_freq)| (value, (doc_freq - 2) as f32 / filled as f32));
         Self { attribute, frequencies: frequencies.collect(), rare: rare / filled.max(1) as f32 }
     }
 
@@ -82,9 +82,9 @@ impl AttributeField {
     }
 
     /// Whether it holds row numbers that turned out to be identifiers. No search reads those.
-    pub fn was_suspect(&self, description: &Description) -> bool {
+    pub fn was_bookkeeping(&self, description: &Description) -> bool {
         SIDES.into_iter().any(|side| {
-            self.attribute.paths[side].iter().any(|&path| description.sides[side].role(path) == Role::Suspect)
+            self.attribute.paths[side].iter().any(|&path| description.sides[side].role(path) == Role::Bookkeeping)
         })
     }
 
@@ -97,7 +97,7 @@ impl AttributeField {
             });
             values.filter(|(value, _)| !self.frequencies.contains_key(value))
         });
-        let holders: FxHashMap<u32, u32> = left.collect();
-        right.filter_map(|(value, node)| Some([*holders.get(&value)?, node])).collect()
+        let doc_freq: FxHashMap<u32, u32> = left.collect();
+        right.filter_map(|(value, node)| Some([*doc_freq.get(&value)?, node])).collect()
     }
 }

@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::{Scorer, neighbours_field, text};
+use super::scorer::{MEANING, TEXT, neighbours_field};
+use super::{Scorer, text};
 use crate::matcher::Outcome;
 use crate::records::{Description, LEFT, Pair, RIGHT};
 use crate::search::Entry;
@@ -141,5 +142,22 @@ impl Candidates {
     pub fn outcomes_of(&self, index: usize) -> &[Outcome] {
         let width = self.outcomes().len() / self.pairs.len();
         &self.outcomes()[index * width..][..width]
+    }
+}
+
+impl Scorer {
+    /// Within one graph, weighs each candidate's text against the other clusters. Its own is no crowd.
+    pub fn measure_crowds_between(
+        &mut self,
+        description: &Description,
+        candidates: &mut Candidates,
+        cluster_of: &[u32],
+    ) {
+        self.text.measure_crowds(&candidates.pairs, &candidates.similarities, Some(cluster_of));
+        candidates.revise(|pair, similarity, outcomes| {
+            for outcome in outcomes[TEXT..MEANING].iter_mut().filter(|outcome| outcome.split().is_some()) {
+                *outcome = self.text.outcome(description, pair, similarity, false);
+            }
+        });
     }
 }

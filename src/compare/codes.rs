@@ -13,7 +13,7 @@ pub(crate) struct Codes {
     /// Each entity's codes, sorted, with the place of the fact that has each.
     of_node: [Rows<(u32, u32)>; 2],
     /// For each code, how many entities of each side have it.
-    holders: Vec<[u32; 2]>,
+    doc_freq: Vec<[u32; 2]>,
 }
 
 impl Codes {
@@ -49,20 +49,20 @@ impl Codes {
                 row.dedup_by_key(|code| code.0);
             })
         });
-        let mut holders = vec![[0; 2]; count + lexicon.keys.len()];
+        let mut doc_freq = vec![[0; 2]; count + lexicon.keys.len()];
         for side in SIDES {
             of_node[side]
                 .entries()
                 .filter(|&(node, _)| copies.is_counted(side, node))
-                .for_each(|(_, code)| holders[code.0 as usize][side] += 1);
+                .for_each(|(_, code)| doc_freq[code.0 as usize][side] += 1);
         }
-        for (code, [_, right]) in holders.iter_mut().enumerate().filter(|(_, holders)| !holders.contains(&0)) {
+        for (code, [_, right]) in doc_freq.iter_mut().enumerate().filter(|(_, doc_freq)| !doc_freq.contains(&0)) {
             let value = || Counted::Value.key(lexicon.keys.get((code - count) as u32));
             if description.whole().is_some() {
                 *right = description.frequencies(keys.get(code).copied().unwrap_or_else(value))[RIGHT].max(*right);
             }
         }
-        Self { of_node, holders }
+        Self { of_node, doc_freq }
     }
 
     /// Also gives the facts that hold the rarest shared code. `None` if an entity has no code.
@@ -73,14 +73,14 @@ impl Codes {
         }
         let shared = left.iter().filter_map(|&(code, place)| {
             let other = right[right.binary_search_by_key(&code, |other| other.0).ok()?];
-            let holders = self.holders[code as usize];
-            Some((holders[LEFT] + holders[RIGHT], [place, other.1]))
+            let doc_freq = self.doc_freq[code as usize];
+            Some((doc_freq[LEFT] + doc_freq[RIGHT], [place, other.1]))
         });
-        Some(shared.min().map_or((Outcome::level(CodeLevel::NoneShared as u8), None), |(holders, places)| {
+        Some(shared.min().map_or((Outcome::level(CodeLevel::NoneShared as u8), None), |(doc_freq, places)| {
             let facts = SIDES.map(|side| description.sides[side].facts[pair[side]][places[side] as usize]);
             let level =
-                |holders: u32| Outcome::level(if holders <= 2 { CodeLevel::Unique } else { CodeLevel::Common } as u8);
-            (level(holders).with_unrivalled(level(holders.saturating_sub(1))), Some(facts))
+                |doc_freq: u32| Outcome::level(if doc_freq <= 2 { CodeLevel::Unique } else { CodeLevel::Common } as u8);
+            (level(doc_freq).with_unrivalled(level(doc_freq.saturating_sub(1))), Some(facts))
         }))
     }
 }

@@ -53,7 +53,7 @@ impl Column {
                 (View::NeighbourName, Role::Key) => {
                     values[path as usize].iter().all(|entry| description.lexicon.form(entry.1) == Form::Identifier)
                 }
-                (_, Role::Part) => keeps_parts,
+                (_, Role::Piece) => keeps_parts,
                 (View::Item, _) => !keeps_parts,
                 _ => true,
             };
@@ -66,7 +66,7 @@ impl Column {
             let column = Self::of(side, &description.lexicon, path, &values[path as usize]);
             let is_mergeable = |path: u32| {
                 !keeps_parts
-                    && !matches!(side.role(path), Role::Name | Role::Alias | Role::Suspect)
+                    && !matches!(side.role(path), Role::Name | Role::Alias | Role::Bookkeeping)
                     && side.paths[path as usize].view != View::Item
             };
             match columns.iter_mut().find(|earlier| {

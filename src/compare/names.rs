@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::added_words::AddedWords;
-use super::signal::{Signal, Signals};
 use super::spelling::Likeness;
 use super::synonyms::Synonyms;
 use super::words::{Aligner, Alignment};
@@ -12,6 +11,7 @@ use crate::matcher::levels::NameLevel;
 use crate::records::hints::Hint;
 use crate::records::{Copies, Description, Fact, LEFT, Lexicon, Pair, Path, RIGHT, Role, SIDES, Side, View};
 use crate::search::terms::trigrams;
+use crate::signal::{Signal, Signals};
 use crate::statistics::Counted;
 use crate::store::Rows;
 use crate::value::text::normalise;
@@ -63,7 +63,7 @@ pub(crate) struct Names {
     names: [Rows<Name>; 2],
     aligner: Aligner,
     /// For each value, how many entities have it as a name.
-    holders: Vec<u32>,
+    doc_freq: Vec<u32>,
     /// The same without those that have it as an alias.
     owners: Vec<u32>,
     /// How many entities have a name.
@@ -172,7 +172,7 @@ impl Names {
                 }
             })
         });
-        let (holders, owners) = (count(description, copies, &names, true), count(description, copies, &names, false));
+        let (doc_freq, owners) = (count(description, copies, &names, true), count(description, copies, &names, false));
         let named_on = |side: usize| {
             (0..)
                 .zip(names[side].iter())
@@ -184,7 +184,7 @@ impl Names {
         let aligner = Aligner::new(description, copies, signals, |side, path| paths[side].contains(&path))
             .with_synonyms(Synonyms::learn(description));
         let uses_context = signals.uses(Signal::Context);
-        let mut names = Self { names, aligner, holders, owners, named, randomness: 1.0, uses_context };
+        let mut names = Self { names, aligner, doc_freq, owners, named, randomness: 1.0, uses_context };
         names.randomness = whole.map_or_else(|| names.measure_randomness(description), |whole| whole.randomness);
         names
     }
@@ -196,29 +196,29 @@ impl Names {
 
     /// Whether an entity has no name, or shares its name with other entities of its graph.
     pub fn unclear(&self, side: usize) -> Vec<bool> {
-        let mut holders: FxHashMap<u32, u32> = FxHashMap::default();
+        let mut doc_freq: FxHashMap<u32, u32> = FxHashMap::default();
         self.names[side]
             .iter()
             .filter_map(<[Name]>::first)
-            .for_each(|name| *holders.entry(name.fact.value).or_default() += 1);
-        self.names[side].iter().map(|names| names.first().is_none_or(|name| holders[&name.fact.value] > 1)).collect()
+            .for_each(|name| *doc_freq.entry(name.fact.value).or_default() += 1);
+        self.names[side].iter().map(|names| names.first().is_none_or(|name| doc_freq[&name.fact.value] > 1)).collect()
     }
 
     /// How many other entities have a name, beside two. One entity's alias takes nothing from another's own name.
     fn namesakes(&self, names: &NameComparison) -> u32 {
-        let holders = if names.level <= Some(NameLevel::Equal) { &self.owners } else { &self.holders };
-        names.facts.iter().map(|fact| holders[fact.value as usize].saturating_sub(2)).max().unwrap_or(0)
+        let doc_freq = if names.level <= Some(NameLevel::Equal) { &self.owners } else { &self.doc_freq };
+        names.facts.iter().map(|fact| doc_freq[fact.value as usize].saturating_sub(2)).max().unwrap_or(0)
     }
 
     /// Compares the larger graph's namesakes with those that it would have if the words of names combined at random.
     /// Among people they nearly do. A vocabulary combines few words, and yet gives no two terms one name.
     fn measure_randomness(&self, description: &Description) -> f32 {
         let own = || self.names[RIGHT].iter().filter_map(|names| Some(names.first()?.fact.value));
-        let mut holders = vec![0_u32; self.holders.len()];
-        own().for_each(|value| holders[value as usize] += 1);
+        let mut doc_freq = vec![0_u32; self.doc_freq.len()];
+        own().for_each(|value| doc_freq[value as usize] += 1);
         let (count, mut observed, mut expected) = (own().count(), 1.0, 3.0);
         for value in own().step_by(count / SAMPLE + 1).filter(|&value| description.lexicon.words[value].len() > 1) {
-            observed += f32::from(holders[value as usize] > 1);
+            observed += f32::from(doc_freq[value as usize] > 1);
             expected -= (-self.aligner.align(&description.lexicon, [value; 2]).chance * count as f32).exp_m1();
         }
         (observed / expected).min(1.0)
@@ -238,7 +238,7 @@ impl Names {
         if level > NameLevel::Typo && level != NameLevel::EqualLoosely {
             return Outcome::level(level as u8).with_chance(names.chance);
         }
-        // Its words suggest how many strangers have this very name, and the count of its holders corrects that.
+        // Its words suggest how many strangers have this very name, and its document frequency corrects that.
         let is_one_word = description.lexicon.words[names.facts[LEFT].value].len() == 1;
         let by_words = if is_one_word { 0.0 } else { names.chance * self.named * self.randomness };
         let namesakes = self.namesakes(names);
@@ -376,18 +376,18 @@ impl Names {
 /// For each value, how many entities have it as a name.
 fn count(description: &Description, copies: &Copies, names: &[Rows<Name>; 2], with_aliases: bool) -> Vec<u32> {
     let keys = &description.lexicon.keys;
-    let mut holders = vec![0_u32; keys.len()];
+    let mut doc_freq = vec![0_u32; keys.len()];
     for side in [RIGHT, LEFT] {
         for (node, name) in names[side].entries().filter(|(_, name)| with_aliases || !name.is_alias()) {
-            holders[name.fact.value as usize] += u32::from(copies.is_counted(side, node));
+            doc_freq[name.fact.value as usize] += u32::from(copies.is_counted(side, node));
         }
         let counted = if with_aliases { Counted::NameOrAlias } else { Counted::Name };
         for name in names.iter().flat_map(Rows::items).filter(|_| side == RIGHT && description.whole().is_some()) {
-            let (value, holders) = (name.fact.value, &mut holders[name.fact.value as usize]);
-            *holders = description.frequencies(counted.key(keys.get(value)))[RIGHT].max(*holders);
+            let (value, doc_freq) = (name.fact.value, &mut doc_freq[name.fact.value as usize]);
+            *doc_freq = description.frequencies(counted.key(keys.get(value)))[RIGHT].max(*doc_freq);
         }
     }
-    holders
+    doc_freq
 }
 
 /// For each of the lexicon's `values`, whether an entity of this side is called so in a field that is known to hold names.

@@ -8,12 +8,12 @@ use rustc_hash::FxBuildHasher;
 use super::Detail;
 use super::linked::Linked;
 use super::relations::{Edges, Findings, Relations};
-use super::signal::{Signal, Signals};
 use crate::best::keep_best;
 use crate::matcher::Outcome;
 use crate::matcher::levels::GRADES;
 use crate::records::{Description, LEFT, Pair, RIGHT, SIDES, Side, on_both_sides};
 use crate::search::{Entry, Scope, Space, SparseVectors, merge_terms};
+use crate::signal::{Signal, Signals};
 use crate::statistics::Counted;
 
 /// Of a hub's neighbours, only this many are read: those with the fewest edges.
@@ -72,8 +72,8 @@ fn space(
     let in_whole = |(pair, _): &(Pair, f32)| {
         SIDES.map(|at| description.frequencies(Counted::Neighbour.key(description.sides[at].iri(pair[at])))[at])
     };
-    let holders = Vec::from_iter(linked.links.iter().filter(|_| description.is_partition()).map(in_whole));
-    Space::tf_idf_within(vectors, linked.links.len(), SLACK, 0, &holders)
+    let doc_freq = Vec::from_iter(linked.links.iter().filter(|_| description.is_partition()).map(in_whole));
+    Space::tf_idf_within(vectors, linked.links.len(), SLACK, 0, &doc_freq)
 }
 
 impl Neighbours {

@@ -7,12 +7,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::columns::Column;
-use super::signal::Signals;
 use super::values::Closest;
 use super::words::Aligner;
 use crate::matcher::Scale;
 use crate::records::property_names::{END, START};
 use crate::records::{Copies, Description, LEFT, Pair, RIGHT, Role, SIDES, View};
+use crate::signal::Signals;
 
 /// This many anchors are read.
 const SAMPLE: usize = 400;
@@ -22,7 +22,7 @@ const MIN_GAIN: f32 = 0.15;
 /// With this many links that fill two properties, their names and values no longer speak for them.
 const ENOUGH_LINKS: f32 = 30.0;
 /// Row numbers and timestamps count only where they agree in this share of the links that were found without them.
-const MIN_SUSPECT_AGREEMENT: f32 = 0.8;
+const MIN_BOOKKEEPING_AGREEMENT: f32 = 0.8;
 /// A property holds names if it equals the other graph's names in this share of the anchors.
 const MIN_NAME_EQUALITY: f32 = 0.25;
 /// In a graph with no known names, a property that is at least this like one stands in.
@@ -214,8 +214,8 @@ impl Schemas {
                 }) || SIDES.into_iter().all(|side| path(side, columns[side]).view == View::NeighbourName);
             let Some(scale) = common_scale(columns).filter(|_| !is_compared_elsewhere) else { continue };
             let are_links = matches!(anchors, Anchors::Links(_));
-            if SIDES.into_iter().any(|side| path(side, columns[side]).role == Role::Suspect) {
-                let is_borne_out = are_links && survey.equality >= MIN_SUSPECT_AGREEMENT && survey.filled >= 3.0;
+            if SIDES.into_iter().any(|side| path(side, columns[side]).role == Role::Bookkeeping) {
+                let is_borne_out = are_links && survey.equality >= MIN_BOOKKEEPING_AGREEMENT && survey.filled >= 3.0;
                 ranked.extend(is_borne_out.then_some((
                     survey.equality,
                     numbers,

@@ -1,7 +1,8 @@
 //! Words that a vocabulary itself uses for one another, as in "gastric wall", a synonym of "stomach wall".
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::spelling::are_opposites;
 use crate::records::{Description, Role, SIDES};

@@ -1,11 +1,11 @@
 //! How alike all the text of two entities is, and how far that stands out from their other candidates.
 
 use super::names::NameComparison;
-use super::signal::{Signal, Signals};
 use crate::matcher::Outcome;
 use crate::matcher::levels::{GRADES, NEUTRAL_GRADE};
 use crate::records::{Description, LEFT, Pair, SIDES};
 use crate::search::{Entry, Scope, Space};
+use crate::signal::{Signal, Signals};
 use crate::store::Rows;
 
 /// The share of the similarity that the closest names have. The cosines have the rest.

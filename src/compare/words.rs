@@ -3,12 +3,12 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::signal::{Signal, Signals};
 use super::spelling::{self, Likeness};
 use super::synonyms::Synonyms;
 use crate::matcher::levels::{NameLevel, WordsLevel};
 use crate::pair::on_both_sides;
 use crate::records::{Copies, Description, Lexicon, SIDES};
+use crate::signal::{Signal, Signals};
 use crate::statistics::Counted;
 use crate::value::Form;
 use crate::value::text::is_number;
@@ -67,7 +67,7 @@ struct Word {
     /// A bit for each letter that it has.
     letters: u32,
     /// How many entities of each side have it.
-    holders: [u32; 2],
+    doc_freq: [u32; 2],
     weight: f32,
 }
 
@@ -171,7 +171,7 @@ fn number(spelling: &str) -> Option<i32> {
 }
 
 /// How many entities of a side have each word on the paths that `reads` accepts, and how many have any such path.
-fn count_holders(
+fn count_doc_freqs(
     description: &Description,
     copies: &Copies,
     side: usize,
@@ -179,21 +179,21 @@ fn count_holders(
 ) -> (Vec<u32>, usize) {
     let (lexicon, facts) = (&description.lexicon, &description.sides[side].facts);
     let count_part = |part: usize| {
-        let (mut holders, mut entities) = (vec![0_u32; lexicon.spellings.len()], 0);
-        let mut last_holder = vec![u32::MAX; holders.len()];
+        let (mut doc_freq, mut entities) = (vec![0_u32; lexicon.spellings.len()], 0);
+        let mut last_entity = vec![u32::MAX; doc_freq.len()];
         let [start, end] = [part, part + 1].map(|part| (facts.len() * part / COUNTED_PARTS) as u32);
         for node in (start..end).filter(|&node| copies.is_counted(side, node)) {
             let mut read = facts[node].iter().filter(|fact| reads(fact.path)).peekable();
             entities += usize::from(read.peek().is_some());
             for &word in read.flat_map(|fact| &lexicon.words[fact.value]) {
-                holders[word as usize] += u32::from(std::mem::replace(&mut last_holder[word as usize], node) != node);
+                doc_freq[word as usize] += u32::from(std::mem::replace(&mut last_entity[word as usize], node) != node);
             }
         }
-        (holders, entities)
+        (doc_freq, entities)
     };
-    let add = |(mut holders, entities): (Vec<u32>, usize), more: (Vec<u32>, usize)| {
-        holders.iter_mut().zip(more.0).for_each(|(sum, count)| *sum += count);
-        (holders, entities + more.1)
+    let add = |(mut doc_freq, entities): (Vec<u32>, usize), more: (Vec<u32>, usize)| {
+        doc_freq.iter_mut().zip(more.0).for_each(|(sum, count)| *sum += count);
+        (doc_freq, entities + more.1)
     };
     (0..COUNTED_PARTS).into_par_iter().map(count_part).reduce_with(add).unwrap_or_default()
 }
@@ -208,20 +208,23 @@ impl Aligner {
     ) -> Self {
         let lexicon = &description.lexicon;
         let [(in_left, left), (in_right, right)] =
-            on_both_sides(|side| count_holders(description, copies, side, |path| reads(side, path)));
+            on_both_sides(|side| count_doc_freqs(description, copies, side, |path| reads(side, path)));
         let entities = (description.left_out() + left + right) as f32;
-        let word = |(id, mut holders): (usize, [u32; 2])| {
+        let word = |(id, mut doc_freq): (usize, [u32; 2])| {
             let spelling = lexicon.spellings.get(id as u32);
-            if holders != [0, 0] && description.whole().is_some() {
+            if doc_freq != [0, 0] && description.whole().is_some() {
                 let in_whole = description.frequencies(Counted::Word.key(spelling));
-                holders = SIDES.map(|side| holders[side].max(in_whole[side]));
+                doc_freq = SIDES.map(|side| doc_freq[side].max(in_whole[side]));
             }
             let letters =
                 spelling.bytes().filter(u8::is_ascii_lowercase).fold(0, |letters, byte| letters | 1 << (byte & 31));
             let class = class(spelling);
-            let weight =
-                if class == Class::Filler { 0.0 } else { (entities / (holders[0] + holders[1]).max(1) as f32).ln_1p() };
-            (Word { class, canonical: id as u32, letters, holders, weight }, number(spelling))
+            let weight = if class == Class::Filler {
+                0.0
+            } else {
+                (entities / (doc_freq[0] + doc_freq[1]).max(1) as f32).ln_1p()
+            };
+            (Word { class, canonical: id as u32, letters, doc_freq, weight }, number(spelling))
         };
         let (mut words, numbers): (Vec<Word>, Vec<Option<i32>>) =
             in_left.into_par_iter().zip(in_right).map(Into::into).enumerate().map(word).unzip();
@@ -252,7 +255,7 @@ impl Aligner {
 
     /// The share of the other entities that have a word. The two at hand are left out.
     fn frequency(&self, id: u32) -> f32 {
-        let [left, right] = self.word(id).holders;
+        let [left, right] = self.word(id).doc_freq;
         (left + right).saturating_sub(2) as f32 / self.entities
     }
 
@@ -390,7 +393,7 @@ impl Aligner {
         match spelling::by_form(words, is_transliterated).or_else(by_edits).or_else(by_substring)? {
             // Two words that one graph uses side by side are two words, such as Carol and Carlo.
             Likeness::Typo
-                if !is_transliterated && SIDES.into_iter().any(|side| a.holders[side] > 1 && b.holders[side] > 1) =>
+                if !is_transliterated && SIDES.into_iter().any(|side| a.doc_freq[side] > 1 && b.doc_freq[side] > 1) =>
             {
                 Some(Likeness::Respelt)
             }
@@ -477,7 +480,7 @@ impl Aligner {
             let spellings = words.map(|word| lexicon.spellings.get(word));
             let are_short = texts.iter().all(|text| text.words.len() <= MAX_PERSONAL);
             let are_first = are_short && SIDES.into_iter().all(|side| texts[side].words[0] == words[side]);
-            return match words.map(|word| self.word(word).holders) {
+            return match words.map(|word| self.word(word).doc_freq) {
                 _ if spelling::are_opposites(spellings) => NameLevel::Conflict,
                 _ if are_first && spelling::is_nickname(spellings) => NameLevel::Abbreviated,
                 // Each graph has the other's word too, and so would have used it for the same thing. A long title

@@ -8,7 +8,7 @@ use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::head::Head;
-use super::linear::Linear;
+use super::linear::{Linear, Precision};
 use super::recipe::{LANES, MAX_TOKENS, Network, Recipe, TOKENIZER, failed};
 use super::vocabulary::Vocabulary;
 use super::weights::Weights;
@@ -19,15 +19,6 @@ use crate::{Progress, Result, Silent};
 
 /// Texts are packed into batches of about this many tokens, with no padding.
 const BATCH_TOKENS: usize = 192;
-
-/// How exactly the encoder computes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Precision {
-    /// 32-bit floats, on any processor.
-    Exact,
-    /// 8-bit integers, which are several times as fast.
-    Fastest,
-}
 
 struct Norm {
     scale: Vec<f32>,

@@ -3,7 +3,6 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
-use super::Precision;
 use crate::vectors::quantised::{Quantised, Scratch};
 
 /// One row of weights for each output.
@@ -75,4 +74,13 @@ impl Linear {
             *value = activation(*value + bias);
         }
     }
+}
+
+/// How exactly the encoder computes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Precision {
+    /// 32-bit floats, on any processor.
+    Exact,
+    /// 8-bit integers, which are several times as fast.
+    Fastest,
 }

@@ -22,16 +22,17 @@ use std::sync::{Arc, OnceLock};
 use std::sync::{Mutex, PoisonError};
 
 #[cfg(feature = "encoder")]
-pub use bert::{Precision, SentenceEncoder};
+pub use bert::SentenceEncoder;
 use serde::{Deserialize, Serialize};
 
 use self::cache::Cache;
+#[cfg(feature = "encoder")]
+pub use self::linear::Precision;
 use self::server::EmbeddingServer;
 #[cfg(feature = "encoder")]
 use self::vocabulary::Vocabulary;
-use crate::http;
 use crate::vectors::{Embedder, Vectors};
-use crate::{Error, Progress, Remedy, Result, Secret};
+use crate::{Error, Progress, Remedy, Result, Secret, http};
 
 /// Vectors are saved after this many texts, so that a killed run keeps most of its work.
 const TEXTS_PER_SAVE: usize = 4096;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Key, Reference, Scores, share};
+use super::Scores;
+use super::scores::{Key, Reference, share};
 use crate::Link;
 use crate::records::Side;
 

@@ -3,6 +3,7 @@
 mod details;
 mod display;
 mod profile;
+mod scores;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,62 +11,12 @@ pub use details::{Band, Breakdown, CurvePoint, Mistake, Ranking};
 pub use profile::{GraphProfile, Profile, ReferenceProfile, profile};
 use serde::Serialize;
 
+pub use self::scores::{Judge, Scores};
+use self::scores::{Key, Reference, share};
 use crate::links::binding::is_local;
 use crate::records::Side;
 use crate::store::iri;
 use crate::{Graph, Link, LinkSet, Result, Settings};
-
-/// Which links are judged. A partial reference says nothing of the entities that it does not mention.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, strum::EnumIter, strum::EnumMessage, strum::IntoStaticStr,
-)]
-#[strum(serialize_all = "lowercase")]
-#[serde(rename_all = "lowercase")]
-pub enum Judge {
-    /// Every link
-    #[default]
-    All,
-    /// Links whose source is in the reference
-    Sources,
-    /// Links whose target is in the reference
-    Targets,
-    /// Links whose source or target is in the reference
-    Either,
-}
-
-/// Precision, recall and F1 over sets of links.
-#[derive(Debug, Clone, Copy, Default, Serialize)]
-pub struct Scores {
-    /// The share of the judged links that are right.
-    pub precision: f64,
-    /// The share of the reference that was found.
-    pub recall: f64,
-    /// Their harmonic mean.
-    pub f1: f64,
-    /// The judged links that are in the reference.
-    pub correct: usize,
-    /// The judged links.
-    pub links: usize,
-    /// The links of the reference.
-    pub reference: usize,
-}
-
-impl Scores {
-    fn new(correct: usize, links: usize, reference: usize) -> Self {
-        Self {
-            precision: share(correct, links),
-            recall: share(correct, reference),
-            f1: share(2 * correct, links + reference),
-            correct,
-            links,
-            reference,
-        }
-    }
-}
-
-fn share(part: usize, whole: usize) -> f64 {
-    part as f64 / whole.max(1) as f64
-}
 
 /// What an evaluation can draw on besides the links and the reference.
 #[derive(Debug, Clone, Copy, Default)]
@@ -110,38 +61,6 @@ pub struct Evaluation {
     pub false_links: Vec<Mistake>,
     /// Links of the reference that were not found.
     pub missed_links: Vec<Mistake>,
-}
-
-type Key = (String, String);
-
-/// A reference, and how many partners it gives each source and each target.
-struct Reference {
-    links: BTreeSet<Key>,
-    partners: [BTreeMap<String, usize>; 2],
-}
-
-impl Reference {
-    fn new(links: BTreeSet<Key>) -> Self {
-        let mut partners: [BTreeMap<String, usize>; 2] = Default::default();
-        for (source, target) in &links {
-            partners
-                .iter_mut()
-                .zip([source, target])
-                .for_each(|(counts, iri)| *counts.entry(iri.clone()).or_default() += 1);
-        }
-        Self { links, partners }
-    }
-
-    fn counts(&self, (source, target): &Key) -> [usize; 2] {
-        [(0, source), (1, target)].map(|(side, iri)| self.partners[side].get(iri).copied().unwrap_or(0))
-    }
-
-    fn cardinality(&self, key: &Key) -> &'static str {
-        match self.counts(key) {
-            [0, 0] => "no partner",
-            [targets, sources] => crate::resolve::cardinality_name(sources > 1, targets > 1),
-        }
-    }
 }
 
 /// Holds `links` against `reference`, as sets. Links from an IRI to itself count on neither side.

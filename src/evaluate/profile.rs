@@ -5,18 +5,16 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Reference, share};
+use super::scores::{Reference, share};
 use crate::compare::meaning::verbalise;
 use crate::compare::spelling::edit_similarity;
 use crate::embed::Encoder;
 use crate::explain::page;
-use crate::grouped;
 use crate::records::{SIDES, Side};
 use crate::store::iri::{self, local_name};
 use crate::value::text;
-use crate::vectors::Embedder;
-use crate::vectors::dot;
-use crate::{Graph, Link, LinkSet, Progress, Result, Settings};
+use crate::vectors::{Embedder, dot};
+use crate::{Graph, Link, LinkSet, Progress, Result, Settings, grouped};
 
 /// The similarity of linked entities is measured on at most this many links.
 const SAMPLE: usize = 2000;

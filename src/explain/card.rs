@@ -1,7 +1,6 @@
 //! Two records side by side, for a person or a language model to judge.
 
-use serde::Serialize;
-
+use super::explanation::{Card, CardRow, CardValue};
 use super::pairing::{Paired, RowPairing};
 use super::record::{Row, Topic, Value, record};
 use super::words::shortened_at_difference;
@@ -14,41 +13,6 @@ use crate::value::text::{Script, compose};
 const MAX_ROWS: usize = 60;
 const MAX_VALUES: usize = 40;
 const MAX_VALUE_CHARACTERS: usize = 600;
-
-/// What the graphs say about a pair, with corresponding properties in one row.
-#[derive(Debug, Clone, Serialize)]
-pub struct Card {
-    /// The source and the target.
-    pub entities: [Entity; 2],
-    /// Names come first. Then come the rows that differ, those that agree, and those that only one side fills.
-    pub rows: Vec<CardRow>,
-    /// How many further rows there are.
-    pub more_rows: usize,
-}
-
-/// A property of the source, of the target, or of both.
-#[derive(Debug, Clone, Serialize)]
-pub struct CardRow {
-    /// The source's and the target's property, in words. One may be empty.
-    pub properties: [String; 2],
-    /// Their values. Those that the other side lacks come first.
-    pub values: [Vec<CardValue>; 2],
-    /// How many further values each side has.
-    pub more_values: [usize; 2],
-    /// It is [`Finding::Near`] where one side only has more values, and [`Finding::Neutral`] where nothing is compared.
-    pub finding: Finding,
-    /// Whether these are the entities' names.
-    pub is_name: bool,
-}
-
-/// A value or a neighbour.
-#[derive(Debug, Clone, Serialize)]
-pub struct CardValue {
-    /// As the graph wrote it, or what the neighbour is called.
-    pub text: String,
-    /// Whether the other side of its row has it too, or a neighbour that is linked to it.
-    pub is_shared: bool,
-}
 
 impl Card {
     /// The same with source and target swapped.

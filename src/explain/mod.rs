@@ -4,6 +4,7 @@ pub(crate) mod answer;
 pub(crate) mod card;
 mod clusters;
 mod display;
+mod explanation;
 pub(crate) mod overview;
 pub(crate) mod page;
 pub(crate) mod pairing;
@@ -14,17 +15,14 @@ mod weights;
 mod words;
 
 pub use answer::Status;
-pub use card::{Card, CardRow, CardValue};
-pub use reason::Finding;
-use serde::Serialize;
 pub(crate) use words::shortened;
 
-use crate::compare::signal::Signal;
+pub use self::explanation::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Finding, Rival};
 use crate::links::binding::Binder;
 use crate::matcher::{Outcome, Scale, Weights};
 use crate::pipeline::rounds::Learner;
-use crate::records::{LEFT, Pair, RIGHT, SIDES, Side};
-use crate::store::iri::local_name;
+use crate::records::{LEFT, Pair, RIGHT, SIDES};
+use crate::signal::Signal;
 use crate::{Error, Link, Linking, Result};
 
 const MAX_RIVALS: usize = 5;
@@ -33,97 +31,6 @@ const MAX_LOG_ODDS: f64 = 30.0;
 
 fn logit(probability: f64) -> f64 {
     (probability / (1.0 - probability)).ln()
-}
-
-/// An entity, for a person to recognise.
-#[derive(Debug, Clone, Serialize)]
-pub struct Entity {
-    /// Its IRI.
-    pub iri: String,
-    /// What its graph calls it. One with no name is called by its class and a neighbour.
-    pub label: String,
-    /// The last part of its class's IRI.
-    pub class: Option<String>,
-    /// Its class in words.
-    pub class_label: Option<String>,
-}
-
-impl Entity {
-    pub(crate) fn of(side: &Side, node: u32) -> Self {
-        Self {
-            iri: side.iri(node).to_owned(),
-            label: side.title(node),
-            class: side.kind_iri(side.kinds[node as usize]).map(|class| local_name(class).to_owned()),
-            class_label: side.class_words(node),
-        }
-    }
-}
-
-/// One thing that two entities share or differ in.
-#[derive(Debug, Clone, Serialize)]
-pub struct Evidence {
-    /// The source's property and value. Both are empty for evidence that no one value holds.
-    pub source: (String, String),
-    /// The target's property and value.
-    pub target: (String, String),
-    /// How the two compare, in words.
-    pub level: String,
-    /// What it adds to the log-odds.
-    pub weight: f64,
-    /// The signals that saw it.
-    pub signals: Vec<&'static str>,
-    /// Whether the two agree in this, or differ.
-    pub finding: Finding,
-    /// That, in plain words.
-    pub sentence: String,
-    /// Whether it compares the names.
-    pub is_of_names: bool,
-}
-
-/// Another candidate for the source or the target.
-#[derive(Debug, Clone, Serialize)]
-pub struct Rival {
-    /// Its source.
-    pub source: Entity,
-    /// Its target.
-    pub target: Entity,
-    /// The log-odds from its own evidence.
-    pub log_odds: f64,
-    /// The probability that it is a link.
-    pub confidence: f64,
-}
-
-/// Why a pair is a link, or is not. It prints as a table.
-#[derive(Debug, Clone, Serialize)]
-pub struct Explanation {
-    /// The entity of the source graph.
-    pub source: Entity,
-    /// The entity of the target graph.
-    pub target: Entity,
-    /// Whether the pair is among the links.
-    pub is_linked: bool,
-    /// Why, in a sentence.
-    pub verdict: String,
-    /// What agrees, what differs and what competes, in plain words.
-    pub reason: String,
-    /// The probability of a link. For a pair that no signal proposed, what it would have had.
-    pub confidence: f64,
-    /// The log-odds of two entities of these classes with no evidence and no other partner.
-    pub start: f64,
-    /// Strongest first.
-    pub evidence: Vec<Evidence>,
-    /// The start plus the weights of the evidence.
-    pub log_odds: f64,
-    /// Whether the pair is judged with the rest of its clusters, as in `dedupe` and `cluster`.
-    pub is_of_clusters: bool,
-    /// What other candidates for the two entities take from that. In clusters, what the other members add or take.
-    pub rivals_take: f64,
-    /// What the chance of a twin takes: an entity that passes for the partner. The rest is the log-odds of the confidence.
-    pub twins_take: f64,
-    /// The nearest rivals.
-    pub rivals: Vec<Rival>,
-    /// The two records side by side.
-    pub card: Option<Card>,
 }
 
 impl Linking {
@@ -154,7 +61,7 @@ impl Linking {
             };
             return Err(Error::Input(format!("{unknown} {cause}")));
         }
-        let links = if description.is_one_graph() { self.joins() } else { self.pairs() };
+        let links = self.fewest_pairs();
         let is_linked =
             |pair: Pair| links.iter().any(|link| link.0 == pair) || (description.is_one_graph() && self.is_link(pair));
         let pairs: Vec<Pair> = if let Some(other) = other {

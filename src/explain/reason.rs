@@ -1,7 +1,6 @@
 //! Evidence in plain words: what agrees, what differs and what competes.
 
-use serde::Serialize;
-
+use super::explanation::Finding;
 use super::words::shortened_at_difference;
 use super::{Evidence, Explanation, Rival, shortened};
 use crate::Linking;
@@ -19,20 +18,6 @@ const SERIOUS: f64 = 0.05;
 const CLOSER_WORDING: &str = "Their wording is closer than that of other candidates";
 const CLOSER_MEANING: &str = "Their meaning is closer than that of other candidates";
 const BARE: &str = "They have no other detail to compare";
-
-/// What a piece of evidence shows, whatever its weight.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Finding {
-    /// The two entities agree in this.
-    Agrees,
-    /// They are close in this, but not equal.
-    Near,
-    /// They differ in this.
-    Differs,
-    /// It only repeats other evidence, or corrects the sum.
-    Neutral,
-}
 
 /// In the order of [`NameLevel`].
 const NAMES: [(Finding, &str); 22] = [

@@ -77,7 +77,7 @@ fn values(side: &Side, node: u32) -> impl Iterator<Item = (u32, Value)> {
     side.facts[node].iter().filter_map(|fact| {
         let path = &side.paths[fact.path as usize];
         let text = match path.view {
-            _ if matches!(path.role, Role::Part | Role::Constant) || side.is_type(fact.path) => return None,
+            _ if matches!(path.role, Role::Piece | Role::Constant) || side.is_type(fact.path) => return None,
             View::Value if !side.graph.is_literal(fact.term) => readable(iri::local_name(side.graph.text(fact.term))),
             View::Value | View::FullName | View::FullDate | View::Point | View::IriName => {
                 side.written(fact).into_owned()
@@ -91,7 +91,7 @@ fn values(side: &Side, node: u32) -> impl Iterator<Item = (u32, Value)> {
 fn topic(side: &Side, path: u32) -> Topic {
     match side.role(path) {
         Role::Name | Role::Alias => Topic::Name,
-        Role::Suspect => Topic::Bookkeeping,
+        Role::Bookkeeping => Topic::Bookkeeping,
         _ => Topic::Own,
     }
 }

@@ -62,11 +62,25 @@ impl Curies {
         });
         let is_free = |name: &String| self.prefixes.get(name).is_none_or(|declared| declared == namespace);
         let name = self.names.get(namespace).cloned().filter(is_free).unwrap_or_else(|| {
-            let first = self.prefixes.len().saturating_sub(super::sssom::BUILT_IN.len()) + 1;
+            let first = self.prefixes.len().saturating_sub(BUILT_IN.len()) + 1;
             (first..).map(|number| format!("ns{number}")).find(is_free).unwrap_or_default()
         });
         self.prefixes.insert(name.clone(), namespace.to_owned());
         self.names.insert(namespace.to_owned(), name.clone());
         format!("{name}:{local}")
     }
+}
+
+/// The standard declares these itself.
+pub(super) const BUILT_IN: [(&str, &str); 6] = [
+    ("owl", "http://www.w3.org/2002/07/owl#"),
+    ("rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"),
+    ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
+    ("semapv", "https://w3id.org/semapv/vocab/"),
+    ("skos", "http://www.w3.org/2004/02/skos/core#"),
+    ("sssom", "https://w3id.org/sssom/"),
+];
+
+pub(crate) fn built_in() -> Prefixes {
+    BUILT_IN.into_iter().map(|(name, namespace)| (name.to_owned(), namespace.to_owned())).collect()
 }

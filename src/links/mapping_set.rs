@@ -54,7 +54,7 @@ impl MappingSet {
     }
 
     pub(super) fn curies(&self) -> Curies {
-        let mut curies = Curies::new(super::sssom::built_in());
+        let mut curies = Curies::new(super::curies::built_in());
         self.prefixes.iter().for_each(|(name, namespace)| curies.offer(name, namespace));
         curies.offer("orcid", ORCID);
         curies

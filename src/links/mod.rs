@@ -15,10 +15,9 @@ mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use audit::Audit;
 pub use binding::Unbound;
 pub use mapping_set::MappingSet;
-
-pub use audit::Audit;
 use serde::{Deserialize, Serialize};
 #[cfg(any(test, fuzzing))]
 pub(crate) use table::Scores;

@@ -5,23 +5,14 @@ use std::io::{self, Write};
 use sha2::{Digest, Sha256};
 
 use super::audit::AUDIT_COMMENT;
-use super::curies::Curies;
+use super::curies::{Curies, built_in};
 use super::relation::Relation;
 use super::table::probability;
-use super::{Link, LinkSet, LinkWriter, MappingSet, Origin};
+use super::{Link, LinkSet, MappingSet, Origin};
 use crate::load::table::{Row, Table};
 use crate::store::iri;
 use crate::{Error, Prefixes, Result};
 
-/// The standard declares these itself.
-pub(super) const BUILT_IN: [(&str, &str); 6] = [
-    ("owl", "http://www.w3.org/2002/07/owl#"),
-    ("rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"),
-    ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
-    ("semapv", "https://w3id.org/semapv/vocab/"),
-    ("skos", "http://www.w3.org/2004/02/skos/core#"),
-    ("sssom", "https://w3id.org/sssom/"),
-];
 const NO_TERM: &str = "https://w3id.org/sssom/NoTermFound";
 const MANUAL: &str = "semapv:ManualMappingCuration";
 const MODEL_COMMENT: &str = "verdict of a language model";
@@ -47,10 +38,6 @@ struct Header {
 pub(crate) struct Sheet {
     pub prefixes: Prefixes,
     pub table: Table,
-}
-
-pub(crate) fn built_in() -> Prefixes {
-    BUILT_IN.into_iter().map(|(name, namespace)| (name.to_owned(), namespace.to_owned())).collect()
 }
 
 impl Sheet {
@@ -216,13 +203,19 @@ pub(crate) fn header(mut curies: Curies, about: &MappingSet, digest: &str) -> St
     format!("#curie_map:\n{map}{lines}")
 }
 
-pub(super) fn write(writer: &LinkWriter<'_>, set: &LinkSet, about: &MappingSet, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(
+    set: &LinkSet,
+    predicate: &str,
+    labels: &dyn Fn(&Link) -> [String; 2],
+    about: &MappingSet,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut curies = about.curies();
-    let rows = set.statements(writer.predicate).map(|(link, predicate)| (link, true, predicate));
-    let rows = rows.chain(set.bans.iter().map(|link| (link, false, writer.predicate)));
+    let rows = set.statements(predicate).map(|(link, predicate)| (link, true, predicate));
+    let rows = rows.chain(set.bans.iter().map(|link| (link, false, predicate)));
     let body: String = rows
         .map(|(link, holds, predicate)| {
-            line(row(link, holds, predicate, writer.labels(link), &mut curies).iter().map(String::as_str))
+            line(row(link, holds, predicate, labels(link), &mut curies).iter().map(String::as_str))
         })
         .collect();
     let header = header(curies, about, &crate::hex(&Sha256::digest(&body)[..16]));

@@ -93,7 +93,7 @@ impl LinkWriter<'_> {
     pub fn write_with(&self, set: &LinkSet, about: &MappingSet, out: &mut dyn Write) -> io::Result<()> {
         match self.format {
             LinkFormat::Alignment => alignment::write(set, self.predicate, out),
-            LinkFormat::Sssom => sssom::write(self, set, about, out),
+            LinkFormat::Sssom => sssom::write(set, self.predicate, &|link| self.labels(link), about, out),
             LinkFormat::Tsv => Self::write_ranking(&set.links, "confidence", Some(4), out),
             LinkFormat::Csv => {
                 let mut table = spreadsheet(b',', out)?;

@@ -7,9 +7,10 @@ use std::sync::OnceLock;
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use oxigraph::io::{JsonLdProfileSet, RdfFormat};
+use oxigraph::io::RdfFormat;
 use url::Url;
 
+use super::syntax::Syntax;
 use super::{Content, Input, Skipped};
 use crate::error::NOT_UTF_8;
 use crate::lookup::Source;
@@ -19,42 +20,6 @@ use crate::{Error, Remedy, Result, Secret, http};
 const STANDARD_INPUT: &str = "-";
 const BUFFER_BYTES: usize = 1 << 16;
 const COMPRESSIONS: [&str; 3] = ["gz", "bz2", "zst"];
-
-/// The syntax of a file that holds a graph.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Syntax {
-    /// Turtle, N-Triples, N-Quads, TriG, RDF/XML or JSON-LD.
-    Rdf(RdfFormat),
-    /// CSV or TSV, with a header.
-    Table,
-    /// The OBO format of biomedical ontologies.
-    Obo,
-    /// A spreadsheet: xlsx, xls or ods.
-    Workbook,
-    /// A saved [`Index`](crate::Index).
-    Index,
-}
-
-impl Syntax {
-    /// The syntax that files with this extension have, in any letter case.
-    pub fn from_extension(extension: &str) -> Option<Self> {
-        Some(Self::Rdf(match extension.to_lowercase().as_str() {
-            "csv" | "tsv" | "tab" => return Some(Self::Table),
-            "xlsx" | "xls" | "ods" => return Some(Self::Workbook),
-            "index" => return Some(Self::Index),
-            "obo" => return Some(Self::Obo),
-            "ttl" | "turtle" | "n3" => RdfFormat::Turtle,
-            "nt" | "ntriples" => RdfFormat::NTriples,
-            "nq" | "nquads" => RdfFormat::NQuads,
-            "trig" => RdfFormat::TriG,
-            "rdf" | "owl" | "xml" | "rdfs" | "rdfxml" => RdfFormat::RdfXml,
-            "jsonld" | "json" | "jsonl" | "ndjson" | "ndjsonld" => {
-                RdfFormat::JsonLd { profile: JsonLdProfileSet::empty() }
-            }
-            _ => return None,
-        }))
-    }
-}
 
 pub(crate) struct Document {
     /// As the user named it.
@@ -114,7 +79,7 @@ fn unkeyed_base(path: &Path) -> String {
     format!("{}{}", minted::UNKEYED_BASE, parts.join("/"))
 }
 
-fn extension(path: &Path) -> String {
+pub(super) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 

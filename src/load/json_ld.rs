@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use oxigraph::io::{LoadedDocument, RdfFormat};
 use serde::de::IgnoredAny;
 
-use super::rdf::{MAX_NESTING, Sink, parser};
-use super::{Document, Target, xml};
+use super::sink::{MAX_NESTING, Sink, Target, parser};
+use super::{Document, xml};
 use crate::{Error, Result};
 
 /// What schema.org's context says, as far as linking needs it.

@@ -7,8 +7,8 @@ use oxigraph::io::{RdfFormat, RdfParser};
 use oxrdf::{Quad, TermRef};
 use rayon::prelude::*;
 
-use super::rdf::Sink;
-use super::{Document, Target};
+use super::Document;
+use super::sink::{Sink, Target};
 use crate::Result;
 
 const CHUNK_BYTES: u64 = 1 << 20;

@@ -3,142 +3,30 @@
 mod content;
 mod document;
 mod endpoint;
+mod input;
 mod json_ld;
 pub(crate) mod lines;
 mod obo;
 mod rdf;
+mod sink;
 mod statements;
+mod syntax;
 pub(crate) mod table;
 pub(crate) mod xml;
 
-use std::collections::{BTreeMap, BTreeSet};
-
 pub use content::Content;
+pub use document::read_text;
 pub(crate) use document::{Document, syntax_of};
-pub use document::{Syntax, read_text};
 use encoding_rs::Encoding;
-use oxrdf::TermRef;
-use serde::Serialize;
 
-use self::rdf::Sink;
-use crate::store::{Batch, GraphBuilder, GraphFile, iri, minted};
-use crate::{Dataset, Error, Graph, Progress, Result, Secret, Selection};
-
-/// The longest value. It is the limit of Oxigraph's streaming parsers.
-const MAX_TERM_BYTES: usize = 1 << 24;
-
-/// Where a graph comes from, and how to read it.
-///
-/// ```
-/// let graph = sameas::Input::new("examples/library.ttl").load()?.graph;
-/// assert!(!graph.is_empty());
-/// # Ok::<(), sameas::Error>(())
-/// ```
-#[derive(Debug, Clone, Default)]
-pub struct Input {
-    /// Files, folders, the URLs of files or `-` for standard input, read as one graph. Or one SPARQL endpoint's URL.
-    pub locations: Vec<String>,
-    /// The syntax, where the file's extension does not give it. Standard input is Turtle by default.
-    pub syntax: Option<Syntax>,
-    /// A name such as `latin1`. The default is what a byte-order mark or an XML declaration states, or else UTF-8.
-    pub encoding: Option<String>,
-    /// Skip and list broken statements or rows, where the syntax allows it.
-    pub lenient: bool,
-    /// Read this named graph only.
-    pub graph: Option<String>,
-    /// What relative IRIs and a table's ids are resolved against. By default their IRIs follow from the data.
-    pub base: Option<String>,
-    /// The column that identifies a table's rows, or `none`. The default is one named `id`, `iri`, `uri` or `identifier`.
-    pub id_column: Option<String>,
-    /// The sheet of a workbook, by its name or its number. The default is each that has a column of names or ids.
-    pub sheet: Option<String>,
-    /// The value of the `Authorization` header, for an endpoint.
-    pub authorization: Option<Secret>,
-    /// Data in memory, by the location that stands for it.
-    pub contents: BTreeMap<String, Content>,
-}
-
-/// A graph, and what was left out of it.
-#[derive(Debug)]
-pub struct Loaded {
-    /// What was read.
-    pub graph: Graph,
-    /// What [`Input::lenient`] skipped, a folder's files with no known extension, and what an endpoint was not asked for.
-    pub skipped: Vec<Skipped>,
-    /// The selection to link with. An endpoint has answered it already, and then it is a list of IRIs.
-    pub selection: Selection,
-}
-
-/// A statement, row or file that was not read.
-#[derive(Debug, Clone, Serialize)]
-pub struct Skipped {
-    /// The file, as the user named it.
-    pub file: String,
-    /// Counted from 1, or 0 for the whole file.
-    pub line: u64,
-    /// Why it was not read.
-    pub reason: String,
-}
-
-/// What the readers fill.
-struct Target<'a> {
-    input: &'a Input,
-    builder: GraphBuilder,
-    skipped: Vec<Skipped>,
-    /// Some of the named graphs that were not wanted.
-    other_graphs: BTreeSet<String>,
-    /// Those of the document that is being read.
-    prefixes: BTreeMap<String, String>,
-}
-
-impl<'a> Target<'a> {
-    fn new(input: &'a Input) -> Self {
-        Self {
-            input,
-            builder: GraphBuilder::default(),
-            skipped: Vec::new(),
-            other_graphs: BTreeSet::new(),
-            prefixes: BTreeMap::new(),
-        }
-    }
-
-    fn take(&mut self, sink: Sink<'_>) {
-        self.builder.append(sink.batch);
-        self.other_graphs.extend(sink.other_graphs);
-        self.prefixes.extend(sink.prefixes);
-    }
-
-    /// Takes the triples of the wanted named graph, or all.
-    fn take_graph(&mut self, graph: &Graph) {
-        let mut batch = Batch::new(self.builder.next_document());
-        let is_wanted = |name: Option<TermRef<'_>>| match (&self.input.graph, name) {
-            (Some(wanted), Some(TermRef::NamedNode(name))) => name == wanted.as_str(),
-            (wanted, _) => wanted.is_none(),
-        };
-        for (triple, name) in graph.quads().filter(|quad| is_wanted(quad.1)) {
-            batch.insert_in(triple.map(|id| graph.term(id)), name);
-        }
-        self.builder.append(batch);
-    }
-
-    /// Skips what `error` is about if the user allows it.
-    fn tolerate(&mut self, error: Error) -> Result<()> {
-        self.input.tolerate(error, &mut self.skipped)
-    }
-}
+use self::input::no_such_graph;
+pub use self::input::{Input, Loaded, Skipped};
+use self::sink::Target;
+pub use self::syntax::Syntax;
+use crate::store::{GraphFile, iri, minted};
+use crate::{Dataset, Error, Progress, Result, Selection};
 
 impl Input {
-    /// Adds what `error` is about to `skipped`, if the user allows that.
-    fn tolerate(&self, error: Error, skipped: &mut Vec<Skipped>) -> Result<()> {
-        match error.cause() {
-            Error::Syntax { file, line, message, .. } if self.lenient => {
-                skipped.push(Skipped { file: file.clone(), line: *line, reason: message.clone() });
-                Ok(())
-            }
-            _ => Err(error),
-        }
-    }
-
     /// One location, with default settings.
     pub fn new(location: impl Into<String>) -> Self {
         Self { locations: vec![location.into()], ..Self::default() }
@@ -286,15 +174,4 @@ fn open_index(document: &Document) -> Result<Dataset> {
         Some(Content::Index(index)) => Ok(Dataset::Index(index.clone())),
         _ => Dataset::open(&document.name, document.seekable()?),
     }
-}
-
-/// The error for a named or a default graph with no triples.
-fn no_such_graph(location: &str, name: Option<&String>, others: BTreeSet<String>) -> Error {
-    let missing = name.map_or("no triples in its default graph".into(), |name| format!("no named graph {name}"));
-    if others.is_empty() {
-        return Error::Input(format!("{location} has {missing}, and lists no other"));
-    }
-    let others = Vec::from_iter(others.into_iter().take(rdf::LISTED_GRAPHS)).join(", ");
-    Error::Input(format!("{location} has {missing}. Among its named graphs are {others}"))
-        .avoided_by(crate::Remedy::NameGraph)
 }

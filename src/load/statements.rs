@@ -11,8 +11,8 @@ use oxrdf::Quad;
 use oxttl::{NQuadsParser, TriGParser, TurtleSyntaxError};
 
 use super::lines::has_whole_iris;
-use super::rdf::Sink;
-use super::{Document, Target, xml};
+use super::sink::{Sink, Target};
+use super::{Document, xml};
 use crate::error::NOT_UTF_8;
 use crate::{Error, Result};
 

@@ -7,8 +7,9 @@ use quick_xml::Reader;
 use quick_xml::events::Event;
 use rustc_hash::FxHashMap;
 
-use super::rdf::{MAX_NESTING, Sink};
-use super::{Document, MAX_TERM_BYTES};
+use super::Document;
+use super::input::MAX_TERM_BYTES;
+use super::sink::{MAX_NESTING, Sink};
 use crate::{Error, Remedy, Result};
 
 /// Entities abbreviate namespaces. Longer ones would let a small file expand to fill the memory.

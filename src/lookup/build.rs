@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::counting;
 use super::lists::Lists;
 use super::postings::{KeyTable, KeyTableWriter};
-use super::search::{SEARCHES, mentions};
+use super::searches::{SEARCHES, mentions};
 use crate::compare::columns::Column;
 use crate::compare::names::Names;
 use crate::matcher::Scale;
@@ -144,9 +144,10 @@ fn inverted(side: &Side, terms: usize, vectors: &Rows<Entry>) -> Rows<Entry> {
 
 /// Weighs each term by how rare it is, and scales each vector to length 1.
 fn normalise(vectors: &mut Rows<Entry>, terms: usize) {
-    let mut holders = vec![0_u32; terms];
-    vectors.items().iter().for_each(|&(term, _)| holders[term as usize] += 1);
-    let weights: Vec<f32> = holders.into_iter().map(|holders| super::ranking::rarity(holders, vectors.len())).collect();
+    let mut doc_freq = vec![0_u32; terms];
+    vectors.items().iter().for_each(|&(term, _)| doc_freq[term as usize] += 1);
+    let weights: Vec<f32> =
+        doc_freq.into_iter().map(|doc_freq| super::searches::rarity(doc_freq, vectors.len())).collect();
     vectors.for_each_mut(|row| {
         row.iter_mut().for_each(|(term, weight)| *weight *= weights[*term as usize]);
         let length = row.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();

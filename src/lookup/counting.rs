@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 
 use crate::compare::attributes::coincidences;
 use crate::compare::names::Names;
-use crate::compare::signal::Signals;
 use crate::records::layout::Layout;
 use crate::records::{Copies, Description, RIGHT, Role, Side};
+use crate::signal::Signals;
 use crate::statistics::{Counted, Key, extended};
 use crate::store::Rows;
 

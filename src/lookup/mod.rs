@@ -13,6 +13,7 @@ mod lists;
 mod postings;
 mod ranking;
 mod search;
+mod searches;
 mod triples;
 
 use std::io::{self, Write};
@@ -28,8 +29,7 @@ use self::build::{FLAGS_PER_LIST, IS_CANDIDATE, IS_PART, Searchable};
 pub(crate) use self::excerpt::Excerpt;
 #[cfg(feature = "reconciliation-server")]
 pub(crate) use self::ranking::Filter;
-pub(crate) use self::ranking::rarity;
-pub(crate) use self::search::mentions;
+pub(crate) use self::searches::{mentions, rarity};
 use self::triples::StoredGraph;
 use crate::records::layout::Layout;
 use crate::records::naming::named_twice;
@@ -221,6 +221,6 @@ impl Index {
 impl Statistics for Stored {
     fn frequencies(&self, key: Key) -> [u32; 2] {
         let record = self.searchable.keys.find(&self.blocks, key).map_err(|error| self.failure.set(error.to_string()));
-        [0, record.ok().flatten().map_or(0, |record| record.holders)]
+        [0, record.ok().flatten().map_or(0, |record| record.doc_freq)]
     }
 }

@@ -12,10 +12,10 @@ use crate::search::Entry;
 use crate::statistics::Key;
 use crate::store::Rows;
 
-/// A key with more holders than this is too common to search by, and is only counted.
+/// A key with a higher document frequency than this is too common to search by, and is only counted.
 const MAX_POSTINGS: usize = 50_000;
 const KEYS_PER_BUCKET: usize = 8;
-/// A key (8 bytes), its holders (4), and the offset of its postings in the body (8).
+/// A key (8 bytes), its document frequency (4), and the offset of its postings in the body (8).
 const RECORD_BYTES: usize = 20;
 const NO_POSTINGS: u64 = u64::MAX;
 /// An entity (4 bytes), and its weight in 255ths.
@@ -24,7 +24,7 @@ const POSTING_BYTES: usize = 5;
 #[derive(Clone, Copy)]
 pub(super) struct Record {
     key: Key,
-    pub holders: u32,
+    pub doc_freq: u32,
     offset: u64,
 }
 
@@ -47,24 +47,28 @@ impl<'a> KeyTableWriter<'a> {
         Self { body, records: Vec::new() }
     }
 
-    /// `holders` has a row for each of the `keys`, with entities and their weights from 0 to 1.
-    pub fn add_postings(&mut self, keys: &[Key], holders: &Rows<Entry>) {
-        for (&key, holders) in keys.iter().zip(holders.iter()).filter(|(_, holders)| !holders.is_empty()) {
-            let is_listed = holders.len() <= MAX_POSTINGS;
+    /// `doc_freq` has a row for each of the `keys`, with entities and their weights from 0 to 1.
+    pub fn add_postings(&mut self, keys: &[Key], doc_freq: &Rows<Entry>) {
+        for (&key, doc_freq) in keys.iter().zip(doc_freq.iter()).filter(|(_, doc_freq)| !doc_freq.is_empty()) {
+            let is_listed = doc_freq.len() <= MAX_POSTINGS;
             let offset = if is_listed { self.body.len() as u64 } else { NO_POSTINGS };
-            self.records.push(Record { key, holders: holders.len() as u32, offset });
-            for &(entity, weight) in holders.iter().filter(|_| is_listed) {
+            self.records.push(Record { key, doc_freq: doc_freq.len() as u32, offset });
+            for &(entity, weight) in doc_freq.iter().filter(|_| is_listed) {
                 self.body.extend(entity.to_le_bytes());
                 self.body.push((weight * 255.0).ceil() as u8);
             }
         }
     }
 
-    /// `keys` has one entry for each holder. A key with only one is left out.
+    /// `keys` has one entry for each entity that has it. A key with only one is left out.
     pub fn add_counts(&mut self, mut keys: Vec<Key>) {
         keys.par_sort_unstable();
         let repeated = keys.chunk_by(|a, b| a == b).filter(|run| run.len() > 1);
-        self.records.extend(repeated.map(|run| Record { key: run[0], holders: run.len() as u32, offset: NO_POSTINGS }));
+        self.records.extend(repeated.map(|run| Record {
+            key: run[0],
+            doc_freq: run.len() as u32,
+            offset: NO_POSTINGS,
+        }));
     }
 
     pub fn finish(mut self) -> KeyTable {
@@ -74,7 +78,7 @@ impl<'a> KeyTableWriter<'a> {
         KeyTable(Lists::append(self.body, 0..buckets, |number, body| {
             while let Some(record) = records.next_if(|record| bucket(record.key, buckets) == number) {
                 body.extend(record.key.to_le_bytes());
-                body.extend(record.holders.to_le_bytes());
+                body.extend(record.doc_freq.to_le_bytes());
                 body.extend(record.offset.to_le_bytes());
             }
         }))
@@ -85,7 +89,7 @@ impl KeyTable {
     pub fn find(self, blocks: &Blocks, key: Key) -> Result<Option<Record>> {
         let records = self.0.get(blocks, bucket(key, self.0.count))?;
         let found = records.chunks_exact(RECORD_BYTES).find(|record| u64_at(record, 0) == key);
-        Ok(found.map(|record| Record { key, holders: u32_at(record, 8), offset: u64_at(record, 12) }))
+        Ok(found.map(|record| Record { key, doc_freq: u32_at(record, 8), offset: u64_at(record, 12) }))
     }
 }
 
@@ -98,7 +102,7 @@ pub(super) struct Postings<'a> {
 impl Record {
     /// Empty for a key that is only counted.
     pub fn postings(self, blocks: &Blocks) -> Result<Postings<'_>> {
-        let (start, length) = (self.offset as usize, POSTING_BYTES * self.holders as usize);
+        let (start, length) = (self.offset as usize, POSTING_BYTES * self.doc_freq as usize);
         let bytes = blocks.read(if self.offset == NO_POSTINGS { 0..0 } else { start..start.saturating_add(length) })?;
         Ok(Postings { bytes, read: 0 })
     }

@@ -2,6 +2,7 @@
 
 use super::Stored;
 use super::postings::Postings;
+use super::searches::rarity;
 use crate::Result;
 use crate::best::{keep_best, push_best};
 use crate::search::Entry;
@@ -17,25 +18,20 @@ pub(crate) type Filter<'a> = &'a (dyn Fn(TermId) -> Result<bool> + Sync);
 /// One query: the postings of its keys, each with the key's weight.
 pub(super) type Weighted<'a> = Vec<(Postings<'a>, f32)>;
 
-/// The inverse document frequency.
-pub(crate) fn rarity(holders: u32, entities: usize) -> f32 {
-    (entities as f32 / holders.max(1) as f32).ln_1p()
-}
-
 impl Stored {
     /// Reads about `budget` postings, rarest keys first.
     pub(super) fn weighted(&self, query: &[(Key, f32)], budget: usize) -> Result<Weighted<'_>> {
         let (mut records, mut squared_length) = (Vec::new(), 0.0);
         for &(key, weight) in query {
             let record = self.searchable.keys.find(&self.blocks, key)?;
-            let weight = weight * rarity(record.map_or(0, |record| record.holders), self.layout.entities);
+            let weight = weight * rarity(record.map_or(0, |record| record.doc_freq), self.layout.entities);
             squared_length += weight * weight;
             records.extend(record.map(|record| (record, weight)));
         }
-        records.sort_by_key(|(record, _)| record.holders);
+        records.sort_by_key(|(record, _)| record.doc_freq);
         let (mut weighted, mut read) = (Vec::new(), 0);
         for (record, weight) in records {
-            read += record.holders as usize;
+            read += record.doc_freq as usize;
             if read > budget && !weighted.is_empty() {
                 break;
             }
@@ -70,14 +66,14 @@ impl Window {
 }
 
 /// The best few entities so far.
-struct Ranking {
+struct TopScores {
     count: usize,
     best: Vec<Entry>,
     /// The score to beat.
     floor: f32,
 }
 
-impl Ranking {
+impl TopScores {
     fn new(count: usize) -> Self {
         Self { count, best: Vec::new(), floor: 0.0 }
     }
@@ -97,7 +93,8 @@ impl Ranking {
 
 /// The entities that are among the best of a query, by the count beside it, or among the best `by_all` of their sum.
 pub(super) fn best(mut queries: Vec<(Weighted<'_>, usize)>, by_all: usize, filter: Filter<'_>) -> Result<Vec<Entry>> {
-    let mut rankings: Vec<Ranking> = queries.iter().map(|query| query.1).chain([by_all]).map(Ranking::new).collect();
+    let mut rankings: Vec<TopScores> =
+        queries.iter().map(|query| query.1).chain([by_all]).map(TopScores::new).collect();
     let (mut own, mut all) = (Window::new(), Window::new());
     while let Some(start) = queries.iter().flat_map(|query| &query.0).filter_map(|(postings, _)| postings.peek()).min()
     {
@@ -115,5 +112,5 @@ pub(super) fn best(mut queries: Vec<(Weighted<'_>, usize)>, by_all: usize, filte
         let Some(sum) = rankings.last_mut() else { break };
         all.drain().try_for_each(|(place, score)| sum.offer((start + place, score), filter))?;
     }
-    Ok(rankings.into_iter().flat_map(Ranking::finish).collect())
+    Ok(rankings.into_iter().flat_map(TopScores::finish).collect())
 }

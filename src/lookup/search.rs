@@ -4,46 +4,18 @@ use rayon::prelude::*;
 
 use super::Index;
 use super::ranking::{Filter, best};
-use crate::records::{Alone, Description, RIGHT, Request, Role, View, iri_key};
+use super::searches::{SEARCHES, mentions};
+use crate::records::{Alone, RIGHT, Request};
 use crate::search::Entry;
-use crate::search::terms::{self, Analysis};
 use crate::statistics::{Counted, Key};
-use crate::store::{Rows, TermId, iri};
-use crate::value::text::normalise;
+use crate::store::{Rows, TermId};
 use crate::{Graph, Result, Selection};
 
-pub(super) struct Search {
-    pub analysis: Analysis,
-    /// How many entities it finds by itself.
-    finds: usize,
-}
-
-pub(super) const SEARCHES: [Search; 4] = [
-    Search { analysis: terms::WORDS, finds: 6 },
-    Search { analysis: terms::SPELLING, finds: 4 },
-    Search { analysis: terms::CODES, finds: 2 },
-    Search { analysis: terms::VALUES, finds: 4 },
-];
 /// How many entities are found by their IRIs or their neighbours, and how many by all the searches together.
 const FOUND_BY_MENTIONS: usize = 3;
 const FOUND_BY_ALL: usize = 10;
 /// A search reads about this many postings, times its breadth.
 pub(super) const POSTINGS_BUDGET: usize = 8000;
-
-/// The keys by which another graph may cite a node: its IRI, and the IRIs and the names of what it points to.
-pub(crate) fn mentions(description: &Description, node: u32) -> Vec<Key> {
-    let side = &description.sides[RIGHT];
-    let key = |text: &str| Counted::Mention.key(text);
-    let local = iri::local_name(side.iri(node));
-    let mut keys = vec![key(&iri_key(side.iri(node)))];
-    keys.extend(local.contains(|character: char| character.is_ascii_digit()).then(|| key(&normalise(local))));
-    for edge in side.edges[node].iter().filter(|edge| side.paths[edge.path as usize].view == View::Forward) {
-        let names = side.texts(edge.node).filter(|fact| side.role(fact.path) == Role::Name);
-        keys.extend(names.take(4).map(|name| key(description.lexicon.keys.get(name.value))));
-        keys.push(key(&iri_key(side.iri(edge.node))));
-    }
-    keys
-}
 
 impl Index {
     /// For each entity of a small graph, the entities that are most like it. `breadth` multiplies how many those are.

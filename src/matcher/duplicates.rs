@@ -6,9 +6,10 @@
 use rayon::prelude::*;
 
 use super::chances::{self, NEGLIGIBLE};
-use super::fit::{Fitting, LOOK_ALIKES, PSEUDO_LINKS, TWINS, UNLIKE_CLASSES, UNTEACHABLE, is_sampled, name_level};
+use super::fit::{Fitting, LOOK_ALIKES, PSEUDO_LINKS, UNLIKE_CLASSES, UNTEACHABLE, is_sampled, name_level};
 use super::levels::NameLevel;
 use super::look_alikes::{self, Example, Examples};
+use super::priors::TWINS;
 use super::{ClassPair, Comparisons, LogOdds, Matcher, Outcome, Scale};
 use crate::resolve::linkage::{Edge, Linkage};
 

@@ -5,14 +5,12 @@ use rayon::prelude::*;
 use super::chances::{self, NEGLIGIBLE, Table};
 use super::levels::{Given, NameLevel};
 use super::look_alikes::{self, Example, Examples, Layout};
-use super::priors::{DECISIVE, Level};
+use super::priors::{DECISIVE, Level, TWINS};
 use super::{ClassPair, ClassPairModel, Comparisons, FieldModel, LevelModel, LogOdds, Matcher, Outcome, Scale};
 use crate::resolve::{Partners, Resolution, resolve};
 
 /// Look-alikes for each entity, before anything is learnt.
 pub(super) const LOOK_ALIKES: f64 = 0.15;
-/// Twins for each link. A twin passes for the partner, and often only one conflict gives it away.
-pub(super) const TWINS: f32 = 0.025;
 /// Twins are fewer in proportion where less than this share of a class is left without a partner.
 const FEW_LEFT: f32 = 0.1;
 /// A twin shares any one value at least half the time, so that says no more than this against it.

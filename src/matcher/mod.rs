@@ -141,7 +141,7 @@ impl ClassPairModel {
         let conflict = f32::midpoint(worst, sum.conflict);
         let shared = if sum.conflict < 0.0 { sum.shared_by_twins.min(MAX_TWIN_AGREEMENT) } else { sum.shared_by_twins };
         // That few entities are left over makes twins rare, but not so rare that it outweighs a contradiction.
-        let no_twin = if is_ruled_out { self.prior.twin.min(-fit::TWINS.ln()) } else { self.prior.twin };
+        let no_twin = if is_ruled_out { self.prior.twin.min(-priors::TWINS.ln()) } else { self.prior.twin };
         LogOdds {
             stranger: self.prior.stranger + against_stranger.ln() as f32,
             look_alike: self.prior.look_alike + sum.against_look_alike,

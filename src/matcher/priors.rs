@@ -152,3 +152,6 @@ fn graded(slope: f32, neutral: f32) -> Vec<Level> {
     let at = |grade: f32| level("", 1.0, (-slope * grade).exp(), slope * (grade - neutral));
     (0..GRADES).map(|grade| at(grade.into())).collect()
 }
+
+/// Twins for each link. A twin passes for the partner, and often only one conflict gives it away.
+pub(super) const TWINS: f32 = 0.025;

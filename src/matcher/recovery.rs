@@ -1,9 +1,10 @@
 //! Draws comparisons from known parameters, and holds the fit to them.
 
+use fastrand::Rng;
+
 use super::levels::{DateLevel, NameLevel, WordsLevel};
 use super::{Classes, Comparisons, Matcher, Outcome, Scale};
 use crate::resolve::{Constraints, Partners};
-use fastrand::Rng;
 
 const ENTITIES: u32 = 4000;
 const SCALES: [Scale; 3] = [Scale::Name, Scale::Date, Scale::Words];

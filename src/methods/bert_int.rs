@@ -10,7 +10,8 @@ use fastrand::Rng;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Problem, Ranked, mutual_best};
+use super::problem::mutual_best;
+use super::{Problem, Ranked};
 use crate::records::{LEFT, Pair, RIGHT, Role, SIDES, Side, View};
 use crate::store::Rows;
 use crate::training::{self, Perceptron, Result, Schedule, identity, matrix, numbers, tensor, unit};

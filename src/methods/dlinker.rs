@@ -7,7 +7,8 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Problem, Ranked, mutual_best};
+use super::problem::mutual_best;
+use super::{Problem, Ranked};
 use crate::compare::substring;
 use crate::records::{Fact, LEFT, Pair, RIGHT, SIDES, View};
 use crate::search::terms;

@@ -15,7 +15,8 @@ use rayon::prelude::*;
 
 use self::attributes::Attributes;
 use super::dense::CANDIDATES;
-use super::{Problem, Ranked, mutual_best};
+use super::problem::mutual_best;
+use super::{Problem, Ranked};
 use crate::records::{LEFT, Pair, RIGHT, SIDES, Side, on_both_sides};
 use crate::store::Rows;
 use crate::training::{self, Result, Schedule, identity, matrix, numbers, tensor, unit};

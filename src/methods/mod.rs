@@ -11,16 +11,15 @@ mod dlinker;
 mod emgcn;
 #[cfg(feature = "training")]
 mod muse;
+pub(crate) mod problem;
 #[cfg(feature = "training")]
 mod selfkg;
 
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumMessage, IntoStaticStr};
 
-use crate::records::{Description, Pair, SIDES};
-use crate::search::Scope;
-use crate::vectors::Embedder;
-use crate::{EmbeddingModel, Error, Progress, Remedy, Result};
+pub(crate) use self::problem::{Problem, Ranked};
+use crate::{EmbeddingModel, Error, Remedy, Result};
 
 /// The method that links.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, EnumIter, EnumMessage, IntoStaticStr)]
@@ -46,25 +45,6 @@ pub enum Method {
     MuseRgcn,
     /// Interactions of names, neighbours and attributes, trained on seeds (Tang et al. 2020)
     BertInt,
-}
-
-/// A candidate pair.
-pub(crate) struct Ranked {
-    pub pair: Pair,
-    pub score: f32,
-    /// Above one half for a link. It is no probability.
-    pub confidence: f32,
-}
-
-/// What an aligner works on.
-#[cfg_attr(not(feature = "training"), allow(dead_code))]
-pub(crate) struct Problem<'a> {
-    pub description: &'a Description,
-    pub scope: &'a Scope,
-    pub seeds: Vec<Pair>,
-    pub embedder: Option<&'a dyn Embedder>,
-    pub is_trained: bool,
-    pub progress: &'a dyn Progress,
 }
 
 impl Method {
@@ -122,20 +102,4 @@ impl Method {
         Error::Usage("only the default method has evidence to explain or to review".into())
             .avoided_by(Remedy::DefaultMethod)
     }
-}
-
-/// Makes a link of each pair that is the sole best of both its ends. The papers stop at the ranking.
-fn mutual_best(description: &Description, scored: &[(Pair, f32)]) -> Vec<Ranked> {
-    let mut best = description.sides.each_ref().map(|side| vec![(f32::MIN, 0); side.len()]);
-    for &(pair, score) in scored {
-        for side in SIDES {
-            let (top, ties) = &mut best[side][pair[side] as usize];
-            (*top, *ties) = (top.max(score), usize::from(score >= *top) + if score > *top { 0 } else { *ties });
-        }
-    }
-    let rank = |&(pair, score): &(Pair, f32)| {
-        let is_link = SIDES.into_iter().all(|side| best[side][pair[side] as usize] == (score, 1));
-        Ranked { pair, score, confidence: if is_link { 0.75 + 0.24 * score.tanh() } else { 0.0 } }
-    };
-    scored.iter().map(rank).collect()
 }

@@ -10,7 +10,8 @@ use candle_nn::loss::binary_cross_entropy_with_logit;
 use fastrand::Rng;
 
 use super::dense::CANDIDATES;
-use super::{Problem, Ranked, mutual_best};
+use super::problem::mutual_best;
+use super::{Problem, Ranked};
 use crate::records::{LEFT, RIGHT, SIDES};
 use crate::store::Rows;
 use crate::training::graph_embedding::{Model, embed};

@@ -10,7 +10,8 @@ use candle_core::{Tensor, Var};
 use fastrand::Rng;
 
 use super::dense::CANDIDATES;
-use super::{Problem, Ranked, mutual_best};
+use super::problem::mutual_best;
+use super::{Problem, Ranked};
 use crate::records::{LEFT, RIGHT, SIDES};
 use crate::store::Rows;
 use crate::training::{self, Result, Schedule, contrastive_loss, filled, identity, leaky, matrix, tensor, unit};

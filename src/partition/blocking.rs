@@ -40,7 +40,7 @@ impl Chunk {
         if side.texts(node).next().is_none() {
             return extended(0, side.iri(node));
         }
-        let facts = side.facts[node].iter().filter(|fact| side.role(fact.path) != Role::Suspect);
+        let facts = side.facts[node].iter().filter(|fact| side.role(fact.path) != Role::Bookkeeping);
         let facts =
             facts.map(|fact| extended(paths[fact.path as usize], self.description.lexicon.keys.get(fact.value)));
         let edges = side.edges[node].iter().map(|&edge| side.edge_key(paths, edge));
@@ -50,18 +50,18 @@ impl Chunk {
 
 fn chosen(keys: &[(Key, f32)], totals: &Totals, is_left: bool) -> Vec<(Key, f32)> {
     let weigh = |&(key, weight): &(Key, f32)| {
-        let holders = totals.holders(key);
-        (holders, key, weight * rarity(holders[LEFT] + holders[RIGHT], 2 * totals.right_entities()))
+        let doc_freq = totals.doc_freq(key);
+        (doc_freq, key, weight * rarity(doc_freq[LEFT] + doc_freq[RIGHT], 2 * totals.right_entities()))
     };
     let mut weighed = Vec::from_iter(keys.iter().map(weigh));
     let length = weighed.iter().map(|key| key.2 * key.2).sum::<f32>().sqrt();
-    weighed.retain(|(holders, ..)| !holders.contains(&0));
-    weighed.sort_unstable_by_key(|&(holders, key, _)| (holders[LEFT].max(holders[RIGHT]), key));
+    weighed.retain(|(doc_freq, ..)| !doc_freq.contains(&0));
+    weighed.sort_unstable_by_key(|&(doc_freq, key, _)| (doc_freq[LEFT].max(doc_freq[RIGHT]), key));
     let (rare, common) = weighed.split_at(weighed.partition_point(|key| key.0.iter().all(|&count| count <= MAX_BLOCK)));
 
     let (mut chosen, mut meetings) = (Vec::new(), 0);
-    for &(holders, key, weight) in rare {
-        meetings += holders[RIGHT];
+    for &(doc_freq, key, weight) in rare {
+        meetings += doc_freq[RIGHT];
         if is_left && meetings > MEETINGS {
             break;
         }

@@ -89,18 +89,18 @@ impl Chunk {
         let names = counting::names(&self.description);
         let (searched, spelt) = (self.search_keys(), self.keys_of(&terms::SPELLING));
         let facts = counting::fact_keys(&self.description, &names, |key, path| (key, path));
-        let mut holders: FxHashMap<(Key, Option<Key>), u32> = FxHashMap::default();
+        let mut doc_freq: FxHashMap<(Key, Option<Key>), u32> = FxHashMap::default();
         let (side, paths, neighbours) = (self.side(), self.side().path_keys(), self.side().neighbours());
         for &(_, node) in &self.entities {
             let edges = side.edges[node].iter().map(|&edge| side.edge_key(&paths, edge));
             let around = neighbours[node].iter().map(|&other| Counted::Neighbour.key(side.iri(other)));
             let terms = searched[node].iter().chain(&spelt[node]).map(|term| term.0).chain(edges).chain(around);
             let terms = terms.map(|key| (key, None));
-            terms.chain(facts[node].iter().copied()).for_each(|key| *holders.entry(key).or_default() += 1);
+            terms.chain(facts[node].iter().copied()).for_each(|key| *doc_freq.entry(key).or_default() += 1);
         }
         Counts {
             shape: Shape(counting::counted_layout(self.side(), &names, self.layout.clone())),
-            keys: holders.into_iter().map(|((key, path), holders)| (key, path, holders)).collect(),
+            keys: doc_freq.into_iter().map(|((key, path), doc_freq)| (key, path, doc_freq)).collect(),
         }
     }
 }

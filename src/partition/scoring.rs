@@ -9,9 +9,10 @@ use super::{Described, Totals};
 use crate::embed::Encoder;
 use crate::matcher::weights::Priors;
 use crate::pipeline::clock::Clock;
-use crate::pipeline::job::{self, Job, Part};
-use crate::pipeline::rounds::{self, Learner, Ranking};
-use crate::pipeline::{Orientation, rules};
+use crate::pipeline::job::{self, Job, PartitionState};
+use crate::pipeline::ranking::Ranking;
+use crate::pipeline::rounds::Learner;
+use crate::pipeline::{Orientation, given, rounds, rules};
 use crate::records::{Description, JobKind, LEFT, Pair, RIGHT, Request, SIDES};
 use crate::resolve::{Constraints, Partners};
 use crate::vectors::Embedder;
@@ -133,15 +134,16 @@ impl Partition {
         links.retain(|link| link.1 > 0.5);
 
         let settings = Settings::default();
-        let stated = rules::known_links(orientation.turn([&left.graph, &right.graph]), &LinkSet::default());
+        let stated = given::known_links(orientation.turn([&left.graph, &right.graph]), &LinkSet::default());
         let rules = rules::Rules::new(&description, &settings, orientation)?;
         let constraints =
             Constraints { taken_elsewhere: Vec::from_iter(taken_elsewhere), ..Constraints::new([Partners::Learnt; 2]) };
         let mut job = Job::new(description, orientation, rules, constraints, settings.min_confidence);
         let may_read = fitted.as_ref().is_none_or(|fitted| fitted.has_read_model);
-        job.part = Some(Part { stands_for: self.stands_for, links, priors: fitted.map(|fitted| fitted.priors) });
+        job.partition =
+            Some(PartitionState { stands_for: self.stands_for, links, priors: fitted.map(|fitted| fitted.priors) });
         job.take_given(matcher, &[])?;
-        rules::bind(&mut job, orientation, &stated);
+        given::bind(&mut job, orientation, &stated);
         let encoder = Encoder::new(&self.model, &Silent).filter(|_| may_read);
         let embedder = encoder.as_ref().map(|encoder| encoder as &dyn Embedder);
         let (learner, ranking) = rounds::run(&mut job, embedder, &Clock::new(&Silent))?;

@@ -53,26 +53,26 @@ impl Shape {
 #[derive(Clone)]
 pub struct Totals {
     right: Arc<Layout>,
-    holders: Arc<Holders>,
+    doc_freq: Arc<DocFreqs>,
 }
 
-struct Holders(FxHashMap<Key, [u32; 2]>);
+struct DocFreqs(FxHashMap<Key, [u32; 2]>);
 
-impl Statistics for Holders {
+impl Statistics for DocFreqs {
     fn frequencies(&self, key: Key) -> [u32; 2] {
         self.0.get(&key).copied().unwrap_or_default()
     }
 }
 
 impl Totals {
-    /// `holders` are those of each key on the left and on the right. Rare keys may be left out.
-    pub fn new(right: Shape, holders: impl IntoIterator<Item = (u64, [u32; 2])>) -> Self {
-        Self { right: Arc::new(right.0), holders: Arc::new(Holders(holders.into_iter().collect())) }
+    /// `doc_freq` are those of each key on the left and on the right. Rare keys may be left out.
+    pub fn new(right: Shape, doc_freq: impl IntoIterator<Item = (u64, [u32; 2])>) -> Self {
+        Self { right: Arc::new(right.0), doc_freq: Arc::new(DocFreqs(doc_freq.into_iter().collect())) }
     }
 
     /// A key that was left out counts as one entity's on each side.
-    pub(super) fn holders(&self, key: Key) -> [u32; 2] {
-        self.holders.0.get(&key).copied().unwrap_or([1, 1])
+    pub(super) fn doc_freq(&self, key: Key) -> [u32; 2] {
+        self.doc_freq.0.get(&key).copied().unwrap_or([1, 1])
     }
 
     pub(super) fn right_entities(&self) -> usize {
@@ -80,6 +80,6 @@ impl Totals {
     }
 
     pub(super) fn whole(&self, sample: Vec<String>) -> Whole {
-        Whole { layout: self.right.clone(), statistics: self.holders.clone(), sample }
+        Whole { layout: self.right.clone(), statistics: self.doc_freq.clone(), sample }
     }
 }

@@ -1,25 +1,9 @@
 //! Clusters in figures.
 
-use serde::Serialize;
-
+use super::summary::ClusterSummary;
 use super::{Clustering, SideSummary, Summary};
 use crate::records::Pair;
 use crate::resolve::clusters::{Clusters, Joined, strongest_first};
-
-/// What only `dedupe` and `cluster` have to say.
-#[derive(Debug, Clone, Serialize)]
-pub struct ClusterSummary {
-    /// Each graph.
-    pub graphs: Vec<SideSummary>,
-    /// For each graph, how many of its entities repeat another of its own.
-    pub duplicates: Vec<usize>,
-    /// How many clusters have two or more members.
-    pub count: usize,
-    /// How many members those have.
-    pub members: usize,
-    /// How many the largest has.
-    pub largest: usize,
-}
 
 impl Summary {
     /// Counts the pairs that `joins` imply, without listing them.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::threshold;
-use super::rounds::SURE;
+use super::ranking::SURE;
 use super::{Linking, Task};
 use crate::records::naming::Named;
 use crate::records::{LEFT, Pair, SIDES};

@@ -4,7 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clock::Clock;
 use super::job::Job;
-use super::rounds::{Learner, Ranking, SURE};
+use super::ranking::{Ranking, SURE};
+use super::rounds::Learner;
 use crate::compare::Scorer;
 use crate::compare::pairing::Pairing;
 use crate::matcher::Matcher;
@@ -21,8 +22,8 @@ const HOPELESS: f32 = -12.0;
 pub(super) fn run(job: &mut Job, clock: &Clock<'_>) -> (Learner, Ranking) {
     clock.begin("propose");
     job.merge_copies(&Pairing::default());
-    let (scorer, mut pairs) =
-        Scorer::within_one_graph(&job.description, &mut job.copies, &job.scope, job.rules.signals);
+    let proposed = crate::search::propose(&job.description, &job.scope, job.rules.signals);
+    let (scorer, mut pairs) = Scorer::within_one_graph(&job.description, &mut job.copies, proposed, job.rules.signals);
     let (mut learner, mut ranking) = (Learner::new(scorer), Ranking::default());
     pairs.extend(learner.follow(job, &job.constraints.links().into_iter().map(|link| (link, 1.0)).collect::<Vec<_>>()));
     learner.compare(job, &mut ranking, pairs, true, clock);

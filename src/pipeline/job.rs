@@ -11,13 +11,13 @@ use super::{Orientation, SavedMatcher};
 use crate::Result;
 use crate::compare::Candidates;
 use crate::compare::pairing::{GivenPairing, Pairing};
-use crate::compare::signal::Signal;
 use crate::matcher::weights::Priors;
 use crate::matcher::{Classes, Comparisons};
 use crate::records::route::satisfy;
 use crate::records::{Copies, Description, Distinctions, Kind, Pair, RIGHT, Role, SIDES, is_informative};
 use crate::resolve::{Constraints, Partners};
 use crate::search::Scope;
+use crate::signal::Signal;
 use crate::store::iri::local_name;
 
 /// The confidence that two equal records of one graph are one thing.
@@ -35,7 +35,7 @@ pub(crate) struct Job {
     pub scope: Scope,
     /// A link's confidence must be above this.
     pub threshold: f32,
-    pub part: Option<Part>,
+    pub partition: Option<PartitionState>,
     /// For each side, clusters that are known to be one thing each.
     duplicates: [Vec<Vec<u32>>; 2],
     /// The entities that the user chose are classes apart.
@@ -43,7 +43,7 @@ pub(crate) struct Job {
 }
 
 /// Where a job is one partition of a larger one, what it knows of the others.
-pub(crate) struct Part {
+pub(crate) struct PartitionState {
     /// How many left entities of the whole job each of its own stands for.
     pub stands_for: f64,
     /// The links of the last round. They are the only evidence for neighbours.
@@ -106,7 +106,7 @@ impl Job {
             constraints,
             copies,
             threshold,
-            part: None,
+            partition: None,
             duplicates: Default::default(),
             classes,
         }
@@ -150,7 +150,7 @@ impl Job {
         let verdicts = &self.constraints.verdicts;
         let identifying_paths = SIDES.map(|side| {
             let paths = pairing.attributes.iter().flat_map(|attribute| attribute.paths[side].iter().copied());
-            paths.filter(|&path| self.description.sides[side].role(path) == Role::Suspect).collect()
+            paths.filter(|&path| self.description.sides[side].role(path) == Role::Bookkeeping).collect()
         });
         let distinctions = Distinctions {
             allowed: SIDES.map(|side| self.constraints.partners[1 - side] != Partners::One),
@@ -201,7 +201,7 @@ impl Job {
     }
 
     pub fn sampled_priors(&self) -> Option<&Priors> {
-        self.part.as_ref()?.priors.as_ref()
+        self.partition.as_ref()?.priors.as_ref()
     }
 
     pub fn class_pair(&self, pair: Pair) -> [u32; 2] {
@@ -248,7 +248,7 @@ impl Job {
             strangers: strangers.outcomes(),
             classes: &self.classes,
             constraints: &self.constraints,
-            stands_for: self.part.as_ref().map_or(1.0, |part| part.stands_for),
+            stands_for: self.partition.as_ref().map_or(1.0, |part| part.stands_for),
         }
     }
 

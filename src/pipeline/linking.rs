@@ -7,8 +7,9 @@ use super::Orientation;
 use super::followers::{Follower, followers};
 use super::job::Job;
 use super::properties::{PathPair, path_pairs};
+use super::ranking::Ranking;
 use super::retired::CANDIDATES_PER_SOURCE;
-use super::rounds::{Checkpoint, Learner, Ranking};
+use super::rounds::{Checkpoint, Learner};
 use crate::embed::TextCounts;
 use crate::records::{Pair, SIDES, Side};
 use crate::resolve::clusters::all_pairs;
@@ -182,6 +183,11 @@ impl Linking {
             self.job.verdict(pair).unwrap_or_else(is_found)
         });
         links
+    }
+
+    /// The links, but within one graph only those that hold the clusters together.
+    pub(crate) fn fewest_pairs(&self) -> Vec<(Pair, f32)> {
+        if self.job.description.is_one_graph() { self.joins() } else { self.pairs() }
     }
 
     /// Within one graph, the fewest links that hold the clusters together.

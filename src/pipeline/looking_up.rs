@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::rules;
+use super::given;
 use crate::lookup::Excerpt;
 use crate::records::naming::named_pair;
 use crate::store::TermId;
-use crate::{Dataset, Graph, Index, LinkSet, Linking, Result, Selection, Settings};
+use crate::{Dataset, Graph, Index, LinkSet, Result, Selection, Settings};
 
 /// A graph is looked up in from this many IRIs, and this many for each row of the list.
 const MIN_IRIS: usize = 50_000;
@@ -79,7 +79,7 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
         let both = if large == 1 { [list, &whole] } else { [&whole, list] };
         let (bound, _) = settings.seeds.bound_to(&both)?;
         found.extend(ends(&bound).filter_map(|iri| whole.find_iri(iri)));
-        let ids = rules::bound(&selection, &whole).chosen(&whole, ["source", "target"][large])?;
+        let ids = given::bound(&selection, &whole).chosen(&whole, ["source", "target"][large])?;
         // An index cannot search for what it read as parts.
         if index.has_part_among(ids.iter().flatten().copied())? {
             return in_full(settings);
@@ -107,29 +107,6 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
         looked_up: Some(LookedUp { side: large, index, excerpt, is_query: false }),
         chosen: chosen.map(|ids| ids.len()),
     })
-}
-
-impl Linking {
-    /// The same job with its verdicts so far, if some of these IRIs are entities of the index that were not read.
-    pub(crate) fn including(&self, iris: Vec<String>) -> Result<Option<Self>> {
-        let Some(index) = &self.index else { return Ok(None) };
-        let [list, excerpt] = &self.job.description.sides;
-        let mut examined = self.settings.examined.clone();
-        for iri in iris
-            .into_iter()
-            .filter(|iri| excerpt.graph.find_iri(iri).is_none_or(|id| excerpt.graph.about(id).is_empty()))
-        {
-            if !examined.contains(&iri) && index.find_entity(&iri)?.is_some() {
-                examined.push(iri);
-            }
-        }
-        if examined.len() == self.settings.examined.len() {
-            return Ok(None);
-        }
-        let settings = Settings { seeds: self.known.clone(), examined, ..self.settings.clone() };
-        let datasets = self.orientation.turn([Dataset::Graph(list.graph.clone()), Dataset::Index(index.clone())]);
-        super::link_datasets(datasets.each_ref(), &settings, &crate::Silent).map(Some)
-    }
 }
 
 fn ends(links: &LinkSet) -> impl Iterator<Item = &str> {

@@ -6,19 +6,22 @@ mod cluster_summary;
 pub(crate) mod clustering;
 mod duplicates;
 mod followers;
+pub(crate) mod given;
 pub(crate) mod job;
 mod linking;
 pub(crate) mod looking_up;
+pub(crate) mod orientation;
 pub(crate) mod properties;
+pub(crate) mod ranking;
 mod retired;
 pub(crate) mod rounds;
 pub(crate) mod rules;
 pub(crate) mod saved;
+mod saving;
 mod settings;
 mod summary;
 mod unresolved;
 
-pub use cluster_summary::ClusterSummary;
 pub use clustering::{Clustering, cluster};
 pub use linking::Linking;
 pub use properties::PropertyPair;
@@ -29,40 +32,18 @@ pub use summary::{ClassPair, SideSummary, Summary};
 use self::clock::Clock;
 use self::job::Job;
 use self::looking_up::{LookedUp, Narrowed};
-use self::rounds::Ranking;
+pub(crate) use self::orientation::Orientation;
+use self::ranking::Ranking;
 use self::rules::Rules;
+pub use self::summary::ClusterSummary;
 use crate::compare::Candidates;
 use crate::embed::Encoder;
 use crate::methods::{Problem, Ranked};
-use crate::records::{Description, JobKind, Pair, Request, naming};
+use crate::records::{Description, JobKind, Request, naming};
 use crate::resolve::linkage::{Edge, Linkage};
 use crate::resolve::{Constraints, Resolution};
 use crate::vectors::Embedder;
 use crate::{Cardinality, Dataset, Graph, LinkSet, Progress, Result, Silent};
-
-/// Whether the source is the matcher's right side. The smaller graph goes left, so swapping them changes nothing.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Orientation {
-    pub is_swapped: bool,
-}
-
-impl Orientation {
-    fn of(source: &Graph, target: &Graph) -> Self {
-        let texts = |graph| Graph::iris(graph).map(move |id| Graph::text(graph, id));
-        let by_size = source.iris().len().cmp(&target.iris().len()).then(source.len().cmp(&target.len()));
-        Self { is_swapped: by_size.then_with(|| texts(source).cmp(texts(target))).is_gt() }
-    }
-
-    /// From source and target to left and right, or back.
-    pub fn turn<T>(self, [a, b]: [T; 2]) -> [T; 2] {
-        if self.is_swapped { [b, a] } else { [a, b] }
-    }
-
-    pub fn find(self, description: &Description, source: &str, target: &str) -> Option<Pair> {
-        let [left, right] = self.turn([source, target]);
-        Some([description.sides[0].find(left)?, description.sides[1].find(right)?])
-    }
-}
 
 /// Finds the entities that two graphs have in common.
 ///
@@ -233,11 +214,11 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
     let progress = clock.progress;
     let (seeds, unbound) = settings.seeds.bound_to(&graphs)?;
     let settings = &Settings {
-        source: rules::bound(&settings.source, graphs[0]),
-        target: rules::bound(&settings.target, graphs[1]),
+        source: given::bound(&settings.source, graphs[0]),
+        target: given::bound(&settings.target, graphs[1]),
         ..settings.clone()
     };
-    let known = rules::known_links(graphs, &seeds);
+    let known = given::known_links(graphs, &seeds);
     let (description, orientation) = describe_for(&task, graphs, settings, &known)?;
     let rules = Rules::new(&description, settings, orientation)?;
     let constraints = Constraints::new(orientation.turn(settings.cardinality.partners()));
@@ -252,7 +233,7 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
         }
         Task::Dedupe => {}
     }
-    let strays = rules::bind(&mut job, orientation, &known);
+    let strays = given::bind(&mut job, orientation, &known);
     let encoder = Encoder::new(&settings.model, progress);
     let embedder = encoder.as_ref().map(|encoder| encoder as &dyn Embedder);
     let (learner, ranking) = if settings.method.is_published() {
@@ -302,5 +283,28 @@ fn published_ranking(job: &Job, mut ranked: Vec<Ranked>) -> Ranking {
         candidates: Candidates::uncompared(ranked.iter().map(|ranked| ranked.pair).collect()),
         resolution: Resolution { log_odds, probabilities, ..Resolution::default() },
         retired: retired::Retired::default(),
+    }
+}
+
+impl Linking {
+    /// The same job with its verdicts so far, if some of these IRIs are entities of the index that were not read.
+    pub(crate) fn including(&self, iris: Vec<String>) -> Result<Option<Self>> {
+        let Some(index) = &self.index else { return Ok(None) };
+        let [list, excerpt] = &self.job.description.sides;
+        let mut examined = self.settings.examined.clone();
+        for iri in iris
+            .into_iter()
+            .filter(|iri| excerpt.graph.find_iri(iri).is_none_or(|id| excerpt.graph.about(id).is_empty()))
+        {
+            if !examined.contains(&iri) && index.find_entity(&iri)?.is_some() {
+                examined.push(iri);
+            }
+        }
+        if examined.len() == self.settings.examined.len() {
+            return Ok(None);
+        }
+        let settings = Settings { seeds: self.known.clone(), examined, ..self.settings.clone() };
+        let datasets = self.orientation.turn([Dataset::Graph(list.graph.clone()), Dataset::Index(index.clone())]);
+        super::link_datasets(datasets.each_ref(), &settings, &crate::Silent).map(Some)
     }
 }

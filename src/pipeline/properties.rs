@@ -6,8 +6,8 @@ use super::Orientation;
 use crate::compare::linked::Linked;
 use crate::compare::pairing::Schemas;
 use crate::compare::relations::{Edges, Relations};
-use crate::compare::signal::Signals;
 use crate::records::{Copies, Description, Pair, SIDES, View};
+use crate::signal::Signals;
 
 /// Two properties are listed from this agreement up, if that is well above chance.
 const MIN_AGREEMENT: f32 = 0.3;

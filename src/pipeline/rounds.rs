@@ -5,124 +5,35 @@ use std::mem::take;
 use super::clock::Clock;
 use super::job::Job;
 use super::properties::path_pairs;
+use super::ranking::{Ranking, SURE};
 use super::retired::Retired;
-use super::unresolved::{Open, Reading};
-use crate::Result;
+use super::unresolved::{Open, ToEmbed};
 use crate::compare::meaning::Embedded;
 use crate::compare::pairing::Pairing;
-use crate::compare::signal::Signal;
 use crate::compare::usage::Usage;
 use crate::compare::{Candidates, Scorer};
 use crate::matcher::weights::Learnt;
 use crate::matcher::{Matcher, UNTEACHABLE};
 use crate::records::scripts::distant_scripts;
 use crate::records::{JobKind, LEFT, Pair, RIGHT, SIDES, Sort};
-use crate::resolve::linkage::Linkage;
-use crate::resolve::{Resolution, resolve};
-use crate::store::Rows;
+use crate::signal::Signal;
 use crate::vectors::{Embedder, Vectors, whiten};
+use crate::{Result, search};
 
 const MAX_ROUNDS: usize = 20;
 /// Iterations of expectation-maximisation: from the priors, and after each change of the neighbours.
 const FIRST_ITERATIONS: usize = 12;
 const ITERATIONS_PER_ROUND: usize = 4;
 const FITS_OF_A_PARTITION: usize = 6;
-/// The log-odds that a pair gains as evidence for its neighbours.
-const HOPE: f32 = 5.0;
 const ROUNDS_BEFORE_MODEL: usize = 2;
 /// The links have settled when a round changes less than this share of them.
 const SETTLED: f32 = 0.005;
-/// From this probability up, a hopeful link is evidence for its neighbours.
-const MIN_EVIDENCE: f32 = 0.2;
-/// From this probability up, a link teaches which properties say the same.
-pub(crate) const SURE: f32 = 0.8;
-/// Each entity keeps this many candidates from one round to the next.
-const KEPT: usize = 4;
-/// A lower probability is too coarse to rank by.
-const LEAST_RESOLVED: f32 = 1e-6;
 /// This many pairs are drawn at random, to see what strangers are like.
 const STRANGERS: usize = 3000;
 /// Up to this many pairs are all kept. More are compared in blocks, and the hopeless ones retire at once.
 const PAIRS_PER_BLOCK: usize = 1 << 20;
 /// Beyond this size a reviewer would wait for the neighbours, and only the weights are learnt again.
 const MAX_REVISED_PAIRS: usize = 200_000;
-
-/// The candidate pairs, and how likely each is a link.
-#[derive(Default)]
-pub(crate) struct Ranking {
-    pub candidates: Candidates,
-    pub resolution: Resolution,
-    /// Within one graph, the clusters.
-    pub linkage: Linkage,
-    pub retired: Retired,
-}
-
-impl Ranking {
-    /// The given links, and those with more than this probability, in sorted order.
-    pub fn links(&self, job: &Job, threshold: f32) -> Vec<(Pair, f32)> {
-        self.likelier_than(job, &self.resolution.probabilities, threshold)
-    }
-
-    /// The links that teach which properties say the same.
-    pub fn sure_pairs(&self, job: &Job) -> Vec<Pair> {
-        self.links(job, SURE).into_iter().map(|link| link.0).collect()
-    }
-
-    fn likelier_than(&self, job: &Job, probabilities: &[f32], threshold: f32) -> Vec<(Pair, f32)> {
-        let found = self.candidates.pairs.iter().copied().zip(probabilities.iter().copied());
-        let mut links: Vec<_> = job
-            .constraints
-            .links()
-            .into_iter()
-            .map(|pair| (pair, 1.0))
-            .chain(found.filter(|link| link.1 > threshold))
-            .collect();
-        links.sort_by_key(|link| link.0);
-        links.dedup_by_key(|link| link.0);
-        links
-    }
-
-    /// The pairs that would be links if nearly every entity had a partner. Where no pair is sure by itself, as between
-    /// two languages, many such guesses together still show which pairs have neighbours in common.
-    fn hopeful_links(&self, job: &Job) -> Vec<(Pair, f32)> {
-        let log_odds = self.resolution.log_odds.iter().map(|log_odds| log_odds + HOPE).collect();
-        let further = job.description.sides.each_ref().map(|side| vec![0.0; side.len()]);
-        let hoped = resolve(&self.candidates.pairs, log_odds, &further, &job.constraints).probabilities;
-        let probabilities: Vec<f32> =
-            hoped.iter().zip(&self.resolution.probabilities).map(|(hoped, known)| hoped.max(*known)).collect();
-        self.likelier_than(job, &probabilities, MIN_EVIDENCE)
-    }
-
-    /// The log-odds of a candidate after its rivals have had their say. They rank pairs whose probabilities round alike.
-    pub fn final_log_odds(&self, index: usize) -> f32 {
-        let (own, probability) = (self.resolution.log_odds[index], self.resolution.probabilities[index]);
-        match self.resolution.free.get(index) {
-            None => own,
-            Some(_) if probability > LEAST_RESOLVED => (probability / (1.0 - probability).max(LEAST_RESOLVED)).ln(),
-            Some(free) => {
-                LEAST_RESOLVED.ln() + (own + free.iter().map(|free| free.max(1e-20).ln()).sum::<f32>()).min(0.0)
-            }
-        }
-    }
-
-    /// The few best candidates of each entity, by their own evidence.
-    fn best_pairs(&self, job: &Job) -> Vec<Pair> {
-        let (pairs, log_odds) = (&self.candidates.pairs, &self.resolution.log_odds);
-        let counts = job.scope.offers(KEPT).map(|count| count.max(1));
-        let floors = crate::records::on_both_sides(|side| {
-            let mut scores = Rows::group(
-                job.description.sides[side].len(),
-                pairs.iter().map(|pair| pair[side]).zip(log_odds.iter().copied()),
-            );
-            scores.for_each_mut(|row| row.sort_unstable_by(|a, b| b.total_cmp(a)));
-            scores.iter().map(|row| row.get(counts[side]).map_or(f32::MIN, |&floor| floor.min(0.0))).collect::<Vec<_>>()
-        });
-        let is_kept = |(pair, log_odds): &(&Pair, &f32)| {
-            SIDES.into_iter().any(|side| **log_odds >= floors[side][pair[side] as usize])
-        };
-        pairs.iter().zip(log_odds).filter(is_kept).map(|(&pair, _)| pair).collect()
-    }
-}
 
 /// What our own method has learnt, and all it needs to compare any pair.
 pub(crate) struct Learner {
@@ -144,10 +55,11 @@ pub(crate) struct Checkpoint {
 pub(crate) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<'_>) -> Result<(Learner, Ranking)> {
     clock.begin("propose");
     job.merge_copies(&Pairing::default());
+    let proposed = search::propose(&job.description, &job.scope, job.rules.signals);
     let (scorer, mut pairs) =
-        Scorer::new(&job.description, &job.copies, &job.scope, job.rules.signals, job.given_pairing.clone());
+        Scorer::new(&job.description, &job.copies, proposed, job.rules.signals, job.given_pairing.clone());
     let (mut learner, mut ranking) = (Learner::new(scorer), Ranking::default());
-    let known = job.part.as_ref().map_or_else(|| ranking.links(job, 0.5), |part| part.links.clone());
+    let known = job.partition.as_ref().map_or_else(|| ranking.links(job, 0.5), |part| part.links.clone());
     pairs.extend(learner.follow(job, &known));
     learner.start(job, &mut ranking, pairs, clock);
     learner.pair_again(job, &mut ranking, clock);
@@ -308,15 +220,15 @@ impl Learner {
             return Ok(false);
         }
         self.is_hopeful = open.is_translation() && job.description.has_edges();
-        let embed = |reading: Reading, embed: &dyn Fn(&[String]) -> Result<Vectors>| {
+        let embed = |to_embed: ToEmbed, embed: &dyn Fn(&[String]) -> Result<Vectors>| {
             clock.begin("embed");
-            let is_verbalised = |side: usize, node: u32| reading.is_verbalised && is_unclear[side][node as usize];
-            Embedded::both(&job.description, reading.nodes, is_verbalised, embed)
+            let is_verbalised = |side: usize, node: u32| to_embed.is_verbalised && is_unclear[side][node as usize];
+            Embedded::both(&job.description, to_embed.nodes, is_verbalised, embed)
         };
-        let mut reading = open.reading();
+        let mut to_embed = open.to_embed();
         // Between two scripts the token vectors miss so much that their links would mislead the later rounds.
-        if model.has_token_vectors() && !reading.is_small() && distant_scripts(&job.description).is_none() {
-            let mut sides = embed(reading, &|texts| model.embed_tokens(texts))?;
+        if model.has_token_vectors() && !to_embed.is_small() && distant_scripts(&job.description).is_none() {
+            let mut sides = embed(to_embed, &|texts| model.embed_tokens(texts))?;
             whiten(sides.each_mut().map(|side| &mut side.vectors));
             let before = ranking.links(job, 0.5).len();
             self.learn_meaning(job, ranking, sides, clock);
@@ -325,9 +237,9 @@ impl Learner {
             if !open.is_worth_the_layers(gained) {
                 return Ok(true);
             }
-            reading = open.reading();
+            to_embed = open.to_embed();
         }
-        self.learn_meaning(job, ranking, embed(reading, &|texts| model.embed(texts))?, clock);
+        self.learn_meaning(job, ranking, embed(to_embed, &|texts| model.embed(texts))?, clock);
         Ok(true)
     }
 

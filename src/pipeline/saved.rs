@@ -4,22 +4,17 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::job::Job;
-use super::rounds::Learner;
-use super::{Linking, Orientation};
-use crate::compare::Scorer;
+use super::Orientation;
 use crate::compare::pairing::{Attribute, GivenPairing};
-use crate::matcher::weights::{Learnt, LevelWeights};
-use crate::matcher::{ClassPair, Matcher, Scale};
+use crate::matcher::Scale;
+use crate::matcher::weights::LevelWeights;
 use crate::records::route::satisfy;
-use crate::records::{Description, PathName, Role, SIDES, Side};
+use crate::records::{Description, PathName, SIDES, Side};
 use crate::{Error, Input, Result};
 
-const FORMAT: &str = "sameas matcher";
+pub(super) const FORMAT: &str = "sameas matcher";
 /// Version 2 adds steps that run backwards, or name the class and the kind of a part. Version 1 is a subset of it.
-const VERSION: u32 = 2;
-/// Only the class pairs with the most links keep weights of their own.
-const MAX_CLASS_PAIRS: usize = 50;
+pub(super) const VERSION: u32 = 2;
 
 /// Which properties say the same, and what agreeing and differing in each is worth.
 ///
@@ -28,16 +23,16 @@ const MAX_CLASS_PAIRS: usize = 50;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SavedMatcher {
-    format: String,
-    version: u32,
+    pub(super) format: String,
+    pub(super) version: u32,
     /// The properties that hold names.
-    names: Paths,
-    fields: Vec<Field>,
+    pub(super) names: Paths,
+    pub(super) fields: Vec<Field>,
     /// The source's properties that were compared with nothing.
-    unpaired: Vec<PathName>,
+    pub(super) unpaired: Vec<PathName>,
     /// Most links first.
-    class_pairs: Vec<ClassWeights>,
-    other_classes: ClassWeights,
+    pub(super) class_pairs: Vec<ClassWeights>,
+    pub(super) other_classes: ClassWeights,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -58,18 +53,18 @@ pub(crate) struct Field {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct ClassWeights {
+pub(super) struct ClassWeights {
     /// `None` for entities with no class.
-    source: Option<String>,
-    target: Option<String>,
-    links: usize,
-    intercept: f32,
+    pub(super) source: Option<String>,
+    pub(super) target: Option<String>,
+    pub(super) links: usize,
+    pub(super) intercept: f32,
     /// The levels of each of [`SavedMatcher::fields`].
-    fields: Vec<Vec<LevelWeights>>,
+    pub(super) fields: Vec<Vec<LevelWeights>>,
 }
 
 impl Paths {
-    fn of(description: &Description, orientation: Orientation, paths: &[Vec<u32>; 2]) -> Self {
+    pub(super) fn of(description: &Description, orientation: Orientation, paths: &[Vec<u32>; 2]) -> Self {
         let named = SIDES.map(|at| paths[at].iter().map(|&path| description.sides[at].path_name(path)).collect());
         let [source, target] = orientation.turn(named);
         Self { source, target }
@@ -186,96 +181,6 @@ impl SavedMatcher {
         given.pairing.names = self.names.find(description, orientation);
         given.pairing.attributes = attributes(&self.fields, description, orientation);
         given
-    }
-
-    /// Gives the `matcher` these weights. A field is known by its scale and the target's properties.
-    pub(super) fn fix(&self, matcher: &mut Matcher, job: &Job, scorer: &Scorer) {
-        let own = fields(job, scorer);
-        let is_same = |a: &Field, b: &Field| {
-            let shares_target = |(a, b): (&Paths, &Paths)| {
-                a.target
-                    .iter()
-                    .any(|own| b.target.iter().any(|saved| own.view == saved.view && satisfy(&own.steps, &saved.steps)))
-            };
-            a.scale == b.scale && a.properties.as_ref().zip(b.properties.as_ref()).is_none_or(shares_target)
-        };
-        let places: Vec<Option<usize>> =
-            own.iter().map(|own| self.fields.iter().position(|saved| is_same(own, saved))).collect();
-        matcher.fix(|classes| {
-            let weights = classes.map_or(&self.other_classes, |classes| self.weights_of(job.class_iris(classes)));
-            let fields = places.iter().map(|place| place.map(|at| &weights.fields[at][..])).collect();
-            Learnt { intercept: weights.intercept, fields }
-        });
-    }
-
-    /// The rows of a sheet have no class, and take the weights of whatever was linked to the target's.
-    fn weights_of(&self, [source, target]: [Option<&str>; 2]) -> &ClassWeights {
-        let mut with_target = self.class_pairs.iter().filter(|weights| weights.target.as_deref() == target);
-        let exact = with_target.clone().find(|weights| weights.source.as_deref() == source);
-        exact.or_else(|| with_target.next().filter(|_| source.is_none())).unwrap_or(&self.other_classes)
-    }
-}
-
-fn fields(job: &Job, scorer: &Scorer) -> Vec<Field> {
-    let paths = |attribute: &Attribute| Paths::of(&job.description, job.orientation, &attribute.paths);
-    let field = |(at, scale): (usize, Scale)| Field { scale, properties: scorer.attribute(at).map(paths) };
-    scorer.scales().into_iter().enumerate().map(field).collect()
-}
-
-impl Linking {
-    /// How many links each class pair has, most first.
-    pub(crate) fn linked_class_pairs(&self) -> Vec<(ClassPair, usize)> {
-        self.job.count_by_class_pair(&if self.job.description.is_one_graph() { self.joins() } else { self.pairs() })
-    }
-
-    /// What was learnt from the data and from the decisions so far.
-    ///
-    /// # Errors
-    /// If the links are those within one graph, or a published method made them.
-    pub fn matcher(&self) -> Result<SavedMatcher> {
-        let learner = self.learner()?;
-        if self.job.description.is_one_graph() {
-            return Err(needs_two_graphs());
-        }
-        Ok(SavedMatcher::of(&self.job, learner, self.linked_class_pairs()))
-    }
-}
-
-impl SavedMatcher {
-    /// The `class_pairs` come with their numbers of links, most first.
-    pub(crate) fn of(job: &Job, learner: &Learner, class_pairs: Vec<(ClassPair, usize)>) -> Self {
-        let weights = |classes: Option<ClassPair>, links: usize| {
-            let [source, target] = classes.map(|classes| job.class_iris(classes)).unwrap_or_default();
-            let (intercept, fields) = learner.matcher.learnt(classes);
-            ClassWeights {
-                source: source.map(str::to_owned),
-                target: target.map(str::to_owned),
-                links,
-                intercept,
-                fields,
-            }
-        };
-        let class_pairs = class_pairs.into_iter().take(MAX_CLASS_PAIRS);
-        let (names, fields) =
-            (Paths::of(&job.description, job.orientation, &learner.scorer.pairing.names), fields(job, &learner.scorer));
-        let source = job.orientation.turn(job.description.sides.each_ref())[0];
-        let paths = (0..source.paths.len() as u32).filter(|&path| source.role(path) != Role::Relation);
-        let is_paired = |path: &PathName| {
-            fields.iter().flat_map(|field| &field.properties).chain([&names]).any(|paths| paths.source.contains(path))
-        };
-        let mut unpaired: Vec<PathName> =
-            paths.map(|path| source.path_name(path)).filter(|path| !is_paired(path)).collect();
-        unpaired.sort_unstable();
-        unpaired.dedup();
-        Self {
-            format: FORMAT.into(),
-            version: VERSION,
-            class_pairs: class_pairs.map(|(classes, links)| weights(Some(classes), links)).collect(),
-            other_classes: weights(None, 0),
-            names,
-            fields,
-            unpaired,
-        }
     }
 }
 

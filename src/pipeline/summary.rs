@@ -113,7 +113,7 @@ impl Linking {
             };
         }
         let [source, target] = self.orientation.turn(sides);
-        let pairs = if job.description.is_one_graph() { self.joins() } else { self.pairs() };
+        let pairs = self.fewest_pairs();
         let written = Vec::from_iter(pairs.iter().filter(|link| self.is_written(link.0)));
         let of_parts = self.links_of_parts(&pairs);
         let found = written.iter().filter(|(pair, _)| job.verdict(*pair).is_none()).map(|link| f64::from(link.1));
@@ -331,4 +331,19 @@ impl fmt::Display for Summary {
             .iter()
             .try_for_each(|why| writeln!(out, "No links. The first stage that came up empty was {why}."))
     }
+}
+
+/// What only `dedupe` and `cluster` have to say.
+#[derive(Debug, Clone, Serialize)]
+pub struct ClusterSummary {
+    /// Each graph.
+    pub graphs: Vec<SideSummary>,
+    /// For each graph, how many of its entities repeat another of its own.
+    pub duplicates: Vec<usize>,
+    /// How many clusters have two or more members.
+    pub count: usize,
+    /// How many members those have.
+    pub members: usize,
+    /// How many the largest has.
+    pub largest: usize,
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::job::Job;
-use super::rounds::Ranking;
+use super::ranking::Ranking;
 use crate::records::{Description, LEFT, Pair, RIGHT, SIDES, on_both_sides};
 use crate::statistics::Counted;
 use crate::value::text::is_number;
@@ -28,13 +28,13 @@ const FEW_TEXTS: usize = 3000;
 const MAX_OPEN_PER_GAINED_LINK: usize = 20;
 
 /// The entities for the model to read.
-pub(super) struct Reading {
+pub(super) struct ToEmbed {
     pub nodes: [Vec<u32>; 2],
     /// Whether triples are read beside a name that is unclear.
     pub is_verbalised: bool,
 }
 
-impl Reading {
+impl ToEmbed {
     pub fn is_small(&self) -> bool {
         self.nodes[LEFT].len() + self.nodes[RIGHT].len() <= FEW_TEXTS
     }
@@ -134,9 +134,9 @@ impl<'a> Open<'a> {
     }
 
     /// The open entities, those with the best candidates first, and the ends of a sample of the links.
-    pub fn reading(&self) -> Reading {
+    pub fn to_embed(&self) -> ToEmbed {
         // A partition reads its share of the sample. With more, having been read would speak for a link.
-        let stands_for = self.job.part.as_ref().map_or(1.0, |part| part.stands_for);
+        let stands_for = self.job.partition.as_ref().map_or(1.0, |part| part.stands_for);
         let sampled_links =
             if self.are_most() { usize::MAX } else { (SAMPLED_LINKS as f64 / stands_for).ceil() as usize };
         let Ranking { candidates, resolution, .. } = self.ranking;
@@ -156,6 +156,6 @@ impl<'a> Open<'a> {
             nodes.dedup();
             nodes
         });
-        Reading { is_verbalised: self.unclear_among(&nodes) <= MAX_VERBALISED, nodes }
+        ToEmbed { is_verbalised: self.unclear_among(&nodes) <= MAX_VERBALISED, nodes }
     }
 }

@@ -44,7 +44,7 @@ impl Reconciler {
             .catalogue
             .properties
             .iter()
-            .filter(|(_, property)| property.role != Role::Part && property.path.steps != [Step::along(iri::RDF_TYPE)])
+            .filter(|(_, property)| property.role != Role::Piece && property.path.steps != [Step::along(iri::RDF_TYPE)])
             .collect();
         // Dates tell namesakes apart best.
         shown.sort_by_key(|(_, property)| (property.scale != Scale::Date, property.path.view == View::Value));

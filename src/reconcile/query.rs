@@ -68,7 +68,7 @@ impl Statements {
             paths = Vec::from([View::Value, View::NeighbourName].map(|view| PathName { view, ..target.path.clone() }));
         }
         let source = vec![PathName { steps: vec![Step::along(&property)], view: View::Value }];
-        let scale = if target.role == Role::Suspect { Scale::Identifier } else { target.scale };
+        let scale = if target.role == Role::Bookkeeping { Scale::Identifier } else { target.scale };
         self.fields.push(Field { scale, properties: Some(Paths { source, target: paths }) });
     }
 }

@@ -4,17 +4,17 @@ use super::layout::CompositeLayout;
 use super::lexicon::LexiconBuilder;
 use super::outline::{NO_PATH, Outline};
 use super::paths::{Role, View};
-use super::property_names::{Part, context_of};
+use super::property_names::{Piece, context_of};
 use crate::store::TermId;
 use crate::value::point::Point;
 use crate::value::text::Script;
 use crate::value::{self, Form};
 
 /// Each view, with the two parts that it needs and the one that it may have as well.
-const SHAPES: [(View, [Part; 2], Option<Part>); 3] = [
-    (View::FullName, [Part::GivenName, Part::FamilyName], None),
-    (View::FullDate, [Part::Year, Part::Month], Some(Part::Day)),
-    (View::Point, [Part::Latitude, Part::Longitude], None),
+const SHAPES: [(View, [Piece; 2], Option<Piece>); 3] = [
+    (View::FullName, [Piece::GivenName, Piece::FamilyName], None),
+    (View::FullDate, [Piece::Year, Piece::Month], Some(Piece::Day)),
+    (View::Point, [Piece::Latitude, Piece::Longitude], None),
 ];
 /// Of each part, this many values of an entity are combined.
 const MAX_VALUES: usize = 3;
@@ -38,14 +38,14 @@ struct Placed<'a> {
 }
 
 /// A part's value and its literal.
-pub(super) type PartValue = (u32, TermId);
+pub(super) type PieceValue = (u32, TermId);
 
 impl Composite {
     /// `holds_text` says whether a path mostly holds text, or else numbers. It is `None` for a path with no literals.
     pub fn find(outline: &Outline, holds_text: impl Fn(u32) -> Option<bool>) -> Vec<Self> {
         let mut composites = Vec::new();
         for (view, [first, second], third) in SHAPES {
-            let paths_of = |part: Part| -> Vec<Placed<'_>> {
+            let paths_of = |part: Piece| -> Vec<Placed<'_>> {
                 let paths =
                     (0..).zip(&outline.routes).filter(|&(path, _)| holds_text(path) == Some(view == View::FullName));
                 let placed = paths.filter_map(|(path, route)| {
@@ -102,12 +102,12 @@ impl Composite {
     }
 
     /// Every combination of an entity's values on the parts, with `None` for a part that it lacks.
-    pub fn combinations(&self, values_on: impl Fn(u32) -> Vec<PartValue>) -> Vec<[Option<PartValue>; 3]> {
+    pub fn combinations(&self, values_on: impl Fn(u32) -> Vec<PieceValue>) -> Vec<[Option<PieceValue>; 3]> {
         let mut combinations = vec![[None; 3]];
         for (at, &path) in self.paths.iter().enumerate() {
             let values = values_on(path);
             if !values.is_empty() {
-                let with = |mut parts: [Option<PartValue>; 3], value: PartValue| {
+                let with = |mut parts: [Option<PieceValue>; 3], value: PieceValue| {
                     parts[at] = Some(value);
                     parts
                 };
@@ -122,7 +122,7 @@ impl Composite {
     }
 
     /// The key and form of the whole value.
-    pub fn join(&self, parts: [Option<PartValue>; 3], lexicon: &LexiconBuilder) -> Option<(String, Form)> {
+    pub fn join(&self, parts: [Option<PieceValue>; 3], lexicon: &LexiconBuilder) -> Option<(String, Form)> {
         let numbers = parts.map(|part| match lexicon.form(part?.0) {
             Form::Number(number) => Some(number),
             _ => None,

@@ -97,7 +97,8 @@ impl Copies {
 /// The groups of candidates with some text, whose facts and edges are the same but for row numbers and timestamps.
 fn equal_records(side: &Side, identifying_paths: &[u32]) -> Vec<Vec<u32>> {
     let record = |node: u32| {
-        let is_told = |fact: &&Fact| side.role(fact.path) != Role::Suspect || identifying_paths.contains(&fact.path);
+        let is_told =
+            |fact: &&Fact| side.role(fact.path) != Role::Bookkeeping || identifying_paths.contains(&fact.path);
         let facts: Vec<_> = side.facts[node].iter().filter(is_told).map(|fact| (fact.path, fact.value)).collect();
         (side.is_selected(node), facts, &side.edges[node])
     };
@@ -124,16 +125,17 @@ fn keep_distinctive(side: &Side, distinct_records: usize, left_out: usize, group
         };
         side.facts[node].iter().filter(is_detail).map(|fact| (fact.path, fact.value))
     };
-    let mut holders: FxHashMap<(u32, u32), usize> =
+    let mut doc_freq: FxHashMap<(u32, u32), usize> =
         groups.iter().flat_map(|group| details(group[0])).map(|detail| (detail, 0)).collect();
     let mut is_copy = vec![false; side.len()];
     groups.iter().flat_map(|group| &group[1..]).for_each(|&node| is_copy[node as usize] = true);
     for detail in (0..side.len() as u32).filter(|&node| !is_copy[node as usize]).flat_map(details) {
-        holders.entry(detail).and_modify(|count| *count += 1);
+        doc_freq.entry(detail).and_modify(|count| *count += 1);
     }
     let records = distinct_records as f64;
     groups.retain(|group| {
-        details(group[0]).map(|detail| holders[&detail] as f64 / records).product::<f64>() * (records + left_out as f64)
+        details(group[0]).map(|detail| doc_freq[&detail] as f64 / records).product::<f64>()
+            * (records + left_out as f64)
             < 1.5
     });
 }

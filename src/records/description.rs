@@ -1,9 +1,9 @@
 //! The records of both graphs of a job.
 
+use super::interpretation::Interpretation;
 use super::layout::{Layout, Whole};
 use super::lexicon::{Lexicon, LexiconBuilder};
 use super::outline::Outline;
-use super::reading::Reading;
 use super::request::{Request, outlines};
 use super::selection::Selection;
 use super::side::{Kind, Side};
@@ -61,12 +61,12 @@ impl Alone {
         let (nothing, all) = (Graph::from_iter([]), Selection::default());
         let (outlines, _) = outlines(&[Request::of(&nothing, &all), request], &[], ignored, None)?;
         let mut lexicon = LexiconBuilder::new();
-        let readings = outlines.each_ref().map(|outline| Reading::of(outline, None, &mut lexicon));
-        let description = Description::of(&outlines, &readings, lexicon, JobKind::TwoGraphs);
+        let interpretations = outlines.each_ref().map(|outline| Interpretation::of(outline, None, &mut lexicon));
+        let description = Description::of(&outlines, &interpretations, lexicon, JobKind::TwoGraphs);
         let [_, outline] = outlines;
         let parts = outline.parts.classes();
         let members = outline.classes.sizes.iter().map(|(&class, &size)| (outline.graph.text(class).to_owned(), size));
-        let layout = Layout { members: members.collect(), parts, ..readings[RIGHT].layout(&outline) };
+        let layout = Layout { members: members.collect(), parts, ..interpretations[RIGHT].layout(&outline) };
         Ok(Self { description, layout, outline })
     }
 }
@@ -77,27 +77,33 @@ impl Description {
         let layouts = [None, kind.whole().map(|whole| &*whole.layout)];
         let (outlines, chosen) = outlines(&requests, links, ignored, layouts[RIGHT])?;
         let mut lexicon = LexiconBuilder::new();
-        let readings = SIDES.map(|side| Reading::of(&outlines[side], layouts[side], &mut lexicon));
-        let mut description = Self::of(&outlines, &readings, lexicon, kind);
+        let interpretations = SIDES.map(|side| Interpretation::of(&outlines[side], layouts[side], &mut lexicon));
+        let mut description = Self::of(&outlines, &interpretations, lexicon, kind);
         description.sides.iter_mut().zip(chosen).for_each(|(side, ids)| side.choose(ids));
         Ok(description)
     }
 
-    fn of(outlines: &[Outline; 2], readings: &[Reading; 2], mut lexicon: LexiconBuilder, kind: JobKind) -> Self {
-        let literals = SIDES.map(|side| overlap::plain_literals(&outlines[side], &readings[side], lexicon.len()));
+    fn of(
+        outlines: &[Outline; 2],
+        interpretations: &[Interpretation; 2],
+        mut lexicon: LexiconBuilder,
+        kind: JobKind,
+    ) -> Self {
+        let literals =
+            SIDES.map(|side| overlap::plain_literals(&outlines[side], &interpretations[side], lexicon.len()));
         let overlap = match kind {
             JobKind::OneGraph => overlap::Overlap::within_one_graph(outlines),
-            _ => overlap::Overlap::of(outlines, readings, &mut lexicon),
+            _ => overlap::Overlap::of(outlines, interpretations, &mut lexicon),
         };
         let mut sides = SIDES.map(|side| {
             let shared = facts::Shared {
                 literal_there: &literals[1 - side],
                 iri_values: overlap.iri_values[side].clone(),
                 code_values: overlap.code_values[side].clone(),
-                is_flat_there: readings[1 - side].is_flat(&outlines[1 - side]),
-                compare_initials: readings.iter().any(|reading| reading.abbreviates_names),
+                is_flat_there: interpretations[1 - side].is_flat(&outlines[1 - side]),
+                compare_initials: interpretations.iter().any(|interpretation| interpretation.abbreviates_names),
             };
-            facts::side(&outlines[side], &readings[side], &shared, &mut lexicon)
+            facts::side(&outlines[side], &interpretations[side], &shared, &mut lexicon)
         });
         let languages = terms::common_languages(sides.each_ref().map(Side::name_languages));
         for side in SIDES {

@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::composite::Composite;
+use super::interpretation::{Interpretation, NO_VALUE};
 use super::lexicon::LexiconBuilder;
 use super::outline::{NO_NODE, Outline};
 use super::paths::{Path, Profile, Role, View};
-use super::reading::{NO_VALUE, Reading};
 use super::side::{Edge, Fact, Kind, Side};
 use super::terms;
 use crate::store::{Rows, Strings, TermId, iri};
@@ -53,17 +53,17 @@ impl PathTable {
     }
 }
 
-fn path(outline: &Outline, reading: &Reading, (steps, view, role): PathKey) -> Path {
+fn path(outline: &Outline, interpretation: &Interpretation, (steps, view, role): PathKey) -> Path {
     let profile = match (view, role) {
-        (View::Value, role) if role != Role::Key => reading.profiles[steps as usize],
+        (View::Value, role) if role != Role::Key => interpretation.profiles[steps as usize],
         (View::Year | View::Start | View::End | View::FullDate | View::Unqualified | View::FormerName, _)
         | (View::NeighbourName, Role::Text) => Profile::default(),
         _ => Profile { uniqueness: 1.0, naming: 0.0 },
     };
-    let composite = reading.composites.iter().find(|composite| key_of(composite) == (steps, view, role));
+    let composite = interpretation.composites.iter().find(|composite| key_of(composite) == (steps, view, role));
     let later_parts = composite.into_iter().flat_map(|composite| composite.parts().skip(1));
     let route = |path: u32| outline.routes[path as usize].clone();
-    Path { route: route(steps), view, role, profile, other_parts: later_parts.map(route).collect() }
+    Path { route: route(steps), view, role, profile, other_pieces: later_parts.map(route).collect() }
 }
 
 fn key_of(composite: &Composite) -> PathKey {
@@ -97,9 +97,15 @@ impl Draft {
     }
 }
 
-pub(super) fn side(outline: &Outline, reading: &Reading, shared: &Shared<'_>, lexicon: &mut LexiconBuilder) -> Side {
+pub(super) fn side(
+    outline: &Outline,
+    interpretation: &Interpretation,
+    shared: &Shared<'_>,
+    lexicon: &mut LexiconBuilder,
+) -> Side {
     let mut all = Draft::default();
-    let (edges, names) = rayon::join(|| edges(outline, reading, &mut all.table), || names(outline, reading));
+    let (edges, names) =
+        rayon::join(|| edges(outline, interpretation, &mut all.table), || names(outline, interpretation));
     let is_textual = textual_paths(outline, &names, shared);
     let is_described = Vec::from_iter((0..outline.nodes.len() as u32).map(|node| outline.is_described(node)));
     // An IRI that only says which kind a part is has no record and no edges, and so nothing to be linked by.
@@ -124,7 +130,8 @@ pub(super) fn side(outline: &Outline, reading: &Reading, shared: &Shared<'_>, le
     let nodes = Vec::from_iter(0..outline.nodes.len() as u32);
     for nodes in nodes.chunks(NODES_PER_TASK * TASKS_PER_MERGE) {
         let write = |nodes: &[u32]| {
-            let mut writer = FactWriter { outline, reading, shared, lexicon, draft: Draft::default(), row: Vec::new() };
+            let mut writer =
+                FactWriter { outline, interpretation, shared, lexicon, draft: Draft::default(), row: Vec::new() };
             nodes.iter().for_each(|&node| writer.add_entity(node, &replaced[node], &names, &is_textual));
             writer.draft
         };
@@ -155,11 +162,11 @@ pub(super) fn side(outline: &Outline, reading: &Reading, shared: &Shared<'_>, le
         languages: Vec::new(),
         is_candidate,
         is_described,
-        anonymous: reading.anonymous(outline),
+        anonymous: interpretation.anonymous(outline),
         parts: outline.parts.clone(),
         chosen: None,
         selected: None,
-        paths: all.table.keys.iter().map(|&key| path(outline, reading, key)).collect(),
+        paths: all.table.keys.iter().map(|&key| path(outline, interpretation, key)).collect(),
         facts: all.facts,
         edges,
         composed: all.composed,
@@ -172,11 +179,11 @@ impl Shared<'_> {
     }
 }
 
-fn edges(outline: &Outline, reading: &Reading, table: &mut PathTable) -> Rows<Edge> {
+fn edges(outline: &Outline, interpretation: &Interpretation, table: &mut PathTable) -> Rows<Edge> {
     let mut entries = Vec::new();
     let mut last = (NO_NODE, NO_NODE, NO_NODE);
     for (node, (steps, object)) in outline.statements.entries() {
-        let Some(other) = reading.neighbour(outline, (steps, object)) else { continue };
+        let Some(other) = interpretation.neighbour(outline, (steps, object)) else { continue };
         if other != node && std::mem::replace(&mut last, (node, steps, other)) != last {
             entries.push((node, Edge { path: table.id((steps, View::Forward, Role::Relation)), node: other }));
             entries.push((other, Edge { path: table.id((steps, View::Backward, Role::Relation)), node }));
@@ -201,7 +208,7 @@ fn textual_paths(outline: &Outline, names: &Rows<(u32, TermId)>, shared: &Shared
 /// Collects the facts of one entity at a time in `row`.
 struct FactWriter<'a> {
     outline: &'a Outline,
-    reading: &'a Reading,
+    interpretation: &'a Interpretation,
     shared: &'a Shared<'a>,
     lexicon: &'a LexiconBuilder,
     draft: Draft,
@@ -209,14 +216,14 @@ struct FactWriter<'a> {
 }
 
 /// For each node, the values of its names and their terms.
-fn names(outline: &Outline, reading: &Reading) -> Rows<(u32, TermId)> {
+fn names(outline: &Outline, interpretation: &Interpretation) -> Rows<(u32, TermId)> {
     Rows::build(outline.nodes.len(), |node, names| {
         for &(steps, object) in &outline.statements[node] {
-            if outline.graph.is_literal(object) && reading.roles[steps as usize] == Role::Name {
-                names.push((reading.value(steps, object), object));
+            if outline.graph.is_literal(object) && interpretation.roles[steps as usize] == Role::Name {
+                names.push((interpretation.value(steps, object), object));
             }
         }
-        names.push((reading.iri_names[node as usize], outline.nodes[node as usize]));
+        names.push((interpretation.iri_names[node as usize], outline.nodes[node as usize]));
     })
 }
 
@@ -227,7 +234,7 @@ impl FactWriter<'_> {
         self.add_composites(node);
         self.add_name_variants(node, replaces);
         for &(steps, object) in &outline.statements[node] {
-            let Some(neighbour) = self.reading.neighbour(outline, (steps, object)) else {
+            let Some(neighbour) = self.interpretation.neighbour(outline, (steps, object)) else {
                 self.add_value(steps, object);
                 continue;
             };
@@ -260,10 +267,10 @@ impl FactWriter<'_> {
     }
 
     fn add_own_iri(&mut self, node: u32) {
-        let (id, name) = (self.outline.nodes[node as usize], self.reading.iri_names[node as usize]);
+        let (id, name) = (self.outline.nodes[node as usize], self.interpretation.iri_names[node as usize]);
         self.add(OWN_IRI, View::IriName, Role::Name, name, id);
         self.add(OWN_IRI, View::Iri, Role::Key, self.shared.iri_values[node as usize], id);
-        self.add(OWN_IRI, View::IriCode, Role::Suspect, self.shared.code_values[node as usize], id);
+        self.add(OWN_IRI, View::IriCode, Role::Bookkeeping, self.shared.code_values[node as usize], id);
         if self.shared.compare_initials && name != NO_VALUE {
             self.add_search_keys(OWN_IRI, name, &readable(iri::local_name(self.outline.graph.text(id))), id);
         }
@@ -271,18 +278,18 @@ impl FactWriter<'_> {
 
     fn add_value(&mut self, steps: u32, object: TermId) {
         let graph = &self.outline.graph;
-        let role = self.reading.roles[steps as usize];
+        let role = self.interpretation.roles[steps as usize];
         let role = if graph.is_literal(object) || role == Role::Constant { role } else { Role::Key };
-        let value = self.reading.value(steps, object);
+        let value = self.interpretation.value(steps, object);
         self.add(steps, View::Value, role, value, object);
         if !role.is_text() {
             return;
         }
-        if let Some([_, start, end]) = self.reading.heading(steps, object) {
+        if let Some([_, start, end]) = self.interpretation.heading(steps, object) {
             self.add(steps, View::Start, Role::Code, start, object);
             self.add(steps, View::End, Role::Code, end, object);
         }
-        if (Role::Alias..=Role::Text).contains(&role) && self.reading.has_lists[steps as usize] {
+        if (Role::Alias..=Role::Text).contains(&role) && self.interpretation.has_lists[steps as usize] {
             for (key, form) in items(graph.text(object)).filter_map(crate::value::of_text) {
                 let item = self.intern(key, form);
                 self.add(steps, View::Item, Role::Key, item, object);
@@ -295,11 +302,11 @@ impl FactWriter<'_> {
 
     /// A term also goes by its names without their qualifiers, and by those of the terms that it `replaces`.
     fn add_name_variants(&mut self, node: u32, replaces: &[u32]) {
-        let (outline, reading) = (self.outline, self.reading);
+        let (outline, interpretation) = (self.outline, self.interpretation);
         let names = |node: u32, last: Role| {
             let statements = outline.statements[node].iter().copied();
             statements.filter(move |&(steps, object)| {
-                reading.roles[steps as usize] <= last && outline.graph.is_literal(object)
+                interpretation.roles[steps as usize] <= last && outline.graph.is_literal(object)
             })
         };
         let mut add = |(steps, object): (u32, TermId), view: View, text: Option<&str>| {
@@ -318,17 +325,17 @@ impl FactWriter<'_> {
     }
 
     fn add_composites(&mut self, node: u32) {
-        let (outline, reading) = (self.outline, self.reading);
+        let (outline, interpretation) = (self.outline, self.interpretation);
         let values_on = |path: u32| {
             let objects = outline.statements[node]
                 .iter()
                 .filter(|statement| statement.0 == path && outline.graph.is_literal(statement.1));
             objects
-                .map(|&(_, object)| (reading.value(path, object), object))
+                .map(|&(_, object)| (interpretation.value(path, object), object))
                 .filter(|part| part.0 != NO_VALUE)
                 .collect()
         };
-        for composite in &reading.composites {
+        for composite in &interpretation.composites {
             for parts in composite.combinations(values_on) {
                 let Some((key, form)) = composite.join(parts, self.lexicon) else { continue };
                 let texts = parts.iter().flatten().map(|part| outline.graph.text(part.1).trim());

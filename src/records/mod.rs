@@ -1,7 +1,7 @@
 //! Each graph as things with records.
 //!
 //! A thing's record is its values and its edges to other things, wherever in the graph they lie. `parts` finds the nodes
-//! that only belong to a thing, `fold` follows them, `reading` says what each field is good for, and `facts` writes the
+//! that only belong to a thing, `fold` follows them, `interpretation` says what each field is good for, and `facts` writes the
 //! records. Everything after this stage works on a [`Description`] of both graphs.
 
 mod classes;
@@ -11,6 +11,7 @@ mod description;
 mod facts;
 mod fold;
 pub(crate) mod hints;
+mod interpretation;
 pub(crate) mod layout;
 mod lexicon;
 pub(crate) mod naming;
@@ -20,7 +21,6 @@ pub(crate) mod ownerless;
 mod parts;
 mod paths;
 pub(crate) mod property_names;
-mod reading;
 mod request;
 pub(crate) mod route;
 pub(crate) mod scripts;
@@ -33,17 +33,18 @@ pub(crate) use classes::{METACLASSES, is_informative};
 pub(crate) use copies::{Copies, Distinctions};
 pub(crate) use description::{Alone, Description, JobKind};
 pub(crate) use fold::OwnedPart;
+pub(crate) use interpretation::iri_key;
 pub(crate) use lexicon::Lexicon;
 pub(crate) use outline::Outline;
-pub(crate) use parts::MAX_DEPTH;
 pub use parts::PartClass;
-pub(crate) use parts::{Anatomy, Bond};
+pub(crate) use parts::{Anatomy, Bond, MAX_DEPTH};
 #[cfg(feature = "reconciliation-server")]
 pub(crate) use paths::fit;
 pub(crate) use paths::{Path, PathName, Role, View};
-pub(crate) use reading::iri_key;
 pub(crate) use request::Request;
-pub(crate) use route::{Route, Step};
+#[cfg(feature = "reconciliation-server")]
+pub(crate) use route::Route;
+pub(crate) use route::Step;
 pub use selection::Selection;
 pub(crate) use side::{Edge, Fact, Kind, Side};
 pub use terms::EntityKind;

@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::interpretation::{Interpretation, NO_VALUE, iri_key};
 use super::lexicon::LexiconBuilder;
 use super::outline::Outline;
 use super::paths::Role;
-use super::reading::{NO_VALUE, Reading, iri_key};
 use super::{LEFT, Pair, RIGHT, SIDES};
 use crate::store::iri::local_name;
 use crate::value::Form;
@@ -34,11 +34,11 @@ impl Overlap {
         }
     }
 
-    pub fn of(outlines: &[Outline; 2], readings: &[Reading; 2], lexicon: &mut LexiconBuilder) -> Self {
+    pub fn of(outlines: &[Outline; 2], interpretations: &[Interpretation; 2], lexicon: &mut LexiconBuilder) -> Self {
         let mut overlap = Self::none(outlines);
         let literals = SIDES.map(|side| {
             let mut present = vec![false; lexicon.len()];
-            let values = &readings[side].value_of[..outlines[side].graph.iris().start as usize];
+            let values = &interpretations[side].value_of[..outlines[side].graph.iris().start as usize];
             values.iter().filter(|&&value| value != NO_VALUE).for_each(|&value| present[value as usize] = true);
             present
         });
@@ -77,7 +77,7 @@ impl Overlap {
         drop(keys);
 
         let codes = SIDES.map(|side| {
-            let is_opaque = |node: u32| readings[side].iri_names[node as usize] == NO_VALUE;
+            let is_opaque = |node: u32| interpretations[side].iri_names[node as usize] == NO_VALUE;
             let code = |node: u32| {
                 Some(local_name(outlines[side].iri(node)))
                     .filter(|local| is_opaque(node) && local.contains(|c: char| c.is_ascii_digit()))
@@ -103,11 +103,11 @@ fn node_keys(outline: &Outline, key: impl Fn(u32) -> String + Sync + Send) -> Ve
 }
 
 /// For each value, whether the graph has it as a literal that is not the name of an entity.
-pub(super) fn plain_literals(outline: &Outline, reading: &Reading, values: usize) -> Vec<bool> {
+pub(super) fn plain_literals(outline: &Outline, interpretation: &Interpretation, values: usize) -> Vec<bool> {
     let mut present = vec![false; values];
     for &(path, object) in outline.statements.items() {
-        if outline.graph.is_literal(object) && reading.roles[path as usize] == Role::Text {
-            let value = reading.value_of[object as usize];
+        if outline.graph.is_literal(object) && interpretation.roles[path as usize] == Role::Text {
+            let value = interpretation.value_of[object as usize];
             present.get_mut(value as usize).into_iter().for_each(|slot| *slot = true);
         }
     }

@@ -33,9 +33,9 @@ pub(crate) enum Role {
     /// Compared only as whole values: classes, outside IRIs and the views of other paths.
     Key,
     /// Row numbers, timestamps and provenance. Ignored until links found without them bear them out.
-    Suspect,
-    /// Compared only within the name, date or point that it is a part of.
-    Part,
+    Bookkeeping,
+    /// Compared only within the name, date or point that it is a piece of.
+    Piece,
     /// What every part of its kind has, such as the rank of each statement. It is shown, and never compared.
     Constant,
     /// Leads to another entity.
@@ -64,7 +64,7 @@ pub(crate) enum View {
     /// The first and the last year in a heading, such as "Norton, Susan, 1626-1663".
     Start,
     End,
-    /// This path's value joined with those of its [`Path::other_parts`].
+    /// This path's value joined with those of its [`Path::other_pieces`].
     FullName,
     FullDate,
     Point,
@@ -95,7 +95,7 @@ pub(crate) struct Path {
     pub role: Role,
     pub profile: Profile,
     /// The routes to the further pieces of a composite value.
-    pub other_parts: Vec<Arc<Route>>,
+    pub other_pieces: Vec<Arc<Route>>,
 }
 
 /// A path by its IRIs, which mean the same in another run.
@@ -147,7 +147,7 @@ impl Path {
         match self.view {
             View::Value | View::Forward => steps,
             View::FullName | View::FullDate | View::Point => {
-                let last_terms = self.other_parts.iter().filter_map(|route| route.terms.last());
+                let last_terms = self.other_pieces.iter().filter_map(|route| route.terms.last());
                 last_terms.fold(steps, |label, term| label + "+" + local_name(term))
             }
             View::Item => format!("{steps} (item)"),
@@ -191,7 +191,7 @@ pub(super) fn role(route: &Route, values: &[u32], has_spaces: bool, lexicon: &Le
         || mostly(&|form| matches!(form, Form::Date { timed: true, .. }))
         || (!has_spaces && distinct.len() * 10 >= values.len() * 9 && is_counter(&distinct, lexicon))
     {
-        return Role::Suspect;
+        return Role::Bookkeeping;
     }
     if mostly(&|form| matches!(form, Form::Point(_))) {
         return Role::Key;

@@ -28,7 +28,7 @@ pub(crate) enum Naming {
 
 /// A part of a value that some graphs spread over several properties.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Part {
+pub(super) enum Piece {
     GivenName,
     FamilyName,
     Year,
@@ -39,14 +39,14 @@ pub(super) enum Part {
 }
 
 /// For each part, the words that are a whole property name, and those that may stand within a longer one.
-const PARTS: [(Part, &[&str], &[&str]); 7] = [
+const PIECES: [(Piece, &[&str], &[&str]); 7] = [
     (
-        Part::GivenName,
+        Piece::GivenName,
         &["first", "given", "fname", "nombre", "nome"],
         &["firstname", "namefirst", "givenname", "namegiven", "forename", "prenom", "vorname", "voornaam"],
     ),
     (
-        Part::FamilyName,
+        Piece::FamilyName,
         &["last", "family", "lname", "nom", "name"],
         &[
             "lastname",
@@ -60,11 +60,11 @@ const PARTS: [(Part, &[&str], &[&str]); 7] = [
             "cognome",
         ],
     ),
-    (Part::Year, &[], &["year", "annee", "jahr"]),
-    (Part::Month, &[], &["month", "mois", "monat"]),
-    (Part::Day, &[], &["day", "jour", "tag"]),
-    (Part::Latitude, &[], &["latitude", "lat"]),
-    (Part::Longitude, &[], &["longitude", "long", "lng", "lon"]),
+    (Piece::Year, &[], &["year", "annee", "jahr"]),
+    (Piece::Month, &[], &["month", "mois", "monat"]),
+    (Piece::Day, &[], &["day", "jour", "tag"]),
+    (Piece::Latitude, &[], &["latitude", "lat"]),
+    (Piece::Longitude, &[], &["longitude", "long", "lng", "lon"]),
 ];
 
 fn words(property: &str) -> String {
@@ -121,14 +121,14 @@ pub(crate) fn is_kind_property(property: &str) -> bool {
 
 /// Whether a property holds the entity's own given name or family name.
 pub(crate) fn is_name_part(property: &str) -> bool {
-    let is_part = |part: Part| context_of(part, property).is_some_and(|context| context.is_empty());
-    is_part(Part::GivenName) || is_part(Part::FamilyName)
+    let is_part = |part: Piece| context_of(part, property).is_some_and(|context| context.is_empty());
+    is_part(Piece::GivenName) || is_part(Piece::FamilyName)
 }
 
 /// What is left of the property's name without the word for `part`. Parts of one value leave the same.
-pub(super) fn context_of(part: Part, property: &str) -> Option<String> {
+pub(super) fn context_of(part: Piece, property: &str) -> Option<String> {
     let name = run_together(property);
-    let (_, whole, within) = PARTS.iter().find(|known| known.0 == part)?;
+    let (_, whole, within) = PIECES.iter().find(|known| known.0 == part)?;
     if whole.contains(&name.as_str()) {
         return Some(String::new());
     }

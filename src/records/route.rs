@@ -32,6 +32,7 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    #[cfg(any(test, feature = "reconciliation-server"))]
     pub fn along(property: &str) -> Self {
         Self { property: property.to_owned(), ..Self::default() }
     }

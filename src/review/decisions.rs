@@ -103,8 +103,11 @@ impl DecisionFile {
             return Ok(false);
         }
         let text = if bytes.is_empty() {
-            sssom::header(Curies::new(sssom::built_in()), &crate::MappingSet::default(), &super::random_token()?)
-                + &COLUMNS.join("\t")
+            sssom::header(
+                Curies::new(crate::links::curies::built_in()),
+                &crate::MappingSet::default(),
+                &random_token()?,
+            ) + &COLUMNS.join("\t")
         } else {
             crate::read_text(&name)?
         };
@@ -196,4 +199,12 @@ fn layout<'a>(name: &str, text: &'a str) -> Result<(Sheet, usize, &'a str)> {
             ))
             .avoided_by(crate::Remedy::UseAsSeeds)
         })
+}
+
+/// 128 bits from the operating system, in hexadecimal.
+pub(super) fn random_token() -> Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| Error::Input(format!("the system gives no random numbers: {error}")))?;
+    Ok(crate::hex(&bytes))
 }

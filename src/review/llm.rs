@@ -8,9 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::chat::Chat;
 use crate::explain::shortened;
-use crate::http;
 use crate::records::Pair;
-use crate::{Card, Error, Linking, Origin, Progress, Remedy, Result, Secret, Staged, hex};
+use crate::{Card, Error, Linking, Origin, Progress, Remedy, Result, Secret, Staged, hex, http};
 
 /// From this confidence up, a verdict counts.
 const MIN_CONFIDENCE: f64 = 0.8;

@@ -9,23 +9,24 @@ mod queue;
 mod search;
 #[cfg(feature = "review-server")]
 mod server;
+mod state;
 mod verdicts;
 #[cfg(feature = "review-server")]
 mod view;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use llm::{Consultation, LanguageModel, Reply, Verdict};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 #[cfg(feature = "review-server")]
 pub use server::ReviewServer;
 
 use self::decisions::{Decision, DecisionFile, Edit};
-use self::queue::Queued;
-use crate::explain::overview::{End, Links, Overview};
+pub use self::state::Review;
+use self::state::{Change, Reference, Subject, ordered};
+use crate::explain::overview::{End, Overview};
 use crate::links::binding::Binder;
-use crate::pipeline::rounds::Checkpoint;
 use crate::{Card, Clustering, Error, Link, LinkSet, Linking, Origin, Result, Staged};
 
 /// A pair to decide on.
@@ -35,62 +36,6 @@ pub struct Question {
     pub card: Card,
     /// The matcher's probability that they are the same.
     pub confidence: f64,
-}
-
-#[allow(clippy::large_enum_variant)]
-enum Subject {
-    /// Each decision retrains the matcher, from the checkpoint.
-    Links(Linking, Checkpoint),
-    /// Decisions split and join the clusters that were found, which are beside it.
-    Clusters(Clustering, Links),
-}
-
-/// An entity, by the number of its graph and its IRI.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Reference {
-    graph: usize,
-    iri: String,
-}
-
-/// A change of mind on a pair. It is refused if the pair is not as its maker saw it.
-#[derive(Debug, Clone, Deserialize)]
-struct Change {
-    ends: [Reference; 2],
-    was: Option<Decision>,
-    now: Option<Decision>,
-    #[serde(default)]
-    is_audited: bool,
-}
-
-/// A person's pass through the doubtful pairs. Each decision is saved at once.
-pub struct Review {
-    subject: Subject,
-    file: DecisionFile,
-    /// For each of the file's entries, its entities if the graphs have them. The lower comes first.
-    bound: Vec<Option<[End; 2]>>,
-    decided: BTreeMap<[End; 2], Decision>,
-    links: Links,
-    queue: Vec<Queued>,
-    /// What [`Review::undo`] takes back.
-    answers: Vec<Change>,
-    /// The pair whose answer was just taken back.
-    again: Option<[Reference; 2]>,
-    #[cfg_attr(not(feature = "review-server"), expect(dead_code))]
-    inputs: Vec<String>,
-    matcher_file: Option<PathBuf>,
-}
-
-fn ordered([a, b]: [End; 2]) -> [End; 2] {
-    [a.min(b), a.max(b)]
-}
-
-impl Subject {
-    fn overview(&self) -> Overview<'_> {
-        match self {
-            Self::Links(linking, _) => linking.into(),
-            Self::Clusters(clustering, _) => clustering.into(),
-        }
-    }
 }
 
 impl Review {
@@ -322,12 +267,4 @@ impl Review {
         };
         entries.iter().map(|entry| bind(&entry.names)).collect()
     }
-}
-
-/// 128 bits from the operating system, in hexadecimal.
-fn random_token() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes)
-        .map_err(|error| Error::Input(format!("the system gives no random numbers: {error}")))?;
-    Ok(crate::hex(&bytes))
 }

@@ -2,9 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Review;
 use super::decisions::Decision;
+use super::state::{Queued, Subject, ordered};
 use super::verdicts::MIN_ASKED;
-use super::{Review, Subject, ordered};
 use crate::explain::overview::{End, Overview};
 use crate::records::Kind;
 
@@ -13,13 +14,6 @@ const ONLY_A_CODE: f32 = 0.01;
 const NAMELESS: f32 = 0.2;
 /// Even a class with no links matters this much, beside the one with the most.
 const LEAST_CLASS: f32 = 0.1;
-
-/// An entity to ask about, with its most doubtful candidate.
-pub(super) struct Queued {
-    pub ends: [End; 2],
-    #[cfg_attr(not(feature = "review-server"), expect(dead_code))]
-    pub probability: f32,
-}
 
 fn class_of(overview: &Overview<'_>, (graph, node): End) -> (usize, Kind) {
     (graph, overview.sides[graph].kinds[node as usize])

@@ -15,8 +15,10 @@ use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::Review;
+use super::decisions::random_token;
+use super::state::Change;
 use super::view::View;
-use super::{Change, Review};
 use crate::Result;
 use crate::explain::page;
 use crate::http::is_loopback;
@@ -53,7 +55,7 @@ impl ReviewServer {
     /// # Errors
     /// If the port is taken.
     pub fn bind(port: u16) -> Result<Self> {
-        Ok(Self { listener: Listener::bind(Ipv4Addr::LOCALHOST.into(), port)?, token: super::random_token()? })
+        Ok(Self { listener: Listener::bind(Ipv4Addr::LOCALHOST.into(), port)?, token: random_token()? })
     }
 
     /// The page's address. Whoever has it can read the data and decide.

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Review;
 use super::decisions::Decision;
+use super::state::{Change, Reference};
 use super::verdicts::{MIN_ASKED, is_doubtful};
-use super::{Change, Reference, Review};
 use crate::explain::card::lone_rows;
 use crate::explain::overview::{End, Overview};
 use crate::explain::{Entity, Explanation};

@@ -5,8 +5,10 @@
 mod packed;
 mod scope;
 mod sparse;
+mod table;
 pub(crate) mod terms;
 
 pub(crate) use packed::{Entry, SparseVectors};
 pub(crate) use scope::Scope;
 pub(crate) use sparse::{Space, merge_terms};
+pub(crate) use table::{Proposed, propose};

@@ -25,7 +25,7 @@ fn kinds(description: &Description, at: usize) -> impl Fn(Sort) -> u8 {
 pub(crate) struct Scope {
     parts: [Vec<u8>; 2],
     sizes: [usize; 2],
-    is_reflexive: bool,
+    is_one_graph: bool,
 }
 
 impl Scope {
@@ -53,9 +53,9 @@ impl Scope {
         Self::new(sizes.map(|size| vec![1; size]), false)
     }
 
-    pub fn new(parts: [Vec<u8>; 2], is_reflexive: bool) -> Self {
+    pub fn new(parts: [Vec<u8>; 2], is_one_graph: bool) -> Self {
         let sizes = parts.each_ref().map(|parts| parts.iter().filter(|&&part| part != Self::OUTSIDE).count());
-        Self { parts, sizes, is_reflexive }
+        Self { parts, sizes, is_one_graph }
     }
 
     /// This scope with one member of each cluster.
@@ -67,7 +67,7 @@ impl Scope {
                 .map(|((node, &part), &cluster)| if node == cluster { part } else { Self::OUTSIDE })
                 .collect()
         });
-        Self::new(parts, self.is_reflexive)
+        Self::new(parts, self.is_one_graph)
     }
 
     /// Whether one search keeps the threads busy, and several at once would only take more memory.
@@ -84,7 +84,7 @@ impl Scope {
     }
 
     pub fn admits(&self, [left, right]: Pair) -> bool {
-        self.parts[0][left as usize] & self.parts[1][right as usize] != 0 && !(self.is_reflexive && left == right)
+        self.parts[0][left as usize] & self.parts[1][right as usize] != 0 && !(self.is_one_graph && left == right)
     }
 
     /// How many entities the other side has for each of this one's.
@@ -95,7 +95,7 @@ impl Scope {
     /// How many partners an entity of each side offers. The larger side offers fewer, as most of its entities have none.
     pub fn offers(&self, count: usize) -> [usize; 2] {
         // Within one graph, the other side would offer the same pairs.
-        if self.is_reflexive && self.parts[0] == self.parts[1] {
+        if self.is_one_graph && self.parts[0] == self.parts[1] {
             return [count, 0];
         }
         SIDES.map(|side| (count as f32 * self.ratio(side).min(1.0)).round() as usize)

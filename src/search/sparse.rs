@@ -43,20 +43,20 @@ impl Space {
     }
 
     /// The same where the right side is an excerpt. Its graph has `left_out` more nodes.
-    /// The `holders` of each term are those in the whole graphs.
+    /// The `doc_freq` of each term are those in the whole graphs.
     pub fn tf_idf_within(
         mut vectors: [SparseVectors; 2],
         terms: usize,
         slack: f32,
         left_out: usize,
-        holders: &[[u32; 2]],
+        doc_freq: &[[u32; 2]],
     ) -> Self {
         let mut counts = vec![[0_u32; 2]; terms];
         for side in SIDES {
             vectors[side].entries().for_each(|(_, (term, _))| counts[term as usize][side] += 1);
         }
-        for (count, holders) in counts.iter_mut().flatten().zip(holders.iter().flatten()) {
-            *count = (*count).max(*holders);
+        for (count, doc_freq) in counts.iter_mut().flatten().zip(doc_freq.iter().flatten()) {
+            *count = (*count).max(*doc_freq);
         }
         let nodes = (vectors[LEFT].len() + vectors[RIGHT].len() + left_out) as f32;
         let idf = |[left, right]: [u32; 2]| (nodes / (left + right).max(1) as f32).ln_1p();

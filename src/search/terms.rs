@@ -59,11 +59,11 @@ impl Analysis {
 
     pub fn space(&self, description: &Description) -> Space {
         let terms = (self.terms)(description, description.whole().is_some());
-        let holders = Vec::from_iter(terms.keys.iter().map(|&key| description.frequencies(key)));
+        let doc_freq = Vec::from_iter(terms.keys.iter().map(|&key| description.frequencies(key)));
         let of_side = |side: &Side| SparseVectors::build(side.len(), own_terms(side, &terms, self.last_role));
         let (vectors, count) = (description.sides.each_ref().map(of_side), terms.count);
         drop(terms);
-        Space::tf_idf_within(vectors, count, self.slack, description.left_out(), &holders)
+        Space::tf_idf_within(vectors, count, self.slack, description.left_out(), &doc_freq)
     }
 }
 

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::answers::{Brought, RowAnswer};
+use super::book::Matched;
 use super::queries::{Columns, Queries, RowQueries, find_column, values};
-use super::{Matched, Sheet, SheetOptions};
+use super::{Sheet, SheetOptions};
 use crate::explain::answer::Answer;
 use crate::links::binding::Binder;
 use crate::links::matched::{Decision, RUNNER_UP_IDS};
@@ -194,7 +195,7 @@ fn compared_properties(linking: &Linking) -> Result<Vec<String>> {
     let paths = pairing.attributes.iter().flat_map(|field| &field.paths[at]).chain(&pairing.names[at]);
     let routes = paths
         .map(|&path| &side.paths[path as usize])
-        .flat_map(|path| [&path.route].into_iter().chain(&path.other_parts));
+        .flat_map(|path| [&path.route].into_iter().chain(&path.other_pieces));
     Ok(routes.filter_map(|route| route.direct()).map(str::to_owned).collect())
 }
 

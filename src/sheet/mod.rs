@@ -1,6 +1,7 @@
 //! A sheet in, and the same sheet out, with an answer beside each row.
 
 mod answers;
+mod book;
 mod matching;
 mod queries;
 mod write;
@@ -10,52 +11,20 @@ use std::fmt;
 
 use serde::Serialize;
 
-use self::answers::{Brought, RowAnswer};
+use self::book::Matched;
+pub use self::book::{Sheet, SheetOptions};
 use self::matching::TableJob;
 pub use self::write::SheetFormat;
 use crate::load::table::Book;
 use crate::load::{Document, Syntax};
 use crate::pipeline::looking_up::is_worth_looking_up;
-use crate::{Cardinality, Dataset, Error, Input, Linking, Progress, Result, Settings, Skipped, Status, grouped};
-
-/// A CSV, TSV, xlsx, xls or ods file whose rows are to be looked up.
-pub struct Sheet {
-    input: Input,
-    book: Book,
-    /// The file itself, unpacked.
-    bytes: Vec<u8>,
-    /// The rows and the sheets that were not read.
-    pub skipped: Vec<Skipped>,
-}
-
-/// What to look up in a sheet, and what to add to it.
-#[derive(Default)]
-pub struct SheetOptions {
-    /// The header of the column to match. The default is the one with the rows' own names.
-    pub column: Option<String>,
-    /// The other columns that describe what it names. By default they are told from their values.
-    pub with: Vec<String>,
-    /// Properties of the target to write beside each match.
-    pub bring: Vec<String>,
-    /// Sheets that were matched and corrected before. A correction holds for each row that says the same.
-    pub earlier: Vec<Sheet>,
-}
+use crate::{Cardinality, Dataset, Error, Input, Linking, Progress, Result, Settings, Status, grouped};
 
 /// A sheet with its answers.
 pub struct MatchedSheet {
     sheet: Sheet,
     /// One for each of the sheet's tables.
     tables: Vec<Matched>,
-}
-
-struct Matched {
-    linking: Linking,
-    /// One for each row.
-    answers: Vec<RowAnswer>,
-    brought: Vec<Brought>,
-    /// The headers of the columns that were looked up.
-    name: Vec<String>,
-    details: Vec<String>,
 }
 
 /// What became of the rows of one sheet.

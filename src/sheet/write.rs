@@ -7,7 +7,9 @@ use std::path::Path;
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
 
 use super::answers::{RowAnswer, headers};
-use super::{Matched, MatchedSheet, Sheet, xlsx};
+use super::book::Matched;
+use super::xlsx::Changes;
+use super::{MatchedSheet, Sheet, xlsx};
 use crate::load::table::{Cell, Found, Grid, cell_text};
 use crate::{Error, Remedy, Result};
 
@@ -25,9 +27,6 @@ pub enum SheetFormat {
     /// An xlsx input keeps all that it has. Of any other, the values are copied.
     Xlsx,
 }
-
-/// The cells to set in one sheet: by line, counted from 1, and by column, counted from 0.
-pub(super) type Changes = BTreeMap<u64, BTreeMap<usize, Cell>>;
 
 impl SheetFormat {
     /// By the file's extension.

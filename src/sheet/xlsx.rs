@@ -9,7 +9,6 @@ use rust_xlsxwriter::utility::{column_name_to_number, column_number_to_name};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::write::Changes;
 use crate::load::table::{Cell, cell_text};
 
 const WORKBOOK: &str = "xl/workbook.xml";
@@ -199,3 +198,6 @@ impl<'a> SheetWriter<'a> {
         Ok(())
     }
 }
+
+/// The cells to set in one sheet: by line, counted from 1, and by column, counted from 0.
+pub(super) type Changes = BTreeMap<u64, BTreeMap<usize, Cell>>;

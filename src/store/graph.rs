@@ -3,14 +3,11 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use oxrdf::{BlankNode, Literal, NamedNode, NamedNodeRef, Term, TermRef, Triple};
+use oxrdf::{NamedNodeRef, TermRef};
 use rayon::prelude::*;
-use sophia_api::term::TermKind;
-use sophia_api::triple::Triple as _;
 
 use super::terms::{BLANK_MARK, IRI_MARK, decode, encode};
-use super::{Batch, GraphBuilder, Strings, TermId, iri, minted};
-use crate::{Error, Result};
+use super::{Strings, TermId, iri, minted};
 
 /// An RDF graph in memory, with its literals kept as written. Clones share the data.
 ///
@@ -80,46 +77,6 @@ impl Graph {
 
     pub(crate) fn files(&self) -> &[GraphFile] {
         &self.1
-    }
-
-    /// Copies any sophia graph.
-    ///
-    /// # Errors
-    /// If the graph fails, or holds a variable, a quoted triple or a literal as subject.
-    pub fn from_sophia<G: sophia_api::graph::Graph>(graph: &G) -> Result<Self> {
-        fn convert(term: impl sophia_api::term::Term) -> Option<Term> {
-            Some(match term.kind() {
-                TermKind::Iri => NamedNode::new_unchecked(term.iri()?.as_str()).into(),
-                TermKind::BlankNode => BlankNode::new_unchecked(term.bnode_id()?.as_str()).into(),
-                TermKind::Literal => {
-                    let value = term.lexical_form()?.to_string();
-                    match term.language_tag() {
-                        Some(tag) => Literal::new_language_tagged_literal_unchecked(value, tag.to_lowercase()),
-                        None => Literal::new_typed_literal(value, NamedNode::new_unchecked(term.datatype()?.as_str())),
-                    }
-                    .into()
-                }
-                TermKind::Triple | TermKind::Variable => return None,
-            })
-        }
-        let triples = graph.triples().map(|triple| {
-            let triple = triple.map_err(|error| Error::Input(format!("the sophia graph failed: {error}")))?;
-            let [s, p, o] = triple.to_spo().map(convert);
-            let plain = || Triple::from_terms(s?, p?, o?).ok();
-            plain().ok_or_else(|| Error::Input("the sophia graph holds a triple that is not plain RDF 1.1".into()))
-        });
-        triples.collect()
-    }
-
-    /// All triples of the given graphs. Their blank nodes stay apart.
-    pub fn union<'a>(graphs: impl IntoIterator<Item = &'a Graph>) -> Self {
-        let mut builder = GraphBuilder::default();
-        for graph in graphs {
-            let mut batch = Batch::new(builder.next_document());
-            graph.iter().for_each(|terms| batch.insert_terms(terms));
-            builder.append(batch);
-        }
-        builder.finish()
     }
 
     /// The number of distinct triples.
@@ -286,12 +243,4 @@ impl Graph {
 pub(super) fn equal_range(triples: &[[TermId; 3]], position: usize, id: TermId) -> &[[TermId; 3]] {
     let rest = &triples[triples.partition_point(|triple| triple[position] < id)..];
     &rest[..rest.partition_point(|triple| triple[position] == id)]
-}
-
-impl FromIterator<Triple> for Graph {
-    fn from_iter<I: IntoIterator<Item = Triple>>(triples: I) -> Self {
-        let mut batch = Batch::new(1);
-        triples.into_iter().for_each(|triple| batch.insert(triple.as_ref()));
-        batch.finish()
-    }
 }

@@ -1,6 +1,7 @@
 //! The embedded triple store: interned terms, sorted triples and SPARQL over them.
 
 mod builder;
+mod collect;
 mod graph;
 pub(crate) mod iri;
 pub(crate) mod minted;

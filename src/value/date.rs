@@ -129,7 +129,7 @@ impl Year {
         };
         let digits = digits.trim().trim_end_matches('?');
         let is_year = digits.len() <= 4 && digits.bytes().all(|byte| byte.is_ascii_digit());
-        let number = digits.parse().ok().filter(|number| is_year && (1..=super::LAST_YEAR).contains(number))?;
+        let number = digits.parse().ok().filter(|number| is_year && (1..=LAST_YEAR).contains(number))?;
         Some(Self { number, digits: digits.len(), is_before_era })
     }
 
@@ -207,3 +207,6 @@ fn written_date(text: &str) -> Option<Date> {
     }
     (parts[1] != 0).then_some(parts)
 }
+
+/// A larger number is not read as a year.
+pub(super) const LAST_YEAR: i16 = 2200;

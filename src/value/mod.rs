@@ -11,13 +11,11 @@ pub(crate) mod text;
 use oxrdf::LiteralRef;
 use oxrdf::vocab::xsd;
 
-use self::date::Date;
 pub(crate) use self::date::DateOrder;
+use self::date::{Date, LAST_YEAR};
 use self::point::Point;
 use self::text::{Script, normalise, normalise_name};
 
-/// A larger number is not read as a year.
-const LAST_YEAR: i16 = 2200;
 /// What people and programs write for a missing value, in normal spelling.
 const PLACEHOLDERS: [&str; 22] = [
     "n a",

@@ -10,18 +10,17 @@ mod surroundings;
 
 use self::client::Client;
 use self::describe::Describer;
-use super::rdf::LISTED_GRAPHS;
+use super::input::LISTED_GRAPHS;
 use super::{Loaded, Skipped};
-use crate::grouped;
 use crate::http::public_address;
-use crate::{Input, Progress, Result, Selection};
+use crate::{Input, Progress, Result, Selection, grouped};
 
 pub(super) fn fetch(address: &str, input: &Input, selection: &Selection, progress: &dyn Progress) -> Result<Loaded> {
     let (server, name) = (client::server(address, input)?, public_address(address));
     let client = Client::new(&server, input.graph.as_ref());
     if client.select("?s", "?s ?p ?o", "LIMIT 1")?.is_empty() {
         let graphs = Client::new(&server, None).sample("GRAPH ?s { ?a ?b ?c }", LISTED_GRAPHS).unwrap_or_default();
-        return Err(super::no_such_graph(&name, input.graph.as_ref(), graphs));
+        return Err(super::input::no_such_graph(&name, input.graph.as_ref(), graphs));
     }
     let mut describer = Describer::new(client.clone(), progress);
     let chosen = choose::entities(&client, selection)?;

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use super::client::{Client, among};
 use super::describe::{Describer, MAX_BATCH};
-use crate::grouped;
 use crate::records::hints::{Hint, covered_by};
 use crate::records::{Bond, MAX_DEPTH, Outline, Request};
 use crate::store::iri;
-use crate::{Result, Selection};
+use crate::{Result, Selection, grouped};
 
 /// Where more triples point to an entity, as to a city, their subjects are left out.
 const MAX_INCOMING: usize = 50;

@@ -10,7 +10,9 @@ use oxrdf::vocab::{rdf, rdfs};
 use oxrdf::{BlankNode, GraphName, Literal, NamedNode, NamedOrBlankNode, Quad, Term};
 
 use self::clause::Clause;
-use super::{Document, Sink, Target};
+use super::Document;
+use super::sink::Sink;
+use super::sink::Target;
 use crate::store::iri::{self, OBO, OWL};
 use crate::{Error, Result};
 

@@ -6,11 +6,13 @@ use oxrdf::{LiteralRef, NamedNodeRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::is_iri;
+use super::sheets::check_rows;
 use super::{Book, Found, ID_COLUMNS, Row, Table};
-use crate::load::{Document, MAX_TERM_BYTES, Target};
+use crate::load::document::Document;
+use crate::load::sink::Target;
 use crate::store::minted::{self, Cells};
 use crate::store::{Batch, GraphFile, iri};
-use crate::{Error, Graph, Input, Remedy, Result, Skipped};
+use crate::{Error, Graph, Input, Remedy, Result};
 
 /// As the name of the id column, this says that there is none.
 const NO_ID_COLUMN: &str = "none";
@@ -18,7 +20,7 @@ const NO_ID_COLUMN: &str = "none";
 const SAMPLE: usize = 1000;
 
 /// The column that the user named, or one with a usual name, or a first one such as `customer_id` with unique values.
-fn id_column(file: &str, table: &Table, chosen: Option<&str>) -> Result<Option<usize>> {
+pub(super) fn id_column(file: &str, table: &Table, chosen: Option<&str>) -> Result<Option<usize>> {
     let is_key = || {
         let ids: FxHashSet<&str> = table.rows.iter().map(|row| row.cell(Some(0))).filter(|id| !id.is_empty()).collect();
         table.columns.first().is_some_and(|first| minted::column_name(first).ends_with("_id"))
@@ -76,44 +78,8 @@ fn row_hash(row: &Row) -> u64 {
     minted::hash(&cells.join("\0"))
 }
 
-/// Takes out the rows that break the table's shape, if the user allows that.
-pub(super) fn check_rows(
-    file: &str,
-    table: &mut Table,
-    id_column: Option<usize>,
-    input: &Input,
-    skipped: &mut Vec<Skipped>,
-) -> Result<()> {
-    let mut first_rows: FxHashMap<&str, &Row> = FxHashMap::default();
-    let mut broken = FxHashSet::default();
-    for row in &table.rows {
-        let fail = |message: String| Error::syntax(file, (row.line, 1), message);
-        if row.cells.iter().any(|cell| cell.len() > MAX_TERM_BYTES) {
-            return Err(fail(format!("a cell is past the limit of {} MiB", MAX_TERM_BYTES >> 20)));
-        }
-        let id = row.cell(id_column);
-        let first = *first_rows.entry(id).or_insert(row);
-        let fault = match id_column.map(|at| &table.columns[at]) {
-            _ if row.cells.iter().skip(table.columns.len()).any(|cell| !cell.is_empty()) => {
-                fail(format!("this row has {} cells, and the header {}", row.cells.len(), table.columns.len()))
-            }
-            Some(column) if id.is_empty() => fail(format!("this row has no {column}")).avoided_by(Remedy::IgnoreIds),
-            // An IRI names one thing wherever it stands, and the answer to a query has a row for each of its values.
-            Some(column) if first.cells != row.cells && !is_iri(id) => {
-                fail(format!("the {column} {id:.80} is in line {} too, with other cells", first.line))
-                    .avoided_by(Remedy::IgnoreIds)
-            }
-            _ => continue,
-        };
-        input.tolerate(fault, skipped)?;
-        broken.insert(row.line);
-    }
-    table.rows.retain(|row| !broken.contains(&row.line));
-    Ok(())
-}
-
 /// Gives the namespace of the rows of each table.
-pub(in crate::load) fn read_graph(document: &Document, target: &mut Target<'_>) -> Result<Vec<String>> {
+pub(crate) fn read_graph(document: &Document, target: &mut Target<'_>) -> Result<Vec<String>> {
     let input = target.input;
     let book = Book::for_graph(document, input, &mut target.skipped)?;
     if book.tables.len() > 1 && input.base.is_some() {

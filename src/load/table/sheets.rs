@@ -1,9 +1,11 @@
 //! The tables of a file: that of a CSV file, or those on the sheets of a workbook that hold data.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::cells::Rows;
-use super::entities::check_rows;
-use super::header::{self, Clues};
+use super::header::{self, Clues, is_iri};
 use super::{Cell, Grid, ID_COLUMNS, Row, Table, workbook};
+use crate::load::input::MAX_TERM_BYTES;
 use crate::load::{Document, Syntax, xml};
 use crate::records::property_names::{Naming, is_name_part, naming};
 use crate::store::minted;
@@ -152,4 +154,40 @@ fn chosen_sheet(file: &str, grids: &[Grid], sheet: &str) -> Result<usize> {
         Error::Input(format!("{file}: there is no sheet {sheet}. Its sheets are: {}", names.join(", ")))
             .avoided_by(Remedy::NameSheet)
     })
+}
+
+/// Takes out the rows that break the table's shape, if the user allows that.
+pub(super) fn check_rows(
+    file: &str,
+    table: &mut Table,
+    id_column: Option<usize>,
+    input: &Input,
+    skipped: &mut Vec<Skipped>,
+) -> Result<()> {
+    let mut first_rows: FxHashMap<&str, &Row> = FxHashMap::default();
+    let mut broken = FxHashSet::default();
+    for row in &table.rows {
+        let fail = |message: String| Error::syntax(file, (row.line, 1), message);
+        if row.cells.iter().any(|cell| cell.len() > MAX_TERM_BYTES) {
+            return Err(fail(format!("a cell is past the limit of {} MiB", MAX_TERM_BYTES >> 20)));
+        }
+        let id = row.cell(id_column);
+        let first = *first_rows.entry(id).or_insert(row);
+        let fault = match id_column.map(|at| &table.columns[at]) {
+            _ if row.cells.iter().skip(table.columns.len()).any(|cell| !cell.is_empty()) => {
+                fail(format!("this row has {} cells, and the header {}", row.cells.len(), table.columns.len()))
+            }
+            Some(column) if id.is_empty() => fail(format!("this row has no {column}")).avoided_by(Remedy::IgnoreIds),
+            // An IRI names one thing wherever it stands, and the answer to a query has a row for each of its values.
+            Some(column) if first.cells != row.cells && !is_iri(id) => {
+                fail(format!("the {column} {id:.80} is in line {} too, with other cells", first.line))
+                    .avoided_by(Remedy::IgnoreIds)
+            }
+            _ => continue,
+        };
+        input.tolerate(fault, skipped)?;
+        broken.insert(row.line);
+    }
+    table.rows.retain(|row| !broken.contains(&row.line));
+    Ok(())
 }

@@ -254,9 +254,9 @@ impl<'a> Surveyor<'a> {
             let purpose = self.nodes.purpose(property);
             let kinds = sample.iter().filter_map(|&[owner, part]| Some((self.kind_of(part, Some(property))?, owner)));
             let slots = Vec::from_iter(BTreeSet::from_iter(kinds));
-            let holders = Vec::from_iter(slots.chunk_by(|a, b| a.0 == b.0).map(|owners| owners.len() as f32));
-            let spread = holders.iter().map(|holders| holders * holders).sum::<f32>() / slots.len() as f32 / owners;
-            let is_repeated = holders.len() * 2 <= users;
+            let doc_freq = Vec::from_iter(slots.chunk_by(|a, b| a.0 == b.0).map(|owners| owners.len() as f32));
+            let spread = doc_freq.iter().map(|doc_freq| doc_freq * doc_freq).sum::<f32>() / slots.len() as f32 / owners;
+            let is_repeated = doc_freq.len() * 2 <= users;
             let is_stated = hint(graph.text(property)) == Some(Hint::Kind);
             // Beside a value, a name that many parts share is the name of the property, as in a PropertyValue.
             let is_name_of_field = purpose == Purpose::Name && is_confirmed;
@@ -274,7 +274,7 @@ impl<'a> Surveyor<'a> {
             (is_kind && has_only_names && !slots.is_empty()).then_some((
                 !is_stated,
                 !is_suggested,
-                holders.len(),
+                doc_freq.len(),
                 property,
             ))
         };

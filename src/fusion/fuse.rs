@@ -39,7 +39,7 @@ pub struct Fusion {
     /// Each renamed property, and its new name.
     pub unified: BTreeMap<String, String>,
     #[serde(skip)]
-    pub(super) parts: Vec<Part>,
+    pub(super) parts: Vec<FusedInput>,
     #[serde(skip)]
     added: Graph,
     /// For each IRI that was merged, the one that stands for it.
@@ -51,7 +51,7 @@ pub struct Fusion {
 
 /// What one graph said.
 #[derive(Debug, Clone)]
-pub(super) struct Part {
+pub(super) struct FusedInput {
     pub original: Graph,
     merged: Graph,
     /// The statements about IRIs that merged with another of this graph, with the IRIs that they had.
@@ -80,7 +80,8 @@ pub fn fuse_all(graphs: &[&Graph], links: &LinkSet, options: &FuseOptions) -> Re
     let identities = Identities::new(&graphs, &links);
     let properties = SharedProperties::find(&graphs, &identities)?;
     let unified = if options.unify_properties { properties.renamings(&graphs) } else { BTreeMap::new() };
-    let parts = (1..).zip(&graphs).map(|(number, graph)| Part::new(number, graph, &identities, &unified)).collect();
+    let parts =
+        (1..).zip(&graphs).map(|(number, graph)| FusedInput::new(number, graph, &identities, &unified)).collect();
     let aliases = || identities.canonical.iter().filter(|(old, new)| old != new);
     let mut added = Batch::new(0);
     aliases().for_each(|(old, new)| added.insert_terms([*new, iri::SAME_AS, *old].map(node)));
@@ -111,7 +112,7 @@ fn bind(graphs: &[&Graph], links: &LinkSet) -> Result<(Vec<Graph>, LinkSet, Unbo
     Ok((named.iter().map(Named::with_blank_entities_named).collect(), links, unbound))
 }
 
-impl Part {
+impl FusedInput {
     /// `number` keeps the blank nodes of the graphs apart.
     fn new(number: usize, graph: &Graph, identities: &Identities<'_>, unified: &BTreeMap<String, String>) -> Self {
         let own = |members: &Vec<&str>| Vec::from_iter(members.iter().filter_map(|iri| graph.find_iri(iri)));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::identities::Identities;
+use crate::fusion::identities::Identities;
 use crate::records::hints::{Hint, hint};
 use crate::records::{Path, Role, SIDES, View};
 use crate::search::{Entry, Space, SparseVectors, merge_terms};

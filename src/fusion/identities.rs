@@ -18,7 +18,7 @@ pub struct Cut {
 }
 
 /// IRIs in clusters. Each is spelt as its graph spells it.
-pub(super) struct Identities<'a> {
+pub(crate) struct Identities<'a> {
     /// For each IRI that a link names, the one that stands for its cluster: the first that the earliest graph describes.
     pub canonical: BTreeMap<&'a str, &'a str>,
     /// The members of each cluster, sorted.

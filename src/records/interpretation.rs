@@ -25,7 +25,7 @@ const MIN_HEADINGS: f32 = 0.05;
 const MIN_LISTS: f32 = 0.1;
 
 #[derive(Default)]
-pub(super) struct Reading {
+pub(super) struct Interpretation {
     date_order: DateOrder,
     /// For each literal and class of the graph, its value.
     pub value_of: Vec<u32>,
@@ -45,7 +45,7 @@ pub(super) struct Reading {
     pub abbreviates_names: bool,
 }
 
-impl Reading {
+impl Interpretation {
     /// An excerpt is read by the `layout` of its whole graph.
     pub fn of(outline: &Outline, layout: Option<&Layout>, lexicon: &mut LexiconBuilder) -> Self {
         let graph = &outline.graph;
@@ -76,13 +76,13 @@ impl Reading {
             outline.routes.len(),
             filled.filter(|&(_, object)| graph.is_literal(object) && value_of[object as usize] != NO_VALUE),
         );
-        let mut reading = Self { value_of, date_order, ..Self::default() };
+        let mut interpretation = Self { value_of, date_order, ..Self::default() };
         match layout {
-            Some(layout) => reading.follow(layout, outline, &by_path, lexicon),
-            None => reading.infer(outline, &by_path, lexicon),
+            Some(layout) => interpretation.follow(layout, outline, &by_path, lexicon),
+            None => interpretation.infer(outline, &by_path, lexicon),
         }
-        reading.iri_names = reading.names_in_iris(outline, lexicon);
-        reading
+        interpretation.iri_names = interpretation.names_in_iris(outline, lexicon);
+        interpretation
     }
 
     /// Tells what each path is good for from its literals.
@@ -111,7 +111,7 @@ impl Reading {
             (!by_path[path].is_empty()).then(|| self.roles[path as usize] <= Role::Text)
         });
         for path in self.composites.iter().flat_map(Composite::parts) {
-            self.roles[path as usize] = Role::Part;
+            self.roles[path as usize] = Role::Piece;
         }
         self.demote_titles(outline);
         self.promote_names(outline);
@@ -133,7 +133,7 @@ impl Reading {
         self.abbreviates_names = layout.abbreviates_names;
     }
 
-    /// The part of a [`Layout`] that [`Reading::follow`] reads.
+    /// The part of a [`Layout`] that [`Interpretation::follow`] reads.
     pub fn layout(&self, outline: &Outline) -> Layout {
         let steps = |path: usize| outline.routes[path].steps.clone();
         let path = |path: usize| PathLayout {
