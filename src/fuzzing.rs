@@ -6,7 +6,7 @@ use oxigraph::io::RdfFormat;
 
 use crate::links::Scores;
 use crate::load::{Document, Syntax};
-use crate::value::{self, DateOrder};
+use crate::value::{self, Conventions, Reading};
 use crate::{Graph, Input, LinkFormat, LinkSet, LinkWriter};
 
 fn graph(bytes: &[u8], syntax: Syntax, lenient: bool) -> Option<Graph> {
@@ -62,13 +62,20 @@ pub fn turtle(bytes: &[u8]) {
     }
 }
 
-/// A value has a key that is not empty, and padding does not change it.
+/// A value has a key that is not empty, and padding does not change it. Two values agree both ways, or neither.
 pub fn values(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    let key = |text: &str| value::parse(text, DateOrder::of([text].into_iter())).map(|(key, _)| key);
+    let read = |text: &str| value::parse(text, &Conventions::default().of_column(&[text]));
+    let key = |text: &str| read(text).map(|(key, _)| key);
+    if let Some((Some(a), Some(b))) = text.split_once('|').map(|(a, b)| (read(a), read(b))) {
+        let [a, b] = [&a, &b].map(|(key, form)| Reading::new(key, *form));
+        assert!(a.agrees_with(a) && a.agrees_with(b) == b.agrees_with(a));
+        value::identifier::bare_keys(a.key);
+    }
+    value::looks_like_date(&text);
     assert_ne!(key(&text).as_deref(), Some(""));
     assert_eq!(key(&format!(" {}\n", text.trim())).is_some(), key(text.trim()).is_some());
-    value::date::split_heading(&text);
+    value::heading::split(&text);
     value::text::short_name(&text);
     value::text::readable(&text);
 }

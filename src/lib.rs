@@ -63,7 +63,7 @@ pub use pipeline::{
 pub use progress::{Progress, Silent};
 #[cfg(feature = "reconciliation-server")]
 pub use reconcile::{Access, Reconciler, ReconciliationServer};
-pub use records::{EntityKind, PartClass, Selection};
+pub use records::{EntityKind, PartClass, Selection, UnreadField};
 pub use resolve::Cardinality;
 #[cfg(feature = "review-server")]
 pub use review::ReviewServer;

@@ -7,7 +7,7 @@ use super::pairing::Attribute;
 use super::values::Closest;
 use super::words::Aligner;
 use crate::matcher::Outcome;
-use crate::records::{Copies, Description, LEFT, Pair, RIGHT, Role, SIDES};
+use crate::records::{Copies, Description, LEFT, Lexicon, Pair, RIGHT, Role, SIDES};
 use crate::statistics::extended;
 
 pub(crate) struct AttributeField {
@@ -42,7 +42,7 @@ impl AttributeField {
         for at in [RIGHT, LEFT] {
             let (side, paths) = (&description.sides[at], &attribute.paths[at]);
             for node in (0..side.len() as u32).filter(|&node| copies.is_counted(at, node)) {
-                values.extend(facts_on(side, node, paths).map(|fact| fact.value));
+                values.extend(facts_on(side, node, paths).map(|fact| description.lexicon.folded(fact.value)));
                 values.sort_unstable();
                 values.dedup();
                 filled += u32::from(!values.is_empty());
@@ -75,10 +75,14 @@ impl AttributeField {
         Closest::find(&description.lexicon, aligner, self.attribute.scale, facts)
     }
 
-    pub fn outcome(&self, closest: Closest) -> Outcome {
-        let [left, right] = closest.facts.map(|fact| fact.value);
+    pub fn outcome(&self, lexicon: &Lexicon, closest: Closest) -> Outcome {
+        let [left, right] = closest.facts.map(|fact| lexicon.folded(fact.value));
         let chance = self.frequencies.get(&left).copied().unwrap_or(self.rare);
-        if left == right && chance > 0.0 { closest.outcome().with_chance(chance) } else { closest.outcome() }
+        if left == right && closest.position <= 1.0 && chance > 0.0 {
+            closest.outcome().with_chance(chance)
+        } else {
+            closest.outcome()
+        }
     }
 
     /// Whether it holds row numbers that turned out to be identifiers. No search reads those.
@@ -93,7 +97,8 @@ impl AttributeField {
         let [left, right] = SIDES.map(|at| {
             let side = &description.sides[at];
             let values = (0..side.len() as u32).flat_map(move |node| {
-                facts_on(side, node, &self.attribute.paths[at]).map(move |fact| (fact.value, node))
+                facts_on(side, node, &self.attribute.paths[at])
+                    .map(move |fact| (description.lexicon.folded(fact.value), node))
             });
             values.filter(|(value, _)| !self.frequencies.contains_key(value))
         });

@@ -36,7 +36,7 @@ impl Codes {
                         Form::Identifier
                             if path.role < Role::Key || (path.role == Role::Key && path.view != View::Value) =>
                         {
-                            row.push((count as u32 + fact.value, place))
+                            row.push((count as u32 + lexicon.folded(fact.value), place))
                         }
                         Form::Number(year) if year < 1e4 => {}
                         _ if path.role.is_text() && path.view != View::NeighbourName => {

@@ -22,7 +22,7 @@ const MAX_MEAN_WORDS: f32 = 24.0;
 /// Shorter comments are no sentences, whatever their property is meant for.
 const MIN_DEFINITION_WORDS: usize = 5;
 /// A whole number from here up identifies, and measures nothing.
-const MIN_IDENTIFIER: f32 = 1e5;
+const MIN_IDENTIFIER: f64 = 1e5;
 const MIN_YEAR: i16 = 1000;
 
 /// One or more paths that say the same.
@@ -49,7 +49,8 @@ impl Column {
         }
         let is_column = |&path: &u32| {
             let is_compared = match (side.paths[path as usize].view, side.role(path)) {
-                (View::Year | View::Initials, _) | (_, Role::Constant) => false,
+                (view, role) if view.is_search_key() || role == Role::Constant => false,
+                (View::Interval, _) => !keeps_parts,
                 (View::NeighbourName, Role::Key) => {
                     values[path as usize].iter().all(|entry| description.lexicon.form(entry.1) == Form::Identifier)
                 }
@@ -126,10 +127,8 @@ impl Column {
         if self.scale != other.scale {
             return false;
         }
-        let agree = |a: &Fact, b: &Fact| {
-            a.value == b.value
-                || (self.scale == Scale::Date && lexicon.form(a.value).is_same_date(lexicon.form(b.value)))
-        };
+        let agree =
+            |a: &Fact, b: &Fact| a.value == b.value || (self.scale == Scale::Date && lexicon.agree([a.value, b.value]));
         let both: Vec<u32> = self.filled_with(other).take(100).collect();
         let agreeing = both.iter().filter(|&&node| {
             self.facts(side, node).take(8).any(|a| other.facts(side, node).take(8).any(|b| agree(a, b)))
@@ -165,7 +164,8 @@ fn scale(lexicon: &Lexicon, view: View, values: impl Iterator<Item = u32> + Clon
         values.clone().filter(|&value| test(value, lexicon.form(value))).count() * 3 >= values.clone().count() * 2
     };
     let is_date = |_, form: Form| {
-        matches!(form, Form::Date { .. }) || form.date().is_some_and(|[year, ..]| !(0..MIN_YEAR).contains(&year))
+        matches!(form, Form::Date { .. } | Form::Span(_))
+            || form.date().is_some_and(|[year, ..]| !(0..MIN_YEAR).contains(&year))
     };
     let is_identifier = |_, form: Form| match form {
         Form::Number(number) => number >= MIN_IDENTIFIER && number.fract() == 0.0,
@@ -173,6 +173,7 @@ fn scale(lexicon: &Lexicon, view: View, values: impl Iterator<Item = u32> + Clon
     };
     match view {
         View::Start | View::End | View::FullDate => Scale::Date,
+        View::Interval => Scale::Interval,
         _ if mostly(&|_, form| matches!(form, Form::Point(_))) => Scale::Point,
         _ if mostly(&is_date) => Scale::Date,
         _ if mostly(&is_identifier) => Scale::Identifier,
@@ -183,10 +184,10 @@ fn scale(lexicon: &Lexicon, view: View, values: impl Iterator<Item = u32> + Clon
 
 fn buckets(lexicon: &Lexicon, scale: Scale, value: u32) -> Vec<i32> {
     match scale {
-        Scale::Date => lexicon.form(value).date().map(|[year, ..]| i32::from(year) / 20).into_iter().collect(),
+        Scale::Date => lexicon.form(value).span().map(|[[year, ..], _]| i32::from(year) / 20).into_iter().collect(),
         Scale::Measure => amount(lexicon, value).map(|(number, _)| number.abs().log2() as i32).into_iter().collect(),
         Scale::Identifier => vec![lexicon.keys.get(value).len() as i32 / 3],
-        Scale::Point => vec![0],
+        Scale::Point | Scale::Interval => vec![0],
         _ => lexicon.words[value].iter().map(|&word| word as i32).collect(),
     }
 }

@@ -17,6 +17,7 @@ pub(crate) mod pairing;
 pub(crate) mod relations;
 mod scorer;
 pub(crate) mod spelling;
+mod stems;
 pub(crate) mod substring;
 mod synonyms;
 mod text;

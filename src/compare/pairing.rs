@@ -103,7 +103,7 @@ pub(crate) struct Schemas {
 fn common_scale(columns: [&Column; 2]) -> Option<Scale> {
     match columns.map(|column| column.scale) {
         [left, right] if left == right => Some(left),
-        [Scale::Point, _] | [_, Scale::Point] => None,
+        [Scale::Point | Scale::Interval, _] | [_, Scale::Point | Scale::Interval] => None,
         [Scale::Date, Scale::Measure] | [Scale::Measure, Scale::Date] => Some(Scale::Date),
         [Scale::Identifier, _] | [_, Scale::Identifier] => Some(Scale::Identifier),
         _ => Some(Scale::Words),
@@ -123,7 +123,7 @@ fn affinity([left, right]: [&Column; 2]) -> f32 {
         left.topic.intersection(&right.topic).count() as f32 / left.topic.union(&right.topic).count().max(1) as f32;
     let overlap = left.overlap(right);
     let is_enough = match left.scale {
-        Scale::Point => true,
+        Scale::Point | Scale::Interval => true,
         Scale::Date => topic >= 0.5 || overlap >= 0.6,
         Scale::Words => overlap >= if topic >= 0.5 { 0.2 } else { 0.6 },
         _ => topic >= 0.5 && overlap >= 0.2,

@@ -223,7 +223,7 @@ impl Scorer {
         for (outcome, field) in outcomes[ATTRIBUTES..].iter_mut().zip(&self.attributes) {
             *outcome = field
                 .closest(description, &self.schemas.aligner, pair)
-                .map_or(Outcome::MISSING, |closest| field.outcome(closest));
+                .map_or(Outcome::MISSING, |closest| field.outcome(&description.lexicon, closest));
         }
         let is_bare = outcomes[ATTRIBUTES..].iter().all(|outcome| outcome.split().is_none());
         if !self.attributes.is_empty() && self.signals.uses(Signal::Completeness) {

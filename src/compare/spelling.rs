@@ -14,13 +14,10 @@ const MIN_STEM: usize = 6;
 const MIN_COVERED: f32 = 0.72;
 const MAX_WORD_BYTES: usize = 64;
 
-/// The endings of a singular and its plural, beside "s" and "es", in English, German, French and Latin.
-const PLURALS: [[&str; 2]; 7] =
-    [["y", "ies"], ["ung", "ungen"], ["e", "en"], ["", "e"], ["al", "aux"], ["eau", "eaux"], ["a", "ae"]];
 /// These make an adjective of a noun: larynx and laryngeal, alveolus and alveolar.
 const ADJECTIVE_ENDINGS: [&str; 5] = ["al", "ar", "ary", "ic", "ous"];
 /// Prefixes that turn a word into its opposite, and pairs of prefixes or whole words that are opposites.
-const NEGATING: [&str; 10] = ["non", "un", "in", "im", "ir", "dis", "anti", "a", "an", "fe"];
+const NEGATING: [&str; 8] = ["non", "un", "in", "im", "ir", "dis", "anti", "fe"];
 const OPPOSITES: [[&str; 2]; 20] = [
     ["hyper", "hypo"],
     ["micro", "macro"],
@@ -73,20 +70,13 @@ pub(super) fn is_start(words: [&str; 2]) -> bool {
 /// By their endings, and for a transliteration by their consonants.
 pub(super) fn by_form(words: [&str; 2], is_transliterated: bool) -> Option<Likeness> {
     let [short, long] = by_length(words);
-    let is_plural = |[one, many]: &[&str; 2]| {
-        short.strip_suffix(one).is_some_and(|stem| stem.len() > 3 && long.strip_prefix(stem) == Some(many))
-    };
-    match long.strip_prefix(short) {
-        _ if PLURALS.iter().any(is_plural) => return Some(Likeness::Plural),
-        Some("s" | "es") if short.len() > 2 => return Some(Likeness::Plural),
-        Some(rest) if short.len() != 2 && (rest.len() > 1 || short.len() == 1) => return Some(Likeness::Abbreviated),
-        _ => {}
+    if long.strip_prefix(short).is_some_and(|rest| short.len() != 2 && (rest.len() > 1 || short.len() == 1)) {
+        return Some(Likeness::Abbreviated);
     }
     if is_contraction(short, long) {
         return Some(Likeness::Abbreviated);
     }
     let stem = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
-    let is_adjective = |word: &str| ADJECTIVE_ENDINGS.iter().any(|ending| word.ends_with(ending));
     if stem >= MIN_STEM - 1
         && short.len() - stem <= 2
         && long.len() - stem <= 4
@@ -99,6 +89,10 @@ pub(super) fn by_form(words: [&str; 2], is_transliterated: bool) -> Option<Liken
     }
     (is_transliterated && consonants(short).count() > 2 && consonants(short).eq(consonants(long)))
         .then_some(Likeness::Respelt)
+}
+
+fn is_adjective(word: &str) -> bool {
+    ADJECTIVE_ENDINGS.iter().any(|ending| word.ends_with(ending))
 }
 
 /// Whether a word is another's first and last letters with only consonants between: pt for part, blvd for boulevard.
@@ -147,12 +141,14 @@ pub(super) fn are_opposites(words: [&str; 2]) -> bool {
     let differ_by = |a: &str, b: &str| short.strip_prefix(a).is_some_and(|stem| long.strip_prefix(b) == Some(stem));
     words.iter().all(|word| COLOURS.contains(word))
         || long.strip_suffix(short).is_some_and(|prefix| NEGATING.contains(&prefix))
+        // Anaerobic is not aerobic, but Andrew may be Drew.
+        || (is_adjective(short) && matches!(long.strip_suffix(short), Some("a" | "an")))
         || OPPOSITES.iter().any(|[a, b]| differ_by(a, b) || differ_by(b, a))
 }
 
 /// Whether two given names can be one person's, as Bill and William.
 pub(super) fn is_nickname(given_names: [&str; 2]) -> bool {
-    let person = |given: &str| Name::parse(&format!("{given} Doe"));
+    let person = |given: &str| given.is_ascii().then(|| Name::parse(&format!("{given} Doe")))?;
     person(given_names[0]).zip(person(given_names[1])).is_some_and(|(a, b)| a.consistent_with(&b))
 }
 

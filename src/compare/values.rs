@@ -5,7 +5,7 @@ use crate::matcher::levels::{DateLevel, NEAREST_KM, WordsLevel};
 use crate::matcher::{Outcome, Scale};
 use crate::records::{Fact, Lexicon};
 use crate::value::Form;
-use crate::value::date::{self, Date};
+use crate::value::date::{self, Span};
 
 /// This many values of a property are compared with as many of the other.
 const MAX_VALUES: usize = 8;
@@ -60,6 +60,7 @@ impl Closest {
         let by_level: &[f32] = match scale {
             Scale::Date => &[1.0, 1.0, 0.5, 0.2],
             Scale::Point => &[1.0, 1.0, 1.0, 1.0, 0.8, 0.6, 0.3],
+            Scale::Interval => &[1.0, 1.0, 0.8, 0.4],
             Scale::Measure => &[1.0, 0.7, 0.5, 0.2],
             Scale::Identifier => &[1.0],
             _ => &[1.0, 0.9, 0.6, 0.5, 0.2],
@@ -70,19 +71,22 @@ impl Closest {
 
 /// `None` where a value is not of the scale's kind.
 fn position(lexicon: &Lexicon, aligner: &Aligner, scale: Scale, values: [u32; 2]) -> Option<f32> {
-    let is_equal = values[0] == values[1];
     match (scale, values.map(|value| lexicon.form(value))) {
-        (Scale::Date, [a, b]) => Some(f32::from(date_level(a.date()?, b.date()?) as u8)),
+        (Scale::Date, [a, b]) => Some(f32::from(date_level(a.span()?, b.span()?) as u8)),
         (Scale::Point, [Form::Point(a), Form::Point(b)]) => {
             Some((2.0 * (a.kilometres_to(b) / NEAREST_KM).log10()).clamp(0.0, FARTHEST_LEVEL))
         }
         (Scale::Point, _) => None,
-        (Scale::Identifier, _) => Some(f32::from(!is_equal)),
-        _ if is_equal => Some(0.0),
+        (Scale::Identifier, _) => Some(f32::from(!lexicon.are_spellings(values))),
+        _ if lexicon.are_spellings(values) => Some(0.0),
+        (_, [Form::Interval(a), Form::Interval(b)]) => {
+            let shared = a[1].min(b[1]).saturating_sub(a[0].max(b[0]));
+            Some(measure_level(1.0 - shared as f32 / (a[1].max(b[1]) - a[0].min(b[0])).max(1) as f32))
+        }
         (Scale::Measure, _) => {
             let [(a, a_unit), (b, b_unit)] = [amount(lexicon, values[0])?, amount(lexicon, values[1])?];
             let difference = (a - b).abs() / a.abs().max(b.abs()).max(f32::MIN_POSITIVE);
-            (a_unit == b_unit).then(|| 1.0 + MEASURE_STEPS.partition_point(|&step| step < difference) as f32)
+            (a_unit == b_unit).then(|| measure_level(difference))
         }
         (_, [Form::Identifier, Form::Identifier]) => Some(f32::from(WordsLevel::Unlike as u8)),
         (_, forms) => {
@@ -94,10 +98,15 @@ fn position(lexicon: &Lexicon, aligner: &Aligner, scale: Scale, values: [u32; 2]
     }
 }
 
+/// For two different amounts or intervals, by the share of the larger that the other lacks.
+fn measure_level(difference: f32) -> f32 {
+    1.0 + MEASURE_STEPS.partition_point(|&step| step < difference) as f32
+}
+
 /// A number, or a quantity and its base unit.
 pub(super) fn amount(lexicon: &Lexicon, value: u32) -> Option<(f32, &str)> {
     match lexicon.form(value) {
-        Form::Number(number) => Some((number, "")),
+        Form::Number(number) => Some((number as f32, "")),
         _ => {
             let (number, unit) = lexicon.keys.get(value).split_once(' ')?;
             Some((number.parse().ok().filter(|_| crate::value::quantity::is_base_unit(unit))?, unit))
@@ -105,12 +114,14 @@ pub(super) fn amount(lexicon: &Lexicon, value: u32) -> Option<(f32, &str)> {
     }
 }
 
-fn date_level(a: Date, b: Date) -> DateLevel {
-    let are_days = a[2] != 0 && b[2] != 0;
+fn date_level(left: Span, right: Span) -> DateLevel {
+    // The ends that are nearest each other.
+    let [a, b] = if left <= right { [left[1], right[0]] } else { [left[0], right[1]] };
+    let are_days = a[2] != 0 && b[2] != 0 && left[0] == left[1] && right[0] == right[1];
     let differing = a.iter().zip(b).filter(|&(&a, b)| a != b).count();
     match a[0].abs_diff(b[0]) {
         _ if are_days && a == b => DateLevel::SameDay,
-        _ if date::agree(a, b) => DateLevel::Agree,
+        _ if date::overlap(left, right) => DateLevel::Agree,
         0..=10 if are_days && (differing == 1 || a == [b[0], b[2], b[1]]) => DateLevel::NearDay,
         0..=2 if !are_days => DateLevel::NearYear,
         0..=15 => DateLevel::Differ,

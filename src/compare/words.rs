@@ -4,14 +4,16 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::spelling::{self, Likeness};
+use super::stems::Stems;
 use super::synonyms::Synonyms;
 use crate::matcher::levels::{NameLevel, WordsLevel};
 use crate::pair::on_both_sides;
 use crate::records::{Copies, Description, Lexicon, SIDES};
 use crate::signal::{Signal, Signals};
 use crate::statistics::Counted;
-use crate::value::Form;
+use crate::value::code::is_one_code;
 use crate::value::text::is_number;
+use crate::value::{Form, Script};
 
 /// Only this many words of a text are aligned, one for each bit of a mask.
 const MAX_WORDS: usize = 64;
@@ -77,6 +79,18 @@ pub(crate) struct Aligner {
     entities: f32,
     signals: Signals,
     synonyms: Synonyms,
+    stems: Stems,
+}
+
+/// What the words of two texts are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Words {
+    /// Both texts are in one alphabet.
+    Spelt,
+    /// They are in two scripts, and meet only in Latin letters.
+    Transliterated,
+    /// Each is an ideograph, which is either the same or another.
+    Ideographs,
 }
 
 /// One of the two texts.
@@ -121,6 +135,12 @@ pub(crate) struct Alignment {
 }
 
 impl Alignment {
+    /// With a `level` that is no better than this.
+    fn at_best(self, level: NameLevel) -> Self {
+        let likeness = if self.level < level { Likeness::Typo } else { self.likeness };
+        Self { level: self.level.max(level), likeness, ..self }
+    }
+
     /// Whether the other text has none of the first `count` words of this `side`, and those are not none.
     pub fn lacks_first(self, side: usize, count: u8) -> bool {
         count > 0 && self.open[side].trailing_ones() >= u32::from(count)
@@ -151,7 +171,7 @@ fn class(spelling: &str) -> Class {
     let is_in = |list: &str| spelling.len() <= 7 && list.split(' ').any(|word| word == spelling);
     match spelling {
         _ if is_number(spelling) || is_in(ORDINALS) => Class::Number,
-        _ if is_in(NEGATIONS) || spelling.starts_with(['+', '#', '-']) => Class::Negation,
+        _ if is_in(NEGATIONS) || spelling.starts_with(['+', '#', '-', '<', '>']) => Class::Negation,
         _ if is_in(FILLERS) => Class::Filler,
         _ if spelling.len() == 1 => Class::Letter,
         _ => Class::Plain,
@@ -185,7 +205,7 @@ fn count_doc_freqs(
         for node in (start..end).filter(|&node| copies.is_counted(side, node)) {
             let mut read = facts[node].iter().filter(|fact| reads(fact.path)).peekable();
             entities += usize::from(read.peek().is_some());
-            for &word in read.flat_map(|fact| &lexicon.words[fact.value]) {
+            for &word in read.flat_map(|fact| lexicon.words[fact.value].iter().chain(lexicon.exact_words(fact.value))) {
                 doc_freq[word as usize] += u32::from(std::mem::replace(&mut last_entity[word as usize], node) != node);
             }
         }
@@ -235,7 +255,13 @@ impl Aligner {
                 word.class = if word.class == Class::Letter { Class::Letter } else { Class::Number };
             }
         }
-        Self { words, entities: entities.max(1.0), signals, synonyms: Synonyms::default() }
+        Self {
+            words,
+            entities: entities.max(1.0),
+            signals,
+            synonyms: Synonyms::default(),
+            stems: Stems::of(description),
+        }
     }
 
     /// Takes these words for spellings of one another.
@@ -259,14 +285,39 @@ impl Aligner {
         (left + right).saturating_sub(2) as f32 / self.entities
     }
 
-    /// `values` are the left one and the right one.
+    /// `values` are the left one and the right one. Two texts in one script are compared in that script.
     pub fn align(&self, lexicon: &Lexicon, values: [u32; 2]) -> Alignment {
-        let mut texts = values.map(|value| {
-            let words = &lexicon.words[value];
+        let (folded, exact) =
+            (values.map(|value| &lexicon.words[value]), values.map(|value| lexicon.exact_words(value)));
+        let align = |words: [&[u32]; 2]| self.align_words(lexicon, words, Words::Spelt);
+        match values.map(|value| lexicon.form(value)) {
+            [Form::Text(a), Form::Text(b)] if a != b => self.align_words(lexicon, folded, Words::Transliterated),
+            [Form::Text(Script::HAN), Form::Text(_)] => self.align_words(lexicon, exact, Words::Ideographs),
+            _ if is_one_code(values.map(|value| lexicon.keys.get(value))) => align([folded[0]; 2]),
+            _ if exact[0] == exact[1] => align(folded),
+            [Form::Text(script), Form::Text(_)] if script != Script::LATIN => align(folded).at_best(NameLevel::Typo),
+            _ => {
+                // Müller is Mueller. It is Muller too, but less surely in a graph that has such a spelling as well.
+                let with_digraphs = SIDES.map(|side| if exact[side].is_empty() { folded[side] } else { exact[side] });
+                let is_spelt_out_there = |side: usize| {
+                    exact[side]
+                        .iter()
+                        .any(|word| !folded[side].contains(word) && self.word(*word).doc_freq[1 - side] > 0)
+                };
+                let best = if SIDES.into_iter().any(is_spelt_out_there) { NameLevel::Typo } else { NameLevel::Equal };
+                std::cmp::min_by_key(align(folded).at_best(best), align(with_digraphs), |alignment| alignment.level)
+            }
+        }
+    }
+
+    fn align_words(&self, lexicon: &Lexicon, words: [&[u32]; 2], kind: Words) -> Alignment {
+        let mut texts = words.map(|words| {
             let words = &words[..words.len().min(MAX_WORDS)];
             Text { words, open: u64::MAX >> (MAX_WORDS - words.len().max(1)) }
         });
         let (mut chance, mut reads_letter_as_number) = (1.0, false);
+        // How often the next shared word stands earlier in the other text.
+        let (mut steps_back, mut last) = (0, 0);
         for (at, word) in texts[0].left_over() {
             if let Some((other_at, other)) =
                 texts[1].left_over().find(|&(_, other)| self.word(other).canonical == self.word(word).canonical)
@@ -274,15 +325,17 @@ impl Aligner {
                 texts[0].close(at, 1);
                 texts[1].close(other_at, 1);
                 chance *= self.frequency(word);
+                steps_back += usize::from(other_at < std::mem::replace(&mut last, other_at));
                 reads_letter_as_number |= self.word(word).class != self.word(other).class;
             }
         }
-        for side in SIDES {
-            chance *= self.match_compounds(lexicon, &mut texts, side);
-        }
-        let is_transliterated =
-            matches!(values.map(|value| lexicon.form(value)), [Form::Text(a), Form::Text(b)] if a != b);
-        let (likeness, near_chance) = self.match_near_words(lexicon, &mut texts, is_transliterated);
+        let is_transliterated = kind == Words::Transliterated;
+        let (likeness, near_chance) = if kind == Words::Ideographs {
+            (Likeness::Equal, 1.0)
+        } else {
+            SIDES.into_iter().for_each(|side| chance *= self.match_compounds(lexicon, &mut texts, side));
+            self.match_near_words(lexicon, &mut texts, is_transliterated)
+        };
         // Chromosome X may be chromosome 10 only where no chromosome X is on offer.
         let likeness = if reads_letter_as_number { likeness.max(Likeness::Abbreviated) } else { likeness };
         // A short form says something beside a word that is shared. By itself, Rom is not Romania.
@@ -296,7 +349,14 @@ impl Aligner {
             let weight = |words: &mut dyn Iterator<Item = u32>| words.map(|word| self.word(word).weight).sum::<f32>();
             1.0 - (weight(&mut text.left_over().map(|open| open.1)) / weight(&mut text.words.iter().copied()).max(1e-6))
         });
-        let level = self.level(lexicon, texts, cover, likeness);
+        // The same words in another order are often one name, as they are in "Lovelace Ada". 海南 is not 南海.
+        let is_reordered = steps_back > 0 && !is_transliterated;
+        let is_turned_round = steps_back == 1 && texts[0].words.len() >= MAX_PERSONAL;
+        let level = match self.level(lexicon, texts, cover, likeness) {
+            NameLevel::Equal if is_reordered && kind == Words::Ideographs && !is_turned_round => NameLevel::Contrast,
+            NameLevel::Equal if is_reordered => NameLevel::EqualAlias,
+            level => level,
+        };
         Alignment {
             level,
             cover,
@@ -390,6 +450,9 @@ impl Aligner {
         let words = ids.map(|id| lexicon.spellings.get(id));
         let by_edits = || spelling::by_edits(words).filter(|_| self.signals.uses(Signal::Edits));
         let by_substring = || spelling::by_substring(words).filter(|_| self.signals.uses(Signal::Substring));
+        if self.stems.are_inflections(words) {
+            return Some(Likeness::Plural);
+        }
         match spelling::by_form(words, is_transliterated).or_else(by_edits).or_else(by_substring)? {
             // Two words that one graph uses side by side are two words, such as Carol and Carlo.
             Likeness::Typo

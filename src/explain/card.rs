@@ -7,8 +7,6 @@ use super::words::shortened_at_difference;
 use super::{Entity, Finding};
 use crate::Linking;
 use crate::records::{LEFT, Pair, RIGHT, SIDES};
-use crate::value::Form;
-use crate::value::text::{Script, compose};
 
 const MAX_ROWS: usize = 60;
 const MAX_VALUES: usize = 40;
@@ -128,14 +126,6 @@ impl Linking {
         let Some((a, b)) = left.value.zip(right.value) else {
             return left.node.or(right.node).is_none() && left.text == right.text;
         };
-        match [a, b].map(|value| lexicon.form(value)) {
-            // Transliteration drops much of other scripts, such as the length of a vowel.
-            [Form::Text(_), _]
-                if Script::of(&left.text) != Script::LATIN && Script::of(&left.text) == Script::of(&right.text) =>
-            {
-                compose(&left.text).to_lowercase() == compose(&right.text).to_lowercase()
-            }
-            [form, other] => a == b || form.is_same_date(other),
-        }
+        lexicon.agree([a, b])
     }
 }

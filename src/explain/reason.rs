@@ -58,6 +58,7 @@ pub(super) fn level_finding(scale: Scale, level: usize) -> Finding {
         Scale::Words => by_level(WordsLevel::Equal as usize, WordsLevel::MostlyShared as usize),
         Scale::Date => by_level(DateLevel::Agree as usize, DateLevel::NearYear as usize),
         Scale::Measure => by_level(0, 2),
+        Scale::Interval => by_level(0, 3),
         Scale::Point => by_level(2, 5),
         Scale::Codes(_) => by_level(CodeLevel::Unique as usize, CodeLevel::Common as usize),
         Scale::Identifier | Scale::Usage | Scale::Completeness => by_level(0, 0),

@@ -97,7 +97,7 @@ impl Side {
         };
         let words = heading(&Vec::from_iter(described.route.terms.iter().map(term_words)));
         match described.view {
-            View::FullName | View::FullDate | View::Point => spoken(&self.path_label(path)),
+            View::FullName | View::FullDate | View::Point | View::Interval => spoken(&self.path_label(path)),
             View::Start if described.route.direct().is_none() => format!("first year of {words}"),
             View::End if described.route.direct().is_none() => format!("last year of {words}"),
             View::Start => "first year".into(),

@@ -10,7 +10,7 @@ use super::properties::{SharedProperties, SharedProperty};
 use crate::Graph;
 use crate::pair::SIDES;
 use crate::store::iri::{escape, local_name};
-use crate::value::{self, DateOrder, Form};
+use crate::value::{self, Conventions, Form, Reading, placeholder};
 
 /// Fewer differing spellings than this are listed, even if they are most of the values.
 const FEW: usize = 10;
@@ -37,10 +37,11 @@ enum Difference {
 }
 
 fn difference(a: &(String, Form), b: &(String, Form)) -> Difference {
-    let share_a_word = || a.0.split(' ').any(|word| word.len() > 1 && b.0.split(' ').any(|other| other == word));
-    if a.0 == b.0 || a.1.is_same_date(b.1) {
+    let [a, b] = [a, b].map(|(key, form)| Reading::new(key, *form));
+    let share_a_word = || a.key.split(' ').any(|word| word.len() > 1 && b.key.split(' ').any(|other| other == word));
+    if a.agrees_with(b) {
         Difference::None
-    } else if a.1.is_text() && b.1.is_text() && share_a_word() {
+    } else if a.form.is_text() && b.form.is_text() && share_a_word() {
         Difference::Spelling
     } else {
         Difference::Value
@@ -77,16 +78,18 @@ fn single_values<'a>(graphs: &[&'a Graph], identities: &Identities<'a>, shared: 
 }
 
 pub(super) fn find(graphs: &[&Graph], identities: &Identities<'_>, properties: &SharedProperties) -> Vec<Conflict> {
-    let orders =
-        Vec::from_iter(graphs.iter().map(|graph| DateOrder::of((0..graph.iris().start).map(|id| graph.text(id)))));
+    let conventions = Vec::from_iter(
+        graphs.iter().map(|graph| Conventions::of_all((0..graph.iris().start).map(|id| graph.text(id)))),
+    );
     let mut conflicts = Vec::new();
     for shared in &properties.0 {
         let values = single_values(graphs, identities, shared);
         let worst = |literals: &[Vec<LiteralRef<'_>>; 2]| {
             let mut parsed = Vec::new();
             for (literals, graph) in literals.iter().zip(shared.graphs) {
-                parsed.extend(literals.iter().filter_map(|&literal| value::of_literal(literal, orders[graph])));
+                parsed.extend(literals.iter().filter_map(|&literal| value::of_literal(literal, &conventions[graph])));
             }
+            parsed.retain(|value| !placeholder::CUSTOMARY.contains(&value.0.as_str()));
             parsed.iter().map(|other| difference(&parsed[0], other)).max().unwrap_or(Difference::None)
         };
         let differences: Vec<Difference> = values.values().map(worst).collect();

@@ -114,6 +114,7 @@ pub(crate) enum Scale {
     Date,
     Point,
     Measure,
+    Interval,
     Identifier,
     /// Whether two properties hold the same values in linked instances.
     Usage,

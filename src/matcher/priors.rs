@@ -98,6 +98,14 @@ const MEASURE: [Level; 5] = [
     level("far apart", 0.05, 0.6, -2.0),
 ];
 
+const INTERVAL: [Level; 5] = [
+    level("equal", 0.4, 1e-6, 4.0),
+    level("nearly the same stretch", 0.35, 1e-6, 4.0),
+    level("mostly overlap", 0.15, 1e-5, 2.5),
+    level("overlap by half", 0.07, 1e-4, 0.0),
+    conflict("little or no overlap", 0.03, 1.0, -3.0),
+];
+
 const IDENTIFIER: [Level; 2] = [level("equal", 0.99, 1e-6, -DECISIVE), contradiction("differ", 0.01, 1.0)];
 
 const USAGE: [Level; 2] = [
@@ -122,6 +130,7 @@ impl Scale {
             Self::Date => DATE.into(),
             Self::Point => POINT.into(),
             Self::Measure => MEASURE.into(),
+            Self::Interval => INTERVAL.into(),
             Self::Completeness => COMPLETENESS.into(),
             Self::Usage => USAGE.into(),
             Self::Identifier => IDENTIFIER.into(),

@@ -57,7 +57,7 @@ impl Rules {
                 left.iter().any(|&a| right.iter().any(|&b| test(a, b)))
             };
             is_filled
-                && !any(values, &|a, b| a == b || description.lexicon.form(a).is_same_date(description.lexicon.form(b)))
+                && !any(values, &|a, b| description.lexicon.agree([a, b]))
                 && !any(neighbours, &|a, b| {
                     description.identical.binary_search_by_key(&(b, a), |pair| (pair[RIGHT], pair[LEFT])).is_ok()
                         || is_link([a, b])

@@ -10,6 +10,7 @@ use super::Linking;
 use super::properties::{PropertyPair, property_pairs};
 use crate::grouped;
 use crate::records::scripts::distant_scripts;
+use crate::records::unread::{UnreadField, unread_fields};
 use crate::records::{Kind, PartClass, SIDES};
 use crate::store::iri::local_name;
 
@@ -55,6 +56,8 @@ pub struct Summary {
     pub texts_as_token_vectors: usize,
     /// The scripts of the source's and the target's names, where they differ and the default model read them.
     pub distant_scripts: Option<[&'static str; 2]>,
+    /// The fields of the source and of the target that look like dates or points, and are compared only as text.
+    pub unread_fields: [Vec<UnreadField>; 2],
     /// Largest first.
     pub class_pairs: Vec<ClassPair>,
     /// Those that most links bear out come first.
@@ -140,6 +143,9 @@ impl Linking {
             distant_scripts: distant_scripts(&job.description)
                 .filter(|_| self.settings.model.is_default() && self.texts.embedded + self.texts.cached > 0)
                 .map(|scripts| self.orientation.turn(scripts)),
+            unread_fields: self
+                .orientation
+                .turn(job.description.sides.each_ref().map(|side| unread_fields(side, &job.description.lexicon))),
             class_pairs: self.class_pairs(&pairs),
             property_pairs: property_pairs(&job.description, self.orientation, self.path_pairs())
                 .into_iter()
@@ -323,6 +329,14 @@ impl fmt::Display for Summary {
             .filter(|note| note.0 > 0)
             .try_for_each(|(count, note)| writeln!(out, "{note}: {}", grouped(count)))?;
         write!(out, "{}", self.unbound)?;
+        for (graph, fields) in ["source", "target"].into_iter().zip(&self.unread_fields) {
+            for UnreadField { field, looks_like, example } in fields {
+                writeln!(
+                    out,
+                    "The {graph}'s {field} looks like {looks_like}, but {example:?} could not be read. It is compared as text."
+                )?;
+            }
+        }
         writeln!(out, "Texts that the language model read: {}", grouped(self.texts_embedded))?;
         if let Some([source, target]) = self.distant_scripts {
             writeln!(out, "The names are in two scripts, {source} and {target}. {STRONGER_MODEL}")?;

@@ -94,7 +94,7 @@ impl Query {
 
         let mut statements = Statements::default();
         // The parts of a name, a date or a point are compared as one value.
-        for composite in &layout.composites {
+        for composite in layout.composites.iter().filter(|composite| composite.view != View::Interval) {
             let mut take = |steps: &Vec<Step>| {
                 given.remove(&PathName { steps: steps.clone(), view: View::Value })?.into_iter().next()
             };

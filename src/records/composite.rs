@@ -7,8 +7,7 @@ use super::paths::{Role, View};
 use super::property_names::{Piece, context_of};
 use crate::store::TermId;
 use crate::value::point::Point;
-use crate::value::text::Script;
-use crate::value::{self, Form};
+use crate::value::{self, Form, Script};
 
 /// Each view, with the two parts that it needs and the one that it may have as well.
 const SHAPES: [(View, [Piece; 2], Option<Piece>); 3] = [
@@ -131,12 +130,20 @@ impl Composite {
             View::FullName => {
                 let keys: Vec<&str> = parts.iter().flatten().map(|part| lexicon.key(part.0)).collect();
                 let form = Some(lexicon.form(parts.iter().flatten().last()?.0)).filter(|form| form.is_text());
-                Some((keys.join(" "), form.unwrap_or(Form::Text(Script::LATIN))))
+                let readings = Vec::from_iter(parts.iter().flatten().map(|part| lexicon.reading(part.0)));
+                let exact = readings.iter().map(|part| if part.exact.is_empty() { part.key } else { part.exact });
+                let is_exact = readings.iter().any(|part| !part.exact.is_empty());
+                let exact = Vec::from_iter(exact.filter(|_| is_exact)).join(" ");
+                Some((value::whole_key(keys.join(" "), &exact), form.unwrap_or(Form::Text(Script::LATIN))))
             }
-            View::Point => value::of_point(Point::new(numbers[0]?, numbers[1]?)?),
+            View::Point => value::of_point(Point::new(numbers[0]? as f32, numbers[1]? as f32)?),
+            View::Interval => {
+                let [a, b] = [numbers[0]? as u32, numbers[1]? as u32];
+                Some((format!("{}..{}", a.min(b), a.max(b)), Form::Interval([a.min(b), a.max(b)])))
+            }
             _ => {
                 let [year, ..] = Form::Number(numbers[0]?).date()?;
-                let within = |number: Option<f32>, last: f32| {
+                let within = |number: Option<f64>, last: f64| {
                     number.filter(|number| (1.0..=last).contains(number)).map_or(0, |number| number as i16)
                 };
                 let month = within(numbers[1], 12.0);
@@ -150,6 +157,7 @@ impl Composite {
         match self.view {
             View::FullName => " ",
             View::Point => ", ",
+            View::Interval => " to ",
             _ => "-",
         }
     }

@@ -121,7 +121,7 @@ fn keep_distinctive(side: &Side, distinct_records: usize, left_out: usize, group
         let is_detail = |fact: &&Fact| {
             let path = &side.paths[fact.path as usize];
             (Role::Text..=Role::Key).contains(&path.role)
-                && !matches!(path.view, View::Year | View::Initials | View::Item)
+                && !(path.view.is_search_key() || matches!(path.view, View::Item | View::Interval))
         };
         side.facts[node].iter().filter(is_detail).map(|fact| (fact.path, fact.value))
     };

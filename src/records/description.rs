@@ -77,7 +77,15 @@ impl Description {
         let layouts = [None, kind.whole().map(|whole| &*whole.layout)];
         let (outlines, chosen) = outlines(&requests, links, ignored, layouts[RIGHT])?;
         let mut lexicon = LexiconBuilder::new();
-        let interpretations = SIDES.map(|side| Interpretation::of(&outlines[side], layouts[side], &mut lexicon));
+        let mut interpretations = SIDES.map(|side| Interpretation::of(&outlines[side], layouts[side], &mut lexicon));
+        if !matches!(kind, JobKind::OneGraph) {
+            Interpretation::find_unnamed_points(
+                &mut interpretations,
+                &outlines,
+                layouts.map(|known| known.is_none()),
+                &lexicon,
+            );
+        }
         let mut description = Self::of(&outlines, &interpretations, lexicon, kind);
         description.sides.iter_mut().zip(chosen).for_each(|(side, ids)| side.choose(ids));
         Ok(description)

@@ -11,8 +11,8 @@ use super::paths::{Path, Profile, Role, View};
 use super::side::{Edge, Fact, Kind, Side};
 use super::terms;
 use crate::store::{Rows, Strings, TermId, iri};
-use crate::value::Form;
-use crate::value::text::{Script, items, readable, short_name};
+use crate::value::text::{items, readable, short_name};
+use crate::value::{Form, Script, placeholder};
 
 /// The path with no steps, which leads to the entity's own IRI.
 const OWN_IRI: u32 = 0;
@@ -288,9 +288,15 @@ impl FactWriter<'_> {
         if let Some([_, start, end]) = self.interpretation.heading(steps, object) {
             self.add(steps, View::Start, Role::Code, start, object);
             self.add(steps, View::End, Role::Code, end, object);
+            // A bare range is compared by its ends. As a whole it is there for `--must-match`.
+            let whole = self.interpretation.value_of[object as usize];
+            if value == NO_VALUE && whole != NO_VALUE && matches!(self.form(whole), Form::Span(_)) {
+                self.add(steps, View::Value, Role::Piece, whole, object);
+            }
         }
         if (Role::Alias..=Role::Text).contains(&role) && self.interpretation.has_lists[steps as usize] {
-            for (key, form) in items(graph.text(object)).filter_map(crate::value::of_text) {
+            let items = items(graph.text(object)).filter_map(crate::value::of_text);
+            for (key, form) in items.filter(|item| !placeholder::CUSTOMARY.contains(&item.0.as_str())) {
                 let item = self.intern(key, form);
                 self.add(steps, View::Item, Role::Key, item, object);
             }
@@ -353,12 +359,22 @@ impl FactWriter<'_> {
         }
     }
 
-    /// A date's year and a name's initials, by which the search finds a less precise form of the value.
+    /// A date's year, a name's initials and an interval's stretches, by which the search finds a less precise form of the value.
     fn add_search_keys(&mut self, steps: u32, value: u32, written: &str, term: TermId) {
         match self.form(value) {
             Form::Date { parts: [year, ..], .. } => {
                 let year = self.intern(year.to_string(), Form::Number(year.into()));
                 self.add(steps, View::Year, Role::Key, year, term);
+            }
+            Form::Interval([start, end]) => {
+                // Stretches of two sizes, so that intervals of unlike lengths still meet in one.
+                let size = (end - start).max(1).ilog2();
+                for size in [size, (size + 1).min(u32::BITS - 1)] {
+                    for place in start >> size..=end >> size {
+                        let stretch = self.intern(format!("{size}:{place}"), Form::Text(Script::LATIN));
+                        self.add(steps, View::Stretch, Role::Key, stretch, term);
+                    }
+                }
             }
             Form::Text(_) if self.shared.compare_initials => {
                 let initials = short_name(written).map(|name| self.intern(name.key, Form::Text(Script::LATIN)));

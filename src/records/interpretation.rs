@@ -7,12 +7,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::composite::Composite;
 use super::layout::{CompositeLayout, Layout, PathLayout};
 use super::lexicon::LexiconBuilder;
+use super::number_pairs::Numbers;
 use super::outline::Outline;
-use super::paths::{self, Profile, Role};
+use super::paths::{self, Profile, Role, View};
+use super::placeholders::Placeholders;
 use super::property_names::Naming;
-use crate::store::{Rows, TermId, iri};
+use super::{LEFT, RIGHT, SIDES};
+use crate::store::{Graph, Rows, TermId, iri};
 use crate::value::text::{self, readable, short_name};
-use crate::value::{self, DateOrder, Form, date};
+use crate::value::{self, Conventions, Form, heading};
 
 pub(super) const NO_VALUE: u32 = u32::MAX;
 /// Literals are parsed in parallel this many at a time.
@@ -24,9 +27,22 @@ const MIN_HEADINGS: f32 = 0.05;
 /// The same for lists of three or more items.
 const MIN_LISTS: f32 = 0.1;
 
+/// How one path writes its values.
+#[derive(Default)]
+struct Writing {
+    conventions: Conventions,
+    /// The values of the literals that it means otherwise than the graph at large does.
+    reread: FxHashMap<TermId, u32>,
+    /// The values that stand for none, with their whole keys.
+    placeholders: Vec<(u32, String)>,
+}
+
 #[derive(Default)]
 pub(super) struct Interpretation {
-    date_order: DateOrder,
+    /// What all the graph's literals show together.
+    conventions: Conventions,
+    /// For each path, how it writes its values.
+    columns: Vec<Writing>,
     /// For each literal and class of the graph, its value.
     pub value_of: Vec<u32>,
     /// For each path of the outline, the role of its literals.
@@ -50,12 +66,9 @@ impl Interpretation {
     pub fn of(outline: &Outline, layout: Option<&Layout>, lexicon: &mut LexiconBuilder) -> Self {
         let graph = &outline.graph;
         let literals = graph.iris().start;
-        let date_order =
-            layout.map_or_else(|| DateOrder::of((0..literals).map(|id| graph.text(id))), |layout| layout.date_order);
-        let mut value_of = intern_all(literals as usize, lexicon, |id| match graph.term(id) {
-            TermRef::Literal(literal) => value::of_literal(literal, date_order),
-            _ => None,
-        });
+        let own_conventions = || Conventions::of_all((0..literals).map(|id| graph.text(id)));
+        let conventions = layout.map_or_else(own_conventions, |layout| layout.conventions.clone());
+        let mut value_of = intern_all(literals as usize, lexicon, |id| read(graph, id, &conventions));
         value_of.resize(graph.iris().end as usize, NO_VALUE);
         let is_constant = |path: u32| {
             layout.map_or(outline.routes[path as usize].is_constant, |layout| {
@@ -76,7 +89,7 @@ impl Interpretation {
             outline.routes.len(),
             filled.filter(|&(_, object)| graph.is_literal(object) && value_of[object as usize] != NO_VALUE),
         );
-        let mut interpretation = Self { value_of, date_order, ..Self::default() };
+        let mut interpretation = Self { value_of, conventions, ..Self::default() };
         match layout {
             Some(layout) => interpretation.follow(layout, outline, &by_path, lexicon),
             None => interpretation.infer(outline, &by_path, lexicon),
@@ -88,31 +101,53 @@ impl Interpretation {
     /// Tells what each path is good for from its literals.
     fn infer(&mut self, outline: &Outline, by_path: &Rows<TermId>, lexicon: &mut LexiconBuilder) {
         let graph = &outline.graph;
-        let share = |path: usize, test: &dyn Fn(&str) -> bool| {
+        let sample = |path: usize| {
             let literals = &by_path[path as u32];
-            let sample = literals.iter().step_by(literals.len() / SAMPLE + 1);
-            sample.clone().filter(|&&id| test(graph.text(id))).count() as f32 / sample.count().max(1) as f32
+            literals.iter().step_by(literals.len() / SAMPLE + 1).map(|&id| graph.text(id))
+        };
+        let share = |path: usize, test: &dyn Fn(&str) -> bool| {
+            sample(path).filter(|text| test(text)).count() as f32 / sample(path).len().max(1) as f32
         };
         let paths = 0..outline.routes.len();
         for path in paths.clone() {
             self.has_lists.push(share(path, &|text| text::items(text).count() > 2) >= MIN_LISTS);
-            self.has_headings.push(share(path, &|text| date::split_heading(text).is_some()) >= MIN_HEADINGS);
+            let headings = |is_bare: bool| {
+                share(path, &|text| heading::split(text).is_some_and(|parts| parts.0.is_empty() == is_bare))
+            };
+            // A few ranges among dates are vague dates. A column of ranges has two dates in each.
+            self.has_headings.push(headings(false) >= MIN_HEADINGS || headings(true) > 0.5);
         }
-        self.split_headings(outline, by_path, lexicon);
-        (self.roles, self.profiles) = (outline.routes.par_iter().enumerate())
+        let conventions = |path: usize| self.conventions.of_column(&Vec::from_iter(sample(path)));
+        let conventions = paths.clone().into_par_iter().map(conventions).collect();
+        self.reread(conventions, outline, by_path, lexicon);
+        let placeholders = Placeholders::new(lexicon);
+        let found: Vec<_>;
+        (found, (self.roles, self.profiles)) = (outline.routes.par_iter().enumerate())
             .map(|(path, route)| {
                 let values = by_path[path as u32].iter().map(|&id| self.value(path as u32, id));
-                let values: Vec<u32> = values.filter(|&value| value != NO_VALUE).collect();
+                let mut values: Vec<u32> = values.filter(|&value| value != NO_VALUE).collect();
+                let placeholders = placeholders.of_column(&values, route);
+                values.retain(|value| !placeholders.contains(value));
                 let has_spaces = share(path, &|text| text.trim().contains(' ')) > 0.5;
-                (paths::role(route, &values, has_spaces, lexicon), paths::profile(route, &values, lexicon))
+                let role = paths::role(route, &values, has_spaces, lexicon);
+                (placeholders, (role, paths::profile(route, &values, lexicon)))
             })
             .unzip();
+        for (column, values) in self.columns.iter_mut().zip(found) {
+            column.placeholders.extend(values.into_iter().map(|value| (value, lexicon.whole_key(value).to_owned())));
+        }
         self.composites = Composite::find(outline, |path| {
             (!by_path[path].is_empty()).then(|| self.roles[path as usize] <= Role::Text)
         });
         for path in self.composites.iter().flat_map(Composite::parts) {
             self.roles[path as usize] = Role::Piece;
         }
+        let interval = self.numbers(outline, lexicon).interval();
+        self.composites.extend(interval.map(|paths| Composite {
+            view: View::Interval,
+            role: Role::Key,
+            paths: paths.into(),
+        }));
         self.demote_titles(outline);
         self.promote_names(outline);
         let is_abbreviated = |text: &str| short_name(text).is_some_and(|name| name.abbreviated);
@@ -128,7 +163,13 @@ impl Interpretation {
             self.has_lists.push(known.is_some_and(|path| path.has_lists));
             self.has_headings.push(known.is_some_and(|path| path.has_headings));
         }
-        self.split_headings(outline, by_path, lexicon);
+        let known = Vec::from_iter(outline.routes.iter().map(|route| layout.path(&route.steps)));
+        let conventions = known.iter().map(|path| path.map_or(&self.conventions, |path| &path.conventions).clone());
+        self.reread(conventions.collect(), outline, by_path, lexicon);
+        for (column, known) in self.columns.iter_mut().zip(known) {
+            let keys = known.iter().flat_map(|path| &path.placeholders);
+            column.placeholders.extend(keys.filter_map(|key| Some((lexicon.get(key)?, key.clone()))));
+        }
         self.composites = layout.composites.iter().filter_map(|known| Composite::within(outline, known)).collect();
         self.abbreviates_names = layout.abbreviates_names;
     }
@@ -142,6 +183,8 @@ impl Interpretation {
             profile: self.profiles[path],
             has_lists: self.has_lists[path],
             has_headings: self.has_headings[path],
+            conventions: self.columns[path].conventions.clone(),
+            placeholders: self.columns[path].placeholders.iter().map(|(_, key)| key.clone()).collect(),
         };
         let composite = |composite: &Composite| CompositeLayout {
             view: composite.view,
@@ -149,7 +192,7 @@ impl Interpretation {
             parts: composite.parts().map(|path| steps(path as usize)).collect(),
         };
         Layout {
-            date_order: self.date_order,
+            conventions: self.conventions.clone(),
             abbreviates_names: self.abbreviates_names,
             paths: (0..outline.routes.len()).map(path).collect(),
             composites: self.composites.iter().map(composite).collect(),
@@ -157,7 +200,22 @@ impl Interpretation {
         }
     }
 
-    fn split_headings(&mut self, outline: &Outline, by_path: &Rows<TermId>, lexicon: &mut LexiconBuilder) {
+    /// Reads each path by its own `conventions`, and splits its headings.
+    fn reread(
+        &mut self,
+        conventions: Vec<Conventions>,
+        outline: &Outline,
+        by_path: &Rows<TermId>,
+        lexicon: &mut LexiconBuilder,
+    ) {
+        for (conventions, literals) in conventions.into_iter().zip(by_path.iter()) {
+            let literals = if conventions == self.conventions { &[] } else { literals };
+            let values =
+                intern_all(literals.len(), lexicon, |at| read(&outline.graph, literals[at as usize], &conventions));
+            let reread =
+                literals.iter().copied().zip(values).filter(|&(id, value)| self.value_of[id as usize] != value);
+            self.columns.push(Writing { conventions, reread: reread.collect(), placeholders: Vec::new() });
+        }
         for (_, id) in by_path.entries().filter(|&(path, _)| self.has_headings[path as usize]) {
             if let Some(values) = split_heading(outline.graph.text(id), lexicon) {
                 self.headings.insert(id, values);
@@ -167,7 +225,41 @@ impl Interpretation {
 
     /// The value of an object on a path. That of a heading is its text without the dates.
     pub fn value(&self, path: u32, object: TermId) -> u32 {
-        self.heading(path, object).map_or(self.value_of[object as usize], |[text, ..]| text)
+        let column = &self.columns[path as usize];
+        let whole = || column.reread.get(&object).copied().unwrap_or(self.value_of[object as usize]);
+        let value = self.heading(path, object).map_or_else(whole, |[text, ..]| text);
+        if column.placeholders.iter().any(|placeholder| placeholder.0 == value) { NO_VALUE } else { value }
+    }
+
+    fn numbers(&self, outline: &Outline, lexicon: &LexiconBuilder) -> Numbers {
+        let value = |path, object| Some(self.value(path, object)).filter(|&value| value != NO_VALUE);
+        Numbers::sample(outline, |path, object| Some(lexicon.form(value(path, object)?)))
+    }
+
+    /// Where a graph that `may_change` has no points, takes two columns for one if they lie where the other's points do.
+    pub fn find_unnamed_points(
+        both: &mut [Self; 2],
+        outlines: &[Outline; 2],
+        may_change: [bool; 2],
+        lexicon: &LexiconBuilder,
+    ) {
+        let numbers = SIDES.map(|side| both[side].numbers(&outlines[side], lexicon));
+        let points = SIDES.map(|side| {
+            let named = both[side].composites.iter().filter(|composite| composite.view == View::Point);
+            numbers[side].points(&Vec::from_iter(named.map(|composite| [composite.paths[0], composite.paths[1]])))
+        });
+        let is_open = SIDES.map(|side| may_change[side] && points[side].is_empty());
+        let found = if is_open == [true, true] {
+            let with_right =
+                |left| Some([left, numbers[RIGHT].points_among(&numbers[LEFT].points(&[left]))?].map(Some));
+            numbers[LEFT].possible_points().into_iter().find_map(with_right).unwrap_or_default()
+        } else {
+            SIDES.map(|side| is_open[side].then(|| numbers[side].points_among(&points[1 - side])).flatten())
+        };
+        for (own, paths) in both.iter_mut().zip(found).filter_map(|(own, paths)| Some((own, paths?))) {
+            paths.iter().for_each(|&path| own.roles[path as usize] = Role::Piece);
+            own.composites.push(Composite { view: View::Point, role: Role::Key, paths: paths.into() });
+        }
     }
 
     pub fn heading(&self, path: u32, object: TermId) -> Option<[u32; 3]> {
@@ -262,8 +354,13 @@ impl Interpretation {
     }
 }
 
+fn read(graph: &Graph, id: TermId, conventions: &Conventions) -> Option<(String, Form)> {
+    let TermRef::Literal(literal) = graph.term(id) else { return None };
+    value::of_literal(literal, conventions)
+}
+
 fn split_heading(literal: &str, lexicon: &mut LexiconBuilder) -> Option<[u32; 3]> {
-    let (text, years) = date::split_heading(literal)?;
+    let (text, years) = heading::split(literal)?;
     let [start, end] = years.map(|year| value::of_date([year?, 0, 0], ""));
     Some(
         [value::of_text(text), start, end]

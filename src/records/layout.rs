@@ -9,7 +9,7 @@ use super::parts::PartClass;
 use super::paths::{Profile, Role, View};
 use super::route::{Step, satisfy};
 use crate::statistics::{Key, Statistics};
-use crate::value::DateOrder;
+use crate::value::Conventions;
 
 /// The graph that the right side is an excerpt of.
 #[derive(Clone)]
@@ -23,7 +23,8 @@ pub(crate) struct Whole {
 /// How a whole graph is read. Its excerpts are read the same way, however few entities they have.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Layout {
-    pub date_order: DateOrder,
+    /// What all its literals show together.
+    pub conventions: Conventions,
     pub abbreviates_names: bool,
     /// Sorted by their steps.
     pub paths: Vec<PathLayout>,
@@ -50,6 +51,9 @@ pub(crate) struct PathLayout {
     pub profile: Profile,
     pub has_lists: bool,
     pub has_headings: bool,
+    pub conventions: Conventions,
+    /// The whole keys of the values that stand for none.
+    pub placeholders: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -15,11 +15,13 @@ mod interpretation;
 pub(crate) mod layout;
 mod lexicon;
 pub(crate) mod naming;
+mod number_pairs;
 mod outline;
 mod overlap;
 pub(crate) mod ownerless;
 mod parts;
 mod paths;
+mod placeholders;
 pub(crate) mod property_names;
 mod request;
 pub(crate) mod route;
@@ -27,6 +29,7 @@ pub(crate) mod scripts;
 mod selection;
 mod side;
 mod terms;
+pub(crate) mod unread;
 mod values;
 
 pub(crate) use classes::{METACLASSES, is_informative};
@@ -49,6 +52,7 @@ pub use selection::Selection;
 pub(crate) use side::{Edge, Fact, Kind, Side};
 pub use terms::EntityKind;
 pub(crate) use terms::Sort;
+pub use unread::UnreadField;
 #[cfg(feature = "reconciliation-server")]
 pub(crate) use values::Value;
 

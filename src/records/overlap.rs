@@ -1,5 +1,7 @@
 //! IRIs and identifiers that both graphs use.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,9 +10,9 @@ use super::lexicon::LexiconBuilder;
 use super::outline::Outline;
 use super::paths::Role;
 use super::{LEFT, Pair, RIGHT, SIDES};
-use crate::store::iri::local_name;
-use crate::value::Form;
+use crate::store::iri::{local_name, split};
 use crate::value::text::normalise;
+use crate::value::{Form, identifier};
 
 pub(super) struct Overlap {
     pub identical: Vec<Pair>,
@@ -73,6 +75,15 @@ impl Overlap {
                 }
             }
         }
+        for side in SIDES {
+            let is_bare_there = |node: u32| {
+                let bare = identifier::bare_keys(&keys[side][node as usize]);
+                bare.iter().flatten().any(|key| literal_in(1 - side, key, lexicon).is_some())
+            };
+            for node in addresses(&outlines[side], is_bare_there) {
+                overlap.iri_values[side][node as usize] = lexicon.intern(&keys[side][node as usize], Form::Identifier);
+            }
+        }
         drop(left_nodes);
         drop(keys);
 
@@ -96,6 +107,20 @@ impl Overlap {
         }
         overlap
     }
+}
+
+/// The IRIs that a graph only points to, in the namespaces whose identifiers the other graph often gives bare.
+fn addresses(outline: &Outline, is_bare_there: impl Fn(u32) -> bool) -> Vec<u32> {
+    const SAMPLE: usize = 100;
+    let mut namespaces: BTreeMap<&str, Vec<u32>> = BTreeMap::new();
+    for node in (0..outline.nodes.len() as u32).filter(|&node| !outline.is_described(node)) {
+        namespaces.entry(split(outline.iri(node).trim_end_matches('/')).0).or_default().push(node);
+    }
+    let is_shared = |nodes: &Vec<u32>| {
+        let sample = nodes.iter().step_by(nodes.len() / SAMPLE + 1);
+        sample.clone().filter(|&&node| is_bare_there(node)).count() * 10 >= sample.len()
+    };
+    namespaces.into_values().filter(is_shared).flatten().collect()
 }
 
 fn node_keys(outline: &Outline, key: impl Fn(u32) -> String + Sync + Send) -> Vec<String> {

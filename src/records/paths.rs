@@ -68,6 +68,9 @@ pub(crate) enum View {
     FullName,
     FullDate,
     Point,
+    Interval,
+    /// A stretch of the line that an interval lies on, by which the search finds those that overlap it.
+    Stretch,
     /// The name or identifier of the entity there.
     NeighbourName,
     Forward,
@@ -79,6 +82,11 @@ pub(crate) enum View {
 }
 
 impl View {
+    /// Whether it is only a vaguer form of another, for the search to go by.
+    pub fn is_search_key(self) -> bool {
+        matches!(self, Self::Year | Self::Initials | Self::Stretch)
+    }
+
     /// Whether a user could ask an entity for it.
     pub fn is_property(self) -> bool {
         matches!(
@@ -146,7 +154,7 @@ impl Path {
         let steps = self.route.label();
         match self.view {
             View::Value | View::Forward => steps,
-            View::FullName | View::FullDate | View::Point => {
+            View::FullName | View::FullDate | View::Point | View::Interval => {
                 let last_terms = self.other_pieces.iter().filter_map(|route| route.terms.last());
                 last_terms.fold(steps, |label, term| label + "+" + local_name(term))
             }
@@ -155,6 +163,7 @@ impl Path {
             View::FormerName => format!("{steps} (of a term that it replaces)"),
             View::Start => format!("{steps} (from)"),
             View::End => format!("{steps} (until)"),
+            View::Stretch => format!("{steps} (stretch)"),
             View::Year => format!("{steps} (year)"),
             View::Initials if steps.is_empty() => "(initials in IRI)".into(),
             View::Initials => format!("{steps} (initials)"),
@@ -216,6 +225,13 @@ pub(super) fn may_be_name(route: &Route) -> bool {
     route.steps.len() == 2
         && route.starts_with_name()
         && !route.terms.iter().any(|term| property_names::is_name_part(term))
+}
+
+/// Whether a route's vocabulary or its wording says that it leads to names or titles.
+pub(super) fn is_called_a_name(route: &Route) -> bool {
+    [Hint::Name, Hint::Alias, Hint::LooseSynonym].into_iter().any(|hint| route.has_hint(hint))
+        || guessed_naming(route).is_some()
+        || route.starts_with_name()
 }
 
 /// What the name of a property says, where no hint covers it.

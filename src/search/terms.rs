@@ -9,7 +9,7 @@ use crate::records::{Description, Path, Role, Side, on_both_sides};
 use crate::statistics::{Counted, Key, extended};
 use crate::store::Rows;
 use crate::value::text::is_number;
-use crate::value::{Form, sound};
+use crate::value::{Form, Script, sound};
 
 const MAX_SPELT_BYTES: usize = 100;
 /// Letters, digits and the end of the text.
@@ -112,9 +112,12 @@ fn word_terms(description: &Description, with_keys: bool) -> Terms {
     }
     let mut pairs = Numbering(FxHashMap::default(), lexicon.spellings.len() as u32);
     let (mut terms, mut weights) = (Rows::default(), Vec::new());
-    for (words, is_text) in lexicon.words.iter().zip(is_text) {
+    for (value, (words, is_text)) in (0..).zip(lexicon.words.iter().zip(is_text)) {
         weights.push(if is_text { (words.len() as f32).powf(-0.25) } else { 1.0 });
         let singles = words.iter().copied().filter(|_| is_text || words.len() == 1);
+        // Müller also finds Mueller.
+        let is_latin = is_text && lexicon.form(value) == Form::Text(Script::LATIN);
+        let singles = singles.chain(lexicon.exact_words(value).iter().copied().filter(|_| is_latin));
         terms.push(singles.chain(words.windows(2).map(|pair| pairs.number([pair[0], pair[1]]))));
     }
     let mut keys = Vec::new();
@@ -156,7 +159,7 @@ fn trigram_terms(description: &Description, with_keys: bool) -> Terms {
 fn value_terms(description: &Description, with_keys: bool) -> Terms {
     let values = &description.lexicon.keys;
     Terms {
-        of_value: Rows::build(values.len(), |value, row| row.push(value)),
+        of_value: Rows::build(values.len(), |value, row| row.push(description.lexicon.folded(value))),
         weights: Vec::new(),
         count: values.len(),
         keys: if with_keys { values.iter().map(|value| Counted::Value.key(value)).collect() } else { Vec::new() },

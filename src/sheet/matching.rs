@@ -12,7 +12,7 @@ use crate::links::matched::{Decision, RUNNER_UP_IDS};
 use crate::load::table::{Found, Table, row_graph};
 use crate::records::naming::named_twice;
 use crate::records::{SIDES, View};
-use crate::value::{self, DateOrder};
+use crate::value::{self, Conventions, Reading};
 use crate::{Dataset, EmbeddingModel, Error, Explanation, Finding, Link, LinkSet, Linking, Progress, Result, Settings};
 
 /// Another column describes what is named if it agrees with the namesakes in the target in this share of its rows.
@@ -85,7 +85,7 @@ impl TableJob<'_> {
         let settings =
             Settings { model: EmbeddingModel::None, target: self.settings.target.clone(), ..Settings::default() };
         let (linking, answers) = self.link(&queries, settings)?;
-        let order = DateOrder::of(table.rows.iter().flat_map(|row| &row.cells).map(String::as_str));
+        let conventions = Conventions::of_all(table.rows.iter().flat_map(|row| &row.cells).map(String::as_str));
         let describes = |&column: &usize| {
             let (mut filled, mut agreeing) = (0.0, 0.0);
             for (row, queries) in table.rows.iter().zip(&rows) {
@@ -95,7 +95,9 @@ impl TableJob<'_> {
                 let cells = values(row.cell(Some(column)));
                 filled += f32::from(!cells.is_empty() && !namesakes.is_empty());
                 agreeing += f32::from(
-                    namesakes.iter().any(|found| cells.iter().any(|cell| has_value(&linking, found, cell, order))),
+                    namesakes
+                        .iter()
+                        .any(|found| cells.iter().any(|cell| has_value(&linking, found, cell, &conventions))),
                 );
             }
             agreeing > 0.0 && agreeing >= MIN_AGREEMENT * filled
@@ -200,15 +202,15 @@ fn compared_properties(linking: &Linking) -> Result<Vec<String>> {
 }
 
 /// Whether a candidate has a value, or points to something of that name.
-fn has_value(linking: &Linking, candidate: &Explanation, cell: &str, order: DateOrder) -> bool {
+fn has_value(linking: &Linking, candidate: &Explanation, cell: &str, conventions: &Conventions) -> bool {
     let (side, lexicon) = (linking.sides()[1], &linking.job.description.lexicon);
-    let (Some(node), Some((key, form))) = (side.find(&candidate.target.iri), value::parse(cell, order)) else {
+    let (Some(node), Some((key, form))) = (side.find(&candidate.target.iri), value::parse(cell, conventions)) else {
         return false;
     };
     let pointed_to = side.edges[node].iter().filter(|edge| side.paths[edge.path as usize].view == View::Forward);
     let names = pointed_to.filter_map(|edge| side.label_fact(edge.node));
     let mut values = side.facts[node].iter().chain(names).map(|fact| fact.value);
-    values.any(|value| lexicon.keys.get(value) == key || lexicon.form(value).is_same_date(form))
+    values.any(|value| lexicon.reading(value).agrees_with(Reading::new(&key, form)))
 }
 
 /// The decisions as links and bans, for the matcher to learn from.

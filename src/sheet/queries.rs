@@ -7,7 +7,7 @@ use oxrdf::{LiteralRef, NamedNodeRef};
 use crate::load::table::{ID_COLUMNS, Row, Table};
 use crate::records::property_names::{Naming, is_name_part, naming};
 use crate::store::{Batch, minted};
-use crate::value::{self, DateOrder};
+use crate::value::{self, Conventions};
 use crate::{Error, Graph, Remedy, Result};
 
 const NAME: &str = "https://schema.org/name";
@@ -46,7 +46,8 @@ pub(super) fn values(cell: &str) -> Vec<&str> {
     let is_list = parts.len() <= MAX_VALUES
         && parts.iter().all(|part| part.len() <= MAX_VALUE_BYTES)
         && (parts.len() < 2
-            || value::parse(cell, DateOrder::Unknown).is_none_or(|(_, form)| !matches!(form, value::Form::Point(_))));
+            || value::parse(cell, &Conventions::default())
+                .is_none_or(|(_, form)| !matches!(form, value::Form::Point(_))));
     if is_list { parts } else { vec![cell] }
 }
 
@@ -66,10 +67,9 @@ impl Columns {
         let called = |wanted: Naming| properties.iter().position(|property| naming(property) == Some(wanted));
         let parts: Vec<usize> = (0..properties.len()).filter(|&at| is_name_part(&properties[at])).collect();
         let has_text = |&at: &usize| {
-            table
-                .rows
-                .iter()
-                .any(|row| value::parse(row.cell(Some(at)), DateOrder::Unknown).is_some_and(|value| value.1.is_text()))
+            table.rows.iter().any(|row| {
+                value::parse(row.cell(Some(at)), &Conventions::default()).is_some_and(|value| value.1.is_text())
+            })
         };
         let mut texts =
             (0..properties.len()).filter(|&at| !ID_COLUMNS.contains(&table.columns[at].as_str())).filter(has_text);

@@ -1,26 +1,29 @@
-//! Dates: numeric and written, before the common era, approximate, and the life dates of a heading.
+//! Dates: XML Schema, ISO 8601 and EDTF, numeric and written in any language, exact and vague.
 
+use super::calendar::{self, Era, Month};
+use super::script::han_numerals_as_digits;
 use super::text::normalise;
 
-/// Year, month and day, with 0 for a part that is not given. Years before the common era are negative.
+/// Year, month and day, with 0 for a part that is not given. -1 is the year 1 BC, and there is no year 0.
 pub(crate) type Date = [i16; 3];
+/// The first and the last date that a value may mean.
+pub(crate) type Span = [Date; 2];
 
-/// What databases write where a date is required and none is known.
-const PLACEHOLDERS: [Date; 6] = [[1900, 1, 1], [1899, 12, 30], [1899, 12, 31], [1, 1, 1], [9999, 12, 31], [9999, 1, 1]];
+/// A larger number is not read as a year.
+pub(super) const LAST_YEAR: i16 = 2200;
+/// A longer text is no date.
+pub(super) const MAX_BYTES: usize = 60;
+/// The words of catalogues for "about" and for "century", which CLDR lacks.
 const CIRCA: [&str; 9] = ["approximately", "circa", "about", "vers", "ca.", "um", "ca", "c.", "~"];
-const BEFORE_ERA: [&str; 7] = ["b.c.e.", "b.c.", "bce", "bc", "av. j.-c.", "v. chr.", "a.c."];
-const IN_ERA: [&str; 5] = ["a.d.", "c.e.", "ad", "ce", "n. chr."];
-const BORN: [&str; 4] = ["born ", "b. ", "geb. ", "*"];
-const DIED: [&str; 4] = ["died ", "d. ", "gest. ", "†"];
-const DASHES: [char; 3] = ['-', '–', '—'];
-const MAX_BYTES: usize = 40;
+const CENTURY: [&str; 11] =
+    ["century", "siecle", "jahrhundert", "jh", "siglo", "secolo", "seculo", "eeuw", "wiek", "vek", "shi ji"];
 
-/// Whether a graph writes 01/02/2024 for February or for January.
+/// Whether 01/02/2024 is in February or in January.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) enum DateOrder {
     DayFirst,
     MonthFirst,
-    /// Its dates do not settle it. Only the year of such a date is compared.
+    /// The other dates do not settle it. Only the year of such a date is compared.
     #[default]
     Unknown,
 }
@@ -28,7 +31,7 @@ pub(crate) enum DateOrder {
 impl DateOrder {
     pub fn of<'a>(literals: impl Iterator<Item = &'a str>) -> Self {
         let (mut day_first, mut month_first) = (false, false);
-        for [first, second, _] in literals.filter_map(year_last) {
+        for [first, second, _] in literals.filter_map(|text| year_last(split_time(text).0)) {
             day_first |= first > 12 && second <= 12;
             month_first |= second > 12 && first <= 12;
         }
@@ -40,173 +43,234 @@ impl DateOrder {
     }
 }
 
-pub(crate) fn is_placeholder(date: Date) -> bool {
-    PLACEHOLDERS.contains(&date)
+/// Whether two spans have a day in common.
+pub(crate) fn overlap(a: Span, b: Span) -> bool {
+    let end = |[year, month, day]: Date| [year, if month == 0 { 12 } else { month }, if day == 0 { 31 } else { day }];
+    a[0] <= end(b[1]) && b[0] <= end(a[1])
 }
 
-/// Whether two dates agree as far as both go.
-pub(crate) fn agree(a: Date, b: Date) -> bool {
-    a.into_iter().zip(b).all(|(a, b)| a == b || a == 0 || b == 0)
-}
-
-pub(crate) fn key(date: Date) -> String {
+pub(super) fn key(date: Date) -> String {
     date.iter().filter(|&&part| part != 0).map(i16::to_string).collect::<Vec<_>>().join(" ")
 }
 
-fn numeric_parts(text: &str) -> Option<Vec<&str>> {
-    let numeric =
-        (6..=10).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit() || b"-/.".contains(&byte));
-    numeric.then(|| text.split(['-', '/', '.']).collect())
+/// What a text may mean, and its time of day unless that is midnight. `language` is that of its month.
+pub(super) fn parse<'a>(text: &'a str, order: DateOrder, language: Option<&str>) -> Option<(Span, &'a str)> {
+    if text.len() > MAX_BYTES {
+        return None;
+    }
+    let (day, time) = split_time(text);
+    let exact = |date: Date| [date; 2];
+    let span = iso(day)
+        .or_else(|| numeric(day, order).map(exact))
+        .or_else(|| iso_interval(day))
+        .or_else(|| with_ideographs(day).map(exact))
+        .or_else(|| decade_or_century(day))
+        .or_else(|| Some(exact([Year::parse(day).filter(Year::is_plain_year)?.value(), 0, 0])))
+        .or_else(|| written(day, language).map(exact))?;
+    let is_midnight = time.starts_with("00:00") && !time.starts_with("00:00:") || time.starts_with("00:00:00");
+    let is_utc = time.ends_with('Z') || time.ends_with("+00:00");
+    // Wikidata writes a bare year as its first moment.
+    let span = if is_midnight && is_utc && span[0][1..] == [1, 1] { exact([span[0][0], 0, 0]) } else { span };
+    let is_valid = |[year, month, day]: Date| year != 0 && (0..=12).contains(&month) && (0..=31).contains(&day);
+    span.into_iter().all(is_valid).then_some((span, if is_midnight { "" } else { time }))
+}
+
+/// The day without the zone that XML Schema allows after it, and the time.
+fn split_time(text: &str) -> (&str, &str) {
+    if let Some((day, time)) = text.split_once(['T', ' ']).filter(|(_, time)| time.get(2..3) == Some(":")) {
+        return (day, time);
+    }
+    match text.split_at_checked(text.len().saturating_sub(6)) {
+        Some((day, zone)) if zone.starts_with(['+', '-']) && zone.get(3..4) == Some(":") => (day, ""),
+        _ => (text.trim_end_matches('Z'), ""),
+    }
+}
+
+/// ISO 8601 and XML Schema 1.1 count a year 0, which is 1 BC.
+fn from_astronomical(year: i16) -> i16 {
+    if year <= 0 { year.saturating_sub(1) } else { year }
+}
+
+/// The year of an `xsd:gYear`.
+pub(super) fn typed_year(text: &str) -> Option<i16> {
+    split_time(text).0.parse().ok().map(from_astronomical)
+}
+
+/// ISO 8601 with the additions of EDTF: `~`, `?` and `%` for doubt, `X` for an unknown digit, and seasons.
+fn iso(text: &str) -> Option<Span> {
+    let (is_negative, text) = text.strip_prefix('-').map_or((false, text.trim_start_matches('+')), |rest| (true, rest));
+    let mut parts = text.split('-').map(|part| part.trim_matches(['~', '?', '%']));
+    let (year, month, day) = (parts.next()?, parts.next(), parts.next());
+    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let known = year.trim_end_matches(['X', 'x', 'u']);
+    if year.len() != 4 || known.len() < 2 || !is_digits(known) || parts.next().is_some() {
+        return None;
+    }
+    let number = |part: Option<&str>| match part {
+        None | Some("XX" | "xx" | "uu") => Some(0),
+        Some(part) => part.parse().ok().filter(|_| part.len() <= 2 && is_digits(part)),
+    };
+    // Wikibase's JSON writes 00 for what it does not know, and counts no year 0.
+    let is_wikibase = day == Some("00");
+    let (month, day): (i16, i16) = (number(month)?, number(day)?);
+    let [month, day] = if month == 0 || ((21..=24).contains(&month) && day == 0) { [0, 0] } else { [month, day] };
+    let scale = 10_i16.pow(4 - known.len() as u32);
+    let first = known.parse::<i16>().ok()? * scale;
+    let years = if is_negative { [-(first + (scale - 1)), -first] } else { [first, first + (scale - 1)] };
+    let is_year = is_negative || (1..=LAST_YEAR).contains(&first);
+    is_year.then(|| years.map(|year| [if is_wikibase { year } else { from_astronomical(year) }, month, day]))
+}
+
+/// ISO 8601's basic form, as a number: 19940304.
+pub(super) fn basic(number: f64) -> Option<Date> {
+    let digits = Some(number as i32).filter(|digits| f64::from(*digits) == number && (1e7..1e8).contains(&number))?;
+    let [year, month, day] = [digits / 10_000, digits / 100 % 100, digits % 100].map(|part| part as i16);
+    (year <= LAST_YEAR && (1..=12).contains(&month) && (1..=31).contains(&day)).then_some([year, month, day])
+}
+
+/// "1964/2008", "19690101/19691231", "1985-04/.." or "[1667..1672]".
+fn iso_interval(text: &str) -> Option<Span> {
+    let (start, end) = text.split_once('/').or_else(|| text.strip_prefix('[')?.strip_suffix(']')?.split_once(".."))?;
+    let end_of = |text: &str, open: i16| match text {
+        "" | ".." => Some([[open, 0, 0]; 2]),
+        _ => iso(text).or_else(|| Some([basic(text.parse().ok()?)?; 2])),
+    };
+    let span = [end_of(start, -LAST_YEAR)?[0], end_of(end, LAST_YEAR)?[1]];
+    (span[0] <= span[1]).then_some(span)
+}
+
+/// The numbers of "04.03.1994", "1994/3/4" or "1994. 3. 4.", each with its length. The month may be Roman.
+fn numeric_parts(text: &str) -> Option<Vec<(i16, usize)>> {
+    let is_numeric = |byte: u8| byte.is_ascii_digit() || b"-/. IVX".contains(&byte);
+    if !(6..=15).contains(&text.len()) || !text.bytes().all(is_numeric) {
+        return None;
+    }
+    let number = |(at, part): (usize, &str)| {
+        let roman = || roman::from(part).filter(|&month| at == 1 && month <= 12).map(|month| month as i16);
+        Some((part.parse().ok().or_else(roman)?, part.len()))
+    };
+    let separators: &[char] = if text.contains(['I', 'V', 'X']) { &['-', '/', '.', ' '] } else { &['-', '/', '.'] };
+    text.trim_end_matches('.').replace(". ", ".").split(separators).enumerate().map(number).collect()
 }
 
 fn year_last(text: &str) -> Option<[i16; 3]> {
+    // Most literals of a graph are turned away here, before anything is allocated.
+    text.get(text.len().checked_sub(5)?..).filter(|end| !end.starts_with(|first: char| first.is_ascii_digit()))?;
     match numeric_parts(text)?[..] {
-        [first, second, year] if year.len() == 4 => {
-            Some([first.parse().ok()?, second.parse().ok()?, year.parse().ok()?])
-        }
+        [(first, _), (second, _), (year, 4)] => Some([first, second, year]),
         _ => None,
     }
 }
 
-/// The date, and the time of day unless it is midnight.
-pub(super) fn parse(text: &str, order: DateOrder) -> Option<(Date, &str)> {
-    if text.len() > MAX_BYTES || !text.contains(|character: char| character.is_ascii_digit()) {
-        return None;
-    }
-    let (day, time) = match text.split_once(['T', ' ']) {
-        Some((day, time)) if time.get(2..3) == Some(":") => (day, if time.starts_with("00:00:00") { "" } else { time }),
-        _ => (without_zone(text), ""),
-    };
-    let (sign, day) = day.strip_prefix('-').map_or((1, day), |day| (-1, day));
-    let [year, month, day] = if let Some([first, second, year]) = year_last(day) {
-        match order {
+fn numeric(text: &str, order: DateOrder) -> Option<Date> {
+    let date = match numeric_parts(text)?[..] {
+        [(year, 4), (month, ..=2)] | [(month, 2), (year, 4)] => [year, month, 0],
+        [(year, 4), (month, _), (day, ..=2)] => [year, month, day],
+        [(first, ..=2), (second, _), (year, 4)] => match order {
             _ if second > 12 => [year, first, second],
-            _ if first > 12 || first == second || day.contains('.') => [year, second, first],
+            _ if first > 12 || first == second || text.contains(['.', 'I', 'V', 'X']) => [year, second, first],
             DateOrder::DayFirst => [year, second, first],
             DateOrder::MonthFirst => [year, first, second],
             DateOrder::Unknown => [year, 0, 0],
-        }
-    } else {
-        match numeric_parts(day).as_deref() {
-            Some(&[year, month]) if year.len() == 4 => [year.parse().ok()?, month.parse().ok()?, 0],
-            Some(&[year, month, day]) if year.len() == 4 => {
-                [year.parse().ok()?, month.parse().ok()?, day.parse().ok()?]
-            }
-            _ => written_date(day).or_else(|| Some([Year::parse(day).filter(Year::is_plain_year)?.value(), 0, 0]))?,
-        }
+        },
+        _ => return None,
     };
-    // Wikidata writes a bare year as its first moment.
-    let is_bare_year = [month, day] == [1, 1] && text.ends_with("T00:00:00Z") && !is_placeholder([year, 1, 1]);
-    let [month, day] = if is_bare_year { [0, 0] } else { [month, day] };
-    (year != 0 && month <= 12 && day <= 31).then_some(([sign * year, month, day], time))
+    (date[0] <= LAST_YEAR).then_some(date)
 }
 
-/// Drops the `Z` or `+01:00` that XML Schema allows after a date.
-fn without_zone(text: &str) -> &str {
-    match text.split_at_checked(text.len().saturating_sub(6)) {
-        Some((day, zone)) if zone.starts_with(['+', '-']) && zone.get(3..4) == Some(":") => day,
-        _ => text.trim_end_matches('Z'),
+/// "1994年3月4日", "平成六年三月四日" or "1994년 3월 4일".
+fn with_ideographs(text: &str) -> Option<Date> {
+    if !text.ends_with(['年', '月', '日', '년', '월', '일']) {
+        return None;
     }
+    // An era's first year is called its origin.
+    let text = han_numerals_as_digits(&text.replace("元年", "1年"));
+    let (year, rest) = text.split_once(['年', '년'])?;
+    let (month, rest) = rest.split_once(['月', '월']).unwrap_or(("0", rest));
+    let day = if rest.is_empty() { "0" } else { rest.strip_suffix(['日', '일'])? };
+    Some([Year::parse(year).filter(Year::is_plain_year)?.value(), month.trim().parse().ok()?, day.trim().parse().ok()?])
 }
 
-/// A year as catalogues write it: "1626", "ca. 1626", "1626?" or "250 B.C.".
-struct Year {
+/// "1980s", "19th century" or "XIXe siècle".
+fn decade_or_century(text: &str) -> Option<Span> {
+    let years = |first: i16, last: i16| Some([[first, 0, 0], [last, 0, 0]]);
+    if let Some(decade) = text.strip_suffix("0s").or_else(|| text.strip_suffix("0er")).filter(|start| start.len() == 3)
+    {
+        let first = decade.parse().ok().filter(|decade| (100..=LAST_YEAR / 10).contains(decade))? * 10;
+        // "1900s" is a decade to some, and a century to others.
+        return years(first, first + if first % 100 == 0 { 99 } else { 9 });
+    }
+    let words = Some(text).filter(|text| text.len() <= 20).map(normalise)?;
+    let ordinal = CENTURY.iter().find_map(|word| words.strip_suffix(word).or_else(|| words.strip_prefix(word)))?.trim();
+    let (number, ending) = ordinal.split_once(' ').unwrap_or((ordinal, ""));
+    let number = number.parse().ok().or_else(|| roman::from_lower(number.trim_end_matches('e')));
+    let century = number.filter(|century| (1..=21).contains(century) && ending.len() <= 3)? as i16;
+    years((century * 100 - 100).max(1), century * 100)
+}
+
+/// A year as catalogues write it: "1626", "ca. 1626", "1626?", "250 B.C." or "平成6".
+pub(super) struct Year {
     number: i16,
     digits: usize,
-    /// Whether it is before the common era, if that is stated.
-    is_before_era: Option<bool>,
+    pub era: Option<Era>,
 }
 
 impl Year {
-    fn parse(text: &str) -> Option<Self> {
-        let text = text.trim().to_lowercase();
-        let text = CIRCA.iter().find_map(|circa| text.strip_prefix(circa)).unwrap_or(&text);
-        let without = |eras: &[&str]| eras.iter().find_map(|era| text.strip_suffix(era));
-        let (digits, is_before_era) = match (without(&BEFORE_ERA), without(&IN_ERA)) {
-            (Some(digits), _) => (digits, Some(true)),
-            (None, Some(digits)) => (digits, Some(false)),
-            (None, None) => (text, None),
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_digit = |character: char| character.is_ascii_digit();
+        let (before, rest) = text.split_at(text.find(is_digit)?);
+        let (digits, after) = rest.split_at(rest.len() - rest.trim_start_matches(is_digit).len());
+        let number: i16 = digits.parse().ok().filter(|&number| number > 0 && digits.len() <= 4)?;
+        let before = before.trim().trim_start_matches('[').to_lowercase();
+        let before = CIRCA.iter().find_map(|circa| before.strip_prefix(circa)).unwrap_or(&before).trim();
+        let era = match [before, after.trim_matches(['?', ']', ' '])] {
+            ["", ""] => None,
+            [name, ""] | ["", name] if !name.contains(is_digit) => Some(calendar::era(name)?),
+            _ => return None,
         };
-        let digits = digits.trim().trim_end_matches('?');
-        let is_year = digits.len() <= 4 && digits.bytes().all(|byte| byte.is_ascii_digit());
-        let number = digits.parse().ok().filter(|number| is_year && (1..=LAST_YEAR).contains(number))?;
-        Some(Self { number, digits: digits.len(), is_before_era })
+        Some(Self { number, digits: digits.len(), era }).filter(|year| year.value() <= LAST_YEAR && year.value() != 0)
     }
 
     /// Whether it could hardly be a page or a size.
-    fn is_plain_year(&self) -> bool {
-        self.digits == 4 || self.is_before_era.is_some()
+    pub fn is_plain_year(&self) -> bool {
+        self.digits == 4 || self.era.is_some()
     }
 
-    fn value(&self) -> i16 {
-        if self.is_before_era == Some(true) { -self.number } else { self.number }
+    pub fn value(&self) -> i16 {
+        self.era.unwrap_or(Era::COMMON).year(self.number)
     }
 }
 
-/// The first and the last year of "1626-1663", "250-190 B.C.", "1936-", "born 1936" or "d. 1663".
-fn span(text: &str) -> Option<[Option<i16>; 2]> {
-    let text = text.trim();
-    let after = |words: &[&str]| Some(Year::parse(words.iter().find_map(|word| text.strip_prefix(word))?)?.value());
-    if let years @ ([Some(_), _] | [_, Some(_)]) = [after(&BORN), after(&DIED)] {
-        return Some(years);
-    }
-    let (start, end) = text.split_once(DASHES)?;
-    let year =
-        |text: &str| if ["", "?", "...."].contains(&text.trim()) { Some(None) } else { Year::parse(text).map(Some) };
-    let (mut start, end) = (year(start)?, year(end)?);
-    if let (Some(start), Some(end)) = (&mut start, &end) {
-        start.is_before_era = start.is_before_era.or(end.is_before_era);
-        if start.value() > end.value() {
-            return None;
+/// Whether a text is short, and has one run of four digits and at most two shorter ones.
+pub(super) fn has_year(text: &str) -> bool {
+    let runs = || text.split(|character: char| !character.is_ascii_digit()).filter(|run| !run.is_empty());
+    text.len() <= MAX_BYTES && runs().filter(|run| run.len() > 2).map(str::len).eq([4]) && runs().count() <= 3
+}
+
+/// "3 March 1994", "Mar 3rd, 1994", "mars 1994" or "4 октября 1994 г.".
+fn written(text: &str, language: Option<&str>) -> Option<Date> {
+    let text = Some(text).filter(|text| has_year(text)).map(normalise)?;
+    let (numbers, words): (Vec<&str>, Vec<&str>) = text.split(' ').partition(|word| word.parse::<i16>().is_ok());
+    let [year, day] = match numbers[..] {
+        [year] => [year, "0"],
+        [day, year] | [year, day] if year.len() == 4 => [year, day],
+        // Vietnamese numbers its months.
+        [day, month, year] if words.contains(&"thang") => {
+            return Some([year, month, day].map(|n| n.parse().unwrap_or(0)));
         }
-    }
-    start.iter().chain(&end).any(Year::is_plain_year).then(|| [start, end].map(|year| year.map(|year| year.value())))
+        _ => return None,
+    };
+    let (year, day) = (year.parse().ok().filter(|year| (1000..=LAST_YEAR).contains(year))?, day.parse().ok()?);
+    let month = |name: &str| calendar::month(name, language, day != 0);
+    // Beside the month stand only endings and short words: "3rd", "de", "Mon", "года".
+    let is_small = |word: &&str| word.len() <= if day == 0 { 2 } else { 4 };
+    let by_one_word = || {
+        let mut named = (0..words.len()).rev().filter_map(|at| Some((at, month(words[at])?)));
+        let (_, found) = named.find(|&(at, _)| words[..at].iter().chain(&words[at + 1..]).all(is_small))?;
+        Some(found)
+    };
+    Some(match month(&words.join(" ")).or_else(by_one_word)? {
+        Month::Known(month) => [year, month, day],
+        Month::Ambiguous => [year, 0, 0],
+    })
 }
-
-/// Splits "Norton, Susan, ca. 1626-1663" or "Susan Norton (1626-1663)" into its text and its first and last year.
-/// The text of a bare range is empty.
-pub(crate) fn split_heading(text: &str) -> Option<(&str, [Option<i16>; 2])> {
-    let text = text.trim().trim_end_matches(')');
-    let (name, dates) = text.rsplit_once([',', '(']).unwrap_or(("", text));
-    if dates.len() > MAX_BYTES || !dates.contains(|character: char| character.is_ascii_digit()) {
-        return None;
-    }
-    // MARC ends a heading with a full stop.
-    Some((name.trim_end(), span(dates).or_else(|| span(dates.strip_suffix('.')?))?))
-}
-
-/// "3 March 1994", "Mar 3rd, 1994" or "mars 1994", in English, French, German, Spanish or Italian.
-fn written_date(text: &str) -> Option<Date> {
-    const MONTHS: [&str; 12] = [
-        "january jan janvier janv januar enero gennaio",
-        "february feb fevrier fevr februar febrero febbraio",
-        "march mar mars marz marzo",
-        "april apr avril abril aprile",
-        "may mai mayo maggio",
-        "june jun juin juni junio giugno",
-        "july jul juillet juil juli julio luglio",
-        "august aug aout agosto",
-        "september sep sept septembre septiembre settembre",
-        "october oct octobre oktober octubre ottobre",
-        "november nov novembre noviembre",
-        "december dec decembre dezember diciembre dicembre",
-    ];
-    if text.bytes().filter(u8::is_ascii_digit).count() < 4 {
-        return None;
-    }
-    let mut parts = [0; 3];
-    for word in normalise(text).split(' ').filter(|word| !["st", "nd", "rd", "th", "er", "de", "of"].contains(word)) {
-        let (slot, value) = match word.parse() {
-            Ok(year) if word.len() == 4 => (0, year),
-            Ok(day) => (2, day),
-            Err(_) => (1, MONTHS.iter().position(|names| names.split(' ').any(|name| name == word))? as i16 + 1),
-        };
-        if std::mem::replace(&mut parts[slot], value) != 0 {
-            return None;
-        }
-    }
-    (parts[1] != 0).then_some(parts)
-}
-
-/// A larger number is not read as a year.
-pub(super) const LAST_YEAR: i16 = 2200;

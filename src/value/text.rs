@@ -5,26 +5,6 @@ use std::borrow::Cow;
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
-/// A writing system, told apart only roughly: by the block of Unicode that its letters are in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Script(u8);
-
-impl Script {
-    pub const LATIN: Self = Self(0);
-
-    /// The script of the first letter that is not Latin. Greek does not count where it is only a symbol, as in "β cell".
-    pub fn of(text: &str) -> Self {
-        let block = |letter: char| match u32::from(letter) >> 8 {
-            0..=2 | 0x1e => 0,
-            0x30.. => 0x30,
-            block => block as u8,
-        };
-        let has_latin = text.contains(|letter: char| letter.is_ascii_alphabetic());
-        let blocks = text.chars().filter(|letter| letter.is_alphabetic()).map(block);
-        Self(blocks.into_iter().find(|&block| block != 0 && !(block == 3 && has_latin)).unwrap_or(0))
-    }
-}
-
 /// The words of `text`, joined by single spaces. A word is letters, a decimal number, or the signs of "C++" or "CD4-".
 pub(crate) fn normalise(text: &str) -> String {
     let text = transliterate(unescape(text));
@@ -81,14 +61,19 @@ fn shortest_number(number: &str) -> &str {
     &number[(number.len() - number.trim_start_matches('0').len()).min(whole_digits.saturating_sub(1))..]
 }
 
-/// The signs at the start of `rest` that belong to the word before them. Hyphens and dashes do not.
+/// The signs at the start of `rest` that are part of a name. Hyphens and dashes are not.
 fn naming_signs<'a>(before: &str, rest: &'a str) -> &'a str {
     const MAX_SIGNED_BYTES: usize = 4;
     let signs = &rest[..rest.len() - rest.trim_start_matches(['+', '#', '-']).len()];
     let word = &before[before.trim_end_matches(|last: char| last.is_ascii_alphanumeric()).len()..];
     let ends_word = !rest[signs.len()..].starts_with(|next: char| next.is_ascii_alphanumeric());
     let is_symbol = word.len() <= MAX_SIGNED_BYTES && word.starts_with(|first: char| first.is_ascii_alphabetic());
+    let is_after_number = before.trim_end().ends_with(|last: char| last.is_ascii_digit());
+    let is_minus = (before.is_empty() || before.ends_with(' ')) && !is_after_number && is_number(&rest[signs.len()..]);
     let is_naming = match signs {
+        // The sense of rotation in "(+)-carvone".
+        "+" | "-" | "+-" if before.ends_with('(') && rest[signs.len()..].starts_with(')') => true,
+        "-" if is_minus => true,
         "++" => !word.is_empty(),
         "+" => !word.is_empty() && (ends_word || is_symbol),
         "#" => word.len() == 1 && is_symbol && ends_word,
@@ -98,16 +83,21 @@ fn naming_signs<'a>(before: &str, rest: &'a str) -> &'a str {
     if is_naming { signs } else { "" }
 }
 
-/// Like [`normalise`], with "Lovelace, Ada" turned into "ada lovelace".
+/// Like [`normalise`], in natural order.
 pub(crate) fn normalise_name(text: &str) -> String {
+    normalise(&in_natural_order(text))
+}
+
+/// "Ada Lovelace" for "Lovelace, Ada".
+pub(super) fn in_natural_order(text: &str) -> Cow<'_, str> {
     let is_part = |part: &str| {
         part.starts_with(char::is_uppercase)
             && part.split(' ').count() <= 3
             && !part.contains(|character: char| ",(".contains(character) || character.is_ascii_digit())
     };
     match text.split_once(", ") {
-        Some((family, given)) if is_part(family) && is_part(given) => normalise(&format!("{given} {family}")),
-        _ => normalise(text),
+        Some((family, given)) if is_part(family) && is_part(given) => format!("{given} {family}").into(),
+        _ => text.into(),
     }
 }
 

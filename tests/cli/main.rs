@@ -21,6 +21,7 @@ mod served;
 mod servers;
 mod service;
 mod sheets;
+mod spellings;
 mod stored;
 mod styles;
 mod tables;

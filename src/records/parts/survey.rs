@@ -12,7 +12,7 @@ use crate::records::route::{in_words, leads_to_name};
 use crate::store::TermId;
 use crate::store::iri::local_name;
 use crate::value::text::{normalise, readable};
-use crate::value::{self, DateOrder, Form};
+use crate::value::{self, Conventions, Form};
 
 /// Of one node, this many triples are read.
 const MAX_TRIPLES: usize = 64;
@@ -294,7 +294,10 @@ impl<'a> Surveyor<'a> {
     /// `None` for what is no literal, or says nothing.
     fn form(&self, value: TermId) -> Option<Form> {
         let graph = self.nodes.graph;
-        graph.is_literal(value).then(|| value::parse(graph.text(value), DateOrder::default()))?.map(|parsed| parsed.1)
+        graph
+            .is_literal(value)
+            .then(|| value::parse(graph.text(value), &Conventions::default()))?
+            .map(|parsed| parsed.1)
     }
 
     /// A label that repeats the value, and the translations of a text, are no further values.
@@ -330,7 +333,7 @@ impl<'a> Surveyor<'a> {
         let fields = Self::by_field(records.iter().flatten().filter(|said| said.purpose != Purpose::Coordinate));
         let is_plain = |value: TermId| match self.form(value) {
             Some(Form::Number(_)) if fields.len() == 1 => true,
-            Some(form) => form.date().is_some() || matches!(form, Form::Point(_)),
+            Some(form) => form.span().is_some() || matches!(form, Form::Point(_)),
             None => false,
         };
         // One date that all the nodes have is the day on which they were recorded.
