@@ -2,19 +2,17 @@
 
 use super::names::NameComparison;
 use crate::matcher::Outcome;
+use crate::matcher::fitted::FITTED;
 use crate::matcher::levels::{GRADES, NEUTRAL_GRADE};
 use crate::records::{Description, LEFT, Pair, SIDES};
 use crate::search::{Entry, Scope, Space};
 use crate::signal::{Signal, Signals};
 use crate::store::Rows;
 
-/// The share of the similarity that the closest names have. The cosines have the rest.
-const COVER_SHARE: f32 = 0.3;
 /// This many candidates after the best are an entity's crowd.
 const CROWD: usize = 3;
 /// The grade of a pair with no lead over the crowd, and the grades that a lead of 1 adds.
 const NO_LEAD: f32 = 2.5;
-const GRADES_PER_LEAD: f32 = 12.0;
 /// Names that sound no more alike than this share of strangers do say nothing. Each tenth of that is a grade more.
 const SOUND_BY_CHANCE: f32 = 0.02;
 
@@ -78,7 +76,7 @@ impl TextField {
     /// Pools the cosine of all the text with the likeness of the closest names, from 0 to 1.
     pub(super) fn similarity(&self, cosine: f32, names: Option<&NameComparison>) -> f32 {
         let names = names.filter(|names| names.level.is_some() && self.signals.uses(Signal::Names));
-        names.map_or(cosine, |names| cosine + COVER_SHARE * (names.cover - cosine))
+        names.map_or(cosine, |names| cosine + FITTED.cover_share * (names.cover - cosine))
     }
 
     pub(super) fn propose(&self, scope: &Scope) -> Vec<Pair> {
@@ -133,7 +131,7 @@ impl TextField {
         is_translated: bool,
     ) -> Outcome {
         let grade = |[a, b]: [f32; 2]| {
-            (NO_LEAD + GRADES_PER_LEAD * (similarity - a.midpoint(b))).clamp(0.0, f32::from(GRADES - 1))
+            (NO_LEAD + FITTED.grades_per_lead * (similarity - a.midpoint(b))).clamp(0.0, f32::from(GRADES - 1))
         };
         let crowds = SIDES.map(|side| self.crowds[side][pair[side] as usize]);
         let own = grade(crowds.map(|crowd| crowd.runners_up));

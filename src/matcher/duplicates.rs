@@ -6,7 +6,8 @@
 use rayon::prelude::*;
 
 use super::chances::{self, NEGLIGIBLE};
-use super::fit::{Fitting, LOOK_ALIKES, PSEUDO_LINKS, UNLIKE_CLASSES, UNTEACHABLE, is_sampled, name_level};
+use super::fit::{Fitting, PSEUDO_LINKS, UNLIKE_CLASSES, UNTEACHABLE, is_sampled, name_level};
+use super::fitted::FITTED;
 use super::levels::NameLevel;
 use super::look_alikes::{self, Example, Examples};
 use super::priors::TWINS;
@@ -50,7 +51,7 @@ impl Duplicates {
         let classes = if self.are_unlike { UNLIKE_CLASSES } else { 1.0 };
         LogOdds {
             stranger: ((self.links + PSEUDO_LINKS) / ((self.possible - self.links).max(0.0) + 1.0)).ln() as f32,
-            look_alike: (classes * per_entity.min(1.0) / LOOK_ALIKES).ln() as f32 + intercept,
+            look_alike: (classes * per_entity.min(1.0) / FITTED.look_alikes).ln() as f32 + intercept,
             twin: -TWINS.ln(),
         }
     }

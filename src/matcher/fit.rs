@@ -3,36 +3,29 @@
 use rayon::prelude::*;
 
 use super::chances::{self, NEGLIGIBLE, Table};
+use super::fitted::FITTED;
 use super::levels::{Given, NameLevel};
 use super::look_alikes::{self, Example, Examples, Layout};
 use super::priors::{DECISIVE, Level, TWINS};
 use super::{ClassPair, ClassPairModel, Comparisons, FieldModel, LevelModel, LogOdds, Matcher, Outcome, Scale};
 use crate::resolve::{Partners, Resolution, resolve};
 
-/// Look-alikes for each entity, before anything is learnt.
-pub(super) const LOOK_ALIKES: f64 = 0.15;
 /// Twins are fewer in proportion where less than this share of a class is left without a partner.
 const FEW_LEFT: f32 = 0.1;
 /// A twin shares any one value at least half the time, so that says no more than this against it.
 const MAX_SHARED_BY_TWINS: f32 = std::f32::consts::LN_2;
-/// A conflict in up to this share of the links are put down to twins. Beyond that, the field is unreliable.
-const TOLERATED_CONFLICTS: f64 = 0.05;
 /// m keeps this share of its prior, however many links there are.
 const PRIOR_SHARE: f64 = 0.1;
 /// Each class pair has this many links more than were found, so that a share of 0 can recover.
 pub(super) const PSEUDO_LINKS: f64 = 0.3;
 /// The factor on the odds of a class pair where one of the classes has the name of a third.
 pub(super) const UNLIKE_CLASSES: f64 = 0.2;
-/// How much a pair counts as a look-alike although no link shows that it is one.
-const UNPROVEN: f32 = 0.1;
 /// The same for two terms with one label, which seldom differ.
 const UNPROVEN_BY_LABEL: f32 = 0.05;
 /// A pair with lower log-odds is too far from a link to learn anything from.
 pub(crate) const UNTEACHABLE: f32 = -14.0;
 /// A rival with one free end may be a further partner. It counts half once this many are expected to have both taken.
 const PROVEN_RIVALS: f64 = 50.0;
-/// Where two classes overlap in full, what is left over has fewer look-alikes than the rest, by this much in log-odds.
-const LEFT_OVER: f32 = 1.7;
 /// At least this share of a class counts as having no partner, so that its last few are not forced together.
 const LEAST_FREE: f64 = 0.02;
 /// Further partners for each link: at first, at most, and at least where the user allows them.
@@ -100,9 +93,9 @@ impl Overlap {
         let both_linked = (self.links / self.sizes[0] * self.links / self.sizes[1]).min(1.0) as f32;
         LogOdds {
             stranger: ((self.links + PSEUDO_LINKS) / (self.free[0] * self.free[1])).ln() as f32,
-            look_alike: (classes * self.share() / LOOK_ALIKES / both_free).ln() as f32
+            look_alike: (classes * self.share() / FITTED.look_alikes / both_free).ln() as f32
                 + intercept
-                + LEFT_OVER * both_linked,
+                + FITTED.left_over * both_linked,
             twin: -(TWINS * (left_over / FEW_LEFT).clamp(0.2, 1.0)).ln(),
         }
     }
@@ -246,7 +239,7 @@ impl<'a> Fitting<'a> {
             data,
             layout: Layout::new(scales),
             strangers: chances::strangers(scales, data, probabilities),
-            tolerated_conflicts: TOLERATED_CONFLICTS,
+            tolerated_conflicts: FITTED.tolerated_conflicts,
             groups: data.by_class_pair(),
         }
     }
@@ -376,14 +369,14 @@ impl<'a> Fitting<'a> {
         let proven = |free: [f32; 2]| {
             let both = (1.0 - free[0]) * (1.0 - free[1]);
             let is_rival = both + one_taken_weight * (1.0 - free[0] * free[1] - both);
-            UNPROVEN + (1.0 - UNPROVEN) * is_rival
+            FITTED.unproven + (1.0 - FITTED.unproven) * is_rival
         };
         let add = |index: usize, examples: &mut Vec<Example>| {
             let (probability, free) = (resolution.probabilities[index], resolution.free[index]);
             // That a vocabulary uses a label twice says little of a label that two vocabularies each use once.
             let proven = match name_level(&self.layout.scales, self.data.row(index)) {
                 Some(level) if level <= NameLevel::SameLabel as usize => UNPROVEN_BY_LABEL,
-                Some(level) if level == NameLevel::SameSynonym as usize => UNPROVEN,
+                Some(level) if level == NameLevel::SameSynonym as usize => FITTED.unproven,
                 _ => proven(free),
             };
             // A further partner counts as a look-alike, or further partners would vouch for each other without end.
@@ -423,7 +416,7 @@ impl<'a> Fitting<'a> {
             example.as_link *= stride as f32;
             example.as_look_alike *= stride as f32;
         }
-        Examples { examples, offset: (overlap.share() / LOOK_ALIKES / seen).ln() as f32, links }
+        Examples { examples, offset: (overlap.share() / FITTED.look_alikes / seen).ln() as f32, links }
     }
 
     /// `twins` is the share of the links, beside the usual one, whose conflicts are put down to twins.

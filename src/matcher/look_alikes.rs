@@ -5,14 +5,12 @@
 use rayon::prelude::*;
 
 use super::chances::NEGLIGIBLE;
+use super::fitted::FITTED;
 use super::levels::MAX_LEVELS;
 use super::priors::Level;
 use super::regression::{Curvature, Feature};
 use super::{Outcome, Scale};
 
-/// The precision of the Gaussian prior on the weights. Labels that are the model's own must not let it stray ever
-/// further, so it grows with their number.
-const PRECISION: f64 = 1.5;
 const PRECISION_PER_LINK: f64 = 0.002;
 /// The intercept, and each coefficient of a graded scale, are held this many times more firmly.
 const FIRMNESS: f64 = 3.0;
@@ -82,7 +80,7 @@ impl Layout {
     }
 
     fn precisions(&self, links: f64) -> Vec<f64> {
-        let precision = PRECISION + PRECISION_PER_LINK * links;
+        let precision = FITTED.precision + PRECISION_PER_LINK * links;
         let mut precisions = vec![precision * FIRMNESS];
         for (scale, levels) in self.scales.iter().zip(&self.levels) {
             let firmness = if scale.is_graded() { FIRMNESS } else { 1.0 };

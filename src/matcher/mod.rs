@@ -7,6 +7,7 @@ mod chances;
 mod comparisons;
 mod duplicates;
 mod fit;
+pub(crate) mod fitted;
 pub(crate) mod levels;
 mod look_alikes;
 mod outcome;

@@ -1,6 +1,7 @@
 //! What each comparison level is worth before anything is learnt.
 
-use super::levels::{GRADES, Given, NEAREST_KM, NEUTRAL_GRADE, OVERLAP_NEUTRAL_GRADE, Scale};
+use super::fitted::FITTED;
+use super::levels::{GRADES, Given, NEAREST_KM, NEUTRAL_GRADE, NameLevel, OVERLAP_NEUTRAL_GRADE, Scale, WordsLevel};
 
 /// A comparison level, in the order of its enum in [`super::levels`].
 #[derive(Debug, Clone, Copy)]
@@ -33,6 +34,7 @@ const fn contradiction(label: &'static str, same: f32, stranger: f32) -> Level {
     Level { is_contradiction: true, ..conflict(label, same, stranger, DECISIVE) }
 }
 
+/// In this and the next tables, [`Scale::levels`] replaces the weights that are fitted.
 const NAME: [Level; 22] = [
     level("equal in several languages", 0.02, 1e-7, 6.0),
     level("the same label", 0.1, 1e-6, 5.0),
@@ -125,8 +127,17 @@ const CODES: [Level; 3] = [
 impl Scale {
     pub fn levels(self) -> Vec<Level> {
         match self {
-            Self::Name => NAME.into(),
-            Self::Words => WORDS.into(),
+            Self::Name => {
+                let weights = [
+                    (NameLevel::MostlyWithin, FITTED.name_adds_words),
+                    (NameLevel::PartlyWithin, FITTED.name_adds_words),
+                    (NameLevel::MostlyShared, FITTED.name_partly_shared),
+                    (NameLevel::PartlyShared, FITTED.name_partly_shared),
+                    (NameLevel::WordReplaced, FITTED.name_word_replaced),
+                ];
+                with_weights(&NAME, weights.map(|(level, weight)| (level as usize, -weight)))
+            }
+            Self::Words => with_weights(&WORDS, [(WordsLevel::Unlike as usize, -FITTED.unlike_words)]),
             Self::Date => DATE.into(),
             Self::Point => POINT.into(),
             Self::Measure => MEASURE.into(),
@@ -137,9 +148,9 @@ impl Scale {
             // Where the names agree these only repeat that, until the links show more.
             Self::Text(Given::NamesAgree) | Self::Meaning(Given::NamesAgree) => graded(0.0, 0.0),
             Self::Codes(Given::NamesAgree) => CODES.map(|code| level(code.label, 1.0, 1.0, 0.0)).into(),
-            Self::Codes(_) => CODES.into(),
+            Self::Codes(_) => with_weights(&CODES, [(0, FITTED.unique_code)]),
             // A shared part of a name makes a look-alike stand out too, and its meaning mostly repeats its words.
-            Self::Text(Given::NamesOverlap) => graded(1.1, OVERLAP_NEUTRAL_GRADE),
+            Self::Text(Given::NamesOverlap) => graded(FITTED.overlap_slope, FITTED.overlap_neutral),
             Self::Meaning(Given::NamesOverlap) => graded(0.6, OVERLAP_NEUTRAL_GRADE),
             Self::Text(_) | Self::Meaning(_) => graded(1.1, NEUTRAL_GRADE),
             Self::Neighbours(_) => graded(0.8, 2.5),
@@ -154,6 +165,12 @@ impl Scale {
             (_, label) => label.to_owned(),
         }
     }
+}
+
+fn with_weights<const COUNT: usize>(levels: &[Level], weights: [(usize, f32); COUNT]) -> Vec<Level> {
+    let mut levels = levels.to_vec();
+    weights.into_iter().for_each(|(at, weight)| levels[at].weight = weight);
+    levels
 }
 
 /// Each grade is worth `slope` more than the one below it, and the `neutral` grade nothing.
