@@ -42,6 +42,8 @@ import { DECISIONS, placedLine, questionView } from "./question.js";
 
 /** @type {Tab[]} */
 const TABS = ["Queue", "Find", "Decisions", "Audit"];
+/** The status of a change that the server refuses, because its pair was decided elsewhere or cannot be one. */
+const REFUSED = 409;
 const STATUS_WORDS = { match: "linked", possible: "possible", none: "unlinked" };
 
 /** @type {State | undefined} */
@@ -65,7 +67,7 @@ async function ask(path, body) {
   const response = await fetch(path, body === undefined ? {} : posted).catch(() => {
     throw new Error("sameas review does not answer. Is it still running?");
   });
-  if (!response.ok) throw new Error(await response.text());
+  if (!response.ok) throw new Error(await response.text(), { cause: response.status });
   return response.json();
 }
 
@@ -73,6 +75,9 @@ async function ask(path, body) {
 function complain(prefix, error) {
   problem.textContent = `${prefix}: ${error instanceof Error ? error.message : error}`;
 }
+
+/** @type {(candidate: {decision: Decision | null}) => boolean} */
+const isOpen = ({ decision }) => decision === null || decision === "skipped";
 
 /** The question that is on the screen. */
 const shownQuestion = () => (tab === "Queue" || tab === "Audit" || isOpened ? (state?.question ?? null) : null);
@@ -86,30 +91,31 @@ function currentView() {
 }
 
 /**
- * Saves the changes and shows the view. Says whether that worked.
- * @type {(changes: Change[], view: View, moveOn?: () => void) => Promise<boolean>}
+ * Saves the changes and shows the view. Calls `moveOn` if that worked, and `giveUp` if it never can.
+ * @type {(changes: Change[], view: View, moveOn?: () => void, giveUp?: () => void) => Promise<void>}
  */
-async function update(changes, view, moveOn = () => {}) {
-  if (isBusy) return false;
+async function update(changes, view, moveOn = () => {}, giveUp = () => {}) {
+  if (isBusy) return;
   isBusy = true;
   document.body.ariaBusy = "true";
   const before = `${tab} ${shownQuestion()?.entity.iri}`;
-  let hasWorked = true;
   try {
     state = await ask("state", { changes, view });
     problem.textContent = "";
     moveOn();
   } catch (error) {
-    hasWorked = false;
+    if (error instanceof Error && error.cause === REFUSED) giveUp();
     complain(changes.length > 0 ? "Not saved" : "Not shown", error);
     view = currentView();
     state = await ask("state", { view }).catch(() => state);
   }
-  chosen = Math.max(0, state?.question?.candidates.findIndex(({ entity }) => entity.iri === view.other?.iri) ?? 0);
+  // Unless a pair was asked for, the keys aim at the first that is still open.
+  const candidates = state?.question?.candidates ?? [];
+  const wanted = candidates.findIndex(({ entity }) => entity.iri === view.other?.iri);
+  chosen = wanted >= 0 ? wanted : Math.max(0, candidates.findIndex(isOpen));
   await draw(before !== `${tab} ${shownQuestion()?.entity.iri}`);
   isBusy = false;
   document.body.ariaBusy = "false";
-  return hasWorked;
 }
 
 /** @type {(wanted: Tab) => void} */
@@ -124,17 +130,22 @@ function openEntity(entity, other) {
 
 const remember = () => sessionStorage.setItem(location.pathname, JSON.stringify(made));
 
-/** @type {(others: {entity: Reference, decision: Decision | null}[], now: Decision | null) => void} */
-function decideOn(others, now) {
+/** @typedef {{entity: Reference, decision: Decision | null}} Other */
+
+/**
+ * Gives the `others` the decision `now`, and rules out the `rivals` in the same step.
+ * @type {(others: Other[], now: Decision | null, rivals?: Other[]) => void}
+ */
+function decideOn(others, now, rivals = []) {
   const entity = shownQuestion()?.entity;
-  const changed = others.filter(({ decision }) => decision !== now);
+  const changed = [...others.filter(({ decision }) => decision !== now), ...rivals];
   if (!entity || changed.length === 0) return;
   /** @type {(end: Reference) => Reference} */
   const bare = ({ graph, iri }) => ({ graph, iri });
   const changes = changed.map((other) => ({
     ends: [entity, other.entity].map(bare),
     was: other.decision,
-    now,
+    now: rivals.includes(other) ? "different" : now,
     is_audited: tab === "Audit",
   }));
   const next = tab === "Audit" ? { is_audit: true } : { entity, while_in_doubt: true };
@@ -147,7 +158,14 @@ function decideOn(others, now) {
 /** @type {(at: number, decision: Decision | null) => void} */
 const decide = (at, decision) => decideOn(shownQuestion()?.candidates.slice(at, at + 1) ?? [], decision);
 
-const decideOnNone = () => decideOn(shownQuestion()?.candidates ?? [], "different");
+/** A "same" that was given stays. */
+const decideOnNone = () => decideOn(shownQuestion()?.candidates.filter(isOpen) ?? [], "different");
+
+function decideOnOnlyOne() {
+  const candidates = shownQuestion()?.candidates ?? [];
+  const rivals = candidates.filter((candidate, at) => at !== chosen && isOpen(candidate));
+  decideOn(candidates.slice(chosen, chosen + 1), "same", rivals);
+}
 
 /** A skip marks a pair that has no decision, and so never replaces one. */
 function skip() {
@@ -166,14 +184,20 @@ function undo() {
   const [entity, other] = last?.changes[0]?.ends ?? [];
   if (!last || isBusy) return;
   const changes = last.changes.map((change) => ({ ...change, was: change.now, now: change.was, is_audited: false }));
-  // What cannot be undone is dropped too, or it would bar the way to earlier decisions.
-  made.pop();
-  remember();
+  // What can never be undone is forgotten too, or it would bar the way to earlier decisions.
+  const forget = () => {
+    made.pop();
+    remember();
+  };
   const isInQueue = last.tab === "Queue" || last.tab === "Audit";
   void update(
     changes,
     { entity, other, is_audit: last.tab === "Audit" },
-    () => ([tab, isOpened] = [last.tab, !isInQueue]),
+    () => {
+      forget();
+      [tab, isOpened] = [last.tab, !isInQueue];
+    },
+    forget,
   );
 }
 
@@ -311,6 +335,7 @@ function actionButtons() {
   const hasCandidates = Boolean(question?.candidates.length);
   /** @type {[title: string, key: string, act: () => void, isShown: boolean][]} */
   const all = [
+    ["Only the chosen one", "O", decideOnOnlyOne, (question?.candidates.length ?? 0) > 1 && tab !== "Audit"],
     ["None of these", "N", decideOnNone, hasCandidates && tab !== "Audit"],
     ["Take it out of its cluster", "", leaveCluster, Boolean(question?.cluster.length) && tab !== "Audit"],
     ["Skip", "K", skip, hasCandidates],
@@ -356,6 +381,7 @@ async function draw(isNew) {
 const KEYS = {
   s: () => decide(chosen, "same"),
   d: () => decide(chosen, "different"),
+  o: decideOnOnlyOne,
   n: decideOnNone,
   k: skip,
   u: undo,

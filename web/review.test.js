@@ -141,6 +141,33 @@ test("a decision that cannot be saved says so", async (context) => {
   assert.equal(await question(page), before);
 });
 
+test("one key takes a candidate and rules out the others, and none of these leaves a same as it is", async (context) => {
+  const { lab, page } = await started(context);
+  const bans = () => lab.decisions().map((row) => row.includes("\tNot\t"));
+  const first = await question(page);
+  await press(page, "o");
+  assert.deepEqual(bans().sort(), [false, true]);
+  assert.notEqual(await question(page), first);
+  await press(page, "u");
+  await press(page, "s");
+  await click(page, "Decisions");
+  await click(page, /decided: same/);
+  await press(page, "n");
+  assert.equal(bans().filter((isBan) => !isBan).length, 1);
+});
+
+test("an undo that could not be saved can be tried again", async (context) => {
+  const { lab, page } = await started(context);
+  await press(page, "s");
+  const first = lab.decisions();
+  await press(page, "s");
+  await page.route("**/state", (route) => route.fulfill({ status: 500, body: "the disk is full" }));
+  await press(page, "u");
+  await page.unroute("**/state");
+  await press(page, "u");
+  assert.deepEqual(lab.decisions(), first);
+});
+
 test("an audit measures precision, and the report shows it beside the estimate", async (context) => {
   const { lab, page } = await started(context);
   await click(page, "Audit");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
-use sameas::{Error, Result};
+use sameas::{Error, Input, Result, Sheet};
 use toml::{Spanned, Value};
 
 /// The commands that take `--job`.
@@ -45,6 +45,7 @@ pub(super) fn expanded(commands: &Command, mut arguments: Vec<OsString>) -> Resu
     }
     let command = commands.find_subcommand(&verb).unwrap_or(commands);
     let (flags, graphs) = job.arguments(commands, command, &given, is_run)?;
+    job.check_outputs(command, &given, &flags)?;
     // The entities to explain come after the job's graphs. Any other command's own graphs come before them.
     let (before, after) = if verb == "explain" { (graphs, Vec::new()) } else { (Vec::new(), graphs) };
     arguments.splice(at + 1..at + 1, flags.into_iter().chain(before).map(OsString::from));
@@ -93,6 +94,40 @@ impl Job {
             1 => "dedupe",
             _ => "cluster",
         })
+    }
+
+    /// Refuses outputs that would replace the job itself, or what it writes as another command.
+    fn check_outputs(&self, command: &Command, given: &ArgMatches, flags: &[String]) -> Result<()> {
+        let real = |path: &str| Path::new(path).canonicalize().ok();
+        let is_output = |flag: &&Arg| {
+            let writes = flag.get_help_heading() == Some("Output")
+                || flag.get_long().is_some_and(|name| name.ends_with("-save"));
+            writes && flag.get_action().takes_values()
+        };
+        for flag in command.get_arguments().filter(is_output) {
+            let name = flag.get_long().unwrap_or_default();
+            let from_job = flags.iter().find_map(|own| own.strip_prefix(&format!("--{name}=")));
+            let typed =
+                is_given(given, flag).then(|| given.get_raw(flag.get_id().as_str())?.next()?.to_str()).flatten();
+            let Some(path) = typed.or(from_job).filter(|path| real(path).is_some()) else { continue };
+            if real(path) == real(&self.file) {
+                return Err(Error::Usage(format!("{path}: this would replace the job. Choose another name")));
+            }
+            let (own, other) = (self.verb()?, command.get_name());
+            // A job for `match` need not say so. Its output is then a sheet with answers.
+            let is_sheet =
+                || Sheet::read(&Input::new(path), Some("match_status")).is_ok_and(|sheet| sheet.has_answers());
+            let is_own = own == other
+                || (own, other) == ("link", "cluster")
+                || (other == "match" && (name != "output" || is_sheet()));
+            if from_job.is_some() && !is_own {
+                return Err(Error::Usage(format!(
+                    "{path}: {} writes this as {own}, and {other} would replace it. Give --{name} another name",
+                    self.file
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Empty if the job lacks the key.

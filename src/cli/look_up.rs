@@ -114,7 +114,15 @@ impl MatchCommand {
     pub fn check(&self, inputs: &Inputs) -> Result<Option<SheetFormat>> {
         let format = self.file().map(SheetFormat::of).transpose()?;
         let outputs = [&self.output, &self.report, &self.save_matcher].into_iter().flatten();
-        inputs.plan.check_outputs(outputs, &inputs.files).map(|()| format)
+        inputs.plan.check_outputs(outputs, &inputs.files)?;
+        let earlier = self.file().filter(|path| path.is_file()).map(|path| path.to_string_lossy());
+        let sheet = earlier.as_ref().and_then(|file| Sheet::read(&self.reading.file(file), Some("match_status")).ok());
+        if let Some((file, corrections @ 1..)) = earlier.zip(sheet.map(|sheet| sheet.corrections())) {
+            return Err(Error::Usage(format!(
+                "{file}: this would replace its corrected rows ({corrections}). To keep them, pass it as --seeds and write to another name"
+            )));
+        }
+        Ok(format)
     }
 
     pub fn find(&self, plan: &Plan, format: SheetFormat, bar: &Bar) -> Result<MatchedSheet> {

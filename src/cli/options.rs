@@ -84,8 +84,10 @@ macro_rules! side {
                     parts: self.part.iter().map(|class| reading.expand(class)).collect(),
                     ..Selection::default()
                 };
-                let steps = steps.map(|(text, keep)| Ok((reading.query(text)?, keep))).collect::<Result<_>>()?;
-                SidePlan { input, selection, steps, save: self.save.clone() }.checked()
+                let steps = Vec::from_iter(steps);
+                let queries = self.select.iter().chain(steps.iter().map(|step| step.0)).cloned().collect();
+                let steps = steps.into_iter().map(|(text, keep)| Ok((reading.query(text)?, keep))).collect::<Result<_>>()?;
+                SidePlan { input, selection, steps, save: self.save.clone(), queries }.checked()
             }
         }
     };

@@ -16,6 +16,8 @@ pub struct SidePlan {
     /// CONSTRUCT queries, and whether each keeps what was there.
     pub steps: Vec<(Query, bool)>,
     pub save: Option<PathBuf>,
+    /// The arguments that gave its queries. Those that name files are inputs too.
+    pub queries: Vec<String>,
 }
 
 /// A name that came before gets its number.
@@ -30,7 +32,7 @@ fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
 impl SidePlan {
     /// An input with no selection, that is not reshaped.
     pub fn of(input: Input) -> Result<Self> {
-        Self { input, selection: Selection::default(), steps: Vec::new(), save: None }.checked()
+        Self { input, selection: Selection::default(), steps: Vec::new(), save: None, queries: Vec::new() }.checked()
     }
 
     /// A graph with no flags of its own. Its credentials come from `SAMEAS_GRAPH<number>_TOKEN` and the like.
@@ -215,7 +217,7 @@ impl Plan {
     ) -> Result<()> {
         check_outputs(
             outputs.into_iter().chain(self.0.iter().flat_map(|side| &side.save)),
-            self.locations().chain(inputs),
+            self.locations().chain(self.0.iter().flat_map(|side| &side.queries)).chain(inputs),
         )
     }
 }

@@ -9,20 +9,20 @@ const SAMPLE: usize = 100;
 /// The stemmers of at most this many languages are asked.
 const MAX_LANGUAGES: usize = 3;
 /// Each language that is written in Latin letters, by its two-letter and three-letter codes, with the last
-/// letters of its plurals. A stemmer also cuts the endings that make another word, as "reviewer" is of "review".
+/// letters of its plurals and genders. A stemmer also cuts the endings that make another word, as "reviewer" is of "review".
 const STEMMERS: [(&str, Algorithm, &str); 14] = [
     ("en eng", Algorithm::English, "se"),
     ("da", Algorithm::Danish, "er"),
     ("nl nld", Algorithm::Dutch, "sn"),
     ("fi", Algorithm::Finnish, "t"),
-    ("fr fra", Algorithm::French, "sx"),
+    ("fr fra", Algorithm::French, "sxe"),
     ("de deu", Algorithm::German, "enrs"),
     ("hu", Algorithm::Hungarian, "k"),
     ("it ita", Algorithm::Italian, "ie"),
     ("no nb nn", Algorithm::Norwegian, "er"),
-    ("pt por", Algorithm::Portuguese, "s"),
+    ("pt por", Algorithm::Portuguese, "saoe"),
     ("ro", Algorithm::Romanian, "ie"),
-    ("es spa", Algorithm::Spanish, "s"),
+    ("es spa", Algorithm::Spanish, "saoe"),
     ("sv swe", Algorithm::Swedish, "rn"),
     ("tr tur", Algorithm::Turkish, "r"),
 ];
@@ -49,7 +49,7 @@ impl Stems {
         Self(places.into_iter().map(|at| (Stemmer::create(STEMMERS[at].1), STEMMERS[at].2)).collect())
     }
 
-    /// Whether two words have one stem, and the longer ends as a plural does.
+    /// Whether two words have one stem, and the longer ends as a plural or a gender does.
     pub fn are_inflections(&self, [a, b]: [&str; 2]) -> bool {
         let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
         let shared = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();

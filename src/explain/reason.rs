@@ -26,7 +26,7 @@ const NAMES: [(Finding, &str); 22] = [
     (Finding::Agrees, "Same label, by a synonym"),
     (Finding::Agrees, "Same name"),
     (Finding::Agrees, "Same name, which others have too"),
-    (Finding::Agrees, "Same name, as an alternative name"),
+    (Finding::Agrees, "Same name, as an alternative name or in another order"),
     (Finding::Near, "Nearly the same name"),
     (Finding::Near, "Another form of the name"),
     (Finding::Near, "Names that are only spelt alike"),

@@ -181,9 +181,13 @@ impl Server {
     fn refusal(&self, reply: &Reply) -> Failure {
         let text = String::from_utf8_lossy(&reply.body).split_whitespace().collect::<Vec<_>>().join(" ");
         let lower = text.to_lowercase();
+        let is_about_time =
+            ["timeout", "timed out", "time limit", "too long", "cancelled"].iter().any(|words| lower.contains(words));
         let fault = match reply.head.status.as_u16() {
             // QLever reports its own time limit as 429.
-            429 if ["timeout", "timed out", "time limit"].iter().any(|words| lower.contains(words)) => Fault::Overload,
+            429 if is_about_time => Fault::Overload,
+            // Fuseki and RDF4J report theirs as 503. A server that is down for a while says when to come back.
+            503 if reply.header("Retry-After").is_none() && is_about_time => Fault::Overload,
             408 | 413 | 500 | 502 | 504 => Fault::Overload,
             404 | 405 | 501 if lower.contains("<html") => Fault::WebPage,
             400 | 422 => Fault::Rejected,

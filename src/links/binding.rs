@@ -4,7 +4,7 @@
 //!
 //! | name | it fits |
 //! |---|---|
-//! | a minted row | a row with its id that passes its check |
+//! | a minted row | the row with its cells, or else an edited one with its id: see [`Rows`] |
 //! | another minted IRI | the same but for the graph's key |
 //! | a `file:` IRI of a row, as version 0.1.0 wrote them | a row with its id and its label, or else with its file's name |
 //! | a `file:` IRI that a relative IRI gave | the same relative IRI |
@@ -16,10 +16,11 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::rows::Rows;
 use super::{Link, LinkSet, spreadsheet_text};
 use crate::pair::SIDES;
 use crate::store::iri::{self, local_name};
-use crate::store::minted::{self, Cells};
+use crate::store::minted;
 use crate::store::{Graph, TermId};
 use crate::{Error, Input, Result};
 
@@ -49,6 +50,7 @@ impl std::fmt::Display for Unbound {
 type Fit = usize;
 const BY_ID_ALONE: Fit = 0;
 const BY_ID: Fit = 1;
+const RENUMBERED: Fit = 999;
 const CHECKED: Fit = 1000;
 const EXACT: Fit = 1_000_000;
 
@@ -79,11 +81,28 @@ pub(crate) struct Binder<'a> {
     graphs: Vec<&'a Graph>,
     labels: &'a BTreeMap<String, String>,
     by_last_part: Vec<OnceLock<FxHashMap<&'a str, Vec<TermId>>>>,
+    rows: Vec<Rows<'a>>,
 }
 
 impl<'a> Binder<'a> {
     pub fn new(graphs: &[&'a Graph], labels: &'a BTreeMap<String, String>) -> Self {
-        Self { graphs: graphs.to_vec(), labels, by_last_part: vec![OnceLock::new(); graphs.len()] }
+        let rows = graphs.iter().map(|graph| Rows::of(graph)).collect();
+        Self { graphs: graphs.to_vec(), labels, rows, by_last_part: vec![OnceLock::new(); graphs.len()] }
+    }
+
+    /// For binding all of a set, whose links together show whether a table was renumbered.
+    pub fn for_links(graphs: &[&'a Graph], set: &'a LinkSet) -> Self {
+        let mut binder = Self::new(graphs, &set.labels);
+        let ends = || set.links.iter().chain(&set.bans).flat_map(|link| [&link.source, &link.target]);
+        for side in 0..graphs.len() {
+            let has_moved = |name: &String| {
+                let is_stored_table =
+                    name.starts_with(minted::TABLE) && graphs.iter().all(|graph| graph.find_iri(name).is_none());
+                is_stored_table && binder.find(side, name).is_some_and(|(iri, _)| local_name(iri) != local_name(name))
+            };
+            binder.rows[side].is_renumbered = ends().any(has_moved);
+        }
+        binder
     }
 
     /// The IRI of the one entity of a side that fits `name` best.
@@ -102,8 +121,14 @@ impl<'a> Binder<'a> {
             }
             index
         });
-        let candidates = by_last_part.get(last_part(name).as_str())?.iter();
-        let mut fits: Vec<(Fit, TermId)> = candidates.filter_map(|&id| Some((self.fit(side, name, id)?, id))).collect();
+        let candidates = by_last_part.get(last_part(name).as_str()).map_or(&[][..], Vec::as_slice);
+        if let Some((_, rest)) = minted::split(name).filter(|_| name.starts_with(minted::TABLE)) {
+            let row = self.rows[side].find(rest.split_once('/')?.0, candidates)?;
+            // Two tables may have an equal row. The one that also has the id is meant.
+            return Some((graph.text(row), if candidates.contains(&row) { CHECKED } else { RENUMBERED }));
+        }
+        let mut fits: Vec<(Fit, TermId)> =
+            candidates.iter().filter_map(|&id| Some((self.fit(side, name, id)?, id))).collect();
         fits.sort_unstable();
         let (fit, id) = fits.pop()?;
         fits.last().is_none_or(|second| second.0 < fit).then(|| (graph.text(id), fit))
@@ -116,9 +141,6 @@ impl<'a> Binder<'a> {
             || graph.about(id).iter().filter(|triple| graph.is_literal(triple[2])).map(|triple| graph.text(triple[2]));
         let relative = minted::split(iri).filter(|_| iri.starts_with(minted::GRAPH)).map(|(_, rest)| rest);
         match (minted::split(name), name.starts_with("file:")) {
-            (Some((_, rest)), _) if name.starts_with(minted::TABLE) => {
-                Cells::new(literals(), local_name(iri)).fits(rest.split_once('/')?.0).then_some(CHECKED)
-            }
             (Some((_, rest)), _) => (relative == Some(rest)).then_some(CHECKED),
             (None, false) => Some(BY_ID),
             (None, true) if relative.is_some() => name.strip_suffix(relative?)?.ends_with('/').then_some(CHECKED),
@@ -186,7 +208,7 @@ impl LinkSet {
     /// # Errors
     /// If there are some, and none binds.
     pub(crate) fn bound_to(&self, graphs: &[&Graph]) -> Result<(Self, Unbound)> {
-        let (binder, mut unbound) = (Binder::new(graphs, &self.labels), Unbound::default());
+        let (binder, mut unbound) = (Binder::for_links(graphs, self), Unbound::default());
         let mut bound = Self::default();
         for (given, kept, strays) in
             [(&self.links, &mut bound.links, &mut unbound.links), (&self.bans, &mut bound.bans, &mut unbound.bans)]

@@ -8,6 +8,7 @@ mod mapping_set;
 pub(crate) mod matched;
 mod read;
 pub(crate) mod relation;
+mod rows;
 pub(crate) mod sssom;
 mod table;
 mod void;

@@ -48,7 +48,9 @@ impl Sheet {
         let header: Vec<&str> = text.split_inclusive('\n').take_while(is_header).collect();
         let body = "\n".repeat(header.len()) + &text[header.iter().map(|line| line.len()).sum()..];
         let Some(table) = Table::find(file, &body, |columns| {
-            ["subject_id", "predicate_id", "object_id"].iter().all(|name| columns.iter().any(|column| column == name))
+            // A literal mapping has a label in place of an entity.
+            let has = |names: [&str; 2]| columns.iter().any(|column| names.contains(&column.as_str()));
+            has(["predicate_id"; 2]) && has(["subject_id", "subject_label"]) && has(["object_id", "object_label"])
         })?
         else {
             return Ok(None);
@@ -118,8 +120,8 @@ pub(crate) fn mappings<'a>(file: &str, Sheet { prefixes, table }: &'a Sheet) -> 
         let fail = |message: String| Error::syntax(file, (row.line, 1), message);
         let [subject, subject_label, predicate, modifier, object, object_label, justification, confidence, comment] =
             columns.map(|column| row.cell(column));
-        // A literal mapping has a label in place of an entity.
-        if types.iter().any(|&column| row.cell(column).eq_ignore_ascii_case("rdfs literal")) {
+        let has_no_ids = columns[0].is_none() || columns[4].is_none();
+        if has_no_ids || types.iter().any(|&column| row.cell(column).eq_ignore_ascii_case("rdfs literal")) {
             continue;
         }
         let expand = |curie: &str| match curie.split_once(':') {
@@ -138,8 +140,10 @@ pub(crate) fn mappings<'a>(file: &str, Sheet { prefixes, table }: &'a Sheet) -> 
         };
         if source != NO_TERM && target != NO_TERM {
             let (confidence, predicate) = (probability(confidence).map_err(fail)?, expand(predicate)?);
+            let agreement: f64 = row.cell(table.column(&["reviewer_agreement"])).parse().unwrap_or(0.0);
             let relation = match Relation::of_predicate(&predicate) {
-                _ if confidence == 0.0 => Relation::Other,
+                _ if agreement < 0.0 && modifier.is_empty() => Relation::of_predicate(&predicate).negated(),
+                _ if confidence == 0.0 || agreement < 0.0 => Relation::Other,
                 relation if modifier.is_empty() => relation,
                 relation => relation.negated(),
             };

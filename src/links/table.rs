@@ -85,10 +85,14 @@ impl Columns {
             let is_verdict = |cell: &str| {
                 Relation::parse(cell).is_some_and(|found| found != Relation::Other || cell.contains("Match"))
             };
+            let is_refusal = |cell: &str| cell.len() > 5 && Relation::parse(cell) == Some(Relation::Different);
             let denies = cells().all(is_verdict) && cells().any(|cell| Relation::parse(cell) != Some(Relation::Same));
-            if RELATIONS.contains(&header.as_str()) || (denies && header == "label") {
+            if RELATIONS.contains(&header.as_str()) || (denies && ["label", "status"].contains(&header.as_str())) {
                 relations.push(at);
-            } else if denies && !header.is_empty() && !["source", "target"].iter().any(|end| header.starts_with(end)) {
+            } else if (denies || cells().any(is_refusal))
+                && !header.is_empty()
+                && !["source", "target"].iter().any(|end| header.starts_with(end))
+            {
                 return Err(Error::Input(format!(
                     "{file}: the column {} may say which rows are no links. Call it match if it does, or else remove it",
                     table.columns[at]
@@ -150,6 +154,11 @@ fn links(file: &str, table: &Table, columns: &Columns, scores: Scores) -> Result
     let is_verdict =
         |row: &Row| number(plain_cell(row.cell(columns.confidence))).is_ok_and(|score| score == 0.0 || score == 1.0);
     let are_verdicts = table.rows.iter().all(is_verdict);
+    // A file of candidates offers several targets for a source, and most of them are improbable.
+    let has_several =
+        table.rows.windows(2).any(|rows| rows[0].cell(Some(columns.ends[0])) == rows[1].cell(Some(columns.ends[0])));
+    let has_all_digits = table.rows.iter().any(|row| row.cell(columns.confidence).len() > "0.1234".len());
+    let is_ranking = has_several && has_all_digits && table.columns == ["source", "target", "confidence"];
     for row in &table.rows {
         let fail = |message: String| Error::syntax(file, (row.line, 1), message);
         let [source, target] = columns.ends.map(|at| plain_cell(row.cell(Some(at))));
@@ -161,7 +170,7 @@ fn links(file: &str, table: &Table, columns: &Columns, scores: Scores) -> Result
             if scores == Scores::Probabilities { probability(score) } else { number(score) }.map_err(fail)?;
         let mut relation = match scores {
             Scores::Probabilities if confidence == 0.0 && are_verdicts => Relation::Different,
-            Scores::Probabilities if confidence == 0.0 => Relation::Other,
+            Scores::Probabilities if confidence == 0.0 || (is_ranking && confidence <= 0.5) => Relation::Other,
             _ => Relation::Same,
         };
         for &at in &columns.relations {

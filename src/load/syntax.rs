@@ -22,7 +22,7 @@ impl Syntax {
     pub fn from_extension(extension: &str) -> Option<Self> {
         Some(Self::Rdf(match extension.to_lowercase().as_str() {
             "csv" | "tsv" | "tab" => return Some(Self::Table),
-            "xlsx" | "xls" | "ods" => return Some(Self::Workbook),
+            "xlsx" | "xlsm" | "xls" | "ods" => return Some(Self::Workbook),
             "index" => return Some(Self::Index),
             "obo" => return Some(Self::Obo),
             "ttl" | "turtle" | "n3" => RdfFormat::Turtle,

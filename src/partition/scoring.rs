@@ -134,7 +134,7 @@ impl Partition {
         links.retain(|link| link.1 > 0.5);
 
         let settings = Settings::default();
-        let stated = given::known_links(orientation.turn([&left.graph, &right.graph]), &LinkSet::default());
+        let stated = given::known_links(orientation.turn([&left.graph, &right.graph]), &LinkSet::default(), &[]);
         let rules = rules::Rules::new(&description, &settings, orientation)?;
         let constraints =
             Constraints { taken_elsewhere: Vec::from_iter(taken_elsewhere), ..Constraints::new([Partners::Learnt; 2]) };

@@ -4,15 +4,16 @@ use super::Orientation;
 use super::job::Job;
 use crate::links::binding::Binder;
 use crate::records::{Bond, SIDES, Side};
-use crate::store::iri;
+use crate::store::{iri, minted};
 use crate::{Graph, Link, LinkSet, Selection};
 
 /// The seeds, with the `owl:sameAs` and `owl:differentFrom` that the graphs state between their own entities.
-pub(crate) fn known_links(graphs: [&Graph; 2], seeds: &LinkSet) -> LinkSet {
+pub(crate) fn known_links(graphs: [&Graph; 2], seeds: &LinkSet, ignored: &[String]) -> LinkSet {
     let is_described =
         |side: usize, iri: &str| graphs[side].find_iri(iri).is_some_and(|id| !graphs[side].about(id).is_empty());
     let stated = |predicate: &str| -> Vec<Link> {
-        let statements = SIDES.into_iter().flat_map(|side| {
+        let is_ignored = ignored.iter().any(|name| minted::is_called(predicate, name));
+        let statements = SIDES.into_iter().filter(|_| !is_ignored).flat_map(|side| {
             let graph = graphs[side];
             let between_iris = graph.scan(predicate).filter(move |(subject, object)| {
                 subject != object && graph.iris().contains(subject) && graph.iris().contains(object)

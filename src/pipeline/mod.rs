@@ -218,7 +218,7 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
         target: given::bound(&settings.target, graphs[1]),
         ..settings.clone()
     };
-    let known = given::known_links(graphs, &seeds);
+    let known = given::known_links(graphs, &seeds, &settings.ignored_properties);
     let (description, orientation) = describe_for(&task, graphs, settings, &known)?;
     let rules = Rules::new(&description, settings, orientation)?;
     let constraints = Constraints::new(orientation.turn(settings.cardinality.partners()));

@@ -34,9 +34,12 @@ pub(super) struct Catalogue {
 }
 
 impl Named {
-    /// Whether a word of its name starts with what was typed, or that is its id.
+    /// Whether what was typed is its id, starts a word of its name, or is long enough to count within one: "year" in "endyear".
     pub fn fits(&self, typed: &str) -> bool {
-        self.id == typed || format!(" {}", normalise(&self.name)).contains(&format!(" {}", normalise(&readable(typed))))
+        let (name, words) = (normalise(&self.name), normalise(&readable(typed)));
+        self.id == typed
+            || format!(" {name}").contains(&format!(" {words}"))
+            || (words.len() > 3 && name.contains(&words))
     }
 }
 

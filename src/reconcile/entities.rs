@@ -101,11 +101,18 @@ impl Reconciler {
         )))
     }
 
-    pub(super) fn suggest_entities(&self, typed: &str, types: &[String], cursor: usize) -> Result<Value> {
-        let types: Vec<Option<&Type>> = types.iter().map(|name| self.catalogue.find_type(name)).collect();
-        let found = self
+    pub(super) fn suggest_entities(&self, typed: &str, names: &[String], cursor: usize) -> Result<Value> {
+        let types: Vec<Option<&Type>> = names.iter().map(|name| self.catalogue.find_type(name)).collect();
+        let mut found = self
             .index
             .suggest(typed, cursor.min(MAX_CURSOR) + SUGGESTIONS, &|entity| self.admits(entity, &types, false))?;
+        if found.is_empty() {
+            // A misspelt name, or the start of a later word, is found as a query's is.
+            let candidates =
+                self.candidates(&parsed("prefix", &json!({ "query": typed, "type": names }).to_string())?)?;
+            let iris = Vec::from_iter(candidates.iter().filter_map(|found| found["id"].as_str().map(str::to_owned)));
+            found = self.find_all(&iris)?;
+        }
         let found = found.get(cursor..).unwrap_or_default();
         let (description, mut result) = (self.describe(found)?, Vec::new());
         for &entity in found {

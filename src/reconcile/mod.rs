@@ -101,7 +101,8 @@ impl Reconciler {
         })
     }
 
-    /// Answers a batch of queries, given as the JSON of the API's `queries`.
+    /// Answers a batch of queries, given as the JSON of the API's `queries`. A bad query among good ones gets no
+    /// candidates, and an `error` that says why.
     ///
     /// # Errors
     /// [`Error::Usage`] or [`Error::UnknownProperty`] if the batch is malformed or past a limit. Others if the index is damaged.
@@ -110,7 +111,18 @@ impl Reconciler {
         if queries.len() > MAX_QUERIES {
             return Err(Error::Usage(format!("a batch may have up to {MAX_QUERIES} queries")));
         }
-        queries.into_iter().map(|(key, query)| Ok((key, json!({ "result": self.candidates(&query)? })))).collect()
+        let mut answers = Vec::from_iter(queries.into_iter().map(|(key, query)| (key, self.candidates(&query))));
+        if answers.iter().all(|(_, answer)| answer.is_err()) {
+            answers.pop().map(|(_, answer)| answer).transpose()?;
+        }
+        let answer = |(key, candidates): (String, Result<Vec<Value>>)| match candidates {
+            Ok(candidates) => Ok((key, json!({ "result": candidates }))),
+            Err(error @ (Error::Usage(_) | Error::UnknownProperty { .. })) => {
+                Ok((key, json!({ "result": [], "error": error.to_string() })))
+            }
+            Err(error) => Err(error),
+        };
+        answers.into_iter().map(answer).collect()
     }
 
     /// Whether an entity was chosen, and is of any of the `types` or of all. With no types, any entity is.

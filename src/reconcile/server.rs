@@ -3,6 +3,7 @@
 //! Any site in the user's browser can send requests here. Its `Origin` is refused, and so is a name of its own that it
 //! points at this address. There is no JSONP, which every site could read.
 
+use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
 
@@ -176,13 +177,24 @@ async fn reconcile(
     headers: HeaderMap,
     Form(asked): Form<Asked>,
 ) -> Result<Json<Value>, Refusal> {
-    let url = format!("http://{}{PATH}", header_text(&headers, header::HOST).unwrap_or_default());
+    let is_behind_https = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+    let url = format!(
+        "{}://{}{PATH}",
+        if is_behind_https { "https" } else { "http" },
+        header_text(&headers, header::HOST).unwrap_or_default()
+    );
     let answer = move |reconciler: &Reconciler| match asked {
         Asked { queries: Some(queries), .. } => reconciler.reconcile(&queries),
         Asked { extend: Some(extension), .. } => reconciler.extend(&extension),
         _ => Ok(reconciler.manifest(&url)),
     };
-    work(service, answer).await.map(Json)
+    let answer = work(service, answer).await;
+    // OpenRefine shows neither kind of error, so the terminal does.
+    let of_rows = answer.iter().filter_map(Value::as_object).flatten().filter_map(|(_, row)| row["error"].as_str());
+    for message in of_rows.chain(answer.as_ref().err().map(|refusal| refusal.1.as_str())) {
+        let _ = writeln!(std::io::stderr(), "A query was refused: {}", message.replace(char::is_control, " "));
+    }
+    answer.map(Json)
 }
 
 async fn suggest_entities(State(service): Shared, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {

@@ -19,10 +19,10 @@ use super::Review;
 use super::decisions::random_token;
 use super::state::Change;
 use super::view::View;
-use crate::Result;
 use crate::explain::page;
 use crate::http::is_loopback;
 use crate::serving::{Listener, Refusal, apart, header_text, host_of};
+use crate::{Error, Result};
 
 const HEADERS: [(&str, &str); 3] =
     [("cross-origin-resource-policy", "same-origin"), ("referrer-policy", "same-origin"), ("x-frame-options", "DENY")];
@@ -113,7 +113,11 @@ async fn work<T: Into<Value>>(
 ) -> Result<Json<Value>, Refusal> {
     apart(move || {
         let outcome = task(&mut review.lock().unwrap_or_else(PoisonError::into_inner));
-        outcome.map(|value| Json(value.into())).map_err(|error| (StatusCode::CONFLICT, error.to_string()))
+        // The page may try again what could not be saved, but not what was refused.
+        let status = |error: &Error| {
+            if matches!(error, Error::Io { .. }) { StatusCode::INTERNAL_SERVER_ERROR } else { StatusCode::CONFLICT }
+        };
+        outcome.map(|value| Json(value.into())).map_err(|error| (status(&error), error.to_string()))
     })
     .await
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::queries::RowQueries;
 use crate::explain::answer::Answer;
 use crate::links::matched::{
-    self, CONFIDENCE, DECIDED, Decision, ID, PREFIX, PROPOSED, RUNNER_UP_IDS, SEPARATOR, STATUS,
+    self, CONFIDENCE, DECIDED, Decision, ID, LABEL, PREFIX, PROPOSED, REASON, RUNNER_UP_IDS, SEPARATOR, STATUS,
 };
 use crate::load::table::Cell;
 use crate::records::property_names::spoken;
@@ -121,15 +121,17 @@ impl RowAnswer {
         };
         Self {
             status: if decision.accepted.is_empty() { Status::None } else { Status::Match },
-            is_decided: true,
+            is_decided: decision.follows.is_none(),
             chosen: candidates(&decision.accepted, 1.0),
-            reason: "Decided by a person.".into(),
+            reason: decision.follows.map_or("Decided by a person.".into(), |line| {
+                format!("Follows the correction in line {line}, which says the same.")
+            }),
             runners_up: candidates(&decision.rejected, 0.0),
         }
     }
 
-    /// In the order of [`headers`].
-    pub fn cells(&self, linking: &Linking, brought: &[Brought]) -> Vec<Cell> {
+    /// In the order of [`headers`]. `names` are the cells that name the row.
+    pub fn cells(&self, names: &[&str], linking: &Linking, brought: &[Brought]) -> Vec<Cell> {
         let text = |text: String| if text.is_empty() { Cell::Empty } else { Cell::String(text) };
         // Rounded down, so that only a decision shows as certain.
         let number = |confidence: f64| {
@@ -153,13 +155,13 @@ impl RowAnswer {
                 [text(other.id()), text(other.label.clone()), number(other.confidence), text(other.reason.clone())]
             }));
         }
-        cells.push(text(matched::proposed(if self.is_decided { DECIDED } else { status }, &ids)));
+        cells.push(text(matched::proposed(names, if self.is_decided { DECIDED } else { status }, &ids)));
         cells
     }
 }
 
 pub(super) fn headers(brought: &[Brought]) -> Vec<String> {
-    let mut headers = Vec::from([STATUS, ID, "match_label", CONFIDENCE, "match_reason"].map(String::from));
+    let mut headers = Vec::from([STATUS, ID, LABEL, CONFIDENCE, REASON].map(String::from));
     let runners_up =
         RUNNER_UP_IDS.iter().flat_map(|id| ["id", "label", "confidence", "reason"].map(|part| id.replace("id", part)));
     let last: Vec<String> = runners_up.chain([PROPOSED.to_owned()]).collect();

@@ -35,4 +35,6 @@ pub(super) struct Matched {
     /// The headers of the columns that were looked up.
     pub(super) name: Vec<String>,
     pub(super) details: Vec<String>,
+    /// The columns whose cells name a row. An answer holds only while they stay.
+    pub(super) naming_columns: Vec<usize>,
 }

@@ -9,11 +9,16 @@ use super::{Sheet, SheetOptions};
 use crate::explain::answer::Answer;
 use crate::links::binding::Binder;
 use crate::links::matched::{Decision, RUNNER_UP_IDS};
-use crate::load::table::{Found, Table, row_graph};
+use crate::load::table::{Found, ID_COLUMNS, Row, Table, row_graph};
 use crate::records::naming::named_twice;
+use crate::records::property_names::is_name_part;
 use crate::records::{SIDES, View};
+use crate::store::minted;
+use crate::value::text::{compose, normalise};
 use crate::value::{self, Conventions, Reading};
-use crate::{Dataset, EmbeddingModel, Error, Explanation, Finding, Link, LinkSet, Linking, Progress, Result, Settings};
+use crate::{
+    Dataset, EmbeddingModel, Error, Explanation, Finding, Graph, Link, LinkSet, Linking, Progress, Result, Settings,
+};
 
 /// Another column describes what is named if it agrees with the namesakes in the target in this share of its rows.
 const MIN_AGREEMENT: f32 = 0.25;
@@ -32,6 +37,13 @@ fn queries(table: &Table, columns: &Columns) -> (Queries, Vec<RowQueries>) {
     let mut queries = Queries::default();
     let rows = table.rows.iter().map(|row| queries.add_row(columns, row)).collect();
     (queries, rows)
+}
+
+/// The column with the names, or those with their parts, or else the one with the most different texts.
+fn naming_columns(table: &Table, columns: &Columns) -> Vec<usize> {
+    let parts = (0..table.columns.len()).filter(|&at| is_name_part(&minted::column_name(&table.columns[at])));
+    let named = columns.name.map_or_else(|| parts.collect(), |name| vec![name]);
+    if named.is_empty() { table.naming_columns().into_iter().take(1).collect() } else { named }
 }
 
 impl TableJob<'_> {
@@ -59,7 +71,10 @@ impl TableJob<'_> {
         let header = |&at: &usize| table.columns[at].clone();
         let [name, details] =
             [columns.name.as_slice(), &columns.details].map(|columns| columns.iter().map(header).collect());
-        Ok(Matched { linking, answers, brought, name, details })
+        let as_given = &self.found.table;
+        let naming_columns =
+            naming_columns(&table, &columns).into_iter().filter_map(|at| as_given.column(&[&table.columns[at]]));
+        Ok(Matched { linking, answers, brought, name, details, naming_columns: naming_columns.collect() })
     }
 
     fn link(&self, queries: &Queries, settings: Settings) -> Result<(Linking, FxHashMap<String, Answer>)> {
@@ -112,33 +127,45 @@ impl TableJob<'_> {
     /// For each row, its own correction, or else a seed, or else the correction of a row that says the same.
     fn decisions(&self, table: &Table, columns: &Columns) -> Result<Vec<Option<Decision>>> {
         let own = self.found.table.decisions(&self.found.name)?;
-        let mut by_content: FxHashMap<Vec<(String, String)>, Option<Decision>> = FxHashMap::default();
-        let earlier = self.options.earlier.iter().flat_map(|sheet| &sheet.book.tables);
-        for found in earlier.chain([self.found]) {
-            let plain = found.table.without_answers();
-            let place = |at: &usize| plain.columns.iter().position(|header| *header == table.columns[*at]);
-            let mut alike = columns.with_details(columns.details.iter().filter_map(place).collect());
-            alike.name = columns.name.as_ref().and_then(place);
-            // Rows that say the same and were decided in two ways are namesakes, and settle nothing for a third.
-            let mut here: FxHashMap<_, Option<Decision>> = FxHashMap::default();
-            for (row, decision) in
-                plain.rows.iter().zip(found.table.decisions(&found.name)?).filter(|row| row.1.is_some())
-            {
-                let known = here.entry(alike.content(&plain, row)).or_insert_with(|| decision.clone());
-                *known = known.take().filter(|known| decision.is_some_and(|new| new.accepted == known.accepted));
+        let mut inherited = vec![None; table.rows.len()];
+        for found in self.options.earlier.iter().flat_map(|sheet| &sheet.book.tables).chain([self.found]) {
+            for (known, newer) in inherited.iter_mut().zip(self.inherited(found, table, columns)?) {
+                *known = newer.or(known.take());
             }
-            by_content.extend(here);
         }
-        by_content.remove(&Vec::new());
-        let seeded = self.seeded(table);
-        let inherited = |row| by_content.get(&columns.content(table, row)).cloned().flatten();
-        Ok(table
-            .rows
-            .iter()
-            .zip(own)
-            .zip(seeded)
-            .map(|((row, own), seeded)| own.or(seeded).or_else(|| inherited(row)))
-            .collect())
+        let rows = own.into_iter().zip(self.seeded(table)).zip(inherited);
+        Ok(rows.map(|((own, seeded), inherited)| own.or(seeded).or(inherited)).collect())
+    }
+
+    /// For each row, the decision on a row of `corrected` that says the same in the columns that both tables have.
+    fn inherited(&self, corrected: &Found, table: &Table, columns: &Columns) -> Result<Vec<Option<Decision>>> {
+        let (plain, decisions) = (corrected.table.without_answers(), corrected.table.decisions(&corrected.name)?);
+        let place = |at: usize| plain.column(&[&table.columns[at]]);
+        // The column of names may have been renamed since.
+        let name = |at: usize| place(at).or_else(|| Columns::of(&corrected.name, &plain, None).ok()?.name);
+        let is_id = |at: &&usize| ID_COLUMNS.contains(&table.columns[**at].as_str());
+        let details = columns.details.iter().filter(|at| !is_id(at)).map(|&at| (at, place(at)));
+        let shared = columns.name.map(|at| (at, name(at))).into_iter().chain(details);
+        let (here, there): (Vec<usize>, Vec<usize>) = shared.filter_map(|(at, there)| Some((at, there?))).unzip();
+        if !naming_columns(table, columns).iter().all(|at| here.contains(at)) && decisions.iter().any(Option::is_some) {
+            let cause = format!(
+                "{}: its corrections cannot apply, as it lacks the column of names that {} has",
+                corrected.name, self.found.name
+            );
+            return Err(Error::Input(cause));
+        }
+        let content = |row: &Row, columns: &[usize]| {
+            Vec::from_iter(columns.iter().map(|&at| compose(row.cell(Some(at))).to_lowercase()))
+        };
+        // Rows that say the same and were decided in two ways are namesakes, and settle nothing for a third.
+        let mut by_content: FxHashMap<Vec<String>, Option<Decision>> = FxHashMap::default();
+        for (row, decision) in plain.rows.iter().zip(decisions).filter_map(|(row, decision)| Some((row, decision?))) {
+            let decision = Decision { follows: std::ptr::eq(corrected, self.found).then_some(row.line), ..decision };
+            let known = by_content.entry(content(row, &there)).or_insert_with(|| Some(decision.clone()));
+            *known = known.take().filter(|known| known.accepted == decision.accepted);
+        }
+        by_content.retain(|content, _| content.iter().any(|cell| !cell.is_empty()));
+        Ok(table.rows.iter().map(|row| by_content.get(&content(row, &here)).cloned().flatten()).collect())
     }
 
     /// The decisions with IRIs in place of ids. A rejected entity that is gone needs no ban.
@@ -158,10 +185,21 @@ impl TableJob<'_> {
         }
         for (row, decision) in table.rows.iter().zip(&mut decisions).filter_map(|(row, own)| Some((row, own.as_mut()?)))
         {
-            for id in &mut decision.accepted {
-                let unknown =
-                    || Error::syntax(&self.found.name, (row.line, 1), format!("the target has no entity {id:.200}"));
-                *id = iris.get(id).cloned().ok_or_else(unknown)?;
+            let fail = |message: String| Error::syntax(&self.found.name, (row.line, 1), message);
+            for (at, id) in decision.accepted.iter_mut().enumerate() {
+                let iri = iris.get(id).cloned();
+                // A row of a table is known by its id, and that may be another row's by now.
+                let label = decision.labels.get(at).filter(|label| !label.is_empty() && !id.contains(':'));
+                *id = match label.zip(whole.as_ref()) {
+                    Some((label, [graph, _])) if !iri.as_ref().is_some_and(|iri| is_called(graph, iri, label)) => {
+                        // The rejected ids have moved too.
+                        decision.rejected.clear();
+                        only_one_called(graph, label).ok_or_else(|| {
+                            fail(format!("{id:.80} is no longer {label:.80} in the target, and no one other entity is. Correct this row again"))
+                        })?
+                    }
+                    _ => iri.ok_or_else(|| fail(format!("the target has no entity {id:.200}")))?,
+                };
             }
             decision.rejected = decision.rejected.iter().filter_map(|id| iris.get(id).cloned()).collect();
         }
@@ -172,7 +210,7 @@ impl TableJob<'_> {
     fn seeded(&self, table: &Table) -> Vec<Option<Decision>> {
         let seeds = &self.settings.seeds;
         let (graph, iris) = row_graph(table, &self.sheet.input);
-        let binder = Binder::new(&[&graph], &seeds.labels);
+        let binder = Binder::for_links(&[&graph], seeds);
         let mut by_row: FxHashMap<&str, Decision> = FxHashMap::default();
         for (link, is_link) in
             seeds.links.iter().map(|link| (link, true)).chain(seeds.bans.iter().map(|ban| (ban, false)))
@@ -188,6 +226,20 @@ impl TableJob<'_> {
         }
         iris.iter().map(|iri| by_row.get(iri.as_str()).cloned()).collect()
     }
+}
+
+/// Whether an entity's literals have all the words of a `label`, which may be joined from several.
+fn is_called(graph: &Graph, iri: &str, label: &str) -> bool {
+    let statements = graph.find_iri(iri).map_or(&[][..], |id| graph.about(id));
+    let text = normalise(&Vec::from_iter(statements.iter().map(|triple| graph.text(triple[2]))).join(" "));
+    normalise(label).split(' ').all(|word| text.split(' ').any(|own| own == word))
+}
+
+/// The IRI of the one entity that has `label` as a literal.
+fn only_one_called(graph: &Graph, label: &str) -> Option<String> {
+    let mut called = graph.triples().iter().filter(|triple| graph.text(triple[2]) == label).map(|triple| triple[0]);
+    let first = called.next()?;
+    called.all(|other| other == first).then(|| graph.text(first).to_owned())
 }
 
 /// The sheet's properties that hold names, or are compared with one of the target's.

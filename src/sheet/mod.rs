@@ -4,8 +4,10 @@ mod answers;
 mod book;
 mod matching;
 mod queries;
+mod ranges;
 mod write;
 mod xlsx;
+mod xml;
 
 use std::fmt;
 
@@ -18,7 +20,7 @@ pub use self::write::SheetFormat;
 use crate::load::table::Book;
 use crate::load::{Document, Syntax};
 use crate::pipeline::looking_up::is_worth_looking_up;
-use crate::{Cardinality, Dataset, Error, Input, Linking, Progress, Result, Settings, Status, grouped};
+use crate::{Cardinality, Dataset, Error, Input, Linking, Progress, Result, Settings, Skipped, Status, grouped};
 
 /// A sheet with its answers.
 pub struct MatchedSheet {
@@ -66,6 +68,11 @@ impl Sheet {
         let book = Book::for_list(&document, input, column, &mut skipped)?;
         for found in &book.tables {
             found.table.decisions(&found.name)?;
+            skipped.extend(found.table.stale_decisions().map(|row| Skipped {
+                file: found.name.clone(),
+                line: row.line,
+                reason: "this correction was made for a row with another name, so the row is matched anew".into(),
+            }));
         }
         if book.tables.iter().all(|found| found.table.rows.is_empty()) {
             return Err(Error::Input(format!("{}: there are no rows to look up", document.name)));
@@ -76,6 +83,11 @@ impl Sheet {
     /// Whether it has been matched before.
     pub fn has_answers(&self) -> bool {
         self.book.tables.iter().any(|found| found.table.is_matched())
+    }
+
+    /// How many rows a person has changed since it was matched.
+    pub fn corrections(&self) -> usize {
+        self.book.tables.iter().map(|found| found.table.corrected_rows().count()).sum()
     }
 
     /// Looks up every row. Unless the settings say otherwise, a row has one partner at most, which other rows may share.

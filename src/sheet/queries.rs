@@ -115,16 +115,6 @@ impl Columns {
         }
         alike
     }
-
-    /// What a row says, but for its number. A decision on one row holds for another that says the same.
-    pub fn content(&self, table: &Table, row: &Row) -> Vec<(String, String)> {
-        let columns =
-            self.name.iter().chain(&self.details).filter(|&&at| !ID_COLUMNS.contains(&table.columns[at].as_str()));
-        let cell = |&at: &usize| (table.columns[at].clone(), row.cell(Some(at)).to_owned());
-        let mut content: Vec<_> = columns.map(cell).filter(|(_, cell)| !cell.is_empty()).collect();
-        content.sort_unstable();
-        content
-    }
 }
 
 impl Queries {

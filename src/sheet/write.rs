@@ -10,7 +10,7 @@ use super::answers::{RowAnswer, headers};
 use super::book::Matched;
 use super::xlsx::Changes;
 use super::{MatchedSheet, Sheet, xlsx};
-use crate::load::table::{Cell, Found, Grid, cell_text};
+use crate::load::table::{Cell, Found, Grid, Row, cell_text};
 use crate::{Error, Remedy, Result};
 
 const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
@@ -37,7 +37,7 @@ impl SheetFormat {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "csv" => Ok(Self::Csv),
             "tsv" | "tab" => Ok(Self::Tsv),
-            "xlsx" => Ok(Self::Xlsx),
+            "xlsx" | "xlsm" => Ok(Self::Xlsx),
             _ => Err(Error::Usage(format!("{}: a sheet is written as .xlsx, .csv or .tsv", path.display()))),
         }
     }
@@ -63,10 +63,11 @@ impl Sheet {
 fn changes(grid: &Grid, found: &Found, matched: &Matched) -> Changes {
     let (table, headers) = (&found.table, headers(&matched.brought));
     let below = || grid.rows.iter().filter(|row| Some(row.0) >= table.header);
-    let is_filled = |cell: &Cell| *cell != Cell::Empty && *cell != Cell::String(String::new());
+    let is_filled = |cell: &Cell| !shown(cell).trim().is_empty();
     let widest = below().filter_map(|row| row.1.iter().rposition(is_filled)).max().map_or(0, |last| last + 1);
-    let mut unused = widest.max(found.margin + table.columns.len())..;
-    let earlier = |header: &String| table.column(&[header]).filter(|&at| table.is_answer(at));
+    let taken = grid.taken.iter().filter(|(line, _)| Some(*line) >= table.header).map(|(_, column)| column + 1);
+    let mut unused = taken.fold(widest.max(found.margin + table.columns.len()), usize::max)..;
+    let earlier = |header: &String| table.answer_column(header).filter(|&at| table.is_about_answers(at));
     let columns: Vec<usize> = headers
         .iter()
         .filter_map(|header| earlier(header).map(|at| found.margin + at).or_else(|| unused.next()))
@@ -74,15 +75,18 @@ fn changes(grid: &Grid, found: &Found, matched: &Matched) -> Changes {
     // What was brought along before, and is not now, would stand beside another match.
     let stale: Vec<usize> =
         (0..table.columns.len()).filter(|&at| table.is_answer(at)).map(|at| found.margin + at).collect();
-    let cells = |answer: &RowAnswer| {
+    let cells = |answer: &RowAnswer, names: &[&str]| {
         let cleared = stale.iter().map(|&column| (column, Cell::Empty));
-        cleared.chain(columns.iter().copied().zip(answer.cells(&matched.linking, &matched.brought))).collect()
+        cleared.chain(columns.iter().copied().zip(answer.cells(names, &matched.linking, &matched.brought))).collect()
     };
+    let names = |row| Vec::from_iter(matched.naming_columns.iter().map(|&at| Row::cell(row, Some(at))));
     let mut changes: Changes =
-        table.rows.iter().zip(&matched.answers).map(|(row, answer)| (row.line, cells(answer))).collect();
+        table.rows.iter().zip(&matched.answers).map(|(row, answer)| (row.line, cells(answer, &names(row)))).collect();
     for &line in &found.broken {
-        changes
-            .insert(line, cells(&RowAnswer::unanswered("This row has more cells than the header, and was not read.")));
+        changes.insert(
+            line,
+            cells(&RowAnswer::unanswered("This row has more cells than the header, and was not read."), &[]),
+        );
     }
     let mut header: BTreeMap<usize, Cell> = columns.into_iter().zip(headers.into_iter().map(Cell::String)).collect();
     header.extend(table.header.is_none().then(|| (found.margin, Cell::String(ADDED_HEADER.into()))));
@@ -122,8 +126,8 @@ impl MatchedSheet {
         }
         let needs_header = book.tables.iter().any(|found| found.table.header.is_none());
         if book.is_workbook && xlsx::is_xlsx(bytes) && !needs_header {
-            let named = book.grids.iter().map(|grid| grid.name.as_str()).zip(&all);
-            return out.write_all(&xlsx::with_changes(bytes, &named.filter(|sheet| !sheet.1.is_empty()).collect())?);
+            let changed = book.grids.iter().zip(&all).filter(|sheet| !sheet.1.is_empty());
+            return out.write_all(&xlsx::with_changes(bytes, changed)?);
         }
         out.write_all(&self.new_workbook(&all).map_err(io::Error::other)?)
     }
@@ -149,7 +153,9 @@ impl MatchedSheet {
             _ => b',',
         };
         // Excel reads UTF-8 as such only after this mark.
-        if BYTE_ORDER_MARKS.iter().any(|mark| bytes.starts_with(mark)) {
+        if (book.is_workbook && format == SheetFormat::Csv)
+            || BYTE_ORDER_MARKS.iter().any(|mark| bytes.starts_with(mark))
+        {
             out.write_all(BYTE_ORDER_MARKS[0])?;
         }
         // The cells of a CSV file mean in the output what they meant in the input. Any other text must stay text.

@@ -5,14 +5,18 @@ use std::io::{self, Cursor, Read, Write};
 
 use quick_xml::events::{BytesEnd, BytesStart, BytesText, Event};
 use quick_xml::{Reader, Writer};
-use rust_xlsxwriter::utility::{column_name_to_number, column_number_to_name};
+use rust_xlsxwriter::utility::column_number_to_name;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use crate::load::table::{Cell, cell_text};
+use super::ranges::Headers;
+use super::xml::{attribute, attribute_map, position, with_attribute, without_attribute, without_mentions};
+use crate::load::table::{Cell, Grid, cell_text};
 
 const WORKBOOK: &str = "xl/workbook.xml";
 const RELATIONSHIPS: &str = "xl/_rels/workbook.xml.rels";
+const CONTENT_TYPES: &str = "[Content_Types].xml";
+const CALCULATION_CHAIN: &str = "calcChain.xml";
 /// Excel's limits.
 const MAX_COLUMNS: usize = 16_384;
 const MAX_CELL_CHARACTERS: usize = 32_000;
@@ -28,45 +32,59 @@ fn part(archive: &mut Archive<'_>, name: &str) -> io::Result<Vec<u8>> {
     archive.by_name(name)?.read_to_end(&mut bytes).map(|_| bytes)
 }
 
-/// By its name without a prefix.
-fn attribute(element: &BytesStart<'_>, name: &str) -> Option<String> {
-    let found = element.attributes().flatten().find(|found| found.key.local_name().as_ref() == name.as_bytes())?;
-    Some(quick_xml::escape::unescape(str::from_utf8(&found.value).ok()?).ok()?.into_owned())
-}
-
-/// From one attribute to another, for each element that has both.
-fn attribute_map(xml: &[u8], [key, value]: [&str; 2]) -> io::Result<BTreeMap<String, String>> {
-    let (mut reader, mut map) = (Reader::from_reader(xml), BTreeMap::new());
-    loop {
-        match reader.read_event().map_err(io::Error::other)? {
-            Event::Start(element) | Event::Empty(element) => {
-                map.extend(attribute(&element, key).zip(attribute(&element, value)))
-            }
-            Event::Eof => return Ok(map),
-            _ => {}
-        }
+/// The name of the part that `target` means in the relationships of a part in `folder`.
+fn resolved(folder: &str, target: &str) -> String {
+    match (target.strip_prefix('/'), target.strip_prefix("../")) {
+        (Some(absolute), _) => absolute.to_owned(),
+        (_, Some(rest)) => resolved(folder.rsplit_once('/').map_or("", |(parent, _)| parent), rest),
+        _ => format!("{folder}/{target}"),
     }
 }
 
-/// The file with the `changes`, which are by the names of its sheets.
-pub(super) fn with_changes(bytes: &[u8], changes: &BTreeMap<&str, &Changes>) -> io::Result<Vec<u8>> {
+/// The names of the parts that a part refers to, by the ids of its relationships.
+fn related(archive: &mut Archive<'_>, name: &str) -> io::Result<BTreeMap<String, String>> {
+    let (folder, file) = name.rsplit_once('/').unwrap_or_default();
+    let xml = part(archive, &format!("{folder}/_rels/{file}.rels")).unwrap_or_default();
+    let targets = attribute_map(&xml, "Relationship", ["Id", "Target"])?;
+    Ok(targets.into_iter().map(|(id, target)| (id, resolved(folder, &target))).collect())
+}
+
+/// The file with the changes to these of its sheets.
+pub(super) fn with_changes<'a>(
+    bytes: &[u8],
+    sheets: impl Iterator<Item = (&'a Grid, &'a Changes)>,
+) -> io::Result<Vec<u8>> {
     let mut archive = ZipArchive::new(Cursor::new(bytes))?;
-    let ids = attribute_map(&part(&mut archive, WORKBOOK)?, ["name", "id"])?;
-    let targets = attribute_map(&part(&mut archive, RELATIONSHIPS)?, ["Id", "Target"])?;
+    let mut workbook = part(&mut archive, WORKBOOK)?;
+    let (ids, parts) = (attribute_map(&workbook, "sheet", ["name", "id"])?, related(&mut archive, WORKBOOK)?);
     let mut changed = BTreeMap::new();
-    for (&sheet, &changes) in changes {
-        let target = ids.get(sheet).and_then(|id| targets.get(id));
-        let target =
-            target.ok_or_else(|| io::Error::other(format!("the workbook does not say where the sheet {sheet} is")))?;
-        let name = target.strip_prefix('/').map_or_else(|| format!("xl/{target}"), str::to_owned);
-        let xml = SheetWriter::new(changes).rewrite(&part(&mut archive, &name)?)?;
-        changed.insert(archive.index_for_name(&name), (name, xml));
+    for (grid, changes) in sheets {
+        let Some((&line, cells)) = changes.first_key_value() else { continue };
+        let name = ids.get(&grid.name).and_then(|id| parts.get(id));
+        let name = name
+            .ok_or_else(|| io::Error::other(format!("the workbook does not say where the sheet {} is", grid.name)))?;
+        let headers = Headers { line, cells };
+        changed.insert(name.clone(), SheetWriter::new(changes, headers).rewrite(&part(&mut archive, name)?)?);
+        workbook = headers.grow_filter_name(&workbook, &grid.name)?;
+        let header_row = grid.rows.iter().find(|row| row.0 == line);
+        let header_of = |column: usize| header_row.and_then(|row| row.1.get(column)).map(cell_text).unwrap_or_default();
+        for table in related(&mut archive, name)?.into_values().filter(|name| name.contains("/tables/")) {
+            changed.insert(table.clone(), headers.grow_table(&part(&mut archive, &table)?, header_of)?);
+        }
+    }
+    changed.insert(WORKBOOK.to_owned(), workbook);
+    // The chain may name a formula that an answer has replaced. A spreadsheet makes it anew.
+    for name in [CONTENT_TYPES, RELATIONSHIPS] {
+        changed.insert(name.to_owned(), without_mentions(&part(&mut archive, name)?, CALCULATION_CHAIN)?);
     }
     let mut out = ZipWriter::new(Cursor::new(Vec::new()));
     for number in 0..archive.len() {
-        match changed.get(&Some(number)) {
-            Some((name, xml)) => out.start_file(name, SimpleFileOptions::default()).map(|()| out.write_all(xml))??,
-            None => out.raw_copy_file(archive.by_index_raw(number)?)?,
+        let file = archive.by_index_raw(number)?;
+        let name = file.name()?.to_string();
+        match changed.get(&name) {
+            Some(xml) => out.start_file(name, SimpleFileOptions::default()).map(|()| out.write_all(xml))??,
+            None if name.ends_with(CALCULATION_CHAIN) => {}
+            None => out.raw_copy_file(file)?,
         }
     }
     Ok(out.finish()?.into_inner())
@@ -74,6 +92,7 @@ pub(super) fn with_changes(bytes: &[u8], changes: &BTreeMap<&str, &Changes>) -> 
 
 struct SheetWriter<'a> {
     changes: &'a Changes,
+    headers: Headers<'a>,
     out: Writer<Vec<u8>>,
     line: u64,
     /// That of the next cell, unless it says otherwise.
@@ -86,20 +105,6 @@ struct SheetWriter<'a> {
     style: Option<String>,
 }
 
-fn without_attribute<'a>(element: &'a BytesStart<'_>, name: &str) -> BytesStart<'a> {
-    let mut copy = element.borrow();
-    copy.clear_attributes()
-        .extend_attributes(element.attributes().flatten().filter(|kept| kept.key.as_ref() != name.as_bytes()));
-    copy
-}
-
-/// The column and the line of a reference such as `C7`.
-fn position(reference: &str) -> Option<(usize, u64)> {
-    let (letters, digits) = reference.split_at(reference.find(|character: char| !character.is_ascii_uppercase())?);
-    let column = (1..=3).contains(&letters.len()).then(|| column_name_to_number(letters))?;
-    Some((column.into(), digits.parse().ok()?))
-}
-
 fn reference(column: usize, line: u64) -> io::Result<String> {
     if column >= MAX_COLUMNS {
         return Err(io::Error::other("the sheet has no room for the columns of answers"));
@@ -108,9 +113,9 @@ fn reference(column: usize, line: u64) -> io::Result<String> {
 }
 
 impl<'a> SheetWriter<'a> {
-    fn new(changes: &'a Changes) -> Self {
+    fn new(changes: &'a Changes, headers: Headers<'a>) -> Self {
         let (out, pending) = (Writer::new(Vec::new()), BTreeMap::new());
-        Self { changes, out, line: 0, column: 0, pending, prefix: String::new(), style: None }
+        Self { changes, headers, out, line: 0, column: 0, pending, prefix: String::new(), style: None }
     }
 
     fn rewrite(mut self, xml: &[u8]) -> io::Result<Vec<u8>> {
@@ -120,6 +125,12 @@ impl<'a> SheetWriter<'a> {
             match reader.read_event().map_err(io::Error::other)? {
                 Event::Start(element) => match element.local_name().as_ref() {
                     b"dimension" => self.widen(&element)?,
+                    b"autoFilter" => self.out.write_event(Event::Start(self.headers.with_grown_range(&element)))?,
+                    b"col" => {
+                        reader.read_to_end(element.name()).map_err(io::Error::other)?;
+                        let mut pieces = self.headers.unhidden(&element).into_iter();
+                        pieces.try_for_each(|piece| self.out.write_event(Event::Empty(piece)))?;
+                    }
                     b"row" => self.start_row(&element)?,
                     b"c" if self.is_replaced(&element)? => {
                         _ = reader.read_to_end(element.name()).map_err(io::Error::other)?
@@ -142,8 +153,7 @@ impl<'a> SheetWriter<'a> {
         let (column, line) = range.rsplit(':').next().and_then(position).unwrap_or_default();
         let column = self.changes.values().flat_map(BTreeMap::keys).copied().fold(column, usize::max);
         let range = format!("A1:{}", reference(column, self.changes.keys().copied().fold(line, u64::max))?);
-        self.out
-            .write_event(Event::Start(without_attribute(dimension, "ref").with_attributes([("ref", range.as_str())])))
+        self.out.write_event(Event::Start(with_attribute(dimension, "ref", &range)))
     }
 
     fn start_row(&mut self, row: &BytesStart<'_>) -> io::Result<()> {
@@ -160,7 +170,7 @@ impl<'a> SheetWriter<'a> {
         let is_replaced = self.pending.contains_key(&column);
         self.write_cells_before(column + 1)?;
         self.column = column + 1;
-        if self.changes.keys().next() == Some(&self.line) && !is_replaced {
+        if self.headers.line == self.line && !is_replaced {
             self.style = attribute(cell, "s");
         }
         Ok(is_replaced)

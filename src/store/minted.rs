@@ -110,12 +110,27 @@ impl<'a> Cells<'a> {
         self.check_parts(name).concat()
     }
 
-    /// Whether this is the row that `check` was made from: it has that name still, or only a part of the name changed.
-    pub fn fits(&self, check: &str) -> bool {
-        let fits = |name: &str| {
-            let parts = check.as_bytes().chunks(CHECK_DIGITS);
-            self.check_parts(name).iter().zip(parts).any(|(own, given)| own.as_bytes() == given)
-        };
-        if self.cells.is_empty() { fits("") } else { self.cells.iter().any(|name| fits(name)) }
+    /// The checks that the row has, whichever cell was taken for its name.
+    pub fn checks(&self) -> impl Iterator<Item = String> {
+        self.cells.iter().copied().chain(self.cells.is_empty().then_some("")).map(|name| self.check(name))
     }
+}
+
+fn check_parts(check: &str) -> impl Iterator<Item = &[u8]> {
+    check.as_bytes().chunks(CHECK_DIGITS)
+}
+
+/// The part of a check that depends on the row's name alone.
+pub(crate) fn name_part(check: &str) -> &str {
+    check.get(..CHECK_DIGITS).unwrap_or(check)
+}
+
+/// Whether a check was made from more than a name.
+pub(crate) fn has_other_cells(check: &str) -> bool {
+    check_parts(check).any(|part| part != name_part(check).as_bytes())
+}
+
+/// Whether two rows have one name, or differ only in a part of their names.
+pub(crate) fn shares_a_part(a: &str, b: &str) -> bool {
+    check_parts(a).zip(check_parts(b)).any(|(a, b)| a == b)
 }

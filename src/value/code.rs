@@ -1,14 +1,12 @@
 //! Codes that are written with and without their punctuation.
 
-use super::text::is_number;
-
 /// In a code with this many digits, a group may have lost its leading zeros.
 const MIN_PADDED_DIGITS: usize = 5;
 
 /// Whether two keys are one code, with and without its punctuation: ZR751 and ZR-75-1, but not A-1-23 and A-12-3.
 pub(crate) fn is_one_code([a, b]: [&str; 2]) -> bool {
     let ends_alike = a.bytes().next() == b.bytes().next() && a.bytes().last() == b.bytes().last();
-    ends_alike && a != b && (joins(a, b) || joins(b, a)) && a.split(' ').any(is_number)
+    ends_alike && a != b && (joins(a, b) || joins(b, a)) && a.contains(|character: char| character.is_ascii_digit())
 }
 
 /// Whether joining some of the words of `split` gives `joined`.

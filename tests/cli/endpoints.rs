@@ -74,6 +74,17 @@ fn silent_caps_and_passing_faults_do_not_change_the_links() {
 }
 
 #[test]
+fn a_time_limit_that_is_reported_as_503_makes_the_batches_smaller() {
+    let lab = Lab::new();
+    let library = store(&lab.read("library.ttl"));
+    let server = Mock::start(move |_, asked| match asked.body.matches("library.example.org").count() {
+        0..=12 => answer(&library, asked, usize::MAX),
+        _ => (503, Vec::new(), b"Query timed out".to_vec()),
+    });
+    assert_eq!(lab.link(&format!("{} bibliotheque.ttl", server.address)), lab.link(EXAMPLE));
+}
+
+#[test]
 fn lasting_faults_stop_the_run() {
     let lab = Lab::new();
     type Fault = fn(usize, Answer) -> Answer;

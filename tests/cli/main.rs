@@ -23,10 +23,12 @@ mod service;
 mod sheets;
 mod spellings;
 mod stored;
+mod stored_decisions;
 mod styles;
 mod tables;
 mod tutorial;
 mod values;
 mod vocabularies;
+mod workbooks;
 #[path = "../common/world.rs"]
 mod world;

@@ -263,3 +263,31 @@ fn openrefine_reconciles_and_extends_a_project() {
     assert!(recon(2)["c"].as_array().unwrap().len() >= 2);
     assert_eq!([&cell(0, 2)["v"], &cell(1, 2)["v"]], ["1802-02-26", "1824-07-27"], "{table}");
 }
+
+#[test]
+fn a_bad_query_costs_only_its_own_row() {
+    let lab = Lab::new();
+    let service = Served::start(&lab, "serve library.ttl");
+    let (status, body) =
+        service.post("queries", &json!({ "a": { "query": "Victor Hugo" }, "b": { "query": "x".repeat(2001) } }));
+    let answer: Value = serde_json::from_str(&body).unwrap();
+    assert_eq!(
+        (status, &answer["a"]["result"][0]["name"], &answer["b"]["result"]),
+        (200, &json!("Victor Hugo"), &json!([]))
+    );
+    assert!(answer["b"]["error"].as_str().unwrap().contains("2000 bytes"));
+}
+
+#[test]
+fn suggestions_forgive_a_slip_and_addresses_follow_a_proxy() {
+    let lab = Lab::new();
+    let service = Served::start(&lab, "serve library.ttl");
+    for typed in ["Auste", "Austin"] {
+        let (_, body) =
+            service.request(&format!("GET /reconcile/suggest/entity?prefix={typed}"), &service.host_header(), "");
+        assert!(body.contains("Jane Austen"), "{typed}: {body}");
+    }
+    let (_, manifest) =
+        service.request("GET /reconcile", &(service.host_header() + "X-Forwarded-Proto: https\r\n"), "");
+    assert!(manifest.contains("https://127.0.0.1") && !manifest.contains("http://127.0.0.1"), "{manifest}");
+}

@@ -23,12 +23,12 @@ pub fn rows(text: &str) -> Vec<Row> {
     all.map(|row| header.iter().cloned().zip(row).collect()).collect()
 }
 
-fn column(rows: &[Row], name: &str) -> Vec<String> {
+pub fn column(rows: &[Row], name: &str) -> Vec<String> {
     rows.iter().map(|row| row[name].replace(NOTICE, "").replace(LIBRARY, "")).collect()
 }
 
 /// Writes a matched sheet again with these `(row, column, text)` cells.
-fn corrected(text: &str, edits: &[(usize, &str, &str)]) -> Vec<u8> {
+pub fn corrected(text: &str, edits: &[(usize, &str, &str)]) -> Vec<u8> {
     let mut all = cells(text);
     let header = all.iter().position(|row| row.contains(&"match_status".to_owned())).unwrap();
     for &(row, name, text) in edits {

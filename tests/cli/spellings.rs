@@ -220,7 +220,7 @@ fn any_two_spellings_of_a_random_value_agree() {
             |n| format!("{} {} {}", day(n).2, month(DUTCH, n), day(n).0),
         ],
         &[
-            |n| format!("-{}.5", n),
+            |n| format!("-{n}.5"),
             |n| format!("−{},{:03}.50", n / 1000, n % 1000),
             |n| format!("-{}.{:03},5", n / 1000, n % 1000),
             |n| format!("-{} {:03},5", n / 1000, n % 1000),

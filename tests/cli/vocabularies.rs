@@ -197,3 +197,31 @@ fn each_kind_is_linked_with_its_own_and_gets_its_predicate() {
             .contains("linked instances have the same values")
     );
 }
+
+#[test]
+fn obo_modifiers_mean_what_the_owl_mapping_says() {
+    let obo = r#"ontology: t
+[Term]
+id: T:1
+name: 3" disc ! a comment
+relationship: has_part T:2 {cardinality="0"}
+relationship: has_part T:4 {minCardinality="2"}
+relationship: seen_in T:5
+is_a: T:3 {gci_relation="part_of", gci_filler="T:6"}
+is_a: T:7! a parent
+xref: X:1 {source=Y}
+[Typedef]
+id: seen_in
+is_metadata_tag: true
+"#;
+    let lab = Lab::new();
+    lab.write("t.obo", obo);
+    let holds = |pattern: &str| {
+        let prefixes = "PREFIX : <http://purl.obolibrary.org/obo/T_> PREFIX t: <http://purl.obolibrary.org/obo/t#>";
+        lab.write("ask.rq", format!("{prefixes} ASK {{ {pattern} }}")).ok("query t.obo ask.rq").out.contains("true")
+    };
+    assert!(holds(r#":1 rdfs:label '3" disc' ; t:seen_in :5 ; rdfs:subClassOf :7 ; ?xref "X:1""#));
+    assert!(holds(":1 rdfs:subClassOf [ owl:allValuesFrom [ owl:complementOf :2 ] ], [ owl:onClass :4 ]"));
+    assert!(holds("[ owl:intersectionOf ( :1 [ owl:someValuesFrom :6 ] ) ] rdfs:subClassOf :3"));
+    assert!(!holds(":1 rdfs:subClassOf :3") && !holds(":1 rdfs:subClassOf/owl:someValuesFrom ?any"));
+}

@@ -1,10 +1,12 @@
 //! One line of an OBO file: a tag and its value.
 
-/// `tag: value {modifiers} ! comment`, without the modifiers and the comment.
+/// `tag: value {modifiers} ! comment`, without the comment.
 pub(super) struct Clause<'a> {
     pub tag: &'a str,
     /// With its escapes.
     value: &'a str,
+    /// What stands between the braces.
+    modifiers: &'a str,
 }
 
 /// The characters that no backslash escapes, with their offsets.
@@ -31,18 +33,26 @@ fn unescape(text: &str) -> String {
     .collect()
 }
 
-/// `text` up to its modifiers or its comment.
-fn without_trailer(text: &str) -> &str {
+/// The tags whose values are not quoted, so that a quote or an exclamation mark may be part of them.
+const FREE_TEXTS: [&str; 2] = ["name", "comment"];
+
+/// `text` up to its modifiers or its comment, and the modifiers.
+fn split_trailer(text: &str, is_free_text: bool) -> (&str, &str) {
     let mut is_quoted = false;
     for (at, character) in unescaped(text) {
-        is_quoted ^= character == '"';
-        // Chemical names have braces too, but no `key="value"` in them.
-        let starts_trailer = character == '!' || (character == '{' && text[at..].contains("=\""));
-        if starts_trailer && !is_quoted && text[..at].ends_with(char::is_whitespace) {
-            return text[..at].trim();
+        is_quoted ^= character == '"' && !is_free_text;
+        let (before, rest) = text.split_at(at);
+        let is_apart = before.ends_with(char::is_whitespace);
+        // Chemical names have braces too, but no `key=value` in them.
+        let braced = rest.strip_prefix('{').and_then(|rest| rest.split_once('}')).map(|(braced, _)| braced);
+        let modifiers = braced.filter(|braced| is_apart && braced.contains(if is_free_text { "=\"" } else { "=" }));
+        if !is_quoted
+            && (modifiers.is_some() || (character == '!' && (is_apart || !(is_free_text || before.contains("://")))))
+        {
+            return (before.trim(), modifiers.unwrap_or_default());
         }
     }
-    text.trim()
+    (text.trim(), "")
 }
 
 impl<'a> Clause<'a> {
@@ -50,10 +60,17 @@ impl<'a> Clause<'a> {
         let is_tag = |tag: &str| !tag.is_empty() && tag.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
         match line.split_once(':') {
             Some((tag, value)) if is_tag(tag.trim_end()) => {
-                Ok(Self { tag: tag.trim_end(), value: without_trailer(value) })
+                let (value, modifiers) = split_trailer(value, FREE_TEXTS.contains(&tag.trim_end()));
+                Ok(Self { tag: tag.trim_end(), value, modifiers })
             }
             _ => Err("expected \"tag: value\" or a stanza such as [Term]".into()),
         }
+    }
+
+    /// The value of a modifier such as `cardinality`.
+    pub fn modifier(&self, name: &str) -> Option<&'a str> {
+        let mut modifiers = self.modifiers.split(',').filter_map(|modifier| modifier.split_once('='));
+        modifiers.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().trim_matches('"'))
     }
 
     pub fn text(&self) -> String {

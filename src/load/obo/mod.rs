@@ -4,9 +4,9 @@
 
 mod clause;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use oxrdf::vocab::{rdf, rdfs};
+use oxrdf::vocab::{rdf, rdfs, xsd};
 use oxrdf::{BlankNode, GraphName, Literal, NamedNode, NamedOrBlankNode, Quad, Term};
 
 use self::clause::Clause;
@@ -34,6 +34,10 @@ struct Stanza<'a> {
 impl Stanza<'_> {
     fn all(&self, tag: &str) -> impl Iterator<Item = &Clause<'_>> {
         self.clauses.iter().map(|clause| &clause.1).filter(move |clause| clause.tag == tag)
+    }
+
+    fn is_metadata_tag(&self) -> bool {
+        self.first_word("is_metadata_tag").as_deref() == Some("true")
     }
 
     fn first_word(&self, tag: &str) -> Option<String> {
@@ -88,6 +92,8 @@ struct Translator {
     id_spaces: BTreeMap<String, String>,
     /// Relations with a readable id, such as `part_of`, and the id with a prefix that they stand for.
     shorthands: BTreeMap<String, String>,
+    /// The relations that only annotate a term, and restrict nothing.
+    metadata_tags: BTreeSet<String>,
     quads: Vec<Quad>,
 }
 
@@ -114,6 +120,11 @@ impl Translator {
             own_namespace,
             id_spaces: stanzas[0].all("idspace").filter_map(id_space).collect(),
             shorthands: stanzas.iter().filter(|stanza| stanza.kind == "typedef").filter_map(shorthand).collect(),
+            metadata_tags: stanzas
+                .iter()
+                .filter(|stanza| stanza.is_metadata_tag())
+                .filter_map(|stanza| stanza.first_word("id"))
+                .collect(),
             quads: Vec::new(),
         }
     }
@@ -142,7 +153,7 @@ impl Translator {
                 return Vec::new();
             }
             "term" => "Class",
-            "typedef" if stanza.first_word("is_metadata_tag").as_deref() == Some("true") => "AnnotationProperty",
+            "typedef" if stanza.is_metadata_tag() => "AnnotationProperty",
             "typedef" => "ObjectProperty",
             "instance" => "NamedIndividual",
             kind => return vec![(stanza.line, format!("the stanza [{kind}] is none of Term, Typedef and Instance"))],
@@ -158,12 +169,9 @@ impl Translator {
             .filter_map(|(line, clause)| Some((*line, self.clause(&subject, class == "Class", clause).err()?)));
         let faults = faults.collect();
         for (tag, operator) in [("intersection_of", "intersectionOf"), ("union_of", "unionOf")] {
-            let operands: Vec<Term> =
-                stanza.all(tag).filter_map(|clause| self.class_expression(&clause.words())).collect();
+            let operands: Vec<Term> = stanza.all(tag).filter_map(|clause| self.class_expression(clause)).collect();
             if class == "Class" && !operands.is_empty() {
-                let (expression, list) = (BlankNode::default(), self.list(operands));
-                self.add(expression.clone(), rdf::TYPE, named(OWL, "Class"));
-                self.add(expression.clone(), named(OWL, operator), list);
+                let expression = self.combination(operator, operands);
                 self.add(subject.clone(), named(OWL, "equivalentClass"), expression);
             }
         }
@@ -222,7 +230,9 @@ impl Translator {
                 (named(OWL, if is_class { "disjointWith" } else { "propertyDisjointWith" }), entity(0)?.into())
             }
             "replaced_by" => (named(OBO, "IAO_0100001"), entity(0)?.into()),
-            "relationship" if is_class => (rdfs::SUB_CLASS_OF.into(), self.restriction(entity(0)?, entity(1)?)),
+            "relationship" if is_class && words.first().is_none_or(|id| !self.metadata_tags.contains(id)) => {
+                (rdfs::SUB_CLASS_OF.into(), self.restriction(entity(0)?, entity(1)?, Some(clause)))
+            }
             "property_value" if words.len() == 1 => (entity(0)?, Literal::from(clause.quoted()?.0).into()),
             "property_value" if words.len() > 2 => (entity(0)?, Literal::from(words[1].as_str()).into()),
             "relationship" | "property_value" => (entity(0)?, entity(1)?.into()),
@@ -232,25 +242,73 @@ impl Translator {
             "is_obsolete" | "is_transitive" | "is_symmetric" | "intersection_of" | "union_of" => return Ok(()),
             tag => (named(OBO_IN_OWL, tag), text),
         };
-        self.add(subject.clone(), predicate, object);
+        // A general class inclusion holds only for the members that have some relation to a filler.
+        let Some((relation, filler)) = clause.modifier("gci_relation").zip(clause.modifier("gci_filler")) else {
+            self.add(subject.clone(), predicate, object);
+            return Ok(());
+        };
+        let condition = self.restriction(self.entity(relation), self.entity(filler), None);
+        let members = self.combination("intersectionOf", vec![subject.clone().into(), condition]);
+        self.add(members, predicate, object);
         Ok(())
     }
 
     /// A class, or a relation and a class.
-    fn class_expression(&mut self, ids: &[String]) -> Option<Term> {
-        match ids {
+    fn class_expression(&mut self, clause: &Clause<'_>) -> Option<Term> {
+        match &clause.words()[..] {
             [] => None,
             [class] => Some(self.entity(class).into()),
-            [relation, class, ..] => Some(self.restriction(self.entity(relation), self.entity(class))),
+            [relation, class, ..] => Some(self.restriction(self.entity(relation), self.entity(class), Some(clause))),
         }
     }
 
-    fn restriction(&mut self, relation: NamedNode, class: NamedNode) -> Term {
-        let node = BlankNode::default();
-        self.add(node.clone(), rdf::TYPE, named(OWL, "Restriction"));
-        self.add(node.clone(), named(OWL, "onProperty"), relation);
-        self.add(node.clone(), named(OWL, "someValuesFrom"), class);
-        node.into()
+    /// An intersection or a union of classes.
+    fn combination(&mut self, operator: &str, operands: Vec<Term>) -> BlankNode {
+        let (expression, list) = (BlankNode::default(), self.list(operands));
+        self.add(expression.clone(), rdf::TYPE, named(OWL, "Class"));
+        self.add(expression.clone(), named(OWL, operator), list);
+        expression
+    }
+
+    /// It is existential, unless the modifiers of its `clause` say otherwise.
+    fn restriction(&mut self, relation: NamedNode, class: NamedNode, clause: Option<&Clause<'_>>) -> Term {
+        let modifier = |name: &str| clause?.modifier(name);
+        let counts = [
+            ("cardinality", "qualifiedCardinality"),
+            ("minCardinality", "minQualifiedCardinality"),
+            ("maxCardinality", "maxQualifiedCardinality"),
+        ];
+        let mut conditions: Vec<Vec<(&str, Term)>> = Vec::new();
+        for (name, property) in counts {
+            let Some(count) = modifier(name) else { continue };
+            conditions.push(if count == "0" && name != "minCardinality" {
+                let others = BlankNode::default();
+                self.add(others.clone(), rdf::TYPE, named(OWL, "Class"));
+                self.add(others.clone(), named(OWL, "complementOf"), class.clone());
+                vec![("allValuesFrom", others.into())]
+            } else {
+                let count = Literal::new_typed_literal(count, xsd::NON_NEGATIVE_INTEGER);
+                vec![(property, count.into()), ("onClass", class.clone().into())]
+            });
+        }
+        if modifier("all_only") == Some("true") {
+            conditions.push(vec![("allValuesFrom", class.clone().into())]);
+        }
+        if conditions.is_empty() || modifier("all_some") == Some("true") {
+            conditions.push(vec![("someValuesFrom", class.into())]);
+        }
+        let mut restrictions = Vec::from_iter(conditions.into_iter().map(|condition| {
+            let node = BlankNode::default();
+            self.add(node.clone(), rdf::TYPE, named(OWL, "Restriction"));
+            self.add(node.clone(), named(OWL, "onProperty"), relation.clone());
+            condition.into_iter().for_each(|(property, value)| self.add(node.clone(), named(OWL, property), value));
+            Term::from(node)
+        }));
+        if restrictions.len() == 1 {
+            restrictions.remove(0)
+        } else {
+            self.combination("intersectionOf", restrictions).into()
+        }
     }
 
     fn list(&mut self, items: Vec<Term>) -> Term {

@@ -34,6 +34,8 @@ pub(crate) struct Rows<'a> {
     /// Where rows end with a bare carriage return, a line feed is a part of its cell.
     line_feed_ends_row: bool,
     line: u64,
+    /// Those of the first row with any. A quote that spans about as many has swallowed a row.
+    tabs_in_row: usize,
     /// Whether padding and empty rows are kept.
     is_verbatim: bool,
 }
@@ -42,7 +44,10 @@ impl<'a> Rows<'a> {
     pub fn new(text: &'a str, separator: Option<char>) -> Self {
         let first_end = text.trim_start().find(['\r', '\n']).map(|at| &text.trim_start()[at..]).unwrap_or_default();
         let line_feed_ends_row = !first_end.starts_with('\r') || first_end.trim_start_matches('\r').starts_with('\n');
-        Self { rest: text, separator, line_feed_ends_row, line: 1, is_verbatim: false }
+        let mut tabs =
+            text.lines().take(if separator == Some('\t') { 100 } else { 0 }).map(|line| line.matches('\t').count());
+        let tabs_in_row = tabs.find(|&tabs| tabs > 0).unwrap_or(0);
+        Self { rest: text, separator, line_feed_ends_row, tabs_in_row, line: 1, is_verbatim: false }
     }
 
     /// Every row, with its cells as they are.
@@ -85,7 +90,7 @@ impl<'a> Rows<'a> {
         let (content, after) = (&opened[..length], self.without_padding(&opened[length + 1..]));
         let spans_lines = content.contains(['\r', '\n']);
         let ends_as_quoted = after.chars().next().is_none_or(|next| self.ends_cell(next) || next == '\n');
-        if may_be_text && spans_lines && content.contains('\t') {
+        if may_be_text && spans_lines && content.matches('\t').count() * 2 > self.tabs_in_row {
             Ok(None)
         } else if ends_as_quoted {
             Ok(Some((content, after)))

@@ -119,6 +119,12 @@ fn insert_rows(
     let hashes: Vec<u64> = table.rows.iter().map(row_hash).collect();
     let namespace = format!("{}{}/", minted::TABLE, minted::key(hashes.iter().copied()));
     let (properties, naming_columns) = (table.properties(base.as_deref()), table.naming_columns());
+    // The rows of one id are one entity, with the check of one of them, whatever their order.
+    let mut checked: FxHashMap<&str, (u64, &Row)> = FxHashMap::default();
+    for (row, &hash) in table.rows.iter().zip(&hashes).filter(|_| id_column.is_some()) {
+        let known = checked.entry(row.cell(id_column)).or_insert((hash, row));
+        *known = if hash < known.0 { (hash, row) } else { *known };
+    }
     let mut iris = Vec::new();
     let mut repeats: FxHashMap<u64, usize> = FxHashMap::default();
     for (row, hash) in table.rows.iter().zip(hashes) {
@@ -134,6 +140,7 @@ fn insert_rows(
             _ if has_iri => row.cell(id_column).replace(['\t', '\r', '\n'], " "),
             Some(base) => format!("{base}{id}"),
             None => {
+                let row = checked.get(row.cell(id_column)).map_or(row, |known| known.1);
                 let cells = Cells::new(row.cells.iter().map(String::as_str), &id);
                 let name = naming_columns.iter().map(|&at| row.cell(Some(at))).find(|cell| cells.contains(cell));
                 format!("{namespace}{}/{id}", cells.check(name.unwrap_or_default()))

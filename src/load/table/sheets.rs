@@ -72,7 +72,7 @@ impl Book {
             let text = document.text_as(document.encoding)?;
             let rows = Rows::new(&text, book.tables[0].table.separator).verbatim().map_while(Result::ok);
             let rows = rows.map(|row| (row.line, row.cells.into_iter().map(Cell::String).collect())).collect();
-            book.grids.push(Grid { name: "Sheet1".into(), is_hidden: false, rows });
+            book.grids.push(Grid { name: "Sheet1".into(), rows, ..Grid::default() });
         }
         Ok(book)
     }
@@ -90,7 +90,7 @@ impl Book {
         let table = Table { separator: Some(','), columns, header: Some(1), rows: filled };
         let grid = || {
             let rows = rows().map(|(line, row)| (line, row.cells.into_iter().map(Cell::String).collect())).collect();
-            Grid { name: "Sheet1".into(), is_hidden: false, rows }
+            Grid { name: "Sheet1".into(), rows, ..Grid::default() }
         };
         Ok(Self {
             is_workbook: false,
@@ -122,6 +122,11 @@ impl Book {
             });
         }
         let grids = workbook::read(file, &document.unpacked()?)?;
+        skipped.extend(grids.iter().filter(|grid| !grid.is_hidden).filter_map(|grid| {
+            let reason =
+                "its formulas have no saved values, and are read as empty. Open and save it in a spreadsheet program";
+            Some(Skipped { file: format!("{file}[{}]", grid.name), line: grid.uncalculated?, reason: reason.into() })
+        }));
         let find = |grid: usize| {
             let (name, (margin, rows)) = (format!("{file}[{}]", grids[grid].name), grids[grid].filled_rows());
             header::of_rows(&name, rows, clues).map(|table| Found { name, grid, margin, table, broken: Vec::new() })
@@ -179,7 +184,8 @@ pub(super) fn check_rows(
             }
             Some(column) if id.is_empty() => fail(format!("this row has no {column}")).avoided_by(Remedy::IgnoreIds),
             // An IRI names one thing wherever it stands, and the answer to a query has a row for each of its values.
-            Some(column) if first.cells != row.cells && !is_iri(id) => {
+            // So does an id in a column that the user named.
+            Some(column) if first.cells != row.cells && !is_iri(id) && input.id_column.is_none() => {
                 fail(format!("the {column} {id:.80} is in line {} too, with other cells", first.line))
                     .avoided_by(Remedy::IgnoreIds)
             }

@@ -1,9 +1,10 @@
 //! Reads the sheets of an xlsx, xls or ods file.
 
+use std::collections::BTreeMap;
 use std::io::Cursor;
 
 pub(crate) use calamine::Data as Cell;
-use calamine::{Reader, SheetType, SheetVisible};
+use calamine::{ExcelDateTime, ExcelDateTimeType, Reader, SheetType, SheetVisible, Sheets, Xlsx, XlsxError};
 
 use super::Row;
 use crate::{Error, Result};
@@ -12,19 +13,23 @@ use crate::{Error, Result};
 const MAX_UNPACKED_BYTES: u128 = 2 << 30;
 
 /// One sheet, or a whole CSV file, with its cells as they are.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Grid {
     pub name: String,
     pub is_hidden: bool,
     /// Each row's line, counted from 1, and its cells from the first column. A workbook's empty rows are left out.
     pub rows: Vec<(u64, Vec<Cell>)>,
+    /// The line and column of cells that are in use, with or without a value: formulas, and the ends of merged cells.
+    pub taken: Vec<(u64, usize)>,
+    /// The first line with a formula, if the file has no value for any of them.
+    pub uncalculated: Option<u64>,
 }
 
 /// A cell as a CSV file would have it. Dates are written as in ISO 8601, and an error such as `#N/A` is empty.
 pub(crate) fn cell_text(cell: &Cell) -> String {
     match cell {
         Cell::DateTime(time) if time.is_datetime() => {
-            let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
+            let (year, month, day, hour, minute, second) = calendar_time(time);
             let (date, clock) =
                 (format!("{year:04}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}:{second:02}"));
             match (hour, minute, second) {
@@ -33,13 +38,78 @@ pub(crate) fn cell_text(cell: &Cell) -> String {
                 _ => format!("{date}T{clock}"),
             }
         }
+        Cell::DateTime(duration) => {
+            let (sign, seconds) =
+                (if duration.as_f64() < 0.0 { "-" } else { "" }, (duration.as_f64().abs() * 86_400.0).round() as u64);
+            format!("{sign}{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+        }
         Cell::DateTimeIso(time) => time.trim_end_matches("T00:00:00").to_owned(),
         Cell::Error(_) => String::new(),
         cell => cell.to_string(),
     }
 }
 
+/// The year, month, day, hour, minute and second. A date before the workbook's first day is a negative number.
+fn calendar_time(time: &ExcelDateTime) -> (i32, u8, u8, u8, u8, u8) {
+    // The calendar repeats every 400 years, so such a date is read 2,000 years later.
+    const DAYS_IN_2000_YEARS: f64 = 730_485.0;
+    let in_system = |days: f64, is_1904: bool| ExcelDateTime::new(days, ExcelDateTimeType::DateTime, is_1904);
+    let is_1904 = *time == in_system(time.as_f64(), true);
+    let (time, years) =
+        if time.as_f64() < 0.0 { (in_system(time.as_f64() + DAYS_IN_2000_YEARS, is_1904), 2000) } else { (*time, 0) };
+    let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
+    (i32::from(year) - years, month, day, hour, minute, second)
+}
+
+/// A sheet's filled cells, by row and column from 0.
+type Cells = BTreeMap<(u32, u32), Cell>;
+
+fn is_filled(cell: &Cell) -> bool {
+    !matches!(cell, Cell::Empty) && !matches!(cell, Cell::String(text) if text.trim().is_empty())
+}
+
+/// Cell by cell, so that one stray cell far away costs nothing.
+fn read_xlsx_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<Grid, XlsxError> {
+    let (mut cells, mut formulas) = (Cells::new(), Vec::new());
+    {
+        let mut reader = workbook.worksheet_cells_reader(name)?;
+        while let Some(cell) = reader.next_cell()? {
+            cells
+                .extend(Some((cell.get_position(), cell.get_value().clone().into())).filter(|cell| is_filled(&cell.1)));
+        }
+    }
+    {
+        let mut reader = workbook.worksheet_cells_reader(name)?;
+        while let Some(cell) = reader.next_formula()? {
+            formulas.extend((!cell.get_value().is_empty()).then(|| cell.get_position()));
+        }
+    }
+    let uncalculated = formulas.first().filter(|_| formulas.iter().all(|place| !cells.contains_key(place)));
+    let uncalculated = uncalculated.map(|(row, _)| u64::from(*row) + 1);
+    let merges = workbook.merge_cells_by_sheet_name(name)?;
+    for merge in &merges {
+        // A cell that is merged over several rows belongs to each of them that has anything else.
+        let Some(value) = cells.get(&merge.start).cloned().filter(|_| merge.start.0 < merge.end.0) else { continue };
+        let rows =
+            Vec::from_iter(cells.range((merge.start.0 + 1, 0)..=(merge.end.0, u32::MAX)).map(|(place, _)| place.0));
+        cells.extend(rows.into_iter().map(|row| ((row, merge.start.1), value.clone())));
+    }
+    let taken = formulas.into_iter().chain(merges.iter().map(|merge| merge.end));
+    let taken = taken.map(|(row, column)| (u64::from(row) + 1, column as usize)).collect();
+    Ok(Grid { taken, uncalculated, ..Grid::of(cells) })
+}
+
 impl Grid {
+    fn of(cells: Cells) -> Self {
+        let mut rows: BTreeMap<u64, Vec<Cell>> = BTreeMap::new();
+        for ((row, column), cell) in cells {
+            let row = rows.entry(u64::from(row) + 1).or_default();
+            row.resize(column as usize, Cell::Empty);
+            row.push(cell);
+        }
+        Self { rows: rows.into_iter().collect(), ..Self::default() }
+    }
+
     /// How many columns on the left are empty, and the rows that are not, without those columns.
     pub(super) fn filled_rows(&self) -> (usize, Vec<Row>) {
         let text = |cell: &Cell| cell_text(cell).trim().replace("\r\n", "\n");
@@ -67,20 +137,19 @@ pub(super) fn read(file: &str, bytes: &[u8]) -> Result<Vec<Grid>> {
     })?;
     let mut grids = Vec::new();
     for sheet in workbook.sheets_metadata().to_vec().into_iter().filter(|sheet| sheet.typ == SheetType::WorkSheet) {
-        let range = workbook
-            .worksheet_range(&sheet.name)
-            .map_err(|error| Error::Input(format!("{file}: the sheet {} cannot be read: {error}", sheet.name)))?;
-        let (top, left) = range.start().unwrap_or_default();
-        let mut rows = Vec::new();
-        for (line, cells) in (u64::from(top) + 1..).zip(range.rows()) {
-            if let Some(last) = cells.iter().rposition(|cell| *cell != Cell::Empty) {
-                rows.push((
-                    line,
-                    std::iter::repeat_n(&Cell::Empty, left as usize).chain(&cells[..=last]).cloned().collect(),
-                ));
-            }
-        }
-        grids.push(Grid { name: sheet.name, is_hidden: sheet.visible != SheetVisible::Visible, rows });
+        let grid = match &mut workbook {
+            Sheets::Xlsx(workbook) => read_xlsx_sheet(workbook, &sheet.name).map_err(calamine::Error::from),
+            workbook => workbook.worksheet_range(&sheet.name).map(|range| {
+                let (top, left) = range.start().unwrap_or_default();
+                let cells = range.used_cells().filter(|cell| is_filled(cell.2));
+                Grid::of(
+                    cells.map(|(row, column, cell)| ((top + row as u32, left + column as u32), cell.clone())).collect(),
+                )
+            }),
+        };
+        let grid =
+            grid.map_err(|error| Error::Input(format!("{file}: the sheet {} cannot be read: {error}", sheet.name)))?;
+        grids.push(Grid { name: sheet.name, is_hidden: sheet.visible != SheetVisible::Visible, ..grid });
     }
     Ok(grids)
 }
