@@ -7,9 +7,9 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use sameas::{Clustering, Error, Link, Linking, MatchedSheet, SavedMatcher, SheetFormat, Staged};
 
+use crate::cli::inputs::Inputs;
 use crate::cli::link::Found;
 use crate::cli::look_up::check_index_name;
-use crate::cli::plan::Inputs;
 use crate::cli::terminal::json;
 use crate::cli::{Command, on_threads};
 use crate::commands::{deliver, parsed, wrong_command};

@@ -3,7 +3,7 @@
 mod check;
 mod fuse;
 mod help;
-mod inputs;
+pub mod inputs;
 pub mod inspect;
 mod job;
 pub mod link;
