@@ -23,6 +23,7 @@ mod synonyms;
 mod text;
 pub(crate) mod usage;
 mod values;
+pub(crate) mod word_classes;
 pub(crate) mod words;
 
 pub(crate) use self::candidates::Candidates;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::spelling::{self, Likeness};
 use super::stems::Stems;
 use super::synonyms::Synonyms;
+use super::word_classes::{Class, class, number};
 use crate::matcher::levels::{NameLevel, WordsLevel};
 use crate::pair::on_both_sides;
 use crate::records::{Copies, Description, Lexicon, SIDES};
@@ -17,8 +18,6 @@ use crate::value::{Form, Script};
 
 /// Only this many words of a text are aligned, one for each bit of a mask.
 const MAX_WORDS: usize = 64;
-/// Larger Roman numerals are more often words or initials: MIX, DC, LI.
-const MAX_ROMAN: i32 = 39;
 /// A number this long may be written in groups, as 981-000040 is.
 const MIN_GROUPED_DIGITS: usize = 6;
 /// The share of a text's weight from which it is mostly covered, and up to which it is hardly so.
@@ -32,34 +31,6 @@ const MAX_PERSONAL: usize = 4;
 const COUNTED_PARTS: usize = 4;
 /// About how many names have a word with a given initial.
 const INITIAL_CHANCE: f32 = 0.1;
-
-const FILLERS: &str = "the of and an in for s de du des la le les et der die das und von van del di";
-const NEGATIONS: &str = "non not no without anti sans ohne nicht sin senza";
-/// These number a person or a volume as digits do.
-const ORDINALS: &str = "jr sr junior senior elder younger fils pere";
-const NUMBER_WORDS: [&str; 10] = [
-    "one first",
-    "two second",
-    "three third",
-    "four fourth",
-    "five fifth",
-    "six sixth",
-    "seven seventh",
-    "eight eighth",
-    "nine ninth",
-    "ten tenth",
-];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Class {
-    Plain,
-    Filler,
-    /// An initial, or the letter of "vitamin D".
-    Letter,
-    Number,
-    /// A negation or a sign, which changes a name even with no counterpart.
-    Negation,
-}
 
 #[derive(Clone, Copy)]
 struct Word {
@@ -161,33 +132,6 @@ impl Alignment {
             _ => WordsLevel::PartlyShared,
         }
     }
-}
-
-pub(crate) fn is_negation(spelling: &str) -> bool {
-    class(spelling) == Class::Negation
-}
-
-fn class(spelling: &str) -> Class {
-    let is_in = |list: &str| spelling.len() <= 7 && list.split(' ').any(|word| word == spelling);
-    match spelling {
-        _ if is_number(spelling) || is_in(ORDINALS) => Class::Number,
-        _ if is_in(NEGATIONS) || spelling.starts_with(['+', '#', '-', '<', '>']) => Class::Negation,
-        _ if is_in(FILLERS) => Class::Filler,
-        _ if spelling.len() == 1 => Class::Letter,
-        _ => Class::Plain,
-    }
-}
-
-/// The number that a word spells in digits, in Roman numerals or in English.
-fn number(spelling: &str) -> Option<i32> {
-    if spelling.len() > 7 {
-        return None;
-    }
-    let spelt =
-        || NUMBER_WORDS.iter().position(|words| words.split(' ').any(|word| word == spelling)).map(|at| at as i32 + 1);
-    let roman =
-        || spelling.bytes().all(|letter| b"ivx".contains(&letter)).then(|| roman::from_lower(spelling)).flatten();
-    spelling.parse().ok().or_else(roman).or_else(spelt).filter(|number| *number <= MAX_ROMAN)
 }
 
 /// How many entities of a side have each word on the paths that `reads` accepts, and how many have any such path.

@@ -33,7 +33,8 @@ impl Phrase {
         let mut modifiers: Vec<u32> = words.iter().copied().filter(|word| *word != head && !is_of(word)).collect();
         modifiers.sort_unstable();
         // What is "non-vascular" is not vascular.
-        let is_negated = modifiers.iter().any(|&word| crate::compare::words::is_negation(lexicon.spellings.get(word)));
+        let is_negated =
+            modifiers.iter().any(|&word| crate::compare::word_classes::is_negation(lexicon.spellings.get(word)));
         (!is_negated).then_some(Self { head, modifiers })
     }
 

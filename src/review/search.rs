@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Review;
 use crate::explain::Entity;
 use crate::records::{Lexicon, RIGHT, Role, Side};
-use crate::value::text::{normalise, normalise_name};
+use crate::value::text::{in_natural_order, normalise};
 use crate::{Result, Status};
 
 const MAX_FOUND: usize = 20;
@@ -33,7 +33,7 @@ fn best_fit(side: &Side, lexicon: &Lexicon, node: u32, typed: &[String; 2]) -> O
 impl Review {
     /// The entities with such a name or IRI, exact hits first. With `graph`, only those of that graph.
     pub(super) fn search(&self, text: &str, graph: Option<usize>) -> Result<Vec<Value>> {
-        let (overview, typed) = (self.subject.overview(), [normalise(text), normalise_name(text)]);
+        let (overview, typed) = (self.subject.overview(), [normalise(text), normalise(&in_natural_order(text))]);
         let mut found: Vec<((u8, usize), usize, Entity)> = Vec::new();
         let mut search = |graph: usize, side: &Side, lexicon: &Lexicon| {
             let fitting = side

@@ -83,13 +83,8 @@ fn naming_signs<'a>(before: &str, rest: &'a str) -> &'a str {
     if is_naming { signs } else { "" }
 }
 
-/// Like [`normalise`], in natural order.
-pub(crate) fn normalise_name(text: &str) -> String {
-    normalise(&in_natural_order(text))
-}
-
 /// "Ada Lovelace" for "Lovelace, Ada".
-pub(super) fn in_natural_order(text: &str) -> Cow<'_, str> {
+pub(crate) fn in_natural_order(text: &str) -> Cow<'_, str> {
     let is_part = |part: &str| {
         part.starts_with(char::is_uppercase)
             && part.split(' ').count() <= 3
@@ -197,8 +192,8 @@ mod tests {
 
     #[test]
     fn an_inverted_name_is_turned_round() {
-        assert_eq!(normalise_name("Brontë, Emily J."), "emily j bronte");
-        assert_eq!(normalise_name("Sonata, op. 2"), "sonata op 2");
+        assert_eq!(normalise(&in_natural_order("Brontë, Emily J.")), "emily j bronte");
+        assert_eq!(normalise(&in_natural_order("Sonata, op. 2")), "sonata op 2");
     }
 
     #[test]
