@@ -114,13 +114,7 @@ impl Job {
                 return Err(Error::Usage(format!("{path}: this would replace the job. Choose another name")));
             }
             let (own, other) = (self.verb()?, command.get_name());
-            // A job for `match` need not say so. Its output is then a sheet with answers.
-            let is_sheet =
-                || Sheet::read(&Input::new(path), Some("match_status")).is_ok_and(|sheet| sheet.has_answers());
-            let is_own = own == other
-                || (own, other) == ("link", "cluster")
-                || (other == "match" && (name != "output" || is_sheet()));
-            if from_job.is_some() && !is_own {
+            if from_job.is_some() && own != other && self.is_of_another_command(other, name, path)? {
                 return Err(Error::Usage(format!(
                     "{path}: {} writes this as {own}, and {other} would replace it. Give --{name} another name",
                     self.file
@@ -128,6 +122,18 @@ impl Job {
             }
         }
         Ok(())
+    }
+
+    /// Whether the file at `path`, which the key `name` gives, cannot be what `verb` wrote on an earlier run.
+    fn is_of_another_command(&self, verb: &str, name: &str, path: &str) -> Result<bool> {
+        let is_sheet = || Sheet::read(&Input::new(path), Some("match_status")).is_ok_and(|sheet| sheet.has_answers());
+        // A job need not name its command. Then its graphs or its output show it.
+        Ok(match verb {
+            "link" | "cluster" | "dedupe" | "match" if self.table.contains_key("command") => true,
+            "dedupe" => self.table.contains_key("target") || self.texts("graphs")?.len() > 1,
+            "match" => name == "output" && !is_sheet(),
+            _ => false,
+        })
     }
 
     /// Empty if the job lacks the key.

@@ -62,6 +62,8 @@ impl<'a> Proposed<'a> {
 }
 
 /// A short hash of a cell, whatever its case and punctuation.
+///
+/// Users' sheets store it, so a change to [`normalise`] needs a new version of [`PROPOSED`].
 fn check(cell: &str) -> String {
     format!("{:08x}", minted::hash(&normalise(cell)) >> 32)
 }

@@ -120,6 +120,19 @@ fn no_command_replaces_corrections_a_job_or_a_query() {
 }
 
 #[test]
+fn a_job_that_does_not_name_its_command_can_be_run_again() {
+    let lab = Lab::new();
+    let jobs = [("dedupe", "source = 'library.ttl'"), ("link", "graphs = ['library.ttl', 'bibliotheque.ttl']")];
+    for (verb, graphs) in jobs {
+        lab.write("job.toml", format!("{graphs}\nmodel = 'none'\noutput = '{verb}.tsv'\n"));
+        lab.ok(&format!("{verb} --job job.toml"));
+        let first = lab.read(&format!("{verb}.tsv"));
+        lab.write(&format!("{verb}.tsv"), "old").ok(&format!("{verb} --job job.toml"));
+        assert_eq!(lab.read(&format!("{verb}.tsv")), first);
+    }
+}
+
+#[test]
 fn rejected_and_improbable_rows_are_no_links() {
     let lab = Lab::new();
     let header =
