@@ -1,6 +1,6 @@
 // Records side by side, and the reason for a pair.
 
-import { button, el, isolated, percent, signed, withAttributes } from "./dom.js";
+import { button, el, isolated, percent, signed, withAttributes, withoutOverrides } from "./dom.js";
 import { markedPieces } from "./text.js";
 
 /** @typedef {import("./dom.js").Child} Child */
@@ -36,7 +36,8 @@ export const cardLegend = () =>
  * A long value loses what both sides have before it loses any difference.
  * @type {(value: Value, others: Value[]) => HTMLElement}
  */
-function valueLine({ text, is_shared: isShared }, others) {
+function valueLine({ text: written, is_shared: isShared }, others) {
+  const text = withoutOverrides(written);
   const pieces = isShared
     ? [{ text, isMarked: false }]
     : markedPieces(

@@ -26,7 +26,17 @@ export function withAttributes(element, attributes) {
  * Text from the data, which runs in its own direction.
  * @type {(...children: Child[]) => HTMLElement}
  */
-export const isolated = (...children) => el("bdi", ...children);
+export const isolated = (...children) =>
+  el("bdi", ...children.map((child) => (typeof child === "string" ? withoutOverrides(child) : child)));
+
+/**
+ * Without the characters that turn the text after them round.
+ * @type {(text: string) => string}
+ */
+export const withoutOverrides = (text) => text.replace(/[\u202a-\u202e]/g, "");
+
+/** @type {(figure: string, meaning: string) => HTMLElement} */
+export const fact = (figure, meaning) => el("div", el("strong", figure), el("span.faint", meaning));
 
 /**
  * The second click of a double click does nothing. By then the button may be about something else.

@@ -3,10 +3,32 @@
 import { button, el, isolated, withAttributes } from "./dom.js";
 
 const PAGE = 50;
+const NAME_CHARACTERS = 90;
+
+/**
+ * A name of a line or two. A longer one loses what it has in common with the `others` before any difference.
+ * @type {(label: string, others?: string[], room?: number) => HTMLElement}
+ */
+export function nameOf(label, others = [], room = NAME_CHARACTERS) {
+  const letters = [...label];
+  if (letters.length <= room) return isolated(label);
+  /** @type {(other: string[]) => number} */
+  const commonStart = (other) => letters.findIndex((letter, at) => letter !== other[at]);
+  const third = room / 3;
+  const from = Math.max(third, ...others.map((other) => commonStart([...other]) - third / 2));
+  const rest = letters.slice(from, from + 2 * third);
+  const shown = [
+    ...letters.slice(0, third),
+    from > third ? " … " : "",
+    ...rest,
+    from + 2 * third < letters.length ? "…" : "",
+  ];
+  return withAttributes(isolated(shown.join("")), { title: label });
+}
 
 /** @type {(label: string, kind: string | null | undefined, iri: string) => HTMLElement} */
 export const entityLine = (label, kind, iri) =>
-  el("span.entity", isolated(label), kind ? el("span.faint", " · ", isolated(kind)) : "", el("small", iri));
+  el("span.entity", nameOf(label), kind ? el("span.faint", " · ", isolated(kind)) : "", el("small", iri));
 
 /**
  * @template T

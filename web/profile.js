@@ -83,13 +83,19 @@ function showEntities(title, count, entities) {
     shown = ranked
       .sort((a, b) => Number(a.rank) - Number(b.rank) || a.entity[0].localeCompare(b.entity[0]))
       .map(({ entity }) => entity);
-    results.replaceChildren(pagedList(shown, ([label, iri]) => entityLine(label, null, iri)));
+    const notHere = "Nothing in this list has such a name. Try the other count of this class, or another class.";
+    results.replaceChildren(
+      shown.length > 0 ? pagedList(shown, ([label, iri]) => entityLine(label, null, iri)) : el("p", notHere),
+    );
   };
   const search = searchBox("Search", update);
   const save = button("button", () => exportCsv("sameas-profile.csv", [["label", "iri"], ...shown]), "Export as CSV");
   const cut =
     count > entities.length
-      ? el("p.faint", `The first ${grouped(entities.length)} of ${grouped(count)} are listed.`)
+      ? el(
+          "p.faint",
+          `The first ${grouped(entities.length)} of ${grouped(count)} are listed. sameas query finds any other.`,
+        )
       : "";
   update();
   listing.replaceChildren(section(isolated(title), el("div.controls", search.field, save), cut, results));

@@ -1,54 +1,63 @@
-// The report of `link`, `match`, `dedupe` and `cluster`. src/explain/report.rs writes its data.
+// The report of `link`, `dedupe` and `cluster`. src/explain/report.rs writes its data.
 
 import { barChart } from "./charts.js";
 import {
   auditInWords,
   button,
-  choice,
   counted,
   el,
   embedded,
+  fact,
   foldedTable,
   grouped,
   isolated,
   percent,
   section,
-  signed,
   withAttributes,
 } from "./dom.js";
-import { GIVEN, ReportList, STATUSES, pairs } from "./report-list.js";
+import { learntSections } from "./learnt.js";
+import { ReportList, STATUSES } from "./report-list.js";
 
-/** @typedef {{classes: (string | null)[], links: number, fields: {name: string, agreeing: number, differing: number}[]}} Weights */
 /**
  * @typedef {object} Report
  * @property {import("./report-list.js").Graph[]} graphs
  * @property {string[]} notes
  * @property {[string, string, number][]} properties
- * @property {Weights[]} weights
+ * @property {import("./learnt.js").Weights[]} weights
  * @property {string} settings
  * @property {number} block
- * @property {{links: number, clusters: {count: number} | null, estimated_precision: number | null, audit: import("./dom.js").Audit | null, why_empty: string | null}} summary
+ * @property {number} min_confidence
+ * @property {[confidence: number, count: number][]} confidences of the links that were written. A given one has 1
+ * @property {import("./report-list.js").Placements} placements
+ * @property {{links: number, broader_and_narrower: number, clusters: {count: number} | null, estimated_precision: number | null, audit: import("./dom.js").Audit | null, why_empty: string | null}} summary
  */
 
 const SHOWN_ROWS = 8;
 /** Where each bar of the chart of confidences starts. */
 const BANDS = [0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0];
 const report = /** @type {Report} */ (embedded("report"));
-const list = new ReportList(report.graphs, report.block);
-const found = pairs.filter((pair) => pair[5] > 0 && pair[5] !== GIVEN).map(([confidence]) => confidence);
+const list = new ReportList(report.graphs, report.block, report.placements, report.summary.clusters !== null);
+const found = report.confidences.filter(([confidence]) => confidence < 1);
+
+/** @type {(confidences: [number, number][]) => number} */
+const countOf = (confidences) => confidences.reduce((sum, [, count]) => sum + count, 0);
 
 /** @returns {HTMLElement} */
 function headline() {
   const { links, clusters, estimated_precision: estimate, audit } = report.summary;
-  /** @type {(figure: string, meaning: string) => HTMLElement} */
-  const fact = (figure, meaning) => el("div", el("strong", figure), el("span.faint", meaning));
+  const others = report.summary.broader_and_narrower;
   return el(
     "section",
     el(
       "div.facts",
       clusters
-        ? fact(counted(clusters.count, "cluster"), `with ${counted(links, "pair")} in them`)
-        : fact(counted(links, "link"), "were written"),
+        ? fact(counted(clusters.count, "cluster"), `whose members make ${counted(links, "link")}`)
+        : others > 0
+          ? fact(
+              counted(links + others, "mapping"),
+              `were written: ${counted(links, "link")}, and ${grouped(others)} to a broader or narrower term`,
+            )
+          : fact(counted(links, "link"), "were written"),
       estimate === null
         ? ""
         : fact(`${percent(estimate)} right`, "by the matcher's own estimate, which can be too high"),
@@ -77,30 +86,31 @@ function classTable({ name, classes }, number) {
 
 /** @returns {HTMLElement} */
 function confidences() {
-  const counts = BANDS.map(
-    (low, at) => found.filter((confidence) => confidence > low && confidence <= (BANDS[at - 1] ?? 1)).length,
+  const counts = BANDS.map((low, at) =>
+    countOf(found.filter(([confidence]) => confidence > low && confidence <= (BANDS[at - 1] ?? 1))),
   );
   /** @type {[string, number[]][]} */
   const rows = BANDS.map((low, at) => [
     `${Math.round(100 * low)} to ${Math.round(100 * (BANDS[at - 1] ?? 1))}%`,
     [counts[at] ?? 0],
   ]);
-  const least = counts.at(-1) === 0 ? 50 : 0;
+  const least = Math.min(99, Math.ceil(100 * report.min_confidence - 1e-9));
   const slider = Object.assign(document.createElement("input"), { type: "range", min: least, max: 99, value: least });
   const outcome = withAttributes(el("p"), { role: "status" });
   const describe = () => {
     const cutOff = slider.valueAsNumber / 100;
-    const kept = found.filter((confidence) => confidence > cutOff);
-    const right = kept.reduce((sum, confidence) => sum + confidence, 0);
+    const above = found.filter(([confidence]) => confidence > cutOff);
+    const [all, kept, given] = [report.summary.links, countOf(above), report.summary.links - countOf(found)];
+    const right = above.reduce((sum, [confidence, count]) => sum + confidence * count, 0);
+    const which = given > 0 ? ` of the ${grouped(kept)} that were not given` : "";
     const expected =
-      kept.length > 0
-        ? ` Expect ${percent(right / kept.length)} to be right, and about ${grouped(Math.round(kept.length - right))} wrong.`
+      kept > 0
+        ? ` Expect ${percent(right / kept)}${which} to be right, and about ${grouped(Math.round(kept - right))} wrong.`
         : "";
-    const flag = el("code", `--min-confidence ${cutOff}`);
+    const advice = [" To write only those, run again with ", el("code", `--min-confidence ${cutOff}`), "."];
     outcome.replaceChildren(
-      `Above ${slider.value}%, ${grouped(kept.length)} of ${counted(found.length, "link")} stay.${expected} To write only those, run again with `,
-      flag,
-      ".",
+      `Above ${slider.value}%, ${grouped(kept + given)} of ${counted(all, "link")} stay.${expected}`,
+      ...(kept + given < all ? advice : []),
     );
   };
   slider.addEventListener("input", describe);
@@ -110,55 +120,15 @@ function confidences() {
     rowsTitle: "confidence",
     axisTitle: "number of links",
     series: ["links that the matcher found"],
-    rows: least > 0 ? rows.slice(0, -1) : rows,
+    rows: rows.filter((_, at) => (BANDS[at - 1] ?? 1) > report.min_confidence),
     format: grouped,
   });
   return section("How sure the links are", chart, el("label.field.wide", el("span", "Cut-off"), slider), outcome);
 }
 
-/** @returns {HTMLElement} */
-function weightsChart() {
-  const chart = el("div");
-  /** @type {(weights: Weights, at: number) => [string, string]} */
-  const title = ({ classes, links }, at) => [
-    `${at}`,
-    `${classes.map((name) => name ?? "(no class)").join(" and ")}: ${counted(links, "link")}`,
-  ];
-  const draw = () => {
-    const fields = report.weights[Number(classes.input.value)]?.fields ?? [];
-    /** @type {[string, number[]][]} */
-    const rows = fields.map(({ name, agreeing, differing }) => [name, [agreeing, differing]]);
-    const axisTitle = "points: against a link ← 0 → for it";
-    chart.replaceChildren(
-      barChart({
-        rowsTitle: "compared in",
-        axisTitle,
-        series: ["when they agree", "when they differ"],
-        rows,
-        format: signed,
-      }),
-    );
-  };
-  const classes = choice("For", report.weights.map(title), draw);
-  classes.field.hidden = report.weights.length < 2;
-  draw();
-  const key =
-    "These were learnt from the data, to tell a partner from something that only looks like it. Each 2.3 points make a link ten times as likely, or as unlikely.";
-  return section("What agreeing and differing is worth", classes.field, chart, el("p.faint", key));
-}
-
-/** @returns {HTMLElement} */
-function propertyTable() {
-  const rows = report.properties.map(([source, target, agreement]) => [
-    isolated(source),
-    isolated(target),
-    percent(agreement),
-  ]);
-  return section("Properties that say the same", foldedTable(["in one", "in the other", "#agree"], rows, SHOWN_ROWS));
-}
-
 const inputs = new Intl.ListFormat("en").format(report.graphs.map((graph) => `\u2068${graph.name}\u2069`));
 const heading = `${!report.summary.clusters ? "Links between" : report.graphs.length > 1 ? "Clusters across" : "Duplicates in"} ${inputs}`;
+const [weightsSection, propertySection] = learntSections(report);
 document.title = heading;
 document.body.append(
   el(
@@ -174,8 +144,8 @@ document.body.append(
       "p.faint",
       "Possible: it has no link, but a candidate that a person should look at. Choose a number to list those entities.",
     ),
-    el("div.grid", found.length > 0 ? confidences() : "", report.weights.length > 0 ? weightsChart() : ""),
+    el("div.grid", found.length > 0 ? confidences() : "", weightsSection ?? ""),
     list.element,
-    report.properties.length > 0 ? propertyTable() : "",
+    propertySection ?? "",
   ),
 );

@@ -138,3 +138,90 @@ test("the profile names its inputs, lists who has a partner, and has its plots",
   await page.getByRole("button", { name: "61: Person in a.ttl" }).click();
   await assertAccessible(page);
 });
+
+test("the report of a sheet speaks of its rows, and agrees with it", async (context) => {
+  const lab = new Lab(context).example("loans.csv").example("library.ttl");
+  const line = "match loans.csv library.ttl --column author --model none";
+  const [{ matched, possible, none }] = JSON.parse(lab.run(`${line} -o out.csv --json`)).sheets;
+  const page = await lab.written(line);
+  const counts = (await page.locator(".facts strong").allInnerTexts()).map((text) => parseInt(text));
+  assert.deepEqual([counts, (await items(page)).length], [[matched, possible, none], 9]);
+  assert.match((await search(page, "melville"))[0], /^match[^]*row \d+ of loans\.csv/);
+  await page.locator(".item summary").first().click();
+  assert.match(await page.locator(".card").innerText(), /Melville/);
+  await assertAccessible(page);
+});
+
+test("the report of duplicates shows clusters, and the figures of the written pairs", async (context) => {
+  const person = (number) => `:name "${personName(number % 30)}" ; :born ${1900 + (number % 30)} ; :copy ${number}`;
+  const lab = new Lab(context).graph(
+    "a",
+    Array.from({ length: 120 }, (_, number) => person(number)),
+  );
+  const {
+    links,
+    clusters,
+    estimated_precision: estimate,
+  } = JSON.parse(lab.run("dedupe a.ttl --model none -o l.tsv --json"));
+  const page = await lab.written("dedupe a.ttl --model none");
+  const [, kept, expected] = (await page.getByText(/^Above 50%/).innerText())
+    .match(/(\d+) of \d+ links stay\. Expect (?:over )?([\d.]+)%/)
+    .map(Number);
+  assert.deepEqual([kept, links, await page.locator(".cluster").count()], [180, 180, clusters.count]);
+  assert.ok(Math.abs(expected - 100 * estimate) <= 0.5);
+  await search(page, personName(3));
+  await page.locator(".cluster > summary").click();
+  await page.locator(".cluster .link").first().waitFor();
+  assert.equal(await page.locator(".cluster .link").count(), 3);
+  await assertAccessible(page);
+});
+
+test("past a cut-off every entity is still listed, and the counts are those of the file", async (context) => {
+  const lab = new Lab(context).example("library.ttl").example("bibliotheque.ttl");
+  lab.write(
+    "seeds.tsv",
+    lab.run("link library.ttl bibliotheque.ttl --model none --format tsv").split("\n", 2).join("\n"),
+  );
+  const line = "link library.ttl bibliotheque.ttl --model none --seeds seeds.tsv";
+  const written = (cutOff) => JSON.parse(lab.run(`${line} --min-confidence ${cutOff} -o l.tsv --json`)).links;
+  const page = await lab.written(`${line} --min-confidence 0.9`);
+  const entities = async () => {
+    const [links, others] = (await page.getByText(/^Links: /).innerText()).match(/\d+/g).map(Number);
+    return 2 * links + others;
+  };
+  const before = await entities();
+  assert.equal(await page.getByLabel("Cut-off").inputValue(), "90");
+  await page.getByLabel("Cut-off").fill("99");
+  assert.match(
+    await page.getByText(/^Above 99%/).innerText(),
+    new RegExp(`${written(0.99)} of ${written(0.9)} links stay`),
+  );
+  assert.ok(written(0.99) < written(0.9));
+  assert.equal(await entities(), before);
+});
+
+test("with broader terms, the report counts all the mappings", async (context) => {
+  const lab = new Lab(context).example("field-traits.obo").example("plant-traits.obo");
+  const line = "link field-traits.obo plant-traits.obo --model none --broader";
+  const mappings = lab.run(`${line} --format ntriples`).trim().split("\n").length;
+  const page = await lab.written(line);
+  assert.equal(await page.locator(".facts strong").first().innerText(), `${mappings} mappings`);
+  assert.ok((await items(page)).some((item) => item.includes("Written with the broader term")));
+});
+
+test("in a large job, the profile finds any entity, and a link without its records says where they are", async (context) => {
+  const records = Array.from({ length: 5200 }, (_, at) => `a :Person ; :name "${personName(at)}" ; :number "N${at}"`);
+  const lab = new Lab(context).graph("a", records).graph("b", records);
+  const report = await lab.written(`${LINK} -o reference.tsv`);
+  await report.getByLabel("Sort").selectOption("by name");
+  for (const link of await report.locator(".link > summary").all()) await link.click();
+  await report
+    .getByText(/2,000 most doubtful pairs only.*sameas explain/)
+    .first()
+    .waitFor();
+  const profile = await lab.written("profile a.ttl b.ttl --model none --reference reference.tsv");
+  await profile.getByRole("button", { name: "5,200: Person in a.ttl" }).click();
+  assert.equal(await profile.getByText(/^The first/).count(), 0);
+  await profile.getByRole("searchbox").fill(personName(5199));
+  assert.ok((await profile.locator(".entity").count()) > 0);
+});

@@ -2,57 +2,42 @@
 //
 // Each change says what the page showed for its pair. The server refuses it if another tab or process has changed that.
 
-import {
-  auditInWords,
-  button,
-  choice,
-  counted,
-  el,
-  grouped,
-  isolated,
-  percent,
-  searchBox,
-  section,
-  withAttributes,
-} from "./dom.js";
-import { entityLine, pagedList } from "./lists.js";
-import { DECISIONS, placedLine, questionView } from "./question.js";
+import { changesTo, decisionOn, displacedLinks, isOpen, onlyThese, verdictOn } from "./answers.js";
+import { button, counted, el, grouped, isolated, section, withAttributes } from "./dom.js";
+import { nameOf } from "./lists.js";
+import { questionView } from "./question.js";
+import { auditView, endOfQueue, finder, historyView } from "./review-panels.js";
 
+/** @typedef {import("./answers.js").Change} Change */
 /** @typedef {import("./question.js").Decision} Decision */
-/** @typedef {import("./question.js").Entity} Entity */
 /** @typedef {import("./question.js").Reference} Reference */
-/** @typedef {{ends: Reference[], was: Decision | null, now: Decision | null, is_audited: boolean}} Change */
+/** @typedef {import("./review-panels.js").State} State */
 /** @typedef {{entity?: Reference, other?: Reference, while_in_doubt?: boolean, is_audit?: boolean}} View */
 /** @typedef {"Queue" | "Find" | "Decisions" | "Audit"} Tab */
-/** @typedef {{decision: Decision, is_audited: boolean, entities: [Entity, Entity] | null, names: string[], labels: string[]}} Entry */
 /**
- * @typedef {object} State
- * @property {string[]} inputs
- * @property {number} graphs
- * @property {boolean} is_of_clusters
- * @property {number} decided
- * @property {number} skipped
- * @property {number} doubtful
- * @property {number} links
- * @property {number | null} estimate
- * @property {import("./dom.js").Audit | null} audit
- * @property {number} audit_size
- * @property {import("./question.js").Question | null} question
+ * Where the person is. The browser's history keeps it, for Back and for a reload.
+ * @typedef {object} Place
+ * @property {Tab} tab
+ * @property {View | null} opened an entity that was opened by hand. It stays after a decision
+ * @property {string} typed what the search box holds
  */
 
 /** @type {Tab[]} */
 const TABS = ["Queue", "Find", "Decisions", "Audit"];
 /** The status of a change that the server refuses, because its pair was decided elsewhere or cannot be one. */
 const REFUSED = 409;
-const STATUS_WORDS = { match: "linked", possible: "possible", none: "unlinked" };
+/** @type {Place} */
+const START = { tab: "Queue", opened: null, typed: "" };
 
 /** @type {State | undefined} */
 let state;
-/** @type {Tab} */
-let tab = "Queue";
-/** Whether the entity was opened by hand. Then it stays after a decision. */
-let isOpened = false;
+let place = START;
+/** The candidate that the keys aim at. It is -1 where all are decided, until one is chosen. */
 let chosen = 0;
+/** The numbers of the candidates that are ticked, for an entity with several partners. @type {Set<number>} */
+const ticked = new Set();
+/** An answer that waits to be told whether it ends other links. @type {{changes: Change[], displaced: Change[]} | null} */
+let waiting = null;
 let isBusy = false;
 /** This tab's own decisions, which it alone can undo. @type {{changes: Change[], tab: Tab}[]} */
 const made = JSON.parse(sessionStorage.getItem(location.pathname) ?? "[]");
@@ -71,23 +56,20 @@ async function ask(path, body) {
   return response.json();
 }
 
-/** @type {(prefix: string, error: unknown) => void} */
+/** @type {(prefix: string, error: unknown) => []} */
 function complain(prefix, error) {
   problem.textContent = `${prefix}: ${error instanceof Error ? error.message : error}`;
+  return [];
 }
 
-/** @type {(candidate: {decision: Decision | null}) => boolean} */
-const isOpen = ({ decision }) => decision === null || decision === "skipped";
-
 /** The question that is on the screen. */
-const shownQuestion = () => (tab === "Queue" || tab === "Audit" || isOpened ? (state?.question ?? null) : null);
+const shownQuestion = () => (["Queue", "Audit"].includes(place.tab) || place.opened ? (state?.question ?? null) : null);
 
 /** @returns {View} */
 function currentView() {
   const question = shownQuestion();
-  return question
-    ? { entity: question.entity, other: question.candidates[chosen]?.entity, is_audit: tab === "Audit" }
-    : { is_audit: tab === "Audit" };
+  const aimedAt = question?.candidates[chosen] ?? question?.candidates[question.aim ?? -1];
+  return { entity: question?.entity, other: aimedAt?.entity, is_audit: place.tab === "Audit" };
 }
 
 /**
@@ -98,10 +80,12 @@ async function update(changes, view, moveOn = () => {}, giveUp = () => {}) {
   if (isBusy) return;
   isBusy = true;
   document.body.ariaBusy = "true";
-  const before = `${tab} ${shownQuestion()?.entity.iri}`;
+  const before = `${place.tab} ${shownQuestion()?.entity.iri}`;
   try {
     state = await ask("state", { changes, view });
-    problem.textContent = "";
+    problem.textContent = state?.missing_file
+      ? `${state.missing_file} was moved or deleted. The next answer writes it again, with all the earlier ones.`
+      : "";
     moveOn();
   } catch (error) {
     if (error instanceof Error && error.cause === REFUSED) giveUp();
@@ -109,243 +93,196 @@ async function update(changes, view, moveOn = () => {}, giveUp = () => {}) {
     view = currentView();
     state = await ask("state", { view }).catch(() => state);
   }
-  // Unless a pair was asked for, the keys aim at the first that is still open.
-  const candidates = state?.question?.candidates ?? [];
-  const wanted = candidates.findIndex(({ entity }) => entity.iri === view.other?.iri);
-  chosen = wanted >= 0 ? wanted : Math.max(0, candidates.findIndex(isOpen));
-  await draw(before !== `${tab} ${shownQuestion()?.entity.iri}`);
+  // The keys aim at a decided candidate only if it was asked for.
+  const { candidates = [], aim = null } = state?.question ?? {};
+  const aimedAt = candidates[aim ?? -1];
+  chosen = aimedAt && (view.other || isOpen(aimedAt)) ? Number(aim) : candidates.findIndex(isOpen);
+  ticked.clear();
+  waiting = null;
+  history.replaceState(place, "");
+  await draw(before !== `${place.tab} ${shownQuestion()?.entity.iri}`);
   isBusy = false;
   document.body.ariaBusy = "false";
 }
 
-/** @type {(wanted: Tab) => void} */
-function openTab(wanted) {
-  void update([], { is_audit: wanted === "Audit" }, () => ([tab, isOpened] = [wanted, false]));
+/** @type {(wanted: Place, isNew?: boolean) => void} */
+function goTo(wanted, isNew = true) {
+  void update([], wanted.opened ?? { is_audit: wanted.tab === "Audit" }, () => {
+    if (isNew) history.pushState(wanted, "");
+    place = wanted;
+  });
 }
+
+/** @type {(tab: Tab) => void} */
+const openTab = (tab) => goTo({ ...START, tab });
 
 /** @type {(entity: Reference, other?: Reference) => void} */
 function openEntity(entity, other) {
-  void update([], { entity, other }, () => (isOpened = true));
+  const typed = entity.iri === shownQuestion()?.entity.iri ? place.typed : "";
+  goTo({ tab: place.tab, opened: { entity, other }, typed });
 }
 
 const remember = () => sessionStorage.setItem(location.pathname, JSON.stringify(made));
 
-/** @typedef {{entity: Reference, decision: Decision | null}} Other */
-
-/**
- * Gives the `others` the decision `now`, and rules out the `rivals` in the same step.
- * @type {(others: Other[], now: Decision | null, rivals?: Other[]) => void}
- */
-function decideOn(others, now, rivals = []) {
-  const entity = shownQuestion()?.entity;
-  const changed = [...others.filter(({ decision }) => decision !== now), ...rivals];
-  if (!entity || changed.length === 0) return;
-  /** @type {(end: Reference) => Reference} */
-  const bare = ({ graph, iri }) => ({ graph, iri });
-  const changes = changed.map((other) => ({
-    ends: [entity, other.entity].map(bare),
-    was: other.decision,
-    now: rivals.includes(other) ? "different" : now,
-    is_audited: tab === "Audit",
-  }));
-  const next = tab === "Audit" ? { is_audit: true } : { entity, while_in_doubt: true };
-  void update(changes, isOpened || now === null ? currentView() : next, () => {
+/** @type {(changes: Change[]) => void} */
+function save(changes) {
+  const { tab, opened } = place;
+  const stays = opened || changes.every(({ now }) => now === null);
+  const next = tab === "Audit" ? { is_audit: true } : { entity: shownQuestion()?.entity, while_in_doubt: true };
+  const marked = changes.map((change) => ({ ...change, is_audited: tab === "Audit" }));
+  void update(marked, stays ? currentView() : next, () => {
+    place = { ...place, typed: "" };
     made.push({ changes, tab });
     remember();
   });
 }
 
-/** @type {(at: number, decision: Decision | null) => void} */
-const decide = (at, decision) => decideOn(shownQuestion()?.candidates.slice(at, at + 1) ?? [], decision);
-
-/** A "same" that was given stays. */
-const decideOnNone = () => decideOn(shownQuestion()?.candidates.filter(isOpen) ?? [], "different");
-
-function decideOnOnlyOne() {
-  const candidates = shownQuestion()?.candidates ?? [];
-  const rivals = candidates.filter((candidate, at) => at !== chosen && isOpen(candidate));
-  decideOn(candidates.slice(chosen, chosen + 1), "same", rivals);
+/**
+ * Saves the changes that `changesOf` gives for the question, unless they would give a linked entity a second partner.
+ * @type {(changesOf: (question: import("./question.js").Question) => Change[]) => void}
+ */
+function answer(changesOf) {
+  const question = shownQuestion();
+  const changes = question && !isBusy && !waiting ? changesOf(question) : [];
+  if (!question || changes.length === 0) return;
+  const displaced = state?.is_of_clusters || place.tab === "Audit" ? [] : displacedLinks(question, changes);
+  if (displaced.length === 0) return save(changes);
+  waiting = { changes, displaced };
+  void draw(false);
 }
+
+/** @type {(at: number, decision: Decision | null) => void} */
+const decide = (at, decision) =>
+  answer(({ entity, candidates }) => (candidates[at] ? verdictOn(entity, candidates[at], decision) : []));
+
+const acceptOnly = () =>
+  answer((question) => {
+    const accepted = question.candidates.filter((_, at) => (ticked.size > 0 ? ticked.has(at) : at === chosen));
+    return accepted.length > 0 ? onlyThese(question, accepted) : [];
+  });
+
+const acceptNone = () => answer((question) => onlyThese(question, []));
 
 /** A skip marks a pair that has no decision, and so never replaces one. */
-function skip() {
-  const candidates = shownQuestion()?.candidates ?? [];
-  decideOn(
-    [...candidates.slice(chosen), ...candidates].filter(({ decision }) => decision === null).slice(0, 1),
-    "skipped",
-  );
-}
+const skip = () =>
+  answer(({ entity, candidates }) => {
+    const undecided = [...candidates.slice(Math.max(0, chosen)), ...candidates].find((own) => !decisionOn(own));
+    return undecided ? verdictOn(entity, undecided, "skipped") : [];
+  });
 
-const leaveCluster = () =>
-  decideOn(shownQuestion()?.cluster.map((mate) => ({ entity: mate, decision: mate.decision })) ?? [], "different");
+/** @type {(question: import("./question.js").Question) => import("./question.js").Member[]} */
+const wholeCluster = ({ mates, candidates }) => [
+  ...candidates.filter((candidate) => candidate.is_linked).flatMap((candidate) => [candidate, ...candidate.mates]),
+  ...mates,
+];
+
+const leaveCluster = () => answer((question) => changesTo(question.entity, wholeCluster(question), "different"));
 
 function undo() {
   const last = made.at(-1);
   const [entity, other] = last?.changes[0]?.ends ?? [];
   if (!last || isBusy) return;
-  const changes = last.changes.map((change) => ({ ...change, was: change.now, now: change.was, is_audited: false }));
+  const changes = last.changes.map((change) => ({ ...change, was: change.now, now: change.was }));
   // What can never be undone is forgotten too, or it would bar the way to earlier decisions.
   const forget = () => {
     made.pop();
     remember();
   };
-  const isInQueue = last.tab === "Queue" || last.tab === "Audit";
-  void update(
-    changes,
-    { entity, other, is_audit: last.tab === "Audit" },
-    () => {
-      forget();
-      [tab, isOpened] = [last.tab, !isInQueue];
-    },
-    forget,
-  );
+  const view = { entity, other, is_audit: last.tab === "Audit" };
+  const goBack = () => {
+    forget();
+    place = { ...START, tab: last.tab, opened: ["Queue", "Audit"].includes(last.tab) ? null : view };
+  };
+  void update(changes, view, goBack, forget);
 }
 
 /** @type {(at: number) => void} */
 function choose(at) {
-  if (isBusy || !shownQuestion()?.candidates[at]) return;
+  if (isBusy || waiting || !shownQuestion()?.candidates[at]) return;
   chosen = at;
-  void draw(false).then(() =>
-    content.querySelector("th.chosen")?.scrollIntoView({ block: "nearest", inline: "nearest" }),
-  );
+  void draw(false);
 }
 
-/** @type {(label: string, graph: number | null, pick: (entity: Entity) => void) => HTMLElement} */
-function finder(label, graph, pick) {
-  const results = el("div");
-  const search = async () => {
-    const text = box.input.value;
-    /** @type {{entity: Entity, status: keyof STATUS_WORDS}[]} */
-    const found = await ask(
-      `search?${new URLSearchParams({ text, ...(graph === null ? {} : { graph: `${graph}` }) })}`,
-    );
-    /** @type {(hit: typeof found[number]) => HTMLElement} */
-    const line = ({ entity, status }) =>
-      button(
-        "button.row",
-        () => pick(entity),
-        el(`span.chip.${STATUS_WORDS[status]}`, STATUS_WORDS[status]),
-        placedLine(entity, state?.inputs ?? []),
-      );
-    // An earlier search may be answered later.
-    if (text === box.input.value)
-      results.replaceChildren(
-        found.length > 0 || !text.trim() ? pagedList(found, line) : el("p", "Nothing has such a name."),
-      );
+/** @type {(at: number) => void} */
+function tick(at) {
+  if (isBusy || waiting || (shownQuestion()?.candidates.length ?? 0) < 2 || at < 0) return;
+  if (!ticked.delete(at)) ticked.add(at);
+  void draw(false);
+}
+
+/** @type {(label: string, graph: number | null, pick: (entity: Reference) => void) => Promise<HTMLElement>} */
+function searchPanel(label, graph, pick) {
+  /** @type {(text: string) => Promise<import("./review-panels.js").Hit[]>} */
+  const find = (text) => {
+    place = { ...place, typed: text };
+    history.replaceState(place, "");
+    const query = new URLSearchParams({ text, ...(graph === null ? {} : { graph: `${graph}` }) });
+    return ask(`search?${query}`).catch((error) => complain("Not searched", error));
   };
-  const box = searchBox(label, () => void search().catch((error) => complain("Not searched", error)));
-  return el("div", box.field, results);
-}
-
-/** @type {(inputs: string[]) => Promise<HTMLElement>} */
-async function historyView(inputs) {
-  /** @type {Entry[]} */
-  const entries = await ask("history").catch((error) => complain("Not shown", error) ?? []);
-  /** @type {(entry: Entry) => HTMLElement} */
-  const line = ({ decision, is_audited: isAudited, entities, names, labels }) => {
-    const chip = el(
-      decision === "same" ? "span.chip.linked" : "span.chip",
-      DECISIONS[decision] + (isAudited ? " (audit)" : ""),
-    );
-    if (entities)
-      return button(
-        "button.row",
-        () => openEntity(...entities),
-        chip,
-        ...entities.map((entity) => placedLine(entity, inputs)),
-      );
-    return el(
-      "div.row",
-      chip,
-      ...names.map((name, at) => entityLine(labels[at] ?? "", "this pair is not in these inputs", name)),
-    );
-  };
-  const results = el("div");
-  const list = () => {
-    const shown = entries.filter(({ decision }) => [decision, ""].includes(filter.input.value));
-    results.replaceChildren(
-      el("p.faint", `${counted(shown.length, "pair")}, newest first. Open one to change it.`),
-      pagedList(shown, line),
-    );
-  };
-  const filter = choice("Show", [["", "all"], ...Object.entries(DECISIONS)], list);
-  list();
-  return section("Decided and skipped", filter.field, results);
-}
-
-/** @type {(state: State) => HTMLElement} */
-function auditView({ audit, audit_size: size, estimate, question }) {
-  const progress = question
-    ? `Link ${(audit?.checked ?? 0) + 1} of ${size}, drawn at random from those that no one has decided.`
-    : "The audit is done.";
-  const result = [
-    audit && auditInWords(audit),
-    !question && estimate !== null && `The matcher's own estimate is ${percent(estimate)}.`,
-  ];
-  return section("How many links are right?", el("p", [progress, ...result].filter(Boolean).join(" ")));
-}
-
-/** @type {(state: State) => HTMLElement} */
-function endOfQueue({ skipped }) {
-  const use = el(
-    "p",
-    "Give the decisions to the next run with ",
-    el("code", "--seeds"),
-    ". The audit measures how many of the other links are right.",
-  );
-  if (skipped === 0) return section("Nothing is left in doubt", use);
-  return section(
-    `What is left was skipped: ${counted(skipped, "pair")}`,
-    button("button", () => openTab("Decisions"), "Look at them again"),
-    use,
-  );
+  return finder(label, place.typed, state?.inputs ?? [], find, pick);
 }
 
 /** @type {(state: State) => Promise<HTMLElement[]>} */
 async function panels(state) {
   const question = shownQuestion();
-  const isAudit = tab === "Audit";
-  if (!question) {
-    if (tab === "Find") return [section("Find an entity", finder("Any of its names, or its IRI", null, openEntity))];
-    return [tab === "Decisions" ? await historyView(state.inputs) : isAudit ? auditView(state) : endOfQueue(state)];
+  const { inputs, is_of_clusters: isOfClusters } = state;
+  const isAudit = place.tab === "Audit";
+  if (question) {
+    const setting = { inputs, isOfClusters, isAudit, chosen, ticked, choose, tick, decide, open: openEntity };
+    const view = questionView(question, setting);
+    if (isAudit) return [auditView(state), view];
+    const graph = isOfClusters ? null : 1 - question.entity.graph;
+    const search = await searchPanel("Search for it", graph, (other) => openEntity(question.entity, other));
+    return [view, section("Is its partner not here?", search)];
   }
-  const view = questionView(question, {
-    inputs: state.inputs,
-    isOfClusters: state.is_of_clusters,
-    isAudit,
-    chosen,
-    choose,
-    decide,
-    open: openEntity,
-  });
-  if (isAudit) return [auditView(state), view];
-  const otherGraph = state.is_of_clusters ? null : 1 - question.entity.graph;
-  return [
-    view,
-    section(
-      "Is its partner not here?",
-      finder("Search for it", otherGraph, (other) => openEntity(question.entity, other)),
-    ),
-  ];
+  if (place.tab === "Find")
+    return [section("Find an entity", await searchPanel("Any of its names, or its IRI", null, openEntity))];
+  if (place.tab === "Decisions")
+    return [historyView(await ask("history").catch((error) => complain("Not shown", error)), inputs, openEntity)];
+  return [isAudit ? auditView(state) : endOfQueue(state, () => openTab("Decisions"))];
 }
 
-/** @returns {HTMLElement[]} */
-function actionButtons() {
+/** @typedef {[title: string, key: string, act: () => void]} Action */
+
+/**
+ * What the bar offers now. A key does nothing else, but for those that aim at one candidate.
+ * @returns {Action[]}
+ */
+function offeredActions() {
+  if (waiting) {
+    const { changes, displaced } = waiting;
+    const cancel = () => {
+      waiting = null;
+      void draw(false);
+    };
+    return [
+      ["Replace", "R", () => save([...changes, ...displaced])],
+      ["Keep both", "B", () => save(changes)],
+      ["Cancel", "C", cancel],
+    ];
+  }
   const question = shownQuestion();
-  const hasCandidates = Boolean(question?.candidates.length);
-  /** @type {[title: string, key: string, act: () => void, isShown: boolean][]} */
+  const count = question?.candidates.length ?? 0;
+  const isAudit = place.tab === "Audit";
+  const isInCluster = state?.is_of_clusters && question && wholeCluster(question).length > 0;
+  /** @type {[Action, unknown][]} */
   const all = [
-    ["Only the chosen one", "O", decideOnOnlyOne, (question?.candidates.length ?? 0) > 1 && tab !== "Audit"],
-    ["None of these", "N", decideOnNone, hasCandidates && tab !== "Audit"],
-    ["Take it out of its cluster", "", leaveCluster, Boolean(question?.cluster.length) && tab !== "Audit"],
-    ["Skip", "K", skip, hasCandidates],
-    ["Undo", "U", undo, made.length > 0],
+    [[ticked.size > 0 ? "Only the ticked ones" : "Only the chosen one", "O", acceptOnly], count > 0 && !isAudit],
+    [["None of these", "N", acceptNone], count > 0 && !isAudit],
+    [["Take it out of its cluster", "", leaveCluster], isInCluster && !isAudit],
+    [["Skip", "K", skip], count > 0],
+    [["Undo", "U", undo], made.length > 0],
+    [["Next in the queue", "Q", () => openTab("Queue")], place.opened],
   ];
-  return all
-    .filter((action) => action[3])
-    .map(([title, key, act]) =>
-      withAttributes(button("button", act, title, key && el("kbd", key)), { "data-name": title }),
-    );
+  return all.filter(([, isOffered]) => isOffered).map(([action]) => action);
+}
+
+/** @type {(displaced: Change[]) => HTMLElement} */
+function replaceQuestion(displaced) {
+  const links = displaced.flatMap(({ ends: [own, other] }) =>
+    own && other ? ["“", nameOf(own.label), "” is linked to “", nameOf(other.label), "” already. "] : [],
+  );
+  return withAttributes(el("p.taken", ...links, "Does the new link replace that?"), { role: "alert" });
 }
 
 /**
@@ -363,11 +300,16 @@ async function draw(isNew) {
     ...TABS.map((name) =>
       withAttributes(
         button("button", () => openTab(name), name),
-        { "aria-current": name === tab, "data-name": name },
+        { "aria-current": name === place.tab, "data-name": name },
       ),
     ),
   );
-  actions.replaceChildren(...actionButtons());
+  actions.replaceChildren(
+    waiting ? replaceQuestion(waiting.displaced) : "",
+    ...offeredActions().map(([title, key, act]) =>
+      withAttributes(button("button", act, title, key && el("kbd", key)), { "data-name": title }),
+    ),
+  );
   content.replaceChildren(...drawn);
   if (isNew) scrollTo(0, 0);
   const kept = isNew
@@ -378,26 +320,23 @@ async function draw(isNew) {
 }
 
 /** @type {Record<string, () => void>} */
-const KEYS = {
-  s: () => decide(chosen, "same"),
-  d: () => decide(chosen, "different"),
-  o: decideOnOnlyOne,
-  n: decideOnNone,
-  k: skip,
-  u: undo,
-};
+const CANDIDATE_KEYS = { s: () => decide(chosen, "same"), d: () => decide(chosen, "different"), t: () => tick(chosen) };
 
 document.addEventListener("keydown", (event) => {
-  const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+  const isTyping = event.target instanceof Element && event.target.matches("input[type=search], select");
   if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   // On a layout with other letters, or with signs for digits, a key counts by its place.
   const key = (/^[a-z1-9]$/i.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, "")).toLowerCase();
   if (/^[1-9]$/.test(key)) choose(Number(key) - 1);
-  else KEYS[key]?.();
+  else if (key) (CANDIDATE_KEYS[key] ?? offeredActions().find((action) => action[1].toLowerCase() === key)?.[2])?.();
 });
-document.addEventListener("visibilitychange", () => document.hidden || !shownQuestion() || update([], currentView()));
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden && shownQuestion() && chosen >= 0 && !waiting && ticked.size === 0)
+    void update([], currentView());
+});
+addEventListener("popstate", (event) => goTo(event.state ?? START, false));
 document.body.append(
   el("header", el("div", el("h1", "Review"), inputNames), tabs),
   el("main", el("div.bar-of-actions", actions, tally, problem), content),
 );
-void update([], {});
+goTo(history.state ?? START, false);

@@ -2,26 +2,25 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { LONG_WORD, Lab, MARKUP, act, assertAccessible, click, personName, press } from "./testing.js";
-
-const question = (page) => page.locator(".question").innerText();
-const tally = (page) => page.getByRole("status").innerText();
+import {
+  LONG_WORD,
+  Lab,
+  MARKUP,
+  act,
+  assertAccessible,
+  click,
+  find,
+  personName,
+  pick,
+  press,
+  question,
+  tally,
+} from "./testing.js";
 
 async function started(context, planted) {
   const lab = new Lab(context).people(planted);
   const review = await lab.review();
   return { lab, review, page: await lab.open(review.url) };
-}
-
-/** Opens the first entity that a search finds. */
-async function find(page, text) {
-  await click(page, "Find");
-  await pick(page, text);
-}
-
-async function pick(page, text) {
-  await Promise.all([page.waitForResponse(/search/), page.getByRole("searchbox").fill(text)]);
-  await act(page, () => page.locator("button.row").first().click());
 }
 
 test("an entity is shown with all its candidates, and the keys decide", async (context) => {
@@ -121,7 +120,7 @@ for (const kind of ["tab", "process"]) {
       return document.elementFromPoint(x + 5, y + 5) === element;
     };
     assert.ok(await alert.evaluate(isOnTop));
-    await other.getByText("decided: same").waitFor();
+    await other.getByText("decided: same").first().waitFor();
 
     await click(other, "Queue");
     assert.equal(await other.evaluate(() => scrollY), 0);
@@ -196,10 +195,10 @@ for (const [command, graphs] of [
     await find(page, personName(5));
     await page.getByText("In a cluster with 2 others.").waitFor();
     await click(page, "Take it out of its cluster");
-    assert.match(await tally(page), /79 links/);
+    assert.match(await tally(page), /118 links/);
     await pick(page, personName(9));
     await press(page, "s");
-    await page.getByText("In a cluster with 3 others.").waitFor();
+    assert.match(await tally(page), /^2 decided.*121 links/);
 
     lab.run(`${command} ${graphs} --model none --seeds d.sssom.tsv -o links.sssom.tsv`);
     assert.equal(lab.decisions().length, 3);

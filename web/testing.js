@@ -126,6 +126,20 @@ export async function act(page, action) {
 export const press = (page, key) => act(page, () => page.keyboard.press(key));
 export const click = (page, name) => act(page, () => page.getByRole("button", { name }).first().click());
 
+export const question = (page) => page.locator(".question").innerText();
+export const tally = (page) => page.getByRole("status").innerText();
+
+/** Opens the first entity that a search finds. */
+export async function find(page, text) {
+  await click(page, "Find");
+  await pick(page, text);
+}
+
+export async function pick(page, text) {
+  await Promise.all([page.waitForResponse(/search/), page.getByRole("searchbox").fill(text)]);
+  await act(page, () => page.locator("button.row").first().click());
+}
+
 /** Checks WCAG A and AA in both themes, and that nothing is wider than a phone. */
 export async function assertAccessible(page) {
   await page.evaluate(axe.source);

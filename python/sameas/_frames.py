@@ -1,5 +1,7 @@
 """Data frames, by way of Arrow."""
 
+import datetime
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -30,12 +32,21 @@ def to_table(frame: Any) -> pa.Table:
     return pa.table(columns, names=[str(name) for name in frame.columns])
 
 
+def _printed(value: object) -> str:
+    if isinstance(value, datetime.datetime):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, datetime.timedelta):
+        return str(datetime.timedelta(seconds=value.total_seconds()))
+    return str(value)
+
+
 def _of_series(series: Any) -> pa.Array:
-    try:
-        return pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        # Arrow has no type for a column of mixed objects, such as 1952 and "c. 1950".
-        return pa.array(series.astype(object).map(str, na_action="ignore"), from_pandas=True)
+    # Among dates, Arrow would take the year 1952 for a moment of 1970.
+    is_mixed = series.dtype == object and series.dropna().map(type).nunique() > 1
+    if not is_mixed and not series.dtype.name.startswith(("period", "interval")):
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.array(series, from_pandas=True)
+    return pa.array(series.astype(object).map(_printed, na_action="ignore"), pa.string(), from_pandas=True)
 
 
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -49,6 +60,9 @@ def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     elif pa.types.is_timestamp(kind):
         column = pc.local_timestamp(column).cast(pa.timestamp("s"), safe=False).cast(pa.string())
         return pc.replace_substring(pc.replace_substring(column, " 00:00:00", ""), " ", "T")
+    elif pa.types.is_duration(kind) or isinstance(kind, pa.BaseExtensionType):
+        cells = [None if cell is None else _printed(cell) for cell in column.to_pylist()]
+        return pa.chunked_array([cells], pa.string())
     elif pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
         lists = column.cast(pa.list_(pa.string())).to_pylist()
         return pa.chunked_array([["; ".join(filter(None, items or [])) for items in lists]], pa.string())

@@ -1,9 +1,11 @@
+import datetime
 import json
 import os
 import shutil
 import signal
 import threading
 import time
+import uuid
 
 import nbclient
 import nbformat
@@ -199,3 +201,19 @@ def test_the_notebook_runs(tmp_path):
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     links = pd.read_csv(tmp_path / "links.csv")
     assert len(links) == 5 and not links.source_label.str.contains("Pierre").any()
+
+
+def test_cells_of_any_type_are_read_as_they_print():
+    key = uuid.UUID(int=7)
+    frame = pd.DataFrame(
+        {
+            "name": ["Ada Byron", "Alan Turing"],
+            "born": pd.Series([datetime.datetime(1815, 12, 10), 1912], dtype=object),
+            "month": pd.PeriodIndex(["1994-03", "1995-04"], freq="M"),
+            "length": pd.to_timedelta([225, 60], unit="s"),
+            "key": [key, uuid.UUID(int=8)],
+        }
+    )
+    brought = sameas.match(frame[["name"]], frame, model=None, bring=["born", "month", "length", "key"]).to_pandas()
+    assert list(brought["match_born"]) == ["1815-12-10", "1912"]
+    assert list(brought.loc[0, ["match_month", "match_length", "match_key"]]) == ["1994-03", "0:03:45", str(key)]

@@ -45,8 +45,9 @@ pub struct EvalCommand {
 
 impl EvalCommand {
     pub fn evaluate(&self, bar: &Bar) -> Result<Evaluation> {
-        let (links, reference) = (self.reading.links(&self.links)?, self.reading.links(&self.reference)?);
-        let seeds = self.seeds.as_deref().map(|file| self.reading.links(file)).transpose()?.unwrap_or_default();
+        let read = |file: &str| self.reading.links(file).map(LinkSet::with_references_as_links);
+        let (links, reference) = (read(&self.links)?, read(&self.reference)?);
+        let seeds = self.seeds.as_deref().map(read).transpose()?.unwrap_or_default();
         let candidates = self.candidates.as_deref().map(LinkSet::read_candidates).transpose()?;
         let load = |(location, side): (&String, &str)| {
             plan::load(&self.reading.input(vec![location.clone()], side), &mut Selection::default(), bar)
@@ -123,7 +124,8 @@ pub struct DiffCommand {
 
 impl DiffCommand {
     pub fn run(&self) -> Result<()> {
-        let difference = LinkSet::read(&self.new)?.since(&LinkSet::read(&self.old)?);
+        let read = |file: &str| LinkSet::read(file).map(LinkSet::with_references_as_links);
+        let difference = read(&self.new)?.since(&read(&self.old)?);
         let mut text = String::new();
         for (sign, links) in [("+", &difference.gained), ("-", &difference.lost)] {
             for link in links {

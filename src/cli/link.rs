@@ -190,13 +190,14 @@ impl Linker for LinkCommand {
         delivery.about.complete_from(&linking.graphs());
         let links = if self.broader { linking.link_set_with_broader() } else { linking.link_set() };
         self.pairs.stage_candidates(linking, delivery)?;
-        delivery.stage_report(|out| linking.write_report_of(&plan.titles(), out))?;
+        delivery.stage_report(|out| linking.write_report_on(&links, &plan.titles(), out))?;
         if let Some(path) = &self.save_matcher {
             let matcher = linking.matcher()?;
             delivery.stage(Some(path), |out| matcher.write(out))?;
         }
         delivery.stage_void(plan, &found.settings, &links)?;
-        let outcome = found.outcome(linking.summary(), writing);
+        let broader_and_narrower = links.broader.len() + links.narrower.len();
+        let outcome = found.outcome(Summary { broader_and_narrower, ..linking.summary() }, writing);
         bar.clear();
         delivery.commit(Some(&links), &|link| linking.labels(link)).map(|()| outcome)
     }

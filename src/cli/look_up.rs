@@ -75,6 +75,9 @@ pub struct ServeCommand {
     /// What clients call the service [default: the target's name]
     #[arg(long, value_name = "TEXT", help_heading = "Service")]
     name: Option<String>,
+    /// The language of labels, such as de. Give it again for a second choice [default: the browser's, or else en]
+    #[arg(long, value_name = "TAG", help_heading = "Service")]
+    language: Vec<String>,
     /// The address to listen on. Any but loopback opens the graph to the network, with no password
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", help_heading = "Service")]
     host: IpAddr,
@@ -152,7 +155,7 @@ impl MatchCommand {
         let sheet = self.file().map(|path| Staged::new(path, |out| matched.write(format, out)));
         let mut staged = Vec::from_iter(sheet.transpose()?);
         if let Some(path) = &self.report {
-            staged.push(Staged::new(path, |out| matched.linking().write_report_of(&plan.titles(), out))?);
+            staged.push(Staged::new(path, |out| matched.write_report(&plan.titles(), out))?);
         }
         if let Some(path) = &self.save_matcher {
             let matcher = matched.linking().matcher()?;
@@ -237,6 +240,7 @@ impl ServeCommand {
         let target = plan.0[0].open(&mut settings.target, &bar)?;
         bar.begin("index", None);
         let reconciler = Reconciler::new(self.name.as_ref().unwrap_or(&plan.names()[0]), &target, &settings)?;
+        let reconciler = reconciler.in_languages(&self.language);
         drop((bar, target));
         terminal::note(
             "In OpenRefine, add this address under Reconcile > Start reconciling > Add standard service. Press Ctrl+C to stop.",

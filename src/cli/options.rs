@@ -185,7 +185,7 @@ impl Matching {
             examined: Vec::new(),
         };
         settings.check()?;
-        self.seeds.iter().try_for_each(|file| reading.links(file).map(|seeds| settings.seeds.merge(seeds)))?;
+        self.seeds.iter().try_for_each(|file| reading.links(file).map(|seeds| settings.seeds.merge(seeds.with_corrections_as_links())))?;
         if let Some(file) = &self.entities {
             // Two lists: which source goes with which target is dropped here.
             let (sources, targets) =

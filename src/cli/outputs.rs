@@ -10,7 +10,7 @@ use sameas::{
 };
 
 use super::inputs::Inputs;
-use super::plan::Plan;
+use super::plan::{Plan, real_path};
 use super::reading::Reading;
 use super::terminal;
 
@@ -144,10 +144,12 @@ impl Delivery<'_> {
     pub fn stage_void(&mut self, plan: &Plan, settings: &Settings, links: &LinkSet) -> Result<()> {
         let Some(path) = &self.outputs.void else { return Ok(()) };
         let iris = plan.iris();
+        // A dump is RDF, and is found by its place beside the description.
+        let has_dump = self.format.is_rdf() && !Staged::is_standard_output(path);
         let provenance = Provenance {
             source: iris[0].clone(),
             target: iris[iris.len() - 1].clone(),
-            dump: self.outputs.link_file().and_then(|links| relative_url(path, links)),
+            dump: self.outputs.link_file().filter(|_| has_dump).and_then(|links| relative_url(path, links)),
             predicate: self.predicate.clone(),
             links: links.links.len(),
             description: settings.to_string(),
@@ -185,8 +187,15 @@ impl Delivery<'_> {
 }
 
 fn relative_url(from: &Path, to: &Path) -> Option<String> {
-    let [from, to] = [from, to].map(|path| url::Url::from_file_path(std::path::absolute(path).ok()?).ok());
+    let [from, to] = [from, to].map(|path| url::Url::from_file_path(real_path(path)?).ok());
     // A way far up and down again would give away the names of folders.
     let url = from?.make_relative(&to?).filter(|url| !url.starts_with("../../"))?;
-    Some(url.replace('|', "%7C").replace('^', "%5E").replace('[', "%5B").replace(']', "%5D").replace('\\', "%5C"))
+    Some(
+        url.replace(':', "%3A")
+            .replace('|', "%7C")
+            .replace('^', "%5E")
+            .replace('[', "%5B")
+            .replace(']', "%5D")
+            .replace('\\', "%5C"),
+    )
 }

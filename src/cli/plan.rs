@@ -222,19 +222,22 @@ impl Plan {
     }
 }
 
+/// Without links and `..`. The file itself need not exist.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
+}
+
 /// Checks that each output can be written, and would replace no input and no other output.
 pub fn check_outputs<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,
     inputs: impl IntoIterator<Item = &'a String>,
 ) -> Result<()> {
-    let real = |path: &Path| {
-        let path = std::path::absolute(path).ok()?;
-        path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
-    };
-    let mut used: Vec<PathBuf> = inputs.into_iter().filter_map(|location| real(&Input::path_of(location))).collect();
+    let mut used: Vec<PathBuf> =
+        inputs.into_iter().filter_map(|location| real_path(&Input::path_of(location))).collect();
     for output in outputs {
         sameas::Staged::check(output)?;
-        let path = real(output).filter(|path| path.is_file() || !path.exists());
+        let path = real_path(output).filter(|path| path.is_file() || !path.exists());
         let Some(path) = (if sameas::Staged::is_standard_output(output) { Some("-".into()) } else { path }) else {
             continue;
         };

@@ -20,7 +20,7 @@ use crate::{Graph, Link, LinkSet, Progress, Result, Settings, grouped};
 const SAMPLE: usize = 2000;
 const SHOWN_ROWS: usize = 10;
 /// The page lists this many entities of a class that have a partner, and as many that have none.
-const MAX_LISTED: usize = 5000;
+const MAX_LISTED: usize = 200_000;
 
 /// Two graphs in figures. It prints as a short report.
 #[derive(Debug, Clone, Serialize)]

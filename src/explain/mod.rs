@@ -5,12 +5,13 @@ pub(crate) mod card;
 mod clusters;
 mod display;
 mod explanation;
+pub(crate) mod linked;
 pub(crate) mod overview;
 pub(crate) mod page;
 pub(crate) mod pairing;
 mod reason;
 mod record;
-mod report;
+pub(crate) mod report;
 mod weights;
 mod words;
 

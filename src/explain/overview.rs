@@ -1,15 +1,10 @@
 //! The outcome of `link`, `dedupe` or `cluster`, entity by entity, as the report and the review read it.
 
-use rustc_hash::FxHashMap;
-
+pub(crate) use super::linked::{End, Links};
 use super::{Entity, Explanation, Status};
 use crate::records::{Pair, SIDES, Side};
 use crate::resolve::Partners;
-use crate::resolve::clusters::Clusters;
 use crate::{Clustering, Linking};
-
-/// The number of a graph, and one of its entities.
-pub(crate) type End = (usize, u32);
 
 pub(crate) struct Overview<'a> {
     /// Each run, with the numbers of its source and its target.
@@ -17,67 +12,6 @@ pub(crate) struct Overview<'a> {
     pub clustering: Option<&'a Clustering>,
     /// Each graph, as its first run describes it.
     pub sides: Vec<&'a Side>,
-}
-
-/// The links of an outcome. Of clusters, the fewest that hold them together.
-pub(crate) struct Links {
-    pub all: Vec<([End; 2], f32)>,
-    /// Each entity's partners, or the others of its cluster, by the number of their group.
-    groups: Vec<Vec<(End, f32)>>,
-    group_of: FxHashMap<End, usize>,
-}
-
-impl Links {
-    fn between_two(all: Vec<([End; 2], f32)>) -> Self {
-        let (mut groups, mut group_of) = (Vec::<Vec<_>>::new(), FxHashMap::default());
-        for (own, other, confidence) in
-            all.iter().flat_map(|&([a, b], confidence)| [(a, b, confidence), (b, a, confidence)])
-        {
-            let group = *group_of.entry(own).or_insert(groups.len());
-            groups.resize_with(groups.len().max(group + 1), Vec::new);
-            groups[group].push((other, confidence));
-        }
-        Self { all, groups, group_of }
-    }
-
-    /// Each member has the confidence of its best link.
-    pub fn of_clusters(all: Vec<([End; 2], f32)>) -> Self {
-        let mut members: Vec<(End, f32)> =
-            all.iter().flat_map(|&(ends, confidence)| ends.map(|end| (end, confidence))).collect();
-        members.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
-        members.dedup_by_key(|member| member.0);
-        let number = |end: End| members.partition_point(|member| member.0 < end) as u32;
-        let clusters = Clusters::of(members.len(), all.iter().map(|link| link.0.map(number)));
-        let groups: Vec<Vec<_>> =
-            clusters.all().map(|cluster| cluster.iter().map(|&at| members[at as usize]).collect()).collect();
-        let group_of =
-            groups.iter().enumerate().flat_map(|(group, members)| members.iter().map(move |member| (member.0, group)));
-        Self { all, group_of: group_of.collect(), groups }
-    }
-
-    pub fn partners(&self, end: End) -> impl Iterator<Item = (End, f32)> + Clone {
-        self.group_of
-            .get(&end)
-            .into_iter()
-            .flat_map(|&group| &self.groups[group])
-            .copied()
-            .filter(move |other| other.0 != end)
-    }
-
-    pub fn has_partner(&self, end: End) -> bool {
-        self.group_of.contains_key(&end)
-    }
-
-    /// `None` if the two are not linked.
-    pub fn confidence(&self, [a, b]: [End; 2]) -> Option<f32> {
-        let of = |own: End, other: End| self.partners(own).find(|partner| partner.0 == other).map(|partner| partner.1);
-        Some(of(a, b)?.min(of(b, a)?))
-    }
-
-    /// Among clusters, one member that stands for the cluster of an entity.
-    pub fn representative(&self, end: End) -> End {
-        self.group_of.get(&end).map_or(end, |&group| self.groups[group][0].0)
-    }
 }
 
 impl<'a> From<&'a Linking> for Overview<'a> {

@@ -11,14 +11,33 @@ const TEXT: &str = include_str!("../../web/text.js");
 const CARDS: &str = include_str!("../../web/cards.js");
 const CHARTS: &str = include_str!("../../web/charts.js");
 const LISTS: &str = include_str!("../../web/lists.js");
+const LEARNT: &str = include_str!("../../web/learnt.js");
 
 /// The modules of each page, each after those that it imports.
-pub(crate) const REPORT: [&str; 7] =
-    [DOM, TEXT, CARDS, CHARTS, LISTS, include_str!("../../web/report-list.js"), include_str!("../../web/report.js")];
+pub(crate) const SHEET_REPORT: [&str; 7] =
+    [DOM, TEXT, CARDS, CHARTS, LISTS, LEARNT, include_str!("../../web/sheet-report.js")];
+pub(crate) const REPORT: [&str; 8] = [
+    DOM,
+    TEXT,
+    CARDS,
+    CHARTS,
+    LISTS,
+    LEARNT,
+    include_str!("../../web/report-list.js"),
+    include_str!("../../web/report.js"),
+];
 pub(crate) const PROFILE: [&str; 5] = [DOM, TEXT, CHARTS, LISTS, include_str!("../../web/profile.js")];
 #[cfg(feature = "review-server")]
-pub(crate) const REVIEW: [&str; 6] =
-    [DOM, TEXT, CARDS, LISTS, include_str!("../../web/question.js"), include_str!("../../web/review.js")];
+pub(crate) const REVIEW: [&str; 8] = [
+    DOM,
+    TEXT,
+    CARDS,
+    LISTS,
+    include_str!("../../web/question.js"),
+    include_str!("../../web/answers.js"),
+    include_str!("../../web/review-panels.js"),
+    include_str!("../../web/review.js"),
+];
 
 /// A content security policy that allows inline styles and this one script, and nothing else.
 pub(crate) fn policy_for(script: &str) -> String {

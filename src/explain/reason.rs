@@ -1,7 +1,7 @@
 //! Evidence in plain words: what agrees, what differs and what competes.
 
 use super::explanation::Finding;
-use super::words::shortened_at_difference;
+use super::words::{isolated, shortened_at_difference};
 use super::{Evidence, Explanation, Rival, shortened};
 use crate::Linking;
 use crate::compare::Detail;
@@ -77,8 +77,8 @@ impl Linking {
             Some((nodes, _)) => SIDES.map(|at| sides[at].title(nodes[at])),
             None => SIDES.map(|at| detail.sides[at].1.clone()),
         };
-        let [own, other] =
-            [source, 1 - source].map(|at| shortened_at_difference(&texts[at], &texts[1 - at], MAX_VALUE_CHARACTERS));
+        let [own, other] = [source, 1 - source]
+            .map(|at| isolated(&shortened_at_difference(&texts[at], &texts[1 - at], MAX_VALUE_CHARACTERS)));
         let values = if own == other { format!("({own})") } else { format!("({own} / {other})") };
         let property = match detail.paths.map(|paths| sides[source].path_words(paths[source])).unwrap_or_default() {
             word if scale == Scale::Date && ["born", "dob"].contains(&word.as_str()) => "birth date".into(),
@@ -202,6 +202,7 @@ impl Explanation {
             } else {
                 ""
             };
+            let [other, kept] = [other, kept].map(|name| isolated(&name));
             let object = if is_other_target { String::new() } else { format!("“{kept}” ") };
             sentences.push(format!("{another}“{other}” fits {object}{fit} ({})", percent(rival.confidence)));
         }

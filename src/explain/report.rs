@@ -11,7 +11,7 @@ use super::answer::WORTH_SHOWING;
 use super::overview::{End, Links, Overview};
 use super::{Explanation, Status, page, shortened};
 use crate::records::Role;
-use crate::{Clustering, Linking, Settings, Summary, grouped};
+use crate::{Clustering, Link, LinkSet, Linking, Settings, Summary, grouped};
 
 /// The page parses the evidence only for the block that is opened.
 const PAIRS_PER_BLOCK: usize = 250;
@@ -19,7 +19,7 @@ const PAIRS_PER_BLOCK: usize = 250;
 const MAX_UNLINKED: usize = 200_000;
 const MAX_NEAR_MISSES: usize = 20_000;
 /// The records of this many pairs are shown side by side: of the most doubtful.
-const MAX_CARDS: usize = 2000;
+pub(crate) const MAX_CARDS: usize = 2000;
 const MAX_NAME_CHARACTERS: usize = 300;
 
 /// An entity that the report lists.
@@ -113,22 +113,40 @@ impl Overview<'_> {
                 summary.unbound.links.saturating_sub(summary.stray_seeds),
                 "Given links that name rows which are gone. They are not written",
             ),
+            (
+                summary.links_of_parts,
+                "Links between parts, which follow those of their owners. They are counted, but not listed",
+            ),
             (summary.shared_iris, "IRIs that both inputs use. They need no link, and are in no count here"),
             (several.len(), "Entities with several links. So there are more links than linked entities"),
             (unread, "Entities of the larger input that no search found. They count as unlinked, but are not listed"),
         ];
-        let mut notes: Vec<String> = notes
-            .iter()
-            .filter(|note| note.0 > 0)
-            .map(|(count, note)| format!("{note}: {}.", grouped(*count)))
-            .collect();
-        if self.is_of_clusters() && summary.links > links.all.len() {
-            let [pairs, listed] = [summary.links, links.all.len()].map(grouped);
-            notes.push(format!(
-                "The clusters have {pairs} pairs. The {listed} links that hold them together are listed."
-            ));
+        notes.iter().filter(|note| note.0 > 0).map(|(count, note)| format!("{note}: {}.", grouped(*count))).collect()
+    }
+
+    /// Each confidence in the output, with how many links have it. Those that were given have 1.
+    fn written_confidences(&self, links: &Links, written: &LinkSet) -> Vec<(f64, usize)> {
+        let mut counts: BTreeMap<u64, usize> = BTreeMap::new();
+        let mut add =
+            |confidence: f64, count: usize| *counts.entry(rounded_up(confidence).to_bits()).or_default() += count;
+        if self.is_of_clusters() {
+            links.all.iter().zip(&links.written_pairs).for_each(|(link, &pairs)| add(link.1.into(), pairs));
+        } else {
+            let known = &self.runs[0].1.known.links;
+            let given: FxHashSet<_> =
+                known.iter().flat_map(|link| [[&link.source, &link.target], [&link.target, &link.source]]).collect();
+            for Link { source, target, confidence, .. } in &written.links {
+                add(if given.contains(&[source, target]) { 1.0 } else { confidence.min(0.9999) }, 1);
+            }
         }
-        notes
+        counts.into_iter().map(|(confidence, count)| (f64::from_bits(confidence), count)).collect()
+    }
+
+    /// For each source with a broader or a narrower term, which of the two it is, and what that term is called.
+    fn placements<'a>(&self, written: &'a LinkSet) -> BTreeMap<&'a str, [String; 2]> {
+        let kinds = [("broader", &written.broader), ("narrower", &written.narrower)];
+        let all = kinds.into_iter().flat_map(|(kind, links)| links.iter().map(move |link| (kind, link)));
+        all.map(|(kind, link)| (&*link.source, [kind.to_owned(), self.sides[1].label_of(&link.target)])).collect()
     }
 
     /// Those with the most links come first.
@@ -162,9 +180,11 @@ impl Overview<'_> {
         &self,
         mut summary: Summary,
         settings: &Settings,
+        written: &LinkSet,
         inputs: &[String],
         out: &mut dyn Write,
     ) -> io::Result<()> {
+        summary.broader_and_narrower = written.broader.len() + written.narrower.len();
         // The same job gives the same file.
         (summary.seconds, summary.texts_embedded, summary.texts_cached) = Default::default();
         let links = self.links();
@@ -194,6 +214,9 @@ impl Overview<'_> {
             "settings": settings.to_string(),
             "weights": weights,
             "block": PAIRS_PER_BLOCK,
+            "min_confidence": settings.min_confidence,
+            "confidences": self.written_confidences(&links, written),
+            "placements": self.placements(written),
         });
         let entity_row = |entity: &Listed| {
             let side = self.sides[entity.end.0];
@@ -210,12 +233,12 @@ impl Overview<'_> {
             let [a, b] = pair.ends.map(|end| (end.0, places[&end]));
             let is_given = self.pair(pair.ends).is_some_and(|(linking, pair)| linking.job.verdict(pair).is_some());
             json!([
-                (f64::from(pair.confidence) * 1e4).round() / 1e4,
+                rounded_up(pair.confidence.into()),
                 a.0,
                 a.1,
                 b.0,
                 b.1,
-                u8::from(pair.is_link) + u8::from(is_given)
+                u8::from(pair.is_link) * (1 + u8::from(is_given))
             ])
         };
         let [head, tail] = page::frame("sameas report", &page::REPORT);
@@ -236,6 +259,11 @@ impl Overview<'_> {
         }
         out.write_all(tail.as_bytes())
     }
+}
+
+/// To four digits, so that it stays above any cut-off that it was above. Only a certain link gets 1.
+fn rounded_up(confidence: f64) -> f64 {
+    if confidence == 1.0 { 1.0 } else { (confidence * 1e4).ceil().min(9999.0) / 1e4 }
 }
 
 /// The links and the near misses, most doubtful first.
@@ -261,7 +289,7 @@ fn reported_pairs(links: &Links, listed: &[Vec<Listed>], places: &FxHashMap<End,
 
 impl Linking {
     /// The source's and the target's property, and how far they agree in the links.
-    fn properties_in_words(&self) -> Vec<Value> {
+    pub(crate) fn properties_in_words(&self) -> Vec<Value> {
         let mut seen = FxHashSet::default();
         let in_words = |pair: &crate::pipeline::properties::PathPair| {
             let paths = self.orientation.turn(pair.paths);
@@ -286,12 +314,20 @@ impl Linking {
     /// # Errors
     /// If `out` fails.
     pub fn write_report_of(&self, inputs: &[String], out: &mut dyn Write) -> io::Result<()> {
-        Overview::from(self).write_report(self.summary(), &self.settings, inputs, out)
+        self.write_report_on(&self.link_set(), inputs, out)
+    }
+
+    /// Like [`Linking::write_report_of`], for what was `written`, which may have broader and narrower terms too.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_report_on(&self, written: &LinkSet, inputs: &[String], out: &mut dyn Write) -> io::Result<()> {
+        Overview::from(self).write_report(self.summary(), &self.settings, written, inputs, out)
     }
 }
 
 impl Clustering {
-    /// Like [`Linking::write_report`]. The links are those that hold the clusters together.
+    /// Like [`Linking::write_report`], with each cluster and the links that hold it together.
     ///
     /// # Errors
     /// If `out` fails.
@@ -304,6 +340,6 @@ impl Clustering {
     /// # Errors
     /// If `out` fails.
     pub fn write_report_of(&self, inputs: &[String], out: &mut dyn Write) -> io::Result<()> {
-        Overview::from(self).write_report(self.summary(), &self.settings, inputs, out)
+        Overview::from(self).write_report(self.summary(), &self.settings, &LinkSet::default(), inputs, out)
     }
 }

@@ -19,7 +19,7 @@ const MIN_GAP: f32 = 1.0;
 const LIKELY: f32 = 0.01;
 
 #[derive(Serialize)]
-pub(super) struct ClassWeights {
+pub(crate) struct ClassWeights {
     /// The source's and the target's class, in words.
     classes: [Option<String>; 2],
     pub links: usize,
@@ -52,7 +52,7 @@ fn mean_weight(scale: Scale, levels: &[LevelWeights], finding: Finding) -> f32 {
 
 impl Linking {
     /// For the class pairs with the most links.
-    pub(super) fn weights(&self) -> Vec<ClassWeights> {
+    pub(crate) fn weights(&self) -> Vec<ClassWeights> {
         let Some(learner) = &self.learner else { return Vec::new() };
         let weights = |(classes, links): (ClassPair, usize)| {
             let members = self.job.class_members(classes);

@@ -26,6 +26,14 @@ pub(crate) fn shortened(text: &str, characters: usize) -> String {
     line.char_indices().nth(characters).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
 }
 
+/// A value for within a sentence. Hebrew or Arabic, or a character that turns the text round, could reorder the sentence.
+pub(crate) fn isolated(text: &str) -> String {
+    let text = text.replace(|own| matches!(own, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), "");
+    let runs_right_to_left =
+        |own: char| matches!(own, '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}');
+    if text.contains(runs_right_to_left) { format!("\u{2068}{text}\u{2069}") } else { text }
+}
+
 /// Like [`shortened`], but it skips ahead where the text would otherwise be cut before it departs from the `other`.
 pub(super) fn shortened_at_difference(text: &str, other: &str, characters: usize) -> String {
     let common = text.char_indices().zip(other.chars()).take_while(|((_, own), other)| own == other);

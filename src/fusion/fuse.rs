@@ -13,7 +13,7 @@ use super::properties::SharedProperties;
 use crate::records::naming::Named;
 use crate::store::write::{has_named_graphs, write_quads};
 use crate::store::{Batch, TermId, iri, minted};
-use crate::{Graph, LinkSet, Result, Unbound};
+use crate::{Graph, Link, LinkSet, Result, Unbound};
 
 const HAS_PART: &str = "http://purl.org/dc/terms/hasPart";
 const DERIVED_FROM: &str = "http://www.w3.org/ns/prov#wasDerivedFrom";
@@ -88,6 +88,11 @@ pub fn fuse_all(graphs: &[&Graph], links: &LinkSet, options: &FuseOptions) -> Re
     unified
         .iter()
         .for_each(|(old, new)| added.insert_terms([new, crate::store::iri::EQUIVALENT_PROPERTY, old].map(node)));
+    for (property, references) in &links.references {
+        for Link { source, target, .. } in references {
+            added.insert_terms([identities.of(source), property, identities.of(target)].map(node));
+        }
+    }
     let is_known = |iri: &&&str| graphs.iter().any(|graph| graph.find_iri(iri).is_some());
     Ok(Fusion {
         merged: identities.clusters.iter().filter(|members| members.iter().filter(is_known).count() > 1).count(),
@@ -106,10 +111,15 @@ pub fn fuse_all(graphs: &[&Graph], links: &LinkSet, options: &FuseOptions) -> Re
 fn bind(graphs: &[&Graph], links: &LinkSet) -> Result<(Vec<Graph>, LinkSet, Unbound)> {
     let mut named = Named::all(graphs);
     let all_named: Vec<Graph> = named.iter().map(Named::with_blank_entities_named).collect();
-    let (links, unbound) = links.bound_to(&Vec::from_iter(&all_named))?;
-    let linked: BTreeSet<&String> = links.links.iter().flat_map(|link| [&link.source, &link.target]).collect();
+    let (mut bound, unbound) = links.bound_to(&Vec::from_iter(&all_named))?;
+    for (property, references) in &links.references {
+        let (references, _) = LinkSet::from(references.clone()).bound_to(&Vec::from_iter(&all_named))?;
+        bound.references.insert(property.clone(), references.links);
+    }
+    let all = bound.links.iter().chain(bound.references.values().flatten());
+    let linked: BTreeSet<&String> = all.flat_map(|link| [&link.source, &link.target]).collect();
     named.iter_mut().for_each(|named| named.blank_entities.retain(|_, iri| linked.contains(iri)));
-    Ok((named.iter().map(Named::with_blank_entities_named).collect(), links, unbound))
+    Ok((named.iter().map(Named::with_blank_entities_named).collect(), bound, unbound))
 }
 
 impl FusedInput {

@@ -33,6 +33,8 @@ pub struct Unbound {
     pub bans: usize,
     /// Links and bans that name the rows of a file that is gone, and bound by their ids alone.
     pub by_id_alone: usize,
+    /// Rows of a matched sheet that only [refer](LinkSet::references) to their match, and so are not the same as it.
+    pub references: usize,
 }
 
 impl std::fmt::Display for Unbound {
@@ -41,6 +43,7 @@ impl std::fmt::Display for Unbound {
             (self.links, "Given links whose entities are not both in the graphs"),
             (self.bans, "Bans whose entities are not both in the graphs"),
             (self.by_id_alone, "Given links and bans that name another file, and were bound by their ids alone"),
+            (self.references, "Rows of a sheet that refer to their match, and are not the same as it"),
         ];
         notes.into_iter().filter(|note| note.0 > 0).try_for_each(|(count, note)| writeln!(out, "{note}: {count}"))
     }
@@ -103,6 +106,13 @@ impl<'a> Binder<'a> {
             binder.rows[side].is_renumbered = ends().any(has_moved);
         }
         binder
+    }
+
+    /// For binding names one at a time. One name cannot show whether a table was renumbered, so any may have been.
+    #[cfg(feature = "reconciliation-server")]
+    pub fn assuming_renumbering(mut self) -> Self {
+        self.rows.iter_mut().for_each(|rows| rows.is_renumbered = true);
+        self
     }
 
     /// The IRI of the one entity of a side that fits `name` best.
@@ -208,7 +218,8 @@ impl LinkSet {
     /// # Errors
     /// If there are some, and none binds.
     pub(crate) fn bound_to(&self, graphs: &[&Graph]) -> Result<(Self, Unbound)> {
-        let (binder, mut unbound) = (Binder::for_links(graphs, self), Unbound::default());
+        let references = self.references.values().map(Vec::len).sum();
+        let (binder, mut unbound) = (Binder::for_links(graphs, self), Unbound { references, ..Unbound::default() });
         let mut bound = Self::default();
         for (given, kept, strays) in
             [(&self.links, &mut bound.links, &mut unbound.links), (&self.bans, &mut bound.bans, &mut unbound.bans)]

@@ -5,7 +5,7 @@
 
 use super::relation::Relation;
 use super::{Link, LinkSet, Origin};
-use crate::load::table::{Row, Table, row_graph};
+use crate::load::table::{Row, Table, holds_names, row_graph};
 use crate::store::minted;
 use crate::value::text::normalise;
 use crate::{Error, Input, Result};
@@ -36,8 +36,19 @@ pub(crate) struct Decision {
     pub is_final: bool,
     /// What the accepted entities were called, where that is known.
     pub labels: Vec<String>,
-    /// The line of the row that was corrected, if this is another row that says the same.
-    pub follows: Option<u64>,
+    pub basis: Basis,
+}
+
+/// Why a decision holds for a row.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) enum Basis {
+    /// A person made it for this row.
+    #[default]
+    Person,
+    /// A person corrected the row in this line, which says the same.
+    Follows(u64),
+    /// A seed has it, and does not say that a person made it.
+    Seed,
 }
 
 /// What [`PROPOSED`] holds.
@@ -199,7 +210,7 @@ impl Table {
         rejected.dedup();
         // Whoever types another id leaves the old label beside it.
         let labels = cell(LABEL).split(SEPARATOR).filter(|_| is_labelled).map(str::to_owned).collect();
-        Ok(Some(Decision { accepted, rejected, is_final: true, labels, follows: None }))
+        Ok(Some(Decision { accepted, rejected, is_final: true, labels, basis: Basis::Person }))
     }
 
     /// The matches and the decisions, between the IRIs that the rows have in a graph and the ids of their partners.
@@ -222,6 +233,28 @@ impl Table {
                 }));
             }
         }
+        if let Some(property) = self.referring_property() {
+            set.references.insert(property, std::mem::take(&mut set.links));
+        }
         Ok(set)
+    }
+
+    /// The property of the column that was matched, if that names something other than its row, as an artist's does in
+    /// a list of paintings. It is the column in which most rows have a word of their match's label.
+    fn referring_property(&self) -> Option<String> {
+        let plain = self.without_answers();
+        let rows_with_label = |&column: &usize| {
+            let has_label = |(row, plain_row): &(&Row, &Row)| {
+                let [label, cell] = [row.cell(self.answer_column(LABEL)), plain_row.cell(Some(column))].map(normalise);
+                label.split_whitespace().any(|word| cell.split(' ').any(|own| own == word))
+            };
+            self.rows.iter().zip(&plain.rows).filter(has_label).count()
+        };
+        let by_distinct_texts = plain.naming_columns();
+        let with_names = Vec::from_iter((0..plain.columns.len()).filter(|&at| holds_names(&plain.columns[at])));
+        let own = if with_names.is_empty() { by_distinct_texts.get(..1)? } else { &with_names };
+        let matched = by_distinct_texts.iter().rev().copied().max_by_key(rows_with_label)?;
+        let is_of_another = own.iter().all(|column| rows_with_label(column) < rows_with_label(&matched));
+        is_of_another.then(|| plain.properties(None).swap_remove(matched))
     }
 }

@@ -49,8 +49,10 @@ pub struct Link {
 pub enum Origin {
     /// A matcher.
     Matcher,
-    /// A person, or the data itself.
+    /// A person.
     Given,
+    /// A file of links or the data itself, which does not say who made the claim.
+    Stated,
     /// A language model.
     Model,
 }
@@ -61,9 +63,14 @@ impl Link {
         [&self.source, &self.target].map(|iri| crate::store::minted::id(iri))
     }
 
-    /// A link that is certain.
+    /// A link that a person has decided on. It is certain.
     pub fn given(source: impl Into<String>, target: impl Into<String>) -> Self {
         Self { source: source.into(), target: target.into(), confidence: 1.0, origin: Origin::Given }
+    }
+
+    /// A link of which nothing is known but that it stands in a file or a graph.
+    pub(crate) fn stated(source: impl Into<String>, target: impl Into<String>) -> Self {
+        Self { origin: Origin::Stated, ..Self::given(source, target) }
     }
 
     /// The two IRIs as RDF output spells them, so that a link is one link in every format.
@@ -120,6 +127,10 @@ pub struct LinkSet {
     /// The source and the target of each link that was checked in a random audit, and whether it was right.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub audited: BTreeSet<(String, String, bool)>,
+    /// Rows of a matched sheet that only refer to their match, as a painting does to its artist, by the property of the
+    /// column that was matched. They are not the same as their match.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub references: BTreeMap<String, Vec<Link>>,
 }
 
 /// How a later set of links differs from an earlier one.
@@ -150,14 +161,37 @@ impl LinkSet {
         self.broader.extend(other.broader);
         self.narrower.extend(other.narrower);
         self.audited.extend(other.audited);
+        for (property, links) in other.references {
+            self.references.entry(property).or_default().extend(links);
+        }
         self.tidy();
     }
 
-    /// Sorts, and keeps each pair once, at its highest confidence.
+    /// With its [references](LinkSet::references) among its links, for comparing the answers of a sheet with others.
+    #[must_use]
+    pub fn with_references_as_links(mut self) -> Self {
+        self.links.extend(std::mem::take(&mut self.references).into_values().flatten());
+        self.tidy();
+        self
+    }
+
+    /// Like [`LinkSet::with_references_as_links`], for only the references that a person decided. Given as seeds, a
+    /// person's corrections bind.
+    #[must_use]
+    pub fn with_corrections_as_links(mut self) -> Self {
+        for references in self.references.values_mut() {
+            self.links.extend(references.extract_if(.., |link| link.origin == Origin::Given));
+        }
+        self.tidy();
+        self
+    }
+
+    /// Sorts, and keeps each pair once: as a person gave it, or else at its highest confidence.
     pub(crate) fn tidy(&mut self) {
         for links in [&mut self.links, &mut self.bans, &mut self.unsure, &mut self.broader, &mut self.narrower] {
             links.sort_by(|a, b| {
-                (&a.source, &a.target).cmp(&(&b.source, &b.target)).then(b.confidence.total_cmp(&a.confidence))
+                let [a_key, b_key] = [a, b].map(|link| (&link.source, &link.target, link.origin != Origin::Given));
+                a_key.cmp(&b_key).then(b.confidence.total_cmp(&a.confidence))
             });
             links.dedup_by(|a, b| a.source == b.source && a.target == b.target);
         }

@@ -62,13 +62,16 @@ impl LinkSet {
         }
     }
 
-    /// The links as `owl:sameAs`, and the bans as `owl:differentFrom`.
+    /// The links as `owl:sameAs`, the bans as `owl:differentFrom`, and the references by their properties.
     pub fn to_graph(&self) -> Graph {
         let statements = self
             .links
             .iter()
             .map(|link| (link, iri::SAME_AS))
-            .chain(self.bans.iter().map(|ban| (ban, iri::DIFFERENT_FROM)));
+            .chain(self.bans.iter().map(|ban| (ban, iri::DIFFERENT_FROM)))
+            .chain(
+                self.references.iter().flat_map(|(property, links)| links.iter().map(move |link| (link, &**property))),
+            );
         let node = |iri: &str| oxrdf::NamedNode::new_unchecked(iri);
         statements
             .map(|(link, predicate)| oxrdf::Triple::new(node(&link.source), node(predicate), node(&link.target)))
@@ -138,7 +141,7 @@ fn is_no_identity(predicate: &str) -> bool {
 
 fn from_graph(graph: &Graph, file: &str) -> Result<LinkSet> {
     let between_iris = || graph.triples().iter().filter(|triple| triple.iter().all(|id| graph.iris().contains(id)));
-    let link = |&[subject, _, object]: &[u32; 3]| Link::given(graph.text(subject), graph.text(object));
+    let link = |&[subject, _, object]: &[u32; 3]| Link::stated(graph.text(subject), graph.text(object));
     let mut set = LinkSet::default();
     let mut others = BTreeSet::new();
     for triple in between_iris() {

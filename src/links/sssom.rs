@@ -15,6 +15,7 @@ use crate::{Error, Prefixes, Result};
 
 const NO_TERM: &str = "https://w3id.org/sssom/NoTermFound";
 const MANUAL: &str = "semapv:ManualMappingCuration";
+const UNSPECIFIED: &str = "semapv:UnspecifiedMatching";
 const MODEL_COMMENT: &str = "verdict of a language model";
 pub(crate) const COLUMNS: [&str; 9] = [
     "subject_id",
@@ -27,6 +28,17 @@ pub(crate) const COLUMNS: [&str; 9] = [
     "confidence",
     "comment",
 ];
+
+impl Origin {
+    /// The CURIE that SSSOM has for it.
+    pub(crate) fn justification(self) -> &'static str {
+        match self {
+            Self::Given => MANUAL,
+            Self::Stated => UNSPECIFIED,
+            Self::Matcher | Self::Model => "semapv:CompositeMatching",
+        }
+    }
+}
 
 #[derive(serde::Deserialize, Default)]
 struct Header {
@@ -135,6 +147,7 @@ pub(crate) fn mappings<'a>(file: &str, Sheet { prefixes, table }: &'a Sheet) -> 
         }
         let origin = match (justification, comment) {
             (MANUAL, _) => Origin::Given,
+            (UNSPECIFIED, _) => Origin::Stated,
             (_, MODEL_COMMENT) => Origin::Model,
             _ => Origin::Matcher,
         };
@@ -173,7 +186,7 @@ pub(crate) fn row(
     let [source, predicate, target] =
         [source.as_str(), if is_same { predicate } else { iri::SAME_AS }, &target].map(|iri| curies.of(iri));
     let modifier = if is_same { "" } else { "Not" };
-    let justification = if link.origin == Origin::Given { MANUAL } else { "semapv:CompositeMatching" };
+    let justification = link.origin.justification();
     let comment = if link.origin == Origin::Model { MODEL_COMMENT } else { "" };
     [
         source,

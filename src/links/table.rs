@@ -159,6 +159,10 @@ fn links(file: &str, table: &Table, columns: &Columns, scores: Scores) -> Result
         table.rows.windows(2).any(|rows| rows[0].cell(Some(columns.ends[0])) == rows[1].cell(Some(columns.ends[0])));
     let has_all_digits = table.rows.iter().any(|row| row.cell(columns.confidence).len() > "0.1234".len());
     let is_ranking = has_several && has_all_digits && table.columns == ["source", "target", "confidence"];
+    // Whoever fills a column such as `decision` has decided. A column of predicates says nothing of the kind.
+    let is_of_verdicts =
+        |header: &String| !header.is_empty() && !RELATIONS[..5].contains(&plain_header(header).as_str());
+    let has_verdicts = columns.relations.iter().filter_map(|&at| table.columns.get(at)).any(is_of_verdicts);
     for row in &table.rows {
         let fail = |message: String| Error::syntax(file, (row.line, 1), message);
         let [source, target] = columns.ends.map(|at| plain_cell(row.cell(Some(at))));
@@ -186,9 +190,10 @@ fn links(file: &str, table: &Table, columns: &Columns, scores: Scores) -> Result
             };
             relation = if stated == Relation::Same { relation } else { stated };
         }
-        let is_given = score.is_empty() || (confidence == 0.0 && are_verdicts);
+        let is_unscored = score.is_empty() || (confidence == 0.0 && are_verdicts);
         let link = Link { source: source.into(), target: target.into(), confidence, origin: Origin::Matcher };
-        set.add(relation, if is_given { Link::given(source, target) } else { link });
+        let unscored = if has_verdicts { Link::given(source, target) } else { Link::stated(source, target) };
+        set.add(relation, if is_unscored { unscored } else { link });
         for (end, name) in [(source, "source_label"), (target, "target_label")] {
             set.note_label(end, row.cell(table.column(&[name])));
         }

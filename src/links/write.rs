@@ -29,6 +29,11 @@ pub enum LinkFormat {
 }
 
 impl LinkFormat {
+    /// Whether the links are written as RDF statements.
+    pub fn is_rdf(self) -> bool {
+        matches!(self, Self::Turtle | Self::NTriples)
+    }
+
     /// The format that a file's extension stands for.
     ///
     /// # Errors

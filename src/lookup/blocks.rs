@@ -153,8 +153,21 @@ impl Stored {
         let mut source = self.source.lock().unwrap_or_else(PoisonError::into_inner);
         let bytes = read_at(&mut *source, PREAMBLE_BYTES + self.checksums.len() + start, end - start);
         drop(source);
-        let bytes = bytes.map_err(Error::io(&self.name))?;
+        let bytes = match bytes {
+            // The length was right when the file was opened.
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                return Err(Error::Input(format!(
+                    "{}: this index was replaced or cut while in use. Start again",
+                    self.name
+                )));
+            }
+            bytes => bytes.map_err(Error::io(&self.name))?,
+        };
         let is_sound = |(bytes, block): (&[u8], usize)| xxh3_64(bytes) == u64_at(&self.checksums, 8 * block);
-        if bytes.chunks(BLOCK_BYTES).zip(blocks).all(is_sound) { Ok(bytes) } else { Err(broken(&self.name, "damaged")) }
+        if bytes.chunks(BLOCK_BYTES).zip(blocks).all(is_sound) {
+            Ok(bytes)
+        } else {
+            Err(broken(&self.name, "damaged, or was replaced while in use"))
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Reads single entities of an index, for the reconciliation service.
 
 use oxrdf::TermRef;
+use oxrdf::vocab::rdfs;
 
 use super::blocks::u32_at;
 use super::ranking::{Filter, best};
@@ -34,6 +35,23 @@ impl Index {
             TermRef::Literal(literal) => literal.value().to_owned(),
             other => other.to_string(),
         })
+    }
+
+    /// The language and the text of each of a term's `rdfs:label`s.
+    pub(crate) fn labels(&self, iri: &str) -> Result<Vec<(String, String)>> {
+        let Some(id) = self.find_iri(iri)? else { return Ok(Vec::new()) };
+        let mut labels = Vec::new();
+        for label in self.objects(id, self.find_iri(rdfs::LABEL.as_str())?)? {
+            if let TermRef::Literal(label) = decode(&self.0.graph.term(&self.0.blocks, label)?) {
+                labels.push((label.language().unwrap_or_default().to_owned(), label.value().to_owned()));
+            }
+        }
+        Ok(labels)
+    }
+
+    /// Whether some of its IRIs were minted from a file's content, and so change when the file does.
+    pub(crate) fn has_minted_iris(&self) -> bool {
+        self.0.graph.files.iter().any(|file| file.namespace.starts_with(crate::store::minted::PREFIX))
     }
 
     pub(crate) fn objects(&self, subject: TermId, predicate: Option<TermId>) -> Result<Vec<TermId>> {

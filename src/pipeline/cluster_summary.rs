@@ -3,7 +3,7 @@
 use super::summary::ClusterSummary;
 use super::{Clustering, SideSummary, Summary};
 use crate::records::Pair;
-use crate::resolve::clusters::{Clusters, Joined, strongest_first};
+use crate::resolve::clusters::{Clusters, pairs_added_by};
 
 impl Summary {
     /// Counts the pairs that `joins` imply, without listing them.
@@ -14,11 +14,9 @@ impl Summary {
         graphs: Vec<SideSummary>,
         duplicates: Vec<usize>,
     ) {
-        let mut clusters = Clusters::new(entities, std::iter::empty());
+        let clusters = Clusters::of(entities, joins.iter().map(|join| join.0));
         let (mut given, mut found, mut confidences) = (0, 0, 0.0);
-        for (pair, confidence) in strongest_first(joins) {
-            let Joined::Now(added) = clusters.join(pair) else { continue };
-            let pairs = added * (clusters.members(pair[0]).len() - added);
+        for (&(_, confidence), pairs) in joins.iter().zip(pairs_added_by(entities, joins)) {
             if confidence == 1.0 {
                 given += pairs;
             } else {

@@ -338,9 +338,7 @@ impl Clustering {
         let origins: FxHashMap<Pair, Origin> = given.map(|([a, b], origin)| ([a.min(b), a.max(b)], origin)).collect();
         let link = |(pair, confidence): (Pair, f32)| {
             let [source, target] = pair.map(|number| self.entities[number as usize].iri.clone());
-            let origin = origins
-                .get(&pair)
-                .map_or(Origin::Matcher, |&origin| if origin == Origin::Model { origin } else { Origin::Given });
+            let origin = origins.get(&pair).copied().unwrap_or(Origin::Matcher);
             Link { source, target, confidence: confidence.into(), origin }
         };
         let mut links: Vec<Link> = all_pairs(self.entities.len(), &self.joins).into_iter().map(link).collect();

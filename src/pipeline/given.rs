@@ -24,7 +24,7 @@ pub(crate) fn known_links(graphs: [&Graph; 2], seeds: &LinkSet, ignored: &[Strin
             // An IRI that a graph only points to is not its entity.
             pairs.filter(move |[source, target]| is_described(0, source) && is_described(1, target))
         });
-        statements.map(|[source, target]| Link::given(source, target)).collect()
+        statements.map(|[source, target]| Link::stated(source, target)).collect()
     };
     let mut known = LinkSet { links: stated(iri::SAME_AS), bans: stated(iri::DIFFERENT_FROM), ..LinkSet::default() };
     // The user's word stands above the data's.

@@ -249,9 +249,13 @@ impl Linking {
         if self.job.verdict(pair).is_none() {
             return Link { source, target, confidence, origin: Origin::Matcher };
         }
-        match self.known.links.binary_search_by(|known| (&known.source, &known.target).cmp(&(&source, &target))) {
-            Ok(at) if self.known.links[at].origin != Origin::Given => self.known.links[at].clone(),
-            _ => Link::given(source, target),
+        let find = |ends: (&String, &String)| {
+            self.known.links.binary_search_by(|known| (&known.source, &known.target).cmp(&ends)).ok()
+        };
+        match find((&source, &target)).or_else(|| find((&target, &source))) {
+            Some(at) => Link { source, target, ..self.known.links[at] },
+            // It follows from a seed between two parts.
+            None => Link::stated(source, target),
         }
     }
 }

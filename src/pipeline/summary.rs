@@ -36,6 +36,8 @@ pub struct Summary {
     pub links: usize,
     /// The links between parts, such as the creations of two works, which follow from those of their owners.
     pub links_of_parts: usize,
+    /// The broader and narrower terms that were written beside the links.
+    pub broader_and_narrower: usize,
     /// The links that were given, or that the graphs state.
     pub seeds: usize,
     /// The seeds that are among the links although their entities are not both in the graphs.
@@ -132,6 +134,7 @@ impl Linking {
             seeds: links - found.len(),
             stray_seeds: self.strays.iter().filter(|link| !is_known(&link.source) || !is_known(&link.target)).count(),
             links_of_parts: of_parts.len(),
+            broader_and_narrower: 0,
             unbound: self.unbound,
             estimated_precision: (!found.is_empty() && self.learner.is_some())
                 .then(|| found.iter().sum::<f64>() / found.len() as f64),
@@ -317,6 +320,7 @@ impl fmt::Display for Summary {
         };
         let notes = [
             (self.links_of_parts, "Links between parts, which follow from those of their owners"),
+            (self.broader_and_narrower, "Broader and narrower terms, which are written beside the links"),
             (self.seeds, "Links that were given, or that the graphs state"),
             (self.stray_seeds, "Seeds kept although their entities are not both in the graphs"),
             (self.shared_iris, "IRIs in both graphs, which need no link"),

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use oxrdf::vocab::rdfs;
 use rustc_hash::FxHashSet;
-use serde::Serialize;
+use serde_json::{Value, json};
 
+use super::languages::Languages;
 use crate::lookup::Property;
 use crate::records::property_names::spoken;
 use crate::records::{PathName, Step, View};
@@ -13,11 +13,13 @@ use crate::store::{TermId, iri};
 use crate::value::text::{normalise, readable};
 use crate::{Error, Index, PropertySetting, Result};
 
-/// A type or a property, as the API shows it.
-#[derive(Clone, Serialize)]
+/// A type or a property.
 pub(super) struct Named {
     pub id: String,
-    pub name: String,
+    /// What its IRI or its path says, for where the graph has no label.
+    plain_name: String,
+    /// Each with its language.
+    labels: Vec<(String, String)>,
 }
 
 pub(super) struct Type {
@@ -33,21 +35,29 @@ pub(super) struct Catalogue {
     pub properties: Vec<(Named, Property)>,
 }
 
-impl Named {
-    /// Whether what was typed is its id, starts a word of its name, or is long enough to count within one: "year" in "endyear".
-    pub fn fits(&self, typed: &str) -> bool {
-        let (name, words) = (normalise(&self.name), normalise(&readable(typed)));
-        self.id == typed
-            || format!(" {name}").contains(&format!(" {words}"))
-            || (words.len() > 3 && name.contains(&words))
-    }
+/// Whether what was typed starts a word of a name, or is long enough to count within one: "year" in "endyear".
+fn fits(name: &str, typed: &str) -> bool {
+    let (name, words) = (normalise(name), normalise(&readable(typed)));
+    format!(" {name}").contains(&format!(" {words}")) || (words.len() > 3 && name.contains(&words))
 }
 
-/// What the graph calls a class or a property.
-fn label(index: &Index, iri: &str) -> Result<Option<String>> {
-    let Some(id) = index.find_iri(iri)? else { return Ok(None) };
-    let labels = index.objects(id, index.find_iri(rdfs::LABEL.as_str())?)?;
-    labels.first().map(|&label| index.text(label)).transpose()
+impl Named {
+    pub fn name(&self, languages: &Languages) -> &str {
+        self.labels.iter().min_by_key(|label| languages.rank(&label.0)).map_or(&self.plain_name, |label| &label.1)
+    }
+
+    /// As the API shows it.
+    pub fn shown(&self, languages: &Languages) -> Value {
+        json!({ "id": self.id, "name": self.name(languages) })
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.labels.iter().map(|label| label.1.as_str()).chain([self.plain_name.as_str()])
+    }
+
+    pub fn fits(&self, typed: &str) -> bool {
+        self.id == typed || self.names().any(|name| fits(name, typed))
+    }
 }
 
 fn types(index: &Index) -> Result<Vec<Type>> {
@@ -70,8 +80,8 @@ fn types(index: &Index) -> Result<Vec<Type>> {
     let mut all = Vec::new();
     for (class, (members, classes)) in types {
         let id = index.text(class)?;
-        let name = label(index, &id)?.unwrap_or_else(|| readable(iri::local_name(&id)));
-        all.push(Type { named: Named { id, name }, members, classes });
+        let named = Named { plain_name: readable(iri::local_name(&id)), labels: index.labels(&id)?, id };
+        all.push(Type { named, members, classes });
     }
     all.sort_by_key(|class| std::cmp::Reverse(class.members));
     Ok(all)
@@ -107,8 +117,8 @@ impl Catalogue {
                 continue;
             }
             places.insert(id.clone(), properties.len());
-            let name = label(index, &id)?.unwrap_or_else(|| spoken(&property.label));
-            properties.push((Named { id, name }, property.clone()));
+            let named = Named { plain_name: spoken(&property.label), labels: index.labels(&id)?, id };
+            properties.push((named, property.clone()));
         }
         Ok(Self { types: types(index)?, properties })
     }
@@ -126,9 +136,23 @@ impl Catalogue {
         Ok(own.into_iter().map(|(named, _)| named).collect())
     }
 
+    /// The types that fit what was typed. Then come those with such a part, as an expression has its work.
+    pub fn suggest_types(&self, typed: &str) -> Vec<&Named> {
+        let has_fitting_part = |property: &&Property| {
+            let part = property.path.steps.first().and_then(|step| step.class.as_ref());
+            part.is_some_and(|class| fits(&readable(iri::local_name(class)), typed))
+        };
+        let through_parts = self.properties.iter().map(|(_, property)| property).filter(has_fitting_part);
+        let owners: FxHashSet<&String> = through_parts.flat_map(|property| property.classes.keys()).collect();
+        let (fitting, others): (Vec<&Named>, Vec<&Named>) =
+            self.types.iter().map(|class| &class.named).partition(|named| named.fits(typed));
+        fitting.into_iter().chain(others.into_iter().filter(|named| owners.contains(&named.id))).collect()
+    }
+
     /// By its IRI or its name.
     pub fn find_type(&self, name: &str) -> Option<&Type> {
-        let is_called = |class: &&Type| iri::local_name(&class.named.id) == name || class.named.name == name;
+        let is_called =
+            |class: &&Type| iri::local_name(&class.named.id) == name || class.named.names().any(|own| own == name);
         self.types.iter().find(|class| class.named.id == name).or_else(|| self.types.iter().find(is_called))
     }
 
@@ -143,8 +167,12 @@ impl Catalogue {
                 .min_by_key(|found| found.0)
                 .map(|found| found.1)
         };
-        let known = self.properties.iter().map(|(named, _)| named.name.clone());
-        let found = self.properties.iter().find(|(named, _)| named.id == name || named.name == name).or_else(by_path);
+        let known = self.properties.iter().map(|(named, _)| named.name(&Languages::default()).to_owned());
+        let found = self
+            .properties
+            .iter()
+            .find(|(named, _)| named.id == name || named.names().any(|own| own == name))
+            .or_else(by_path);
         found.ok_or_else(|| Error::unknown_among(PropertySetting::Queried, "target", &format!("{name:.200}"), known))
     }
 }

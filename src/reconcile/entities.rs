@@ -1,16 +1,20 @@
 //! Shows entities: as suggestions, as previews, and by the values of their properties.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::catalogue::{Named, Type};
+use super::earlier_ids::EarlierIds;
 use super::{Reconciler, SUGGESTIONS, parsed};
 use crate::explain::shortened;
+use crate::links::binding::is_local;
 use crate::lookup::Property;
 use crate::matcher::Scale;
 use crate::records::{self, Description, RIGHT, Role, Step, View};
 use crate::store::{TermId, iri};
-use crate::{Error, Result};
+use crate::{Error, Graph, Result};
 
 const MAX_EXTENDED_IDS: usize = 1000;
 const MAX_EXTENDED_PROPERTIES: usize = 50;
@@ -58,14 +62,38 @@ impl Reconciler {
                 }
             };
             let values: Vec<String> = values.map(text).filter(|text| *text != label).collect();
-            (!values.is_empty()).then(|| (named.name.clone(), shortened(&values.join("; "), 200)))
+            (!values.is_empty()).then(|| (named.name(&self.languages).to_owned(), shortened(&values.join("; "), 200)))
         };
         let rows = shown.into_iter().filter_map(row).take(rows).collect();
         Some(Record { label, rows })
     }
 
     fn describe(&self, entities: &[TermId]) -> Result<Description> {
-        self.index.excerpt(entities, false)?.describe()
+        let mut description = self.index.excerpt(entities, false)?.describe()?;
+        self.languages.apply_to(&mut description.sides[RIGHT]);
+        Ok(description)
+    }
+
+    /// The IRI that an entity has now. That of a table's row changes with any edit of the table.
+    pub(super) fn current_iri(&self, id: &str) -> Result<String> {
+        if !is_local(id) || !self.index.has_minted_iris() || self.index.find_entity(id)?.is_some() {
+            return Ok(id.to_owned());
+        }
+        let unread = if self.earlier_ids.get().is_none() { Some(self.index.graph()?) } else { None };
+        let earlier = self.earlier_ids.get_or_init(|| EarlierIds::of(unread.unwrap_or_else(|| Graph::from_iter([]))));
+        Ok(earlier.find(id).unwrap_or_else(|| id.to_owned()))
+    }
+
+    /// What to call the things with these IRIs, which an excerpt points to but does not describe.
+    fn names_of(&self, iris: BTreeSet<&String>) -> Result<BTreeMap<String, String>> {
+        let entities = iris.iter().filter_map(|iri| self.index.find_entity(iri).transpose());
+        let description = self.describe(&entities.collect::<Result<Vec<_>>>()?)?;
+        let side = &description.sides[RIGHT];
+        let name = |iri: &String| match self.catalogue.find_type(iri) {
+            Some(class) => Some(class.named.name(&self.languages).to_owned()),
+            None => side.find(iri).filter(|&node| side.label_fact(node).is_some()).map(|_| side.label_of(iri)),
+        };
+        Ok(iris.into_iter().filter_map(|iri| Some((iri.clone(), name(iri)?))).collect())
     }
 
     /// The entities that the service offers, of those with these IRIs.
@@ -82,7 +110,8 @@ impl Reconciler {
     }
 
     /// A page about one entity. `None` if there is none with this IRI.
-    pub(super) fn preview(&self, iri: &String) -> Result<Option<String>> {
+    pub(super) fn preview(&self, id: &str) -> Result<Option<String>> {
+        let iri = &self.current_iri(id)?;
         let Some(Record { label, rows }) = self.record(&self.describe(&self.find_all([iri])?)?, iri, PREVIEWED) else {
             return Ok(None);
         };
@@ -138,26 +167,28 @@ impl Reconciler {
                 "up to {MAX_EXTENDED_PROPERTIES} properties of {MAX_EXTENDED_IDS} entities are given at once"
             )));
         }
-        let find = |wanted: Wanted| {
-            self.catalogue
-                .find_property(&wanted.id)
-                .map(|(named, property)| (Named { id: wanted.id, ..named.clone() }, property))
-        };
-        let properties: Vec<_> = properties.into_iter().map(find).collect::<Result<_>>()?;
-        let description = self.describe(&self.find_all(&ids)?)?;
+        let found = properties.iter().map(|wanted| self.catalogue.find_property(&wanted.id));
+        let found: Vec<&(Named, Property)> = found.collect::<Result<_>>()?;
+        let iris: Vec<String> = ids.iter().map(|id| self.current_iri(id)).collect::<Result<_>>()?;
+        let description = self.describe(&self.find_all(&iris)?)?;
         let side = &description.sides[RIGHT];
-        let cell = |value: records::Value| {
-            value.iri.map_or(json!({ "str": value.text }), |id| json!({ "id": id, "name": value.text }))
+        let values = |iri: &String, property: &Property| {
+            side.find(iri).map(|node| side.values(&description.lexicon, node, &property.path)).unwrap_or_default()
         };
-        let row = |id: &String| -> Value {
-            let values =
-                |path| side.find(id).map(|node| side.values(&description.lexicon, node, path)).unwrap_or_default();
-            properties
-                .iter()
-                .map(|(named, property)| (&named.id, Value::from_iter(values(&property.path).into_iter().map(cell))))
-                .collect()
+        let rows =
+            Vec::from_iter(iris.iter().map(|iri| Vec::from_iter(found.iter().map(|found| values(iri, &found.1)))));
+        let unnamed = rows.iter().flatten().flatten().filter(|value| value.iri.as_ref() == Some(&value.text));
+        let names = self.names_of(unnamed.map(|value| &value.text).collect())?;
+        let cell = |value: &records::Value| match &value.iri {
+            Some(id) => json!({ "id": id, "name": names.get(id).unwrap_or(&value.text) }),
+            None => json!({ "str": value.text }),
         };
-        let rows: Value = ids.iter().map(|id| (id, row(id))).collect();
-        Ok(json!({ "meta": Vec::from_iter(properties.iter().map(|(named, _)| named)), "rows": rows }))
+        let row = |row: &Vec<Vec<records::Value>>| -> Value {
+            let cells = row.iter().map(|values| Value::from_iter(values.iter().map(cell)));
+            properties.iter().map(|wanted| &wanted.id).zip(cells).collect()
+        };
+        let meta = properties.iter().zip(&found);
+        let meta = meta.map(|(wanted, (named, _))| json!({ "id": wanted.id, "name": named.name(&self.languages) }));
+        Ok(json!({ "meta": Vec::from_iter(meta), "rows": Value::from_iter(ids.iter().zip(rows.iter().map(row))) }))
     }
 }

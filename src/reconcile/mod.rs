@@ -3,20 +3,26 @@
 //! Each query is linked by itself, as a list of one row would be. So its answer does not depend on any other.
 
 mod catalogue;
+mod earlier_ids;
 mod entities;
+mod languages;
 mod query;
 mod server;
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
-use self::catalogue::{Catalogue, Named, Type};
+use self::catalogue::{Catalogue, Type};
+use self::earlier_ids::EarlierIds;
+use self::languages::Languages;
 use self::query::Query;
 pub use self::server::{Access, ReconciliationServer};
 use crate::lookup::Filter;
 use crate::pipeline::looking_up::LookedUp;
+use crate::records::RIGHT;
 use crate::store::{TermId, iri, minted};
 use crate::{Cardinality, Dataset, EmbeddingModel, Error, Explanation, Index, Result, Selection, Settings};
 
@@ -26,15 +32,19 @@ const MAX_CANDIDATES: usize = 25;
 /// A list of suggestions, and of default types, is this long.
 const SUGGESTIONS: usize = 10;
 
-/// Answers the queries of the Reconciliation API from one graph.
+/// Answers the queries of the Reconciliation API from one graph. Clones share the data.
+#[derive(Clone)]
 pub struct Reconciler {
     name: String,
     index: Index,
-    catalogue: Catalogue,
-    settings: Settings,
+    catalogue: Arc<Catalogue>,
+    settings: Arc<Settings>,
     /// The entities that the user chose, if they chose any.
-    chosen: Option<FxHashSet<TermId>>,
+    chosen: Option<Arc<FxHashSet<TermId>>>,
     rdf_type: Option<TermId>,
+    languages: Languages,
+    /// Made when first needed, as it reads the whole graph.
+    earlier_ids: Arc<OnceLock<EarlierIds>>,
 }
 
 fn parsed<T: serde::de::DeserializeOwned>(what: &str, json: &str) -> Result<T> {
@@ -69,18 +79,27 @@ impl Reconciler {
             if settings.target.is_narrowing() { settings.target.chosen(&index.graph()?, "target")? } else { None };
         Ok(Self {
             name: name.to_owned(),
-            catalogue: Catalogue::of(&index)?,
-            settings: Settings {
+            catalogue: Arc::new(Catalogue::of(&index)?),
+            settings: Arc::new(Settings {
                 model: EmbeddingModel::None,
                 cardinality: Cardinality::ManyToOne,
                 min_confidence: settings.min_confidence,
                 matcher: settings.matcher.clone(),
                 ..Settings::default()
-            },
-            chosen: chosen.map(FxHashSet::from_iter),
+            }),
+            chosen: chosen.map(|ids| Arc::new(FxHashSet::from_iter(ids))),
+            languages: Languages::default(),
+            earlier_ids: Arc::default(),
             rdf_type: index.find_iri(iri::RDF_TYPE)?,
             index,
         })
+    }
+
+    /// Shows labels in the first of these languages that the graph has them in, such as `de`. English comes after them,
+    /// and languages that were set earlier come before.
+    #[must_use]
+    pub fn in_languages(&self, tags: &[impl AsRef<str>]) -> Self {
+        Self { languages: self.languages.then(tags), ..self.clone() }
     }
 
     /// `url` is the service's own.
@@ -93,7 +112,7 @@ impl Reconciler {
             // Entities are known by their IRIs, and types and properties by those of RDF.
             "identifierSpace": "urn:ietf:rfc:3987",
             "schemaSpace": "http://www.w3.org/2000/01/rdf-schema#Resource",
-            "defaultTypes": Vec::from_iter(self.catalogue.types.iter().take(SUGGESTIONS).map(|class| &class.named)),
+            "defaultTypes": Vec::from_iter(self.catalogue.types.iter().take(SUGGESTIONS).map(|class| class.named.shown(&self.languages))),
             "view": { "url": format!("{url}/view?id={{{{id}}}}") },
             "preview": { "url": format!("{url}/preview?id={{{{id}}}}"), "width": 430, "height": 220 },
             "suggest": { "entity": at("/suggest/entity"), "type": at("/suggest/type"), "property": at("/suggest/property") },
@@ -138,14 +157,14 @@ impl Reconciler {
         Ok(if needs_all { types.iter().all(has) } else { types.iter().any(has) })
     }
 
-    fn types_of(&self, entity: TermId) -> Result<Vec<&Named>> {
+    fn types_of(&self, entity: TermId) -> Result<Vec<Value>> {
         let own: Vec<String> = self
             .index
             .objects(entity, self.rdf_type)?
             .into_iter()
             .map(|class| self.index.text(class))
             .collect::<Result<_>>()?;
-        Ok(own.iter().filter_map(|class| Some(&self.catalogue.find_type(class)?.named)).collect())
+        Ok(own.iter().filter_map(|class| Some(self.catalogue.find_type(class)?.named.shown(&self.languages))).collect())
     }
 
     fn candidates(&self, query: &Query) -> Result<Vec<Value>> {
@@ -160,7 +179,8 @@ impl Reconciler {
         let excerpt = self.index.excerpt(&found, false)?;
         let entities = excerpt.entities.clone();
         let looked_up = LookedUp { side: 1, index: self.index.clone(), excerpt, is_query: true };
-        let linking = crate::pipeline::link_query(&graph, looked_up, &fields, &self.settings)?;
+        let mut linking = crate::pipeline::link_query(&graph, looked_up, &fields, &self.settings)?;
+        self.languages.apply_to(&mut linking.job.description.sides[RIGHT]);
         let mut candidates = Vec::new();
         for found in linking.answers(&[query::IRI.to_owned()], count)?.iter().flat_map(|answer| &answer.candidates) {
             // A neighbour of what was found is a rival, but need not be of the wanted type.

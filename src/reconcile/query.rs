@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::catalogue::Catalogue;
+use super::languages::Languages;
 use crate::lookup::Property;
 use crate::matcher::Scale;
 use crate::pipeline::saved::{Field, Paths};
@@ -124,7 +125,7 @@ impl Query {
                 Some(names) if property.role <= Role::Alias => {
                     statements.values.extend(names.into_iter().map(|name| (ALIAS.into(), name)))
                 }
-                Some(values) => statements.add(&named.name, property, values),
+                Some(values) => statements.add(named.name(&Languages::default()), property, values),
                 None => {}
             }
         }

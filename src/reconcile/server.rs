@@ -3,11 +3,13 @@
 //! Any site in the user's browser can send requests here. Its `Origin` is refused, and so is a name of its own that it
 //! points at this address. There is no JSONP, which every site could read.
 
+use std::convert::Infallible;
 use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
 
-use axum::extract::{Form, Query, RawQuery, Request, State};
+use axum::extract::{Form, FromRequestParts, Query, RawQuery, Request, State};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Redirect, Response};
@@ -19,6 +21,7 @@ use serde_json::{Value, json};
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
 use super::catalogue::Named;
+use super::languages::FALLBACK;
 use super::{Reconciler, SUGGESTIONS};
 use crate::explain::page::policy_for;
 use crate::http::is_loopback;
@@ -29,6 +32,7 @@ use crate::{Error, Result};
 const PATH: &str = "/reconcile";
 /// OpenRefine does not encode the `#` of an id, and so a browser keeps the rest to itself. This asks again with all of it.
 const RESTORE_FRAGMENT: &str = "if (location.hash) location.replace(location.href.replace('#', '%23'))";
+const MAX_LANGUAGES: usize = 10;
 const MAX_PREFIX_BYTES: usize = 2000;
 
 /// Who may reach a service. By default, only programs and pages on this machine.
@@ -61,7 +65,22 @@ struct Service {
     threads: Pool<Option<ThreadPool>, fn() -> Option<ThreadPool>>,
 }
 
-type Shared = State<Arc<Service>>;
+/// The service, as one request sees it.
+#[derive(Clone)]
+struct Client {
+    service: Arc<Service>,
+    /// The request's header `Accept-Language`. Browsers list the most wanted first.
+    languages: String,
+}
+
+impl FromRequestParts<Arc<Service>> for Client {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(request: &mut Parts, service: &Arc<Service>) -> Result<Self, Infallible> {
+        let languages = header_text(&request.headers, header::ACCEPT_LANGUAGE).unwrap_or(FALLBACK).to_owned();
+        Ok(Self { service: service.clone(), languages })
+    }
+}
 
 #[derive(Deserialize)]
 struct Asked {
@@ -143,7 +162,7 @@ impl Access {
     }
 }
 
-async fn guard(State(service): Shared, request: Request, next: Next) -> Result<Response, Refusal> {
+async fn guard(State(service): State<Arc<Service>>, request: Request, next: Next) -> Result<Response, Refusal> {
     let (access, headers) = (&service.access, request.headers());
     if !header_text(headers, header::HOST).is_some_and(|host| access.allows_name(host)) {
         return Err((StatusCode::FORBIDDEN, "The service was not started for this host name.".into()));
@@ -155,7 +174,7 @@ async fn guard(State(service): Shared, request: Request, next: Next) -> Result<R
 }
 
 async fn work<T: Send + 'static>(
-    service: Arc<Service>,
+    Client { service, languages }: Client,
     task: impl FnOnce(&Reconciler) -> Result<T> + Send + 'static,
 ) -> Result<T, Refusal> {
     let refusal = |error: Error| match error {
@@ -163,7 +182,8 @@ async fn work<T: Send + 'static>(
         _ => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
     };
     apart(move || {
-        let task = || task(&service.reconciler).map_err(refusal);
+        let reconciler = service.reconciler.in_languages(&Vec::from_iter(languages.split(',').take(MAX_LANGUAGES)));
+        let task = || task(&reconciler).map_err(refusal);
         service.threads.with(|thread| match thread {
             Some(thread) => thread.install(task),
             None => task(),
@@ -172,11 +192,7 @@ async fn work<T: Send + 'static>(
     .await
 }
 
-async fn reconcile(
-    State(service): Shared,
-    headers: HeaderMap,
-    Form(asked): Form<Asked>,
-) -> Result<Json<Value>, Refusal> {
+async fn reconcile(client: Client, headers: HeaderMap, Form(asked): Form<Asked>) -> Result<Json<Value>, Refusal> {
     let is_behind_https = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
     let url = format!(
         "{}://{}{PATH}",
@@ -188,7 +204,7 @@ async fn reconcile(
         Asked { extend: Some(extension), .. } => reconciler.extend(&extension),
         _ => Ok(reconciler.manifest(&url)),
     };
-    let answer = work(service, answer).await;
+    let answer = work(client, answer).await;
     // OpenRefine shows neither kind of error, so the terminal does.
     let of_rows = answer.iter().filter_map(Value::as_object).flatten().filter_map(|(_, row)| row["error"].as_str());
     for message in of_rows.chain(answer.as_ref().err().map(|refusal| refusal.1.as_str())) {
@@ -197,39 +213,40 @@ async fn reconcile(
     answer.map(Json)
 }
 
-async fn suggest_entities(State(service): Shared, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
+async fn suggest_entities(client: Client, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
     if typed.prefix.len() > MAX_PREFIX_BYTES {
         return Err((StatusCode::BAD_REQUEST, format!("a prefix may have up to {MAX_PREFIX_BYTES} bytes")));
     }
     let types = Vec::from_iter(typed.class.filter(|class| !class.is_empty()));
-    work(service, move |reconciler| reconciler.suggest_entities(&typed.prefix, &types, typed.cursor)).await.map(Json)
+    work(client, move |reconciler| reconciler.suggest_entities(&typed.prefix, &types, typed.cursor)).await.map(Json)
 }
 
-fn suggestions<'a>(all: impl Iterator<Item = &'a Named>, typed: &Typed) -> Value {
-    let fitting = all.filter(|named| named.fits(&typed.prefix));
-    json!({ "result": Vec::from_iter(fitting.skip(typed.cursor).take(SUGGESTIONS)) })
+fn suggestions(reconciler: &Reconciler, fitting: &[&Named], typed: &Typed) -> Value {
+    let page = fitting.iter().skip(typed.cursor).take(SUGGESTIONS);
+    json!({ "result": Vec::from_iter(page.map(|named| named.shown(&reconciler.languages))) })
 }
 
-async fn suggest_types(State(service): Shared, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
-    work(service, move |own| Ok(suggestions(own.catalogue.types.iter().map(|class| &class.named), &typed)))
-        .await
-        .map(Json)
+async fn suggest_types(client: Client, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
+    work(client, move |own| Ok(suggestions(own, &own.catalogue.suggest_types(&typed.prefix), &typed))).await.map(Json)
 }
 
-async fn suggest_properties(State(service): Shared, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
+async fn suggest_properties(client: Client, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
     let suggest = move |own: &Reconciler| {
-        Ok(suggestions(own.catalogue.properties_of(&own.index, typed.class.as_deref())?.into_iter(), &typed))
+        let mut properties = own.catalogue.properties_of(&own.index, typed.class.as_deref())?;
+        properties.retain(|named| named.fits(&typed.prefix));
+        Ok(suggestions(own, &properties, &typed))
     };
-    work(service, suggest).await.map(Json)
+    work(client, suggest).await.map(Json)
 }
 
-async fn propose_properties(State(service): Shared, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
+async fn propose_properties(client: Client, Query(typed): Query<Typed>) -> Result<Json<Value>, Refusal> {
     let propose = move |own: &Reconciler| {
-        let mut properties = own.catalogue.properties_of(&own.index, typed.class.as_deref())?;
-        properties.truncate(typed.limit.unwrap_or(100));
+        let properties = own.catalogue.properties_of(&own.index, typed.class.as_deref())?;
+        let properties = properties.iter().take(typed.limit.unwrap_or(100)).map(|named| named.shown(&own.languages));
+        let properties = Vec::from_iter(properties);
         Ok(json!({ "type": typed.class.unwrap_or_default(), "properties": properties }))
     };
-    work(service, propose).await.map(Json)
+    work(client, propose).await.map(Json)
 }
 
 /// OpenRefine leaves the `&` and `+` of an id as they are, so all of the query after `id=` is the id.
@@ -238,8 +255,8 @@ fn identifier(query: Option<&str>) -> String {
     percent_encoding::percent_decode_str(id).decode_utf8_lossy().into_owned()
 }
 
-async fn preview(State(service): Shared, RawQuery(query): RawQuery) -> Result<Response, Refusal> {
-    let page = work(service, move |reconciler| reconciler.preview(&identifier(query.as_deref()))).await?;
+async fn preview(client: Client, RawQuery(query): RawQuery) -> Result<Response, Refusal> {
+    let page = work(client, move |reconciler| reconciler.preview(&identifier(query.as_deref()))).await?;
     let status = if page.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND };
     let page = page.unwrap_or_else(|| "<!doctype html><title>Not found</title>There is no such entity.".into());
     let policy = policy_for(RESTORE_FRAGMENT);
@@ -252,13 +269,13 @@ async fn preview(State(service): Shared, RawQuery(query): RawQuery) -> Result<Re
 }
 
 /// An entity's own page, or the preview of one whose IRI is no web address.
-async fn view(State(service): Shared, RawQuery(query): RawQuery) -> Result<Response, Refusal> {
+async fn view(client: Client, RawQuery(query): RawQuery) -> Result<Response, Refusal> {
     let id = identifier(query.as_deref());
     let address = url::Url::parse(&iri::repair(&id)).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
     match address {
-        Some(url) if !work(service.clone(), move |own| own.find_all([&id])).await?.is_empty() => {
+        Some(url) if !work(client.clone(), move |own| own.find_all([&id])).await?.is_empty() => {
             Ok(Redirect::to(url.as_str()).into_response())
         }
-        _ => preview(State(service), RawQuery(query)).await,
+        _ => preview(client, RawQuery(query)).await,
     }
 }

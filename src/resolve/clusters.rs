@@ -96,3 +96,16 @@ pub(crate) fn all_pairs(count: usize, links: &[(Pair, f32)]) -> Vec<(Pair, f32)>
     pairs.sort_by_key(|link| link.0);
     pairs
 }
+
+/// For each link, how many pairs it adds to the clusters when the strongest links come first.
+pub(crate) fn pairs_added_by(count: usize, links: &[(Pair, f32)]) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..links.len());
+    order.sort_by(|&a, &b| links[b].1.total_cmp(&links[a].1));
+    let (mut clusters, mut pairs) = (Clusters::new(count, std::iter::empty()), vec![0; links.len()]);
+    for at in order {
+        if let Joined::Now(added) = clusters.join(links[at].0) {
+            pairs[at] = added * (clusters.members(links[at].0[0]).len() - added);
+        }
+    }
+    pairs
+}

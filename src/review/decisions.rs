@@ -2,6 +2,7 @@
 //!
 //! Several reviews may share a file. Each change is made under a lock, to what the file holds at that moment.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,7 @@ use crate::links::audit::AUDIT_COMMENT;
 use crate::links::curies::Curies;
 use crate::links::relation::Relation;
 use crate::links::sssom::{self, COLUMNS, Mapping, Sheet};
+use crate::load::table::Row;
 use crate::store::iri::SAME_AS;
 use crate::{Error, Link, Origin, Result, Staged};
 
@@ -58,6 +60,11 @@ pub(super) struct DecisionFile {
     text: String,
     /// Oldest first.
     pub entries: Vec<Entry>,
+    /// Whether the file was moved or deleted since. Its decisions are kept, and the next change writes them again.
+    pub is_missing: bool,
+    /// The cells of the rows that were taken back, by their two IRIs and by column. A row that returns has them again,
+    /// and so keeps its notes and its place in an audit.
+    withdrawn: BTreeMap<(String, String), BTreeMap<String, String>>,
 }
 
 impl Decision {
@@ -87,17 +94,28 @@ impl DecisionFile {
                 path.display()
             )));
         }
-        let mut file = Self { path: path.to_owned(), on_disk: Vec::new(), text: String::new(), entries: Vec::new() };
+        let mut file = Self {
+            path: path.to_owned(),
+            on_disk: Vec::new(),
+            text: String::new(),
+            entries: Vec::new(),
+            is_missing: false,
+            withdrawn: BTreeMap::new(),
+        };
         file.reload().map(|_| file)
     }
 
-    fn name(&self) -> String {
+    pub fn name(&self) -> String {
         self.path.to_string_lossy().into_owned()
     }
 
     /// Reads the file again if it has changed, and says whether it had.
     pub fn reload(&mut self) -> Result<bool> {
         let name = self.name();
+        self.is_missing = !self.on_disk.is_empty() && !self.path.exists();
+        if self.is_missing {
+            return Ok(false);
+        }
         let bytes = if self.path.exists() { std::fs::read(&self.path).map_err(Error::io(&name))? } else { Vec::new() };
         if bytes == self.on_disk && !self.text.is_empty() {
             return Ok(false);
@@ -147,19 +165,26 @@ impl DecisionFile {
                 lines[table.rows[at].line as usize - 1..end].iter_mut().for_each(String::clear);
                 earlier = Some(&table.rows[at]);
             }
-            let Some(decision) = edit.decision else { continue };
+            let cells_of =
+                |row: &Row| BTreeMap::from_iter(table.columns.iter().cloned().zip(row.cells.iter().cloned()));
+            let Some(decision) = edit.decision else {
+                self.withdrawn.extend(earlier.map(|row| (edit.link.key(), cells_of(row))));
+                continue;
+            };
+            let kept = earlier.map(cells_of).or_else(|| self.withdrawn.get(&edit.link.key()).cloned());
             let predicate = if decision == Decision::Skipped { SKIPPED } else { SAME_AS };
             let labels = edit.labels.each_ref().map(|label| crate::links::spreadsheet_text(label));
             let new = sssom::row(&edit.link, decision != Decision::Different, predicate, labels, &mut curies);
-            let cell = |(at, column): (usize, &String)| {
+            let cell = |column: &String| {
                 let own = COLUMNS.iter().position(|name| name == column).map_or("", |at| &new[at]);
-                let cell = earlier
+                let cell = kept
+                    .as_ref()
                     .filter(|_| !VERDICT_COLUMNS.contains(&column.as_str()))
-                    .map_or(own, |row| row.cell(Some(at)));
+                    .map_or(own, |cells| cells.get(column).map_or("", String::as_str));
                 let is_marked = column == "comment" && edit.is_audited && !cell.starts_with(AUDIT_COMMENT);
                 if is_marked { format!("{AUDIT_COMMENT} {cell}").trim_end().to_owned() } else { cell.to_owned() }
             };
-            let cells: Vec<String> = table.columns.iter().enumerate().map(cell).collect();
+            let cells: Vec<String> = table.columns.iter().map(cell).collect();
             let line = sssom::line(cells.iter().map(String::as_str));
             match earlier {
                 Some(row) => lines[row.line as usize - 1] = line,

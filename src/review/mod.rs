@@ -1,9 +1,16 @@
 //! Who settles the doubtful links? A person, or a language model.
 
+#[cfg(feature = "review-server")]
+mod audit;
 mod chat;
 mod clusters;
+mod conflicts;
 mod decisions;
+#[cfg(feature = "review-server")]
+mod history;
 mod llm;
+#[cfg(feature = "review-server")]
+mod question;
 mod queue;
 #[cfg(feature = "review-server")]
 mod search;
@@ -81,12 +88,14 @@ impl Review {
             file: DecisionFile::open(file)?,
             bound: Vec::new(),
             decided: BTreeMap::new(),
+            seed_bans: Vec::new(),
             queue: Vec::new(),
             answers: Vec::new(),
             again: None,
             inputs: Vec::new(),
             matcher_file: None,
         };
+        review.seed_bans = review.find_seed_bans(&review.bind_entries());
         review.follow_file().map(|()| review)
     }
 
@@ -132,7 +141,7 @@ impl Review {
     /// Says whether two entities are the same, or with `None` skips them.
     ///
     /// # Errors
-    /// If the pair is unknown or decided already, or the file cannot be saved. Then nothing changes.
+    /// If the pair is unknown or decided already, the answer contradicts other decisions or a seed, or the file cannot be saved. Then nothing changes.
     pub fn answer(&mut self, source: &str, target: &str, is_same: Option<bool>) -> Result<()> {
         let last_graph = self.subject.overview().sides.len() - 1;
         let ends = [(0, source), (last_graph, target)].map(|(graph, iri)| Reference { graph, iri: iri.to_owned() });
@@ -173,13 +182,16 @@ impl Review {
         if are_a_pair { Ok(ends) } else { Err(Error::Input("these two cannot be linked with each other".into())) }
     }
 
+    /// Takes in what other reviews have written to the file.
+    fn catch_up(&mut self) -> Result<()> {
+        if self.file.reload()? { self.follow_file() } else { Ok(()) }
+    }
+
     /// Saves all the changes, or none.
     fn change(&mut self, changes: &[Change]) -> Result<()> {
         self.include(changes.iter().flat_map(|change| &change.ends).map(|end| end.iri.clone()).collect())?;
         let lock = self.file.lock()?;
-        if self.file.reload()? {
-            self.follow_file()?;
-        }
+        self.catch_up()?;
         let (overview, mut edits) = (self.subject.overview(), BTreeMap::new());
         for change in changes {
             let ends = ordered(self.find_both(&change.ends)?);
@@ -194,6 +206,7 @@ impl Review {
             let link = Link::given(overview.iri(ends[0]), overview.iri(ends[1]));
             edits.insert(ends, Edit { link, labels, decision: change.now, is_audited: change.is_audited, replaces });
         }
+        self.check_consistent(edits.iter().map(|(ends, edit)| (*ends, edit.decision)))?;
         self.file.save(&Vec::from_iter(edits.into_values()))?;
         drop(lock);
         self.follow_file()
@@ -226,6 +239,7 @@ impl Review {
             };
         }
         let before = std::mem::replace(&mut self.decided, decided);
+        let with_seed_bans = self.with_seed_bans(&self.decided);
         self.links = match &mut self.subject {
             Subject::Links(linking, checkpoint) => {
                 let mut is_changed = false;
@@ -246,7 +260,7 @@ impl Review {
                 Overview::from(&*linking).links()
             }
             Subject::Clusters(clustering, found) => {
-                clusters::rejoined(&Overview::from(&*clustering), found, &self.decided)
+                clusters::rejoined(&Overview::from(&*clustering), found, &with_seed_bans)
             }
         };
         self.queue = self.make_queue();

@@ -58,7 +58,7 @@ impl Review {
         let shown = |(_, graph, entity): (_, usize, Entity)| {
             let end = overview.find(graph, &entity.iri);
             let status = end.map_or(Status::None, |end| overview.status(end, &overview.options(end), &self.links));
-            serde_json::json!({ "entity": super::view::shown(graph, entity), "status": status })
+            serde_json::json!({ "entity": super::question::shown(graph, entity), "status": status })
         };
         Ok(found.into_iter().take(MAX_FOUND).map(shown).collect())
     }

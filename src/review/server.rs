@@ -77,7 +77,10 @@ impl ReviewServer {
                     work(review, move |review| review.respond(&posted.changes, &posted.view)).await
                 }),
             )
-            .route(&at("history"), get(async |review: Shared| work(review, Review::history).await))
+            .route(
+                &at("history"),
+                get(async |review: Shared| work(review, |review| review.catch_up().map(|()| review.history())).await),
+            )
             .route(
                 &at("search"),
                 get(async |review: Shared, Query(sought): Query<Sought>| {

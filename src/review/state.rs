@@ -58,6 +58,8 @@ pub struct Review {
     /// For each of the file's entries, its entities if the graphs have them. The lower comes first.
     pub(super) bound: Vec<Option<[End; 2]>>,
     pub(super) decided: BTreeMap<[End; 2], Decision>,
+    /// The pairs of IRIs that a seed bans. The next run obeys them, whatever is decided here.
+    pub(super) seed_bans: Vec<[String; 2]>,
     pub(super) links: Links,
     pub(super) queue: Vec<Queued>,
     /// What [`Review::undo`] takes back.

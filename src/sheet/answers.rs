@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::queries::RowQueries;
 use crate::explain::answer::Answer;
 use crate::links::matched::{
-    self, CONFIDENCE, DECIDED, Decision, ID, LABEL, PREFIX, PROPOSED, REASON, RUNNER_UP_IDS, SEPARATOR, STATUS,
+    self, Basis, CONFIDENCE, DECIDED, Decision, ID, LABEL, PREFIX, PROPOSED, REASON, RUNNER_UP_IDS, SEPARATOR, STATUS,
 };
 use crate::load::table::Cell;
 use crate::records::property_names::spoken;
@@ -14,10 +14,12 @@ use crate::store::minted;
 use crate::{Error, Explanation, Finding, Linking, PropertySetting, Result, Status};
 
 #[derive(Clone)]
-struct Candidate {
-    iri: String,
-    label: String,
-    confidence: f64,
+pub(super) struct Candidate {
+    /// The IRI that the row was looked up as. `None` for a decision.
+    pub query: Option<String>,
+    pub iri: String,
+    pub label: String,
+    pub confidence: f64,
     reason: String,
 }
 
@@ -25,9 +27,9 @@ pub(super) struct RowAnswer {
     pub status: Status,
     pub is_decided: bool,
     /// One for each name in the row's cell that has a match or a possible one.
-    chosen: Vec<Candidate>,
-    reason: String,
-    runners_up: Vec<Candidate>,
+    pub chosen: Vec<Candidate>,
+    pub reason: String,
+    pub runners_up: Vec<Candidate>,
 }
 
 /// A property of the target whose values are written beside each match.
@@ -39,13 +41,19 @@ pub(super) struct Brought {
 impl From<&Explanation> for Candidate {
     fn from(found: &Explanation) -> Self {
         let (iri, label) = (found.target.iri.clone(), found.target.label.clone());
-        Self { iri, label, confidence: found.confidence, reason: found.reason.clone() }
+        Self {
+            query: Some(found.source.iri.clone()),
+            iri,
+            label,
+            confidence: found.confidence,
+            reason: found.reason.clone(),
+        }
     }
 }
 
 impl Candidate {
     /// A row of a table is known by its own id.
-    fn id(&self) -> String {
+    pub fn id(&self) -> String {
         minted::id(&self.iri)
     }
 }
@@ -112,6 +120,7 @@ impl RowAnswer {
         let candidates = |iris: &[String], confidence: f64| {
             let reason = String::from(if confidence > 0.0 { "" } else { "Rejected by a person." });
             let candidate = |iri: &String| Candidate {
+                query: None,
                 iri: iri.clone(),
                 label: linking.sides()[1].label_of(iri),
                 confidence,
@@ -121,11 +130,13 @@ impl RowAnswer {
         };
         Self {
             status: if decision.accepted.is_empty() { Status::None } else { Status::Match },
-            is_decided: decision.follows.is_none(),
+            is_decided: decision.basis == Basis::Person,
             chosen: candidates(&decision.accepted, 1.0),
-            reason: decision.follows.map_or("Decided by a person.".into(), |line| {
-                format!("Follows the correction in line {line}, which says the same.")
-            }),
+            reason: match decision.basis {
+                Basis::Person => "Decided by a person.".into(),
+                Basis::Follows(line) => format!("Follows the correction in line {line}, which says the same."),
+                Basis::Seed => "Given as a seed.".into(),
+            },
             runners_up: candidates(&decision.rejected, 0.0),
         }
     }

@@ -27,6 +27,9 @@ pub struct SheetOptions {
     pub earlier: Vec<Sheet>,
 }
 
+/// For each seed, and each correction of an earlier sheet, whether it found a row.
+pub(super) type SeedUse = Vec<bool>;
+
 pub(super) struct Matched {
     pub(super) linking: Linking,
     /// One for each row.
@@ -37,4 +40,5 @@ pub(super) struct Matched {
     pub(super) details: Vec<String>,
     /// The columns whose cells name a row. An answer holds only while they stay.
     pub(super) naming_columns: Vec<usize>,
+    pub(super) seed_use: SeedUse,
 }

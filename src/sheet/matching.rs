@@ -1,14 +1,14 @@
 //! Links the rows of one table with the target.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::answers::{Brought, RowAnswer};
-use super::book::Matched;
+use super::book::{Matched, SeedUse};
 use super::queries::{Columns, Queries, RowQueries, find_column, values};
 use super::{Sheet, SheetOptions};
 use crate::explain::answer::Answer;
 use crate::links::binding::Binder;
-use crate::links::matched::{Decision, RUNNER_UP_IDS};
+use crate::links::matched::{Basis, Decision, RUNNER_UP_IDS};
 use crate::load::table::{Found, ID_COLUMNS, Row, Table, row_graph};
 use crate::records::naming::named_twice;
 use crate::records::property_names::is_name_part;
@@ -17,12 +17,16 @@ use crate::store::minted;
 use crate::value::text::{compose, normalise};
 use crate::value::{self, Conventions, Reading};
 use crate::{
-    Dataset, EmbeddingModel, Error, Explanation, Finding, Graph, Link, LinkSet, Linking, Progress, Result, Settings,
+    Dataset, EmbeddingModel, Error, Explanation, Finding, Graph, Link, LinkSet, Linking, Origin, Progress, Result,
+    Settings,
 };
 
 /// Another column describes what is named if it agrees with the namesakes in the target in this share of its rows.
 const MIN_AGREEMENT: f32 = 0.25;
 const NAMESAKES: usize = 5;
+
+/// The decision on each row, and which of the seeds that these came from found a row.
+type Decisions = (Vec<Option<Decision>>, SeedUse);
 
 pub(super) struct TableJob<'a> {
     pub sheet: &'a Sheet,
@@ -50,7 +54,8 @@ impl TableJob<'_> {
     pub fn run(&self) -> Result<Matched> {
         let table = self.found.table.without_answers();
         let columns = self.columns(&table)?;
-        let decisions = self.bound(&table, self.decisions(&table, &columns)?)?;
+        let (decisions, seed_use) = self.decisions(&table, &columns)?;
+        let decisions = self.bound(&table, decisions)?;
         let look_up = |table: &Table| {
             let (queries, rows) = queries(table, &columns);
             let (linking, answers) =
@@ -74,7 +79,7 @@ impl TableJob<'_> {
         let as_given = &self.found.table;
         let naming_columns =
             naming_columns(&table, &columns).into_iter().filter_map(|at| as_given.column(&[&table.columns[at]]));
-        Ok(Matched { linking, answers, brought, name, details, naming_columns: naming_columns.collect() })
+        Ok(Matched { linking, answers, brought, name, details, naming_columns: naming_columns.collect(), seed_use })
     }
 
     fn link(&self, queries: &Queries, settings: Settings) -> Result<(Linking, FxHashMap<String, Answer>)> {
@@ -125,20 +130,22 @@ impl TableJob<'_> {
     }
 
     /// For each row, its own correction, or else a seed, or else the correction of a row that says the same.
-    fn decisions(&self, table: &Table, columns: &Columns) -> Result<Vec<Option<Decision>>> {
+    fn decisions(&self, table: &Table, columns: &Columns) -> Result<Decisions> {
         let own = self.found.table.decisions(&self.found.name)?;
+        let (seeded, mut seed_use) = self.seeded(table);
         let mut inherited = vec![None; table.rows.len()];
         for found in self.options.earlier.iter().flat_map(|sheet| &sheet.book.tables).chain([self.found]) {
-            for (known, newer) in inherited.iter_mut().zip(self.inherited(found, table, columns)?) {
-                *known = newer.or(known.take());
-            }
+            let (newer, used) = self.inherited(found, table, columns)?;
+            inherited.iter_mut().zip(newer).for_each(|(known, newer)| *known = newer.or(known.take()));
+            seed_use.extend(used.into_iter().filter(|_| !std::ptr::eq(found, self.found)));
         }
-        let rows = own.into_iter().zip(self.seeded(table)).zip(inherited);
-        Ok(rows.map(|((own, seeded), inherited)| own.or(seeded).or(inherited)).collect())
+        let rows = own.into_iter().zip(seeded).zip(inherited);
+        Ok((rows.map(|((own, seeded), inherited)| own.or(seeded).or(inherited)).collect(), seed_use))
     }
 
     /// For each row, the decision on a row of `corrected` that says the same in the columns that both tables have.
-    fn inherited(&self, corrected: &Found, table: &Table, columns: &Columns) -> Result<Vec<Option<Decision>>> {
+    fn inherited(&self, corrected: &Found, table: &Table, columns: &Columns) -> Result<Decisions> {
+        let is_own = std::ptr::eq(corrected, self.found);
         let (plain, decisions) = (corrected.table.without_answers(), corrected.table.decisions(&corrected.name)?);
         let place = |at: usize| plain.column(&[&table.columns[at]]);
         // The column of names may have been renamed since.
@@ -159,13 +166,20 @@ impl TableJob<'_> {
         };
         // Rows that say the same and were decided in two ways are namesakes, and settle nothing for a third.
         let mut by_content: FxHashMap<Vec<String>, Option<Decision>> = FxHashMap::default();
+        let mut contents = Vec::new();
         for (row, decision) in plain.rows.iter().zip(decisions).filter_map(|(row, decision)| Some((row, decision?))) {
-            let decision = Decision { follows: std::ptr::eq(corrected, self.found).then_some(row.line), ..decision };
+            let decision =
+                Decision { basis: if is_own { Basis::Follows(row.line) } else { Basis::Person }, ..decision };
+            contents.push(content(row, &there));
             let known = by_content.entry(content(row, &there)).or_insert_with(|| Some(decision.clone()));
             *known = known.take().filter(|known| known.accepted == decision.accepted);
         }
         by_content.retain(|content, _| content.iter().any(|cell| !cell.is_empty()));
-        Ok(table.rows.iter().map(|row| by_content.get(&content(row, &here)).cloned().flatten()).collect())
+        let own_contents = Vec::from_iter(table.rows.iter().map(|row| content(row, &here)));
+        let decision = |content: &Vec<String>| by_content.get(content).cloned().flatten();
+        let present = FxHashSet::from_iter(&own_contents);
+        let seed_use = contents.iter().map(|content| present.contains(content) && decision(content).is_some());
+        Ok((own_contents.iter().map(decision).collect(), seed_use.collect()))
     }
 
     /// The decisions with IRIs in place of ids. A rejected entity that is gone needs no ban.
@@ -207,24 +221,28 @@ impl TableJob<'_> {
     }
 
     /// What the seeds say of each row, by the IRI that it has in a graph.
-    fn seeded(&self, table: &Table) -> Vec<Option<Decision>> {
+    fn seeded(&self, table: &Table) -> Decisions {
         let seeds = &self.settings.seeds;
         let (graph, iris) = row_graph(table, &self.sheet.input);
         let binder = Binder::for_links(&[&graph], seeds);
-        let mut by_row: FxHashMap<&str, Decision> = FxHashMap::default();
+        let (mut by_row, mut seed_use) = (FxHashMap::<&str, Decision>::default(), SeedUse::new());
         for (link, is_link) in
             seeds.links.iter().map(|link| (link, true)).chain(seeds.bans.iter().map(|ban| (ban, false)))
         {
             // Bare ids are in both tables, so only their order says which is the row.
             let turned = || Some((binder.find(0, &link.target).filter(|_| link.target.contains(':'))?, &link.source));
-            if let Some(((row, _), other)) = binder.find(0, &link.source).map(|row| (row, &link.target)).or_else(turned)
-            {
+            let found = binder.find(0, &link.source).map(|row| (row, &link.target)).or_else(turned);
+            seed_use.push(found.is_some());
+            if let Some(((row, _), other)) = found {
                 let decision = by_row.entry(row).or_default();
+                if is_link && link.origin != Origin::Given {
+                    decision.basis = Basis::Seed;
+                }
                 decision.is_final |= is_link;
                 if is_link { &mut decision.accepted } else { &mut decision.rejected }.push(other.clone());
             }
         }
-        iris.iter().map(|iri| by_row.get(iri.as_str()).cloned()).collect()
+        (iris.iter().map(|iri| by_row.get(iri.as_str()).cloned()).collect(), seed_use)
     }
 }
 

@@ -1,10 +1,12 @@
 //! A sheet in, and the same sheet out, with an answer beside each row.
 
+mod added_sheet;
 mod answers;
 mod book;
 mod matching;
 mod queries;
 mod ranges;
+mod report;
 mod write;
 mod xlsx;
 mod xml;
@@ -46,6 +48,8 @@ pub struct SheetSummary {
     pub none: usize,
     /// How many of all these a person decided.
     pub decided: usize,
+    /// As [`MatchedSheet::unused_seeds`] counts them.
+    pub unused_seeds: usize,
 }
 
 impl Sheet {
@@ -112,7 +116,15 @@ impl Sheet {
         let target = if is_large { &Dataset::Index(target.index()?) } else { target };
         let job = |found| TableJob { sheet: &self, found, target, settings: &settings, options, progress }.run();
         let tables = self.book.tables.iter().map(job).collect::<Result<_>>()?;
-        Ok(MatchedSheet { sheet: self, tables })
+        let matched = MatchedSheet { sheet: self, tables };
+        let seeds = matched.tables[0].seed_use.len();
+        if seeds > 0 && matched.unused_seeds() == seeds {
+            return Err(Error::Input(format!(
+                "none of the {seeds} given links and corrections is for a row of {}. Check that they were made for this list",
+                matched.sheet.book.tables[0].name
+            )));
+        }
+        Ok(matched)
     }
 }
 
@@ -124,6 +136,12 @@ impl MatchedSheet {
 
     fn longest(&self) -> usize {
         (0..self.tables.len()).rev().max_by_key(|&table| self.tables[table].answers.len()).unwrap_or(0)
+    }
+
+    /// How many of the seeds, and of the corrections in earlier sheets, are for no row of any sheet.
+    pub fn unused_seeds(&self) -> usize {
+        let seeds = 0..self.tables[0].seed_use.len();
+        seeds.filter(|&seed| self.tables.iter().all(|table| !table.seed_use[seed])).count()
     }
 
     /// One for each sheet that was matched.
@@ -138,6 +156,7 @@ impl MatchedSheet {
                 possible: count(Status::Possible),
                 none: count(Status::None),
                 decided: table.answers.iter().filter(|answer| answer.is_decided).count(),
+                unused_seeds: self.unused_seeds(),
             }
         };
         self.tables.iter().zip(&self.sheet.book.tables).map(summary).collect()
@@ -157,6 +176,9 @@ impl fmt::Display for SheetSummary {
         }
         if self.decided > 0 {
             writeln!(out, "Rows that a person decided: {}", grouped(self.decided))?;
+        }
+        if self.unused_seeds > 0 {
+            writeln!(out, "Given links and corrections that are for no row: {}", grouped(self.unused_seeds))?;
         }
         Ok(())
     }

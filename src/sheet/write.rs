@@ -124,8 +124,7 @@ impl MatchedSheet {
         if format != SheetFormat::Xlsx {
             return self.write_text(format, &all[book.tables[0].grid], out);
         }
-        let needs_header = book.tables.iter().any(|found| found.table.header.is_none());
-        if book.is_workbook && xlsx::is_xlsx(bytes) && !needs_header {
+        if book.is_workbook && xlsx::is_xlsx(bytes) {
             let changed = book.grids.iter().zip(&all).filter(|sheet| !sheet.1.is_empty());
             return out.write_all(&xlsx::with_changes(bytes, changed)?);
         }
@@ -160,14 +159,12 @@ impl MatchedSheet {
         }
         // The cells of a CSV file mean in the output what they meant in the input. Any other text must stay text.
         let as_text = |cell: &Cell| match cell {
-            Cell::String(text)
-                if text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err() =>
-            {
+            Cell::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) && !is_amount(text) => {
                 Cell::String(format!("'{text}"))
             }
             cell => cell.clone(),
         };
-        let mut grid = grid.clone();
+        let mut grid = grid.as_shown();
         let own = grid.rows.iter_mut().filter(|_| book.is_workbook).flat_map(|row| &mut row.1);
         own.for_each(|cell| *cell = as_text(cell));
         let mut changes = changes.clone();
@@ -203,6 +200,11 @@ impl MatchedSheet {
         }
         workbook.save_to_buffer()
     }
+}
+
+/// Such as -1,250.50 or +5%.
+fn is_amount(text: &str) -> bool {
+    text.replace([',', '%', '$', '€', '£', ' '], "").parse::<f64>().is_ok()
 }
 
 fn shown(cell: &Cell) -> String {

@@ -9,6 +9,7 @@ use rust_xlsxwriter::utility::column_number_to_name;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
+use super::added_sheet::{SheetLists, empty_sheet};
 use super::ranges::Headers;
 use super::xml::{attribute, attribute_map, position, with_attribute, without_attribute, without_mentions};
 use crate::load::table::{Cell, Grid, cell_text};
@@ -55,39 +56,62 @@ pub(super) fn with_changes<'a>(
     sheets: impl Iterator<Item = (&'a Grid, &'a Changes)>,
 ) -> io::Result<Vec<u8>> {
     let mut archive = ZipArchive::new(Cursor::new(bytes))?;
-    let mut workbook = part(&mut archive, WORKBOOK)?;
-    let (ids, parts) = (attribute_map(&workbook, "sheet", ["name", "id"])?, related(&mut archive, WORKBOOK)?);
+    // The chain may name a formula that an answer has replaced. A spreadsheet makes it anew.
+    let mut lists = SheetLists {
+        workbook: part(&mut archive, WORKBOOK)?,
+        relationships: without_mentions(&part(&mut archive, RELATIONSHIPS)?, CALCULATION_CHAIN)?,
+        content_types: without_mentions(&part(&mut archive, CONTENT_TYPES)?, CALCULATION_CHAIN)?,
+    };
+    let (ids, parts) = (attribute_map(&lists.workbook, "sheet", ["name", "id"])?, related(&mut archive, WORKBOOK)?);
     let mut changed = BTreeMap::new();
     for (grid, changes) in sheets {
         let Some((&line, cells)) = changes.first_key_value() else { continue };
+        if line == 0 {
+            changed.insert(lists.add_sheet(&grid.name)?, copy_with_header(grid, changes)?);
+            continue;
+        }
         let name = ids.get(&grid.name).and_then(|id| parts.get(id));
         let name = name
             .ok_or_else(|| io::Error::other(format!("the workbook does not say where the sheet {} is", grid.name)))?;
         let headers = Headers { line, cells };
         changed.insert(name.clone(), SheetWriter::new(changes, headers).rewrite(&part(&mut archive, name)?)?);
-        workbook = headers.grow_filter_name(&workbook, &grid.name)?;
+        lists.workbook = headers.grow_filter_name(&lists.workbook, &grid.name)?;
         let header_row = grid.rows.iter().find(|row| row.0 == line);
         let header_of = |column: usize| header_row.and_then(|row| row.1.get(column)).map(cell_text).unwrap_or_default();
         for table in related(&mut archive, name)?.into_values().filter(|name| name.contains("/tables/")) {
             changed.insert(table.clone(), headers.grow_table(&part(&mut archive, &table)?, header_of)?);
         }
     }
-    changed.insert(WORKBOOK.to_owned(), workbook);
-    // The chain may name a formula that an answer has replaced. A spreadsheet makes it anew.
-    for name in [CONTENT_TYPES, RELATIONSHIPS] {
-        changed.insert(name.to_owned(), without_mentions(&part(&mut archive, name)?, CALCULATION_CHAIN)?);
-    }
+    changed.insert(WORKBOOK.to_owned(), lists.workbook);
+    changed.insert(RELATIONSHIPS.to_owned(), lists.relationships);
+    changed.insert(CONTENT_TYPES.to_owned(), lists.content_types);
     let mut out = ZipWriter::new(Cursor::new(Vec::new()));
     for number in 0..archive.len() {
         let file = archive.by_index_raw(number)?;
         let name = file.name()?.to_string();
-        match changed.get(&name) {
-            Some(xml) => out.start_file(name, SimpleFileOptions::default()).map(|()| out.write_all(xml))??,
+        match changed.remove(&name) {
+            Some(xml) => out.start_file(name, SimpleFileOptions::default()).map(|()| out.write_all(&xml))??,
             None if name.ends_with(CALCULATION_CHAIN) => {}
             None => out.raw_copy_file(file)?,
         }
     }
+    for (name, xml) in changed {
+        out.start_file(name, SimpleFileOptions::default()).map(|()| out.write_all(&xml))??;
+    }
     Ok(out.finish()?.into_inner())
+}
+
+/// A sheet for a list with no header. A header above the list itself would move the cells that formulas, comments and
+/// charts refer to. So the list stays as it is, and its values are copied, one line lower, beside their answers.
+fn copy_with_header(grid: &Grid, changes: &Changes) -> io::Result<Vec<u8>> {
+    let value = |cell: &Cell| {
+        if let Cell::Float(_) | Cell::Empty = cell { cell.clone() } else { Cell::String(cell_text(cell)) }
+    };
+    let values = |cells: &[Cell]| cells.iter().map(value).enumerate().collect();
+    let mut copy: Changes = grid.rows.iter().map(|(line, cells)| (line + 1, values(cells))).collect();
+    changes.iter().for_each(|(line, cells)| copy.entry(line + 1).or_default().extend(cells.clone()));
+    let headers = Headers { line: 1, cells: &changes[&0] };
+    SheetWriter::new(&copy, headers).rewrite(empty_sheet(copy.keys().copied()).as_bytes())
 }
 
 struct SheetWriter<'a> {
@@ -209,5 +233,5 @@ impl<'a> SheetWriter<'a> {
     }
 }
 
-/// The cells to set in one sheet: by line, counted from 1, and by column, counted from 0.
+/// The cells to set in one sheet: by line, counted from 1, and by column, counted from 0. Line 0 is an added header.
 pub(super) type Changes = BTreeMap<u64, BTreeMap<usize, Cell>>;

@@ -291,3 +291,97 @@ fn suggestions_forgive_a_slip_and_addresses_follow_a_proxy() {
         service.request("GET /reconcile", &(service.host_header() + "X-Forwarded-Proto: https\r\n"), "");
     assert!(manifest.contains("https://127.0.0.1") && !manifest.contains("http://127.0.0.1"), "{manifest}");
 }
+
+/// The values of one property of one entity.
+fn extended(service: &Served, id: &str, property: &str) -> Value {
+    let (_, body) = service.post("extend", &json!({ "ids": [id], "properties": [{ "id": property }] }));
+    serde_json::from_str::<Value>(&body).unwrap()["rows"][id][property].clone()
+}
+
+#[test]
+fn an_id_that_was_served_stays_valid_while_its_row_does() {
+    let lab = Lab::new();
+    lab.write("auth.csv", "id,name,town\n1,Ada Byron,London\n2,Dennis Hopper,Nyack\n3,Edward Hopper,Nyack\n");
+    let service = Served::start(&lab, "serve auth.csv --port 0");
+    let [ada, dennis] = ["Ada Byron", "Dennis Hopper"]
+        .map(|name| service.candidates(json!({ "query": name }))[0].trim_end_matches('*').to_owned());
+    lab.write("auth.csv", "id,name,town\n1,Ada Byron,Marylebone\n2,Edward Hopper,Nyack\n");
+    let service = Served::start(&lab, "serve auth.csv --port 0");
+    assert_eq!(
+        [&ada, "1"].map(|id| extended(&service, id, "town")),
+        [(); 2].map(|()| json!([{ "str": "Marylebone" }]))
+    );
+    assert_eq!(extended(&service, &dennis, "town"), json!([]));
+    assert!(service.request(&format!("GET /reconcile/preview?id={ada}"), &service.host_header(), "").1.contains("Ada"));
+}
+
+#[test]
+fn labels_are_shown_in_the_users_language_and_found_in_any() {
+    let lab = Lab::new();
+    lab.write(
+        "towns.ttl",
+        "@prefix : <urn:x:> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+         :Town rdfs:label 'بلدة'@ar, 'Ort'@de, 'town'@en . :size rdfs:label 'Größe'@de, 'size'@en .
+         :v a :Town ; rdfs:label 'Wien'@de, 'Vienna'@en ; :size 415 . :p a :Town ; rdfs:label 'Prag'@de, 'Prague'@en ; :size 496 .",
+    );
+    let names = |flags: &str, header: &str| {
+        let service = Served::start(&lab, &format!("serve towns.ttl --port 0 {flags}"));
+        let queries = form("queries", &json!({ "q0": { "query": "Wien" } }).to_string());
+        let paths = [
+            "/suggest/type?prefix=ort",
+            "/suggest/property?prefix=size",
+            "/suggest/entity?prefix=vien",
+            &format!("?{queries}"),
+        ];
+        paths.map(|path| {
+            let (_, body) = service.request(&format!("GET /reconcile{path}"), &(service.host_header() + header), "");
+            let answer: Value = serde_json::from_str(&body).unwrap();
+            answer.get("q0").unwrap_or(&answer)["result"][0]["name"].as_str().unwrap_or(&body).to_owned()
+        })
+    };
+    assert_eq!(names("", ""), ["town", "size", "Vienna", "Vienna"]);
+    assert_eq!(names("", "Accept-Language: fr, de-AT;q=0.8\r\n"), ["Ort", "Größe", "Wien", "Wien"]);
+    assert_eq!(names("--language de", "Accept-Language: en\r\n"), ["Ort", "Größe", "Wien", "Wien"]);
+}
+
+#[test]
+fn an_extension_names_every_linked_value_and_the_type() {
+    let lab = Lab::new();
+    let label = "<http://www.w3.org/2000/01/rdf-schema#label>";
+    let works: String = (0..120)
+        .map(|number| format!("<urn:ada> <urn:made> <urn:w{number}> . <urn:w{number}> a <urn:W> ; {label} 'Work {number}' ; <urn:size> {number} .\n"))
+        .collect();
+    lab.write("a.ttl", format!("<urn:ada> a <urn:Q5> ; {label} 'Ada' . <urn:Q5> {label} 'human' .\n{works}"));
+    let service = Served::start(&lab, "serve a.ttl --port 0 --target-thing urn:W");
+    let made = extended(&service, "urn:ada", "urn:made");
+    assert_eq!(
+        made.as_array().unwrap().iter().filter(|work| work["name"].as_str().unwrap().starts_with("Work")).count(),
+        120
+    );
+    assert_eq!(extended(&service, "urn:ada", "http://www.w3.org/1999/02/22-rdf-syntax-ns#type")[0]["name"], "human");
+}
+
+#[test]
+fn a_type_is_found_by_what_its_parts_are_called() {
+    let lab = Lab::new();
+    let score = |number: usize| {
+        format!(
+            "<urn:e{number}> a <urn:Expression> ; <urn:title> 'Sonata {number}' ; <urn:realises> [ a <urn:Individual_Work> ; <urn:opus> {number} ] .\n"
+        )
+    };
+    lab.write("a.ttl", String::from_iter((0..30).map(score)));
+    let service = Served::start(&lab, "serve a.ttl --port 0");
+    assert_eq!(service.get("/suggest/type?prefix=work")["result"][0]["id"], "urn:Expression");
+}
+
+#[test]
+fn an_index_that_is_replaced_while_it_is_served_says_so() {
+    let lab = Lab::new();
+    lab.world(3000);
+    lab.ok("index target.nt -o served.index");
+    let service = Served::start(&lab, "serve served.index --port 0");
+    lab.ok("index library.ttl -o small.index");
+    lab.write("served.index", std::fs::read(lab.path("small.index")).unwrap());
+    let (status, body) = service.post("queries", &json!({ "q0": { "query": "Victor Hugo" } }));
+    assert!(status == 500 && body.contains("replaced"), "{body}");
+}

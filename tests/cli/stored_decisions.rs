@@ -173,3 +173,50 @@ fn the_rows_of_an_id_that_the_user_named_are_one_entity() {
         lab.write("list.csv", "name\nWaxy\n").matched("list.csv genes.csv --target-id-column gene --bring transcript");
     assert_eq!([column(&rows, "match_id"), column(&rows, "match_transcript")], [["g1"], ["t1; t2"]]);
 }
+
+#[test]
+fn corrections_that_are_for_no_row_are_counted_and_all_failing_is_an_error() {
+    let lab = matched("name\nThe Admiral\nThe Countess\n", &[(0, "match_id", "4"), (1, "match_id", "1")]);
+    let february = format!("match february.csv register.csv {NO_MODEL} --seeds out.csv");
+    assert!(lab.write("february.csv", "name\nThe Admiral\nAlan Turing\n").ok(&february).err.contains("for no row: 1"));
+    lab.write("february.csv", "name\nGrace Hopper\nAlan Turing\n").fails(&february, 1, &["none of the 2 given"]);
+}
+
+#[test]
+fn a_row_that_refers_to_its_match_is_not_fused_with_it() {
+    let lab = Lab::new();
+    lab.write("works.csv", "id,title,artist\nw1,Sunflowers,Victor Hugo\nw2,Irises,Victor Hugo\n");
+    lab.ok(&format!("match works.csv library.ttl --column artist {NO_MODEL} -o out.csv"));
+    assert_eq!(lab.json("fuse works.csv library.ttl out.csv -o fused.nt")["merged"], 0);
+    let artists = lab.ok("query fused.nt 'SELECT ?w { ?w <urn:sameas:column/artist> [ ?name \"Victor Hugo\" ] }'");
+    assert_eq!(artists.out.lines().count(), 3, "{}", artists.out);
+    assert!(lab.link("works.csv library.ttl --seeds out.csv").iter().all(|link| !link.1.ends_with("p31")));
+
+    lab.write("people.csv", "person,town\nVictor Hugo,Paris\nJane Austen,Paris\n");
+    lab.ok(&format!("match people.csv library.ttl --column person {NO_MODEL} -o out.csv"));
+    assert_eq!(lab.json("fuse people.csv library.ttl out.csv -o fused.nt")["merged"], 2);
+}
+
+#[test]
+fn only_what_a_person_decided_says_so() {
+    let lab = matched("id,name\nx,The Admiral\ny,The Countess\n", &[]);
+    lab.write("old.tsv", "source\ttarget\nx\t4\n").write("decided.csv", "source,target,decision\ny,1,yes\n");
+    let flags = format!("list.csv register.csv {NO_MODEL} --seeds old.tsv --seeds decided.csv");
+    let sssom = lab.ok(&format!("link {flags} --format sssom")).out;
+    let has = |name: &str, how: &str| sssom.lines().any(|line| line.contains(name) && line.contains(how));
+    assert!(has("Admiral", "UnspecifiedMatching") && has("Countess", "ManualMappingCuration"), "{sssom}");
+    let rows = crate::sheets::rows(&lab.ok(&format!("match {flags}")).out);
+    assert_eq!(column(&rows, "match_reason"), ["Given as a seed.", "Decided by a person."]);
+}
+
+#[test]
+fn a_description_in_void_names_only_a_dump_that_is_rdf_and_beside_it() {
+    let lab = Lab::new();
+    let described = |flags: &str| lab.ok(&format!("link library.ttl bibliotheque.ttl {NO_MODEL} {flags}")).out;
+    assert!(!described("-o links.ttl --void -").contains("dataDump"));
+    described("-o links.tsv --void void.ttl");
+    assert!(!lab.read("void.ttl").contains("dataDump"));
+    lab.write("about/void.ttl", "");
+    described("-o may:2026.ttl --void about/void.ttl");
+    assert!(lab.read("about/void.ttl").contains("dataDump <../may%3A2026.ttl>"));
+}

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pyarrow as pa
-from pyspark import Broadcast
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -24,7 +23,7 @@ CANDIDATES_BY_NEIGHBOURS = 4
 class Census:
     entities: tuple[int, int]
     """Of the source and of the target."""
-    totals: Broadcast[tuple[str, bytes, bytes, bytes]]
+    totals: Callable[[], tuple[str, bytes, bytes, bytes]]
     """The arguments of `_native.Totals`."""
 
     @property
@@ -80,13 +79,13 @@ def take_census(workspace: Workspace, graphs: list[DataFrame]) -> Census:
             break
     common = summed.where(holders >= least).select("key", f"in{left}", f"in{right}").toArrow()
     key_bytes, left_bytes, right_bytes = (column.to_numpy().tobytes() for column in common.columns)
-    totals = workspace.spark.sparkContext.broadcast((shape, key_bytes, left_bytes, right_bytes))
+    totals = workspace.share((shape, key_bytes, left_bytes, right_bytes))
     return Census((source_entities, target_entities), totals)
 
 
 def _with_keys(graph: DataFrame, census: Census, is_left: bool) -> DataFrame:
     def read(chunk: pa.Table) -> pa.Table:
-        totals = _native.Totals(*census.totals.value)
+        totals = _native.Totals(*census.totals())
         *integers, weights = _native.blocking_keys(entities_of(chunk), totals, is_left)
         places, records, ends, keys = (_numbers(column, pa.int64()) for column in integers)
         offsets = ends.cast(pa.int32())

@@ -112,7 +112,7 @@ class Scorer:
                 links=list(zip(*(links[name].to_pylist() for name in ("left", "right", "probability")), strict=True)),
                 stands_for=stands_for,
                 is_swapped=census.is_swapped,
-                totals=_native.Totals(*census.totals.value),
+                totals=_native.Totals(*census.totals()),
                 model=model,
             )
             return work(partition)
@@ -135,10 +135,10 @@ class Scorer:
 
     def score(self, members: Members, matcher: Matcher) -> DataFrame:
         """The pairs that could be links. `lefts` and `rights` start with an end's IRI, and go on with its copies."""
-        shared = self._workspace.spark.sparkContext.broadcast((matcher._json, self._fitted))
+        shared = self._workspace.share((matcher._json, self._fitted))
 
         def score(partition: Partition) -> pa.Table:
-            scored = _native.score(partition, *shared.value)
+            scored = _native.score(partition, *shared())
             return _frames.of_rows([(*ends, *evidence) for ends, evidence in scored], SCORED)
 
         schema = "lefts array<string>, rights array<string>, " + ", ".join(f"{name} float" for name in EVIDENCE)

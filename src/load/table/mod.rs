@@ -13,7 +13,7 @@ use self::cells::Rows;
 pub(super) use self::entities::read_graph;
 pub(crate) use self::entities::row_graph;
 pub(crate) use self::header::ID_COLUMNS;
-pub(crate) use self::sheets::{Book, Found};
+pub(crate) use self::sheets::{Book, Found, holds_names};
 pub(crate) use self::workbook::{Cell, Grid, cell_text};
 use crate::{Error, Result};
 

@@ -32,7 +32,7 @@ pub(crate) struct Found {
 }
 
 /// Whether a column holds the names of its rows, or a part of them.
-fn holds_names(header: &str) -> bool {
+pub(crate) fn holds_names(header: &str) -> bool {
     let name = minted::column_name(header);
     matches!(naming(&name), Some(Naming::Name | Naming::Title)) || is_name_part(&name)
 }

@@ -23,6 +23,8 @@ pub(crate) struct Grid {
     pub taken: Vec<(u64, usize)>,
     /// The first line with a formula, if the file has no value for any of them.
     pub uncalculated: Option<u64>,
+    /// By line and column, the numbers that their format shows as another text, such as 0.25 as "25%".
+    pub formatted: BTreeMap<(u64, usize), String>,
 }
 
 /// A cell as a CSV file would have it. Dates are written as in ISO 8601, and an error such as `#N/A` is empty.
@@ -61,6 +63,19 @@ fn calendar_time(time: &ExcelDateTime) -> (i32, u8, u8, u8, u8, u8) {
     (i32::from(year) - years, month, day, hour, minute, second)
 }
 
+/// A number as the format `code` shows it, if that is not plain. A date is in ISO 8601, and as exact as it is shown.
+fn formatted_text(cell: &Cell, code: &str) -> Option<String> {
+    let has = |letter: char| code.to_lowercase().contains(letter);
+    let text = match cell {
+        Cell::Float(number) if !["General", "@", ""].contains(&code) => ssfmt::format_default(*number, code).ok()?,
+        Cell::DateTime(time) if time.is_datetime() && has('y') && !has('d') => {
+            cell_text(cell).get(..if has('m') { "1994-03".len() } else { "1994".len() })?.to_owned()
+        }
+        _ => return None,
+    };
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty() && *text != cell_text(cell))
+}
+
 /// A sheet's filled cells, by row and column from 0.
 type Cells = BTreeMap<(u32, u32), Cell>;
 
@@ -70,12 +85,22 @@ fn is_filled(cell: &Cell) -> bool {
 
 /// Cell by cell, so that one stray cell far away costs nothing.
 fn read_xlsx_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<Grid, XlsxError> {
-    let (mut cells, mut formulas) = (Cells::new(), Vec::new());
+    let (mut cells, mut formulas, mut formatted) = (Cells::new(), Vec::new(), BTreeMap::new());
     {
         let mut reader = workbook.worksheet_cells_reader(name)?;
-        while let Some(cell) = reader.next_cell()? {
-            cells
-                .extend(Some((cell.get_position(), cell.get_value().clone().into())).filter(|cell| is_filled(&cell.1)));
+        let code = |style: &calamine::Style| Some(style.number_format.as_ref()?.format_code.clone());
+        let formats = Vec::from_iter(reader.styles().iter().map(code));
+        while let Some((cell, style)) = reader.next_cell_with_style_id()? {
+            let ((row, column), mut value) = (cell.get_position(), Cell::from(cell.get_value().clone()));
+            if let Some(text) = formats.get(style).and_then(|code| formatted_text(&value, code.as_ref()?)) {
+                // A postcode such as 02134 is a code, and its zero counts.
+                if text.starts_with('0') && text.len() > 1 && text.chars().all(|own| own.is_ascii_digit() || own == '-')
+                {
+                    value = Cell::String(text.clone());
+                }
+                formatted.insert((u64::from(row) + 1, column as usize), text);
+            }
+            cells.extend(is_filled(&value).then_some(((row, column), value)));
         }
     }
     {
@@ -96,7 +121,7 @@ fn read_xlsx_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<Gri
     }
     let taken = formulas.into_iter().chain(merges.iter().map(|merge| merge.end));
     let taken = taken.map(|(row, column)| (u64::from(row) + 1, column as usize)).collect();
-    Ok(Grid { taken, uncalculated, ..Grid::of(cells) })
+    Ok(Grid { taken, uncalculated, formatted, ..Grid::of(cells) })
 }
 
 impl Grid {
@@ -108,6 +133,17 @@ impl Grid {
             row.push(cell);
         }
         Self { rows: rows.into_iter().collect(), ..Self::default() }
+    }
+
+    /// With each number as the text that a spreadsheet shows for it.
+    pub fn as_shown(&self) -> Self {
+        let mut shown = self.clone();
+        for (line, cells) in &mut shown.rows {
+            for (&(_, column), text) in self.formatted.range((*line, 0)..(*line + 1, 0)) {
+                cells[column] = Cell::String(text.clone());
+            }
+        }
+        shown
     }
 
     /// How many columns on the left are empty, and the rows that are not, without those columns.
