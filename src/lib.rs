@@ -21,6 +21,7 @@ mod pair;
 pub mod partition;
 mod pipeline;
 mod progress;
+mod publish;
 mod recommend;
 #[cfg(feature = "reconciliation-server")]
 mod reconcile;
@@ -39,6 +40,7 @@ mod store;
 mod testing;
 #[cfg(feature = "training")]
 mod training;
+mod upkeep;
 mod value;
 mod vectors;
 
@@ -48,7 +50,8 @@ pub use embed::{Precision, SentenceEncoder};
 pub use error::{Error, PropertySetting, Remedy, Result};
 pub use explain::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Finding, Rival, Status};
 pub use links::{
-    Audit, Difference, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Member, Origin, Provenance, Unbound,
+    Audit, Difference, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Member, Origin, Provenance, Publication,
+    Unbound,
 };
 pub use load::{Content, Input, Loaded, Skipped, Syntax, read_text};
 pub use lookup::{Dataset, Index};
@@ -61,6 +64,7 @@ pub use pipeline::{
     cluster, dedupe, link, link_datasets, link_with_progress,
 };
 pub use progress::{Progress, Silent};
+pub use publish::{Patch, Protocol, Store};
 #[cfg(feature = "reconciliation-server")]
 pub use reconcile::{Access, Reconciler, ReconciliationServer};
 pub use records::{EntityKind, PartClass, Selection, UnreadField};
@@ -73,6 +77,7 @@ pub use sheet::{MatchedSheet, Sheet, SheetFormat, SheetOptions, SheetSummary};
 pub use signal::SIGNALS;
 pub use store::Graph;
 pub use store::sparql::{Prefixes, Query, expand_iri};
+pub use upkeep::{Change, ChangeKind, Changes, Check, CheckSummary, CheckedLink, LinkStatus, Merge, check};
 
 fn hex(bytes: &[u8]) -> String {
     bytes

@@ -225,3 +225,17 @@ test("in a large job, the profile finds any entity, and a link without its recor
   await profile.getByRole("searchbox").fill(personName(5199));
   assert.ok((await profile.locator(".entity").count()) > 0);
 });
+
+test("the report of a check lists each link with its verdict, and the review asks about the wrong one", async (context) => {
+  const lab = new Lab(context).people();
+  const [header, first, second, ...rest] = lab.run(`${LINK} --format tsv`).trim().split("\n");
+  lab.write("old.tsv", [header, `${first.split("\t")[0]}\t${second.split("\t")[1]}`, ...rest].join("\n"));
+  const page = await lab.written("check a.ttl b.ttl old.tsv --model none");
+  assert.deepEqual((await page.locator(".facts strong").allInnerTexts()).slice(0, 3), ["58 right", "0 doubtful", "1 wrong"]);
+  assert.match((await items(page))[0], /^wrong[^]*Different names.* fits /);
+  await page.locator(".item summary").first().click();
+  await page.locator(".card").waitFor();
+  await assertAccessible(page);
+  const review = await lab.open((await lab.review("a.ttl b.ttl --model none --previous old.tsv")).url);
+  assert.match(await review.locator("thead").innerText(), new RegExp(`${first.split("\t")[0]}[^]*${second.split("\t")[1]}`));
+});

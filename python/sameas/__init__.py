@@ -13,7 +13,7 @@ from typing import Any
 from . import _native
 from ._command import Command
 from .errors import Error, InputError, ModelError, RemoteError, UsageError
-from .results import Clusters, Links, Matches, Report, Result
+from .results import Clusters, Links, Matches, Report, Result, Verdicts
 from .saved import Index, Matcher
 
 __all__ = [
@@ -29,6 +29,8 @@ __all__ = [
     "Report",
     "Result",
     "UsageError",
+    "Verdicts",
+    "check",
     "cluster",
     "dedupe",
     "evaluate",
@@ -48,6 +50,12 @@ def _command(verb: str, inputs: Mapping[str, Any], keywords: Mapping[str, Any]) 
 def link(source: Any, target: Any, **keywords: Any) -> Links:
     """Links the entities of two graphs. A list of files is one graph."""
     return Links("link", _command("link", {"source": source, "target": target}, keywords).run(_native.link))
+
+
+def check(source: Any, target: Any, links: Any = None, **keywords: Any) -> Verdicts:
+    """Judges links: a result, a file, a frame or a store's address. By default they are those that the graphs state."""
+    inputs = {"source": source, "target": target} | ({} if links is None else {"links": links})
+    return Verdicts("check", _command("check", inputs, keywords).run(_native.check))
 
 
 def match(sheet: Any, target: Any, **keywords: Any) -> Matches:

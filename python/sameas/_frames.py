@@ -82,5 +82,13 @@ def to_csv(table: pa.Table, name: str) -> bytes:
     return bytes(sink.getvalue())
 
 
+def of_csv(text: bytes) -> pa.Table:
+    """A table that the library wrote. All but its confidences is text, whatever it looks like."""
+    header = text.decode("utf-8-sig").partition("\n")[0].split(",")
+    kinds = {name: pa.float64() if name == "confidence" else pa.string() for name in header}
+    options = pyarrow.csv.ConvertOptions(column_types=kinds, strings_can_be_null=True, null_values=[""])
+    return pyarrow.csv.read_csv(pa.BufferReader(text), convert_options=options)
+
+
 def of_rows(rows: list[Any], schema: pa.Schema) -> pa.Table:
     return pa.table([[row[at] for row in rows] for at in range(len(schema))], schema=schema)

@@ -23,6 +23,7 @@ MEMBERS = pa.schema(
 OUTPUT_KEYWORDS = {
     *("format", "predicate", "report", "void", "broader", "candidates", "clusters", "save_matcher", "prefix"),
     *("mapping_set_id", "license", "creator", "source_version", "target_version", "progress", "threads"),
+    *("graph", "protocol", "annotate", "changes"),
 }
 SHOWN_ROWS = 10
 
@@ -135,6 +136,20 @@ class Links(Result):
 
     def matcher(self) -> Matcher:
         return Matcher(self._run.matcher())
+
+    def changes(self) -> Any:
+        """A pandas frame with each link that was added, removed or moved since those of the keyword `previous`."""
+        return _frames.of_csv(self._run.table()).to_pandas()
+
+
+class Verdicts(Result):
+    """What a check made of each link."""
+
+    _shown_columns = ("status", "source_label", "target_label", "confidence", "reason")
+
+    def to_arrow(self) -> pa.Table:
+        """A row for each link, with its `status`, its `reason` and a `suggestion`."""
+        return _frames.of_csv(self._run.table())
 
 
 class Clusters(Result):

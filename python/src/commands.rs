@@ -44,6 +44,7 @@ pub fn parsed(arguments: Vec<String>, contents: Contents<'_>) -> PyResult<Cli> {
     let mut cli = Cli::try_parse_from(["sameas".to_owned()].into_iter().chain(arguments)).map_err(refusal)?;
     let reading = match &mut cli.command {
         Command::Link(command) => &mut command.graphs.reading,
+        Command::Check(command) => &mut command.graphs.reading,
         Command::Dedupe(command) => &mut command.reading,
         Command::Cluster(command) => &mut command.reading,
         Command::Match(command) => &mut command.reading,
@@ -81,7 +82,7 @@ fn run<L: Linker>(command: &L, keep: fn(Found<L::Value>) -> Kept, bar: &Bar) -> 
     command.delivery(&inputs)?;
     let found = command.find(inputs, bar)?;
     let outcome = deliver(command, &found, bar)?;
-    Ok(Run { kept: Arc::new(keep(found)), figures: json(&outcome), text: outcome.summary.to_string() })
+    Ok(Run { kept: Arc::new(keep(found)), figures: json(&outcome), text: outcome.to_string() })
 }
 
 /// The `sameas` command.
@@ -118,6 +119,21 @@ pub fn look_up(arguments: Vec<String>, contents: Contents<'_>, display: &Bound<'
             text: sheets.iter().map(ToString::to_string).collect(),
             kept: Arc::new(Kept::Sheet(matched, inputs)),
         })
+    })
+}
+
+#[pyfunction]
+pub fn check(arguments: Vec<String>, contents: Contents<'_>, display: &Bound<'_, PyAny>) -> PyResult<Run> {
+    let Cli { command: Command::Check(command), threads } = parsed(arguments, contents)? else {
+        return Err(wrong_command());
+    };
+    watched(display, threads, move |bar| {
+        let inputs = command.inputs()?;
+        command.check_outputs(&inputs)?;
+        let check = command.find(&inputs, bar)?;
+        command.write(&check, &inputs, bar)?;
+        let (figures, text) = (json(&check.summary), check.summary.to_string());
+        Ok(Run { figures, text, kept: Arc::new(Kept::Check(check, inputs)) })
     })
 }
 

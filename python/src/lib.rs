@@ -11,7 +11,7 @@ mod watching;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use super::commands::{evaluate, index, link, look_up, main, open_index};
+    use super::commands::{check, evaluate, index, link, look_up, main, open_index};
     #[pymodule_export]
     use super::partition::{
         Totals, blocking_keys, count, fit, flatten, generic_classes, learn_anatomy, resolve, score, split_triples,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use sameas::{Clustering, Error, Link, Linking, MatchedSheet, SavedMatcher, SheetFormat, Staged};
+use sameas::{Check, Clustering, Error, Link, Linking, MatchedSheet, SavedMatcher, SheetFormat, Staged};
 
 use crate::cli::inputs::Inputs;
 use crate::cli::link::Found;
@@ -21,6 +21,7 @@ pub enum Kept {
     Links(Found<Linking>),
     Clusters(Found<Clustering>),
     Sheet(MatchedSheet, Inputs),
+    Check(Check, Inputs),
 }
 
 #[pyclass(frozen)]
@@ -48,6 +49,7 @@ impl Kept {
         match self {
             Self::Links(found) => Ok(&found.value),
             Self::Sheet(matched, _) => Ok(matched.linking()),
+            Self::Check(check, _) => Ok(check.linking()),
             Self::Clusters(_) => Err(Error::Usage("only link and match have this".into())),
         }
     }
@@ -91,6 +93,18 @@ impl Run {
         Ok(py.detach(|| matched.rows()))
     }
 
+    /// The verdicts of a check, or the changes since the earlier links, as CSV.
+    fn table(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
+        self.detached(py, |kept| {
+            let mut table = Vec::new();
+            let written = match kept {
+                Kept::Check(check, _) => check.write(b',', &mut table),
+                _ => kept.linking()?.changes().write(b',', &mut table),
+            };
+            written.map_err(Error::io("memory")).map(|()| table)
+        })
+    }
+
     /// Each explanation as JSON, and as text.
     fn explain(&self, py: Python<'_>, entity: &str, other: Option<&str>) -> PyResult<Vec<(String, String)>> {
         let explanations = self.detached(py, |kept| match kept {
@@ -113,6 +127,9 @@ impl Run {
             (Command::Cluster(command), Kept::Clusters(found)) => deliver(command, found, bar).map(drop),
             (Command::Match(command), Kept::Sheet(matched, inputs)) => {
                 command.write(matched, &inputs.plan, command.check(inputs)?.unwrap_or(SheetFormat::Xlsx), bar)
+            }
+            (Command::Check(command), Kept::Check(check, inputs)) => {
+                command.check_outputs(inputs).and_then(|()| command.write(check, inputs, bar))
             }
             _ => Err(Error::Usage("this result is of another command".into())),
         })

@@ -217,3 +217,17 @@ def test_cells_of_any_type_are_read_as_they_print():
     brought = sameas.match(frame[["name"]], frame, model=None, bring=["born", "month", "length", "key"]).to_pandas()
     assert list(brought["match_born"]) == ["1815-12-10", "1912"]
     assert list(brought.loc[0, ["match_month", "match_length", "match_key"]]) == ["1994-03", "0:03:45", str(key)]
+
+def test_links_are_checked_and_updated(frames, tmp_path):
+    staff, register = frames
+    old = pd.DataFrame({"source": ["s20", "s21", "s22", "s23"], "target": ["r20", "r21", "r90", "r23"]})
+    verdicts = sameas.check(staff, register[register["id"] != "r23"], old, model=None)
+    assert list(verdicts.to_pandas()["status"]) == ["right", "right", "wrong", "gone"]
+    verdicts.write(tmp_path / "verdicts.csv", report=tmp_path / "verdicts.html")
+    assert verdicts.summary["counts"]["wrong"] == 1 and ",wrong," in (tmp_path / "verdicts.csv").read_text()
+
+    links = sameas.link(staff, register, previous=old, model=None)
+    assert links.changes()["change"].value_counts().to_dict() == {"added": 37, "removed": 1}
+    links.write(tmp_path / "links.nq", graph="urn:links", annotate=True, changes=tmp_path / "changes.ru")
+    assert "<urn:links>" in (tmp_path / "links.nq").read_text()
+    assert "DELETE DATA { GRAPH <urn:links>" in (tmp_path / "changes.ru").read_text()

@@ -21,6 +21,12 @@ Examples:
 
 To look up the rows of a spreadsheet, see `sameas match`.";
 
+pub const CHECK_EXAMPLES: &str = "\
+Examples:
+  sameas check a.ttl b.ttl links.ttl -o verdicts.csv --report verdicts.html
+  sameas check a.ttl b.ttl https://example.org/sparql --graph https://example.org/links --fail-on wrong,gone
+  sameas review a.ttl b.ttl --previous links.ttl --decisions decisions.sssom.tsv";
+
 pub const CLUSTER_EXAMPLES: &str = "\
 Examples:
   sameas cluster a.ttl b.csv c.rdf -o links.tsv --clusters clusters.csv
@@ -55,7 +61,7 @@ With the key `graphs` they are those of `dedupe` for one graph, and of `cluster`
 The key `command` names any other command that links, such as `match`.";
 
 /// In this order. Only these are shown by `-h`.
-const COMMON_FLAGS: [&str; 16] = [
+const COMMON_FLAGS: [&str; 19] = [
     "output",
     "decisions",
     "clusters",
@@ -69,12 +75,15 @@ const COMMON_FLAGS: [&str; 16] = [
     "target-class",
     "min-confidence",
     "seeds",
+    "previous",
+    "graph",
+    "fail-on",
     "model",
     "job",
     "lenient",
 ];
 const CREDENTIALS: &str = "An endpoint's credentials come from SAMEAS_SOURCE_TOKEN, or from SAMEAS_SOURCE_USER and \
-    SAMEAS_SOURCE_PASSWORD. Likewise with TARGET.";
+    SAMEAS_SOURCE_PASSWORD. Likewise with TARGET, and with STORE for the store of the links.";
 const TEMPLATE: &str = "{about}\n\n{usage-heading} {usage}\n\n{before-help}{all-args}{after-help}";
 
 /// Gives each command that links the flag `--job`.

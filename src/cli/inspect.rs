@@ -117,6 +117,9 @@ pub struct DiffCommand {
     old: String,
     /// The links of the later run, in the same or another format
     new: String,
+    /// The two graphs, for the labels that the files of links lack
+    #[arg(long, num_args = 2, value_names = ["SOURCE", "TARGET"])]
+    graphs: Vec<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -125,11 +128,24 @@ pub struct DiffCommand {
 impl DiffCommand {
     pub fn run(&self) -> Result<()> {
         let read = |file: &str| LinkSet::read(file).map(LinkSet::with_references_as_links);
-        let difference = read(&self.new)?.since(&read(&self.old)?);
+        let (old, new) = (read(&self.old)?, read(&self.new)?);
+        let mut difference = new.since(&old);
+        let load = |(location, side): (&String, &str)| {
+            plan::load(&Reading::default().input(vec![location.clone()], side), &mut Selection::default(), &Bar::new())
+        };
+        let graphs: Vec<Graph> = self.graphs.iter().zip(["source", "target"]).map(load).collect::<Result<_>>()?;
+        graphs
+            .first_chunk()
+            .into_iter()
+            .try_for_each(|graphs: &[Graph; 2]| difference.label_from(graphs.each_ref()))?;
+        let label = |iri: &String| {
+            difference.labels.get(iri).map_or(String::new(), |label| label.replace(char::is_control, " "))
+        };
         let mut text = String::new();
         for (sign, links) in [("+", &difference.gained), ("-", &difference.lost)] {
             for link in links {
-                let _ = writeln!(text, "{sign}\t{}\t{}", link.source, link.target);
+                let labels = format!("\t{}\t{}", label(&link.source), label(&link.target));
+                let _ = writeln!(text, "{sign}\t{}\t{}{}", link.source, link.target, labels.trim_end());
             }
         }
         if self.json || !text.is_empty() {

@@ -10,9 +10,11 @@ use sameas::{Error, Input, Result, Sheet};
 use toml::{Spanned, Value};
 
 /// The commands that take `--job`.
-pub(super) const VERBS: [&str; 8] = ["link", "match", "dedupe", "cluster", "explain", "review", "profile", "serve"];
-/// Version 2 adds the key `graphs`, version 3 `command`, and version 4 the keys that overrule what is a part.
-const FORMAT_VERSIONS: std::ops::RangeInclusive<i64> = 1..=4;
+pub(super) const VERBS: [&str; 9] =
+    ["link", "check", "match", "dedupe", "cluster", "explain", "review", "profile", "serve"];
+/// Version 2 adds the key `graphs`, version 3 `command`, version 4 the keys that overrule what is a part, and version 5
+/// those for earlier links, stores and hints.
+const FORMAT_VERSIONS: std::ops::RangeInclusive<i64> = 1..=5;
 const OWN_KEYS: [&str; 7] = ["version", "command", "graphs", "source", "target", "prefixes", "threads"];
 /// The flags under these headings do not shape the links. A command that lacks one leaves it to the others.
 const HARMLESS_HEADINGS: [&str; 6] = ["Output", "SSSOM", "Chat model", "Sheet", "Service", "Review"];
@@ -183,8 +185,12 @@ impl Job {
             let fail = |message: String| self.fail(key.span().start, &message);
             let name = key.get_ref().replace('_', "-");
             let flag = find_flag(command, &name).or_else(|| find_flag(commands, &name)).filter(|_| name != "job");
-            // The report of `profile` is another page than that of `link`.
-            let is_of_another = !is_run && name == "report" && command.get_name() == "profile";
+            // `profile` and `check` write other things than `link` does, and must not replace those.
+            let is_of_another = match command.get_name() {
+                "profile" => !is_run && name == "report",
+                "check" => self.verb()? != "check" && ["output", "report"].contains(&name.as_str()),
+                _ => false,
+            };
             match (name.as_str(), flag) {
                 ("version" | "command" | "graphs" | "source" | "target", _) => {}
                 ("prefixes", _) => {

@@ -1,12 +1,13 @@
 //! `link`, `dedupe` and `cluster`.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
 use sameas::{
-    Clustering, Consultation, Error, LanguageModel, LinkFormat, LinkWriter, Linking, Progress, Result, Settings,
-    Skipped, Summary,
+    ChangeKind, Clustering, Consultation, Error, LanguageModel, LinkFormat, LinkSet, LinkWriter, Linking, Progress,
+    Result, Settings, Skipped, Summary,
 };
 
 use super::inputs::Inputs;
@@ -23,6 +24,9 @@ pub struct LinkCommand {
     /// Give each term of the source with no equal its nearest skos:broadMatch or skos:narrowMatch
     #[arg(long, help_heading = "Output")]
     broader: bool,
+    /// With --previous, write each addition, removal and move: as .csv or .tsv with its reason, or as SPARQL Update in .ru
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    changes: Vec<PathBuf>,
     /// Write what was learnt, for --matcher
     #[arg(long, value_name = "FILE.json", help_heading = "Output")]
     save_matcher: Option<PathBuf>,
@@ -129,7 +133,7 @@ impl<T> Found<T> {
     fn outcome(&self, mut summary: Summary, writing: Instant) -> Outcome {
         let seconds = [("load", self.load_seconds), ("write", writing.elapsed().as_secs_f64())];
         summary.seconds.extend(seconds.map(|(stage, seconds)| (stage.to_owned(), seconds)));
-        Outcome { summary, skipped: self.skipped.clone(), llm: self.llm.clone() }
+        Outcome { summary, skipped: self.skipped.clone(), llm: self.llm.clone(), changes: None, published: None }
     }
 }
 
@@ -163,8 +167,16 @@ impl Linker for LinkCommand {
     }
 
     fn delivery(&self, inputs: &Inputs) -> Result<Delivery<'_>> {
-        let delivery =
-            self.outputs.check(inputs, &self.graphs.reading, &[&self.pairs.candidates, &self.save_matcher])?;
+        if !self.changes.is_empty() && inputs.linkset.previous.is_none() {
+            return Err(Error::Usage("changes are those since earlier links. Name them with --previous".into()));
+        }
+        let changes = Vec::from_iter(self.changes.iter().cloned().map(Some));
+        let more = Vec::from_iter([&self.pairs.candidates, &self.save_matcher].into_iter().chain(&changes));
+        let delivery = self.outputs.check(inputs, (&self.graphs.reading, &self.matching.linkset), &more)?;
+        for path in self.changes.iter().filter(|path| !is_update(path)) {
+            let unknown = |_| Error::Usage(format!("{}: changes are written as .csv, .tsv or .ru", path.display()));
+            super::fuse::separator(path).map_err(unknown)?;
+        }
         if self.broader && matches!(delivery.format, LinkFormat::Tsv | LinkFormat::Csv) {
             return Err(Error::Usage(
                 "in TSV and CSV a broader term would pass for a link. Write .sssom.tsv, .ttl, .nt or .rdf".into(),
@@ -174,7 +186,8 @@ impl Linker for LinkCommand {
     }
 
     fn find(&self, inputs: Inputs, bar: &Bar) -> Result<Found<Linking>> {
-        let mut settings = self.matching.settings(&inputs.reading, &inputs.plan)?;
+        let predicate = self.outputs.predicate(&inputs.reading);
+        let mut settings = self.matching.settings_for(&inputs.reading, &inputs.plan, &predicate)?;
         self.save_matcher.iter().try_for_each(|_| settings.method.require_evidence())?;
         let (chat, loading) = (self.pairs.chat(&settings)?, Instant::now());
         let datasets = inputs.plan.open(&mut settings, bar)?;
@@ -197,10 +210,63 @@ impl Linker for LinkCommand {
         }
         delivery.stage_void(plan, &found.settings, &links)?;
         let broader_and_narrower = links.broader.len() + links.narrower.len();
-        let outcome = found.outcome(Summary { broader_and_narrower, ..linking.summary() }, writing);
+        let changes = self.stage_changes(found, &links, delivery)?;
+        // Last of all, so that a file that cannot be written leaves the store as it was.
+        let published = publish(linking, &links, delivery, bar)?;
+        let outcome = Outcome {
+            changes,
+            published,
+            ..found.outcome(Summary { broader_and_narrower, ..linking.summary() }, writing)
+        };
         bar.clear();
         delivery.commit(Some(&links), &|link| linking.labels(link)).map(|()| outcome)
     }
+}
+
+type Counts = Option<BTreeMap<&'static str, usize>>;
+
+fn is_update(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ru"))
+}
+
+impl LinkCommand {
+    /// Gives how many changes there are of each kind, if there are earlier links.
+    fn stage_changes(&self, found: &Found<Linking>, links: &LinkSet, delivery: &mut Delivery<'_>) -> Result<Counts> {
+        let (linking, Inputs { linkset, reading, .. }) = (&found.value, &found.inputs);
+        if linkset.previous.is_none() {
+            return Ok(None);
+        }
+        let changes = linking.changes();
+        for path in &self.changes {
+            if is_update(path) {
+                let published = linkset.published(reading, &delivery.predicate)?;
+                let patch = linking.patch(&published, links, &delivery.predicate, &delivery.publication);
+                delivery.stage(Some(path), |out| out.write_all(patch.to_update().as_bytes()))?;
+            } else {
+                let separator = super::fuse::separator(path)?;
+                delivery.stage(Some(path), |out| changes.write(separator, out))?;
+            }
+        }
+        let counts =
+            [ChangeKind::Added, ChangeKind::Removed, ChangeKind::Moved].map(|kind| (kind.into(), changes.count(kind)));
+        Ok(Some(counts.into_iter().chain([("kept", changes.kept)]).collect()))
+    }
+}
+
+/// Writes the links to a store, if that is where they go. Gives how many triples that changed.
+fn publish(linking: &Linking, links: &LinkSet, delivery: &Delivery<'_>, bar: &Bar) -> Result<Counts> {
+    let Some(store) = &delivery.store else { return Ok(None) };
+    bar.begin("publish", None);
+    let patch = linking.patch(&store.read()?, links, &delivery.predicate, &delivery.publication);
+    store.apply(&patch)?;
+    Ok(Some([("inserted", patch.insertions.len()), ("deleted", patch.deletions.len())].into()))
+}
+
+/// Refuses a store, which could not tell the links of clusters from those of others.
+fn to_files(delivery: Delivery<'_>) -> Result<Delivery<'_>> {
+    let refusal =
+        || Error::Usage("only link writes to a store. Write the clusters to a .nq file, and load that".into());
+    if delivery.store.is_some() { Err(refusal()) } else { Ok(delivery) }
 }
 
 impl Linker for DedupeCommand {
@@ -211,7 +277,9 @@ impl Linker for DedupeCommand {
     }
 
     fn delivery(&self, inputs: &Inputs) -> Result<Delivery<'_>> {
-        self.outputs.check(inputs, &self.reading, &[&self.pairs.candidates, self.members.checked()?])
+        self.outputs
+            .check(inputs, (&self.reading, &self.matching.linkset), &[&self.pairs.candidates, self.members.checked()?])
+            .and_then(to_files)
     }
 
     fn find(&self, inputs: Inputs, bar: &Bar) -> Result<Found<Clustering>> {
@@ -241,7 +309,9 @@ impl Linker for ClusterCommand {
     }
 
     fn delivery(&self, inputs: &Inputs) -> Result<Delivery<'_>> {
-        self.outputs.check(inputs, &self.reading, &[self.members.checked()?])
+        self.outputs
+            .check(inputs, (&self.reading, &self.matching.linkset), &[self.members.checked()?])
+            .and_then(to_files)
     }
 
     fn find(&self, inputs: Inputs, bar: &Bar) -> Result<Found<Clustering>> {

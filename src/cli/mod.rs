@@ -1,12 +1,14 @@
 //! The command line. Each command checks its flags, calls the library and prints.
 
-mod check;
+pub mod check;
+mod examine;
 mod fuse;
 mod help;
 pub mod inputs;
 pub mod inspect;
 mod job;
 pub mod link;
+pub mod linkset;
 pub mod look_up;
 pub mod options;
 pub mod outputs;
@@ -63,6 +65,9 @@ pub enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         flags: Vec<String>,
     },
+    /// Judge links that exist already: right, doubtful, wrong, moved or gone
+    #[command(after_help = help::CHECK_EXAMPLES)]
+    Check(check::CheckCommand),
     /// Score links against a reference
     #[command(
         after_help = "Example:\n  sameas eval links.tsv reference.rdf --judge either --details --graphs a.ttl b.ttl"
@@ -70,12 +75,12 @@ pub enum Command {
     Eval(inspect::EvalCommand),
     /// Show why two entities were linked, or why not
     #[command(after_help = help::EXPLAIN_EXAMPLES, override_usage = "sameas explain [OPTIONS] <GRAPH>... <IRI> [IRI]")]
-    Explain(check::ExplainCommand),
+    Explain(examine::ExplainCommand),
     /// Decide the doubtful pairs in a browser
     #[command(
         after_help = "Example:\n  sameas review a.ttl b.ttl --decisions decisions.sssom.tsv\n  sameas link a.ttl b.ttl --seeds decisions.sssom.tsv -o links.ttl"
     )]
-    Review(check::ReviewCommand),
+    Review(examine::ReviewCommand),
     /// Find duplicates within one graph
     #[command(after_help = "Example:\n  sameas dedupe catalogue.ttl --source-class foaf:Person -o duplicates.csv")]
     Dedupe(link::DedupeCommand),
@@ -111,7 +116,7 @@ pub enum Command {
 /// Runs a command line, and gives its exit status.
 pub fn main(arguments: Vec<OsString>) -> u8 {
     match Cli::read(arguments).and_then(Cli::run) {
-        Ok(()) => 0,
+        Ok(status) => status,
         // A reader such as `head` has what it wanted.
         Err(Error::Io { file, source })
             if file == terminal::STANDARD_OUTPUT && source.kind() == ErrorKind::BrokenPipe =>
@@ -147,8 +152,16 @@ impl Cli {
         })
     }
 
-    fn run(self) -> Result<()> {
-        on_threads(self.threads, || match &self.command {
+    /// Gives the exit status.
+    fn run(self) -> Result<u8> {
+        on_threads(self.threads, || self.command.run())
+    }
+}
+
+impl Command {
+    fn run(&self) -> Result<u8> {
+        let outcome = match self {
+            Command::Check(command) => return command.run(),
             Command::Link(command) => command.run(),
             Command::Run { .. } => unreachable!("a job has become another command"),
             Command::Match(command) => command.run(),
@@ -166,9 +179,10 @@ impl Cli {
             Command::Diff(command) => command.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(*shell, &mut help::with_jobs(Self::command()), "sameas", &mut script);
+                clap_complete::generate(*shell, &mut help::with_jobs(Cli::command()), "sameas", &mut script);
                 terminal::print(|out| out.write_all(&script))
             }
-        })
+        };
+        outcome.map(|()| 0)
     }
 }

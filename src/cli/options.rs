@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use sameas::{Cardinality, EmbeddingModel, LinkSet, Method, Result, SavedMatcher, Selection, Settings, Syntax};
 
+use super::linkset::Linkset;
 use super::plan::{Plan, SidePlan};
 use super::reading::{Reading, assignment, secret, syntax};
 use super::wording::choice;
@@ -155,10 +156,17 @@ pub struct Matching {
     /// Do without this signal, to measure what it adds
     #[arg(long, value_name = "SIGNAL", value_parser = sameas::SIGNALS)]
     without: Vec<String>,
+    #[command(flatten)]
+    pub linkset: Linkset,
 }
 
 impl Matching {
     pub fn settings(&self, reading: &Reading, plan: &Plan) -> Result<Settings> {
+        self.settings_for(reading, plan, "")
+    }
+
+    /// `predicate` is one by which a store may state the earlier links, beside `owl:sameAs` and its like.
+    pub fn settings_for(&self, reading: &Reading, plan: &Plan, predicate: &str) -> Result<Settings> {
         let (source, target) = (&plan.0[0], &plan.0[plan.0.len() - 1]);
         let mut model = self.model.as_deref().map(EmbeddingModel::parse).unwrap_or_default();
         if let EmbeddingModel::Server { name, key, .. } = &mut model {
@@ -169,6 +177,7 @@ impl Matching {
             target: target.selection.clone(),
             kinds: self.kind.clone(),
             seeds: LinkSet::default(),
+            previous: self.linkset.read(reading, predicate)?,
             model,
             ignored_properties: self.ignore_property.iter().map(|name| reading.expand(name)).collect(),
             must_match: self
@@ -185,7 +194,9 @@ impl Matching {
             examined: Vec::new(),
         };
         settings.check()?;
-        self.seeds.iter().try_for_each(|file| reading.links(file).map(|seeds| settings.seeds.merge(seeds.with_corrections_as_links())))?;
+        self.seeds.iter().try_for_each(|file| {
+            reading.links(file).map(|seeds| settings.seeds.merge(seeds.with_corrections_as_links()))
+        })?;
         if let Some(file) = &self.entities {
             // Two lists: which source goes with which target is dropped here.
             let (sources, targets) =

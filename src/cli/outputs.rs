@@ -1,15 +1,17 @@
 //! What `link`, `dedupe` and `cluster` write.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use sameas::{
-    Consultation, Error, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Provenance, Result, Settings, Skipped,
-    Staged, Summary,
+    Consultation, Error, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Provenance, Publication, Result, Settings,
+    Skipped, Staged, Store, Summary,
 };
 
 use super::inputs::Inputs;
+use super::linkset::Linkset;
 use super::plan::{Plan, real_path};
 use super::reading::Reading;
 use super::terminal;
@@ -17,7 +19,7 @@ use super::terminal;
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Output")]
 pub struct Outputs {
-    /// Where the links go: .ttl, .nt, .tsv, .csv, .sssom.tsv or .rdf [default: Turtle on standard output]
+    /// Where the links go: .ttl, .nt, .nq, .trig, .tsv, .csv, .sssom.tsv, .rdf or a store's address [default: Turtle on standard output]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// The format of the links, whatever the extension
@@ -26,6 +28,9 @@ pub struct Outputs {
     /// The predicate of the links
     #[arg(long, value_name = "IRI", default_value = "owl:sameAs")]
     predicate: String,
+    /// In RDF, state each link's confidence, its justification and today's date
+    #[arg(long)]
+    annotate: bool,
     /// Write a page with the evidence for every link
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -84,6 +89,26 @@ pub struct Outcome {
     pub summary: Summary,
     pub skipped: Vec<Skipped>,
     pub llm: Option<Consultation>,
+    /// With earlier links, how many were added, removed, moved and kept.
+    pub changes: Option<BTreeMap<&'static str, usize>>,
+    /// How many triples were inserted into a store, and deleted from it.
+    pub published: Option<BTreeMap<&'static str, usize>>,
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}", self.summary)?;
+        self.llm.iter().try_for_each(|llm| write!(out, "{llm}"))?;
+        for (title, counts) in [("Since the earlier links", &self.changes), ("Triples in the store", &self.published)] {
+            let Some(counts) = counts else { continue };
+            writeln!(
+                out,
+                "{title}: {}",
+                Vec::from_iter(counts.iter().map(|(what, count)| format!("{count} {what}"))).join(", ")
+            )?;
+        }
+        Ok(())
+    }
 }
 
 /// The outputs of one run, checked before any work. No file is replaced until all are written.
@@ -91,7 +116,10 @@ pub struct Delivery<'a> {
     outputs: &'a Outputs,
     pub format: LinkFormat,
     pub about: MappingSet,
-    predicate: String,
+    pub predicate: String,
+    pub publication: Publication,
+    /// Where the links go, if that is no file.
+    pub store: Option<Store>,
     staged: Vec<Staged>,
     uses_standard_output: bool,
     /// Whether links that go to no file are printed.
@@ -100,14 +128,27 @@ pub struct Delivery<'a> {
 
 impl Outputs {
     /// `more` are the command's further outputs.
-    pub fn check<'a>(&'a self, inputs: &Inputs, reading: &Reading, more: &[&Option<PathBuf>]) -> Result<Delivery<'a>> {
+    pub fn check<'a>(
+        &'a self,
+        inputs: &Inputs,
+        (reading, linkset): (&Reading, &Linkset),
+        more: &[&Option<PathBuf>],
+    ) -> Result<Delivery<'a>> {
+        // In Python, a result is written later, and perhaps to another graph.
+        let linkset = linkset.or(&inputs.linkset);
         let format = self.format.map_or_else(|| self.link_file().map_or(Ok(LinkFormat::Turtle), LinkFormat::of), Ok)?;
-        let predicate = reading.expand(&self.predicate);
+        let store = self.address().map(|address| linkset.store(address, reading)).transpose()?;
+        let publication = self.publication(&linkset, format, reading)?;
+        let predicate = self.predicate(reading);
         if sameas::oxrdf::NamedNodeRef::new(&predicate).is_err() {
             return Err(Error::Usage(format!("the predicate {predicate} is not an absolute IRI")));
         }
         let paths = [&self.output, &self.report, &self.void].into_iter().chain(more.iter().copied()).flatten();
+        let paths = paths.filter(|path| store.is_none() || Some(*path) != self.output.as_ref());
+        // The earlier links may be updated in place, and must not be replaced by anything else.
+        let others = paths.clone().filter(|path| !self.output.as_ref().is_some_and(|own| std::ptr::eq(own, *path)));
         inputs.plan.check_outputs(paths.clone(), &inputs.files)?;
+        super::plan::check_outputs(others, &inputs.linkset.previous)?;
         let uses_standard_output = paths.into_iter().any(|path| Staged::is_standard_output(path));
         let about = self.sssom.checked(format, reading)?;
         Ok(Delivery {
@@ -115,14 +156,47 @@ impl Outputs {
             format,
             about,
             predicate,
+            publication,
+            store,
             staged: Vec::new(),
             uses_standard_output,
             prints_links: true,
         })
     }
 
+    pub fn predicate(&self, reading: &Reading) -> String {
+        reading.expand(&self.predicate)
+    }
+
+    fn publication(&self, linkset: &Linkset, format: LinkFormat, reading: &Reading) -> Result<Publication> {
+        let mut publication = Publication::default();
+        (publication.graph, publication.date) = (linkset.graph(reading), self.annotate.then(today).transpose()?);
+        if let Some(graph) = publication.graph.as_ref().filter(|graph| sameas::oxrdf::NamedNodeRef::new(graph).is_err())
+        {
+            return Err(Error::Usage(format!("the graph name {graph} is not an absolute IRI")));
+        }
+        let has_graphs = matches!(format, LinkFormat::NQuads | LinkFormat::TriG) || self.address().is_some();
+        if publication.graph.is_some() && !has_graphs && linkset.previous.is_none() {
+            return Err(Error::Usage("only N-Quads, TriG and a store have named graphs. Write .nq or .trig".into()));
+        }
+        if self.annotate && !format.is_rdf() {
+            return Err(Error::Usage(
+                "only RDF is annotated. Write .ttl, .nt, .nq or .trig, or leave out --annotate".into(),
+            ));
+        }
+        Ok(publication)
+    }
+
+    /// Where the links go, if that is a store.
+    pub fn address(&self) -> Option<&str> {
+        self.output
+            .as_ref()?
+            .to_str()
+            .filter(|text| ["http://", "https://"].iter().any(|scheme| text.to_lowercase().starts_with(scheme)))
+    }
+
     fn link_file(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|path| !Staged::is_standard_output(path))
+        self.output.as_deref().filter(|path| !Staged::is_standard_output(path) && self.address().is_none())
     }
 
     /// Whether anything asks for the links.
@@ -161,29 +235,41 @@ impl Delivery<'_> {
     pub fn commit(&mut self, links: Option<&LinkSet>, labels: &dyn Fn(&Link) -> [String; 2]) -> Result<()> {
         let (predicate, about) = (self.predicate.clone(), self.about.clone());
         let writer = LinkWriter { format: self.format, predicate: &predicate, labels: Some(labels) };
-        links.map_or(Ok(()), |links| {
-            self.stage(self.outputs.link_file(), |out| writer.write_with(links, &about, out))
-        })?;
+        let publication = self.publication.clone();
+        let write = |links: &LinkSet, out: &mut dyn Write| match &publication {
+            Publication { date: None, .. } if !matches!(writer.format, LinkFormat::NQuads | LinkFormat::TriG) => {
+                writer.write_with(links, &about, out)
+            }
+            _ => writer.write_as(links, &publication, out),
+        };
+        let links = links.filter(|_| self.store.is_none());
+        links.map_or(Ok(()), |links| self.stage(self.outputs.link_file(), |out| write(links, out)))?;
         self.staged.drain(..).try_for_each(Staged::commit)?;
         let Some(links) = links.filter(|_| self.prints_links && self.outputs.link_file().is_none()) else {
             return Ok(());
         };
         self.uses_standard_output = true;
-        terminal::print(|out| writer.write_with(links, &about, out))
+        terminal::print(|out| write(links, out))
     }
 
     pub fn summarise(&self, outcome: &Outcome) -> Result<()> {
         match (self.outputs.json, self.uses_standard_output) {
             (true, false) => return terminal::report(true, outcome, ""),
             (true, true) => terminal::note(terminal::json(outcome)),
-            (false, _) => terminal::note(format_args!(
-                "{}{}",
-                outcome.summary,
-                outcome.llm.as_ref().map(ToString::to_string).unwrap_or_default()
-            )),
+            (false, _) => terminal::note(outcome),
         }
         Ok(())
     }
+}
+
+/// In UTC. As is the custom for builds, `SOURCE_DATE_EPOCH` stands in for the clock.
+fn today() -> Result<String> {
+    let seconds = std::env::var("SOURCE_DATE_EPOCH").ok();
+    let moment = seconds.map_or(Some(jiff::Timestamp::now()), |seconds| {
+        jiff::Timestamp::from_second(seconds.trim().parse().ok()?).ok()
+    });
+    let moment = moment.ok_or_else(|| Error::Usage("SOURCE_DATE_EPOCH is no number of seconds".into()))?;
+    Ok(moment.strftime("%F").to_string())
 }
 
 fn relative_url(from: &Path, to: &Path) -> Option<String> {

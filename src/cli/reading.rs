@@ -35,11 +35,6 @@ pub struct Reading {
 
 impl Reading {
     pub fn input(&self, locations: Vec<String>, side: &str) -> Input {
-        let variable = |name: &str| secret(&format!("SAMEAS_{}_{name}", side.to_uppercase()));
-        let password = || {
-            Secret::basic(&variable("USER")?.0, &variable("PASSWORD").map(|password| password.0).unwrap_or_default())
-                .into()
-        };
         Input {
             locations,
             syntax: self.syntax,
@@ -47,7 +42,7 @@ impl Reading {
             lenient: self.lenient,
             id_column: self.id_column.clone(),
             sheet: self.sheet.clone(),
-            authorization: variable("TOKEN").map(|token| Secret(format!("Bearer {}", token.0))).or_else(password),
+            authorization: authorization(side),
             contents: self.contents.clone(),
             ..Input::default()
         }
@@ -87,6 +82,14 @@ pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) =
         text.split_once(">=").or_else(|| text.split_once('=')).ok_or("expected two parts with = between them")?;
     Ok((name.trim().trim_end_matches(':').to_owned(), value.trim().to_owned()))
+}
+
+/// The header for the credentials in `SAMEAS_<WHAT>_TOKEN`, or in `SAMEAS_<WHAT>_USER` and `SAMEAS_<WHAT>_PASSWORD`.
+pub fn authorization(what: &str) -> Option<Secret> {
+    let variable = |name: &str| secret(&format!("SAMEAS_{}_{name}", what.to_uppercase()));
+    let password = variable("PASSWORD").map(|password| password.0).unwrap_or_default();
+    let basic = || Some(Secret::basic(&variable("USER")?.0, &password));
+    variable("TOKEN").map(|token| Secret(format!("Bearer {}", token.0))).or_else(basic)
 }
 
 pub fn secret(variable: &str) -> Option<Secret> {

@@ -6,10 +6,11 @@ mod clusters;
 mod display;
 mod explanation;
 pub(crate) mod linked;
+pub(crate) mod listing;
 pub(crate) mod overview;
 pub(crate) mod page;
 pub(crate) mod pairing;
-mod reason;
+pub(crate) mod reason;
 mod record;
 pub(crate) mod report;
 mod weights;
@@ -161,11 +162,18 @@ impl Linking {
         let probability = 1.0 / (1.0 + (-(log_odds + rivals_take + twins_take)).exp());
         let confidence = job.verdict(pair).map_or(probability, f64::from);
         let is_candidate = SIDES.into_iter().all(|side| job.description.sides[side].is_candidate[pair[side] as usize]);
+        let was_linked = self.update.as_ref().is_some_and(|update| update.asserted.contains_key(&pair));
         let verdict = match (job.verdict(pair), self.forbidden_by(pair)) {
             (Some(true), _) => "Linked: a seed, a decision or the data itself says so.".into(),
             (Some(false), _) => "Not linked: a seed, a decision or the data itself says so.".into(),
             (None, Some(rule)) => format!("Not linked: they disagree in {rule}, which must match."),
+            _ if is_linked && was_linked && probability <= f64::from(job.threshold) => {
+                "Linked: it was linked before, and the evidence is not strong enough to end that.".into()
+            }
             _ if is_linked => "Linked.".into(),
+            _ if self.update.is_some() && probability > f64::from(job.threshold) && self.is_wanted(pair) => {
+                "Not linked: it is not clearly better than what the earlier links say.".into()
+            }
             _ if !is_candidate => format!("Not linked: {}.", why_no_candidate(&job.description, pair)),
             _ if !self.is_wanted(pair) => "Not linked: one of them is outside the chosen classes or kinds.".into(),
             _ if !job.scope.admits(originals) => "Not linked: they are not of one kind.".into(),

@@ -14,8 +14,7 @@ const LISTS: &str = include_str!("../../web/lists.js");
 const LEARNT: &str = include_str!("../../web/learnt.js");
 
 /// The modules of each page, each after those that it imports.
-pub(crate) const SHEET_REPORT: [&str; 7] =
-    [DOM, TEXT, CARDS, CHARTS, LISTS, LEARNT, include_str!("../../web/sheet-report.js")];
+pub(crate) const LISTING: [&str; 7] = [DOM, TEXT, CARDS, CHARTS, LISTS, LEARNT, include_str!("../../web/listing.js")];
 pub(crate) const REPORT: [&str; 8] = [
     DOM,
     TEXT,

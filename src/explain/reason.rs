@@ -156,6 +156,11 @@ pub(crate) fn percent(probability: f64) -> String {
 }
 
 impl Explanation {
+    /// What agrees and what differs, without what competes.
+    pub(crate) fn without_rivals(self) -> String {
+        Self { rivals: Vec::new(), ..self }.in_words(false)
+    }
+
     /// Sentences on what agrees, what differs and what competes.
     ///
     /// Where sources may `share_targets`, another source competes only if it keeps this one from its link.

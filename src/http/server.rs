@@ -1,4 +1,4 @@
-//! Posts to a server that the user named, and tries again where that can help.
+//! Asks a server that the user named, and tries again where that can help.
 
 use std::io::Read;
 
@@ -39,6 +39,9 @@ pub(crate) enum Fault {
     Timeout,
     /// The server does not take something in the request.
     Rejected,
+    /// The request is larger than the server takes.
+    TooLarge,
+    NotFound,
     /// The address is that of a page for people.
     WebPage,
     Other,
@@ -51,7 +54,7 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub fn calls_for_less(&self) -> bool {
-        matches!(self.fault, Fault::Overload | Fault::Timeout)
+        matches!(self.fault, Fault::Overload | Fault::TooLarge | Fault::Timeout)
     }
 }
 
@@ -62,11 +65,20 @@ impl From<Failure> for Error {
 }
 
 pub(crate) struct Request<'a> {
+    pub method: &'a str,
+    /// The tag of the version that the request must find, so that it replaces no one else's change.
+    pub if_match: Option<&'a str>,
     pub content_type: &'a str,
     pub accept: &'a str,
     pub body: &'a str,
     /// Whether the caller can ask for less. Then a request that overloads the server is not sent again.
     pub can_shrink: bool,
+}
+
+impl Default for Request<'_> {
+    fn default() -> Self {
+        Self { method: "POST", if_match: None, content_type: "", accept: "*/*", body: "", can_shrink: false }
+    }
 }
 
 /// Undoes the escapes with which a page may quote an address.
@@ -119,13 +131,13 @@ impl Server {
 
     pub fn post_json(&self, body: &str, can_shrink: bool) -> Result<serde_json::Value, Failure> {
         let json = "application/json";
-        let reply = self.post(&Request { content_type: json, accept: json, body, can_shrink })?;
+        let reply = self.ask(&Request { content_type: json, accept: json, body, can_shrink, ..Request::default() })?;
         serde_json::from_slice(&reply.body)
             .map_err(|error| self.failure(Fault::Other, format!("the reply is not JSON ({error})")))
     }
 
     /// Gives a reply with a status of 2xx. Tries again after a broken connection, 429 or 5xx.
-    pub fn post(&self, request: &Request<'_>) -> Result<Reply, Failure> {
+    pub fn ask(&self, request: &Request<'_>) -> Result<Reply, Failure> {
         let (mut url, mut redirects, mut patience) = (self.url.clone(), 0, Patience::default());
         loop {
             let (failure, reply) = match self.send(&url, request) {
@@ -138,7 +150,7 @@ impl Server {
                 }
                 Ok(reply) => (self.refusal(&reply), Some(reply)),
             };
-            if failure.fault == Fault::Timeout || (failure.fault == Fault::Overload && request.can_shrink) {
+            if failure.fault == Fault::Timeout || (failure.calls_for_less() && request.can_shrink) {
                 return Err(failure);
             }
             let head = reply.as_ref().map(|reply| &reply.head);
@@ -153,12 +165,22 @@ impl Server {
         }
     }
 
-    fn send(&self, url: &Url, Request { content_type, accept, body, .. }: &Request<'_>) -> Result<Reply, Failure> {
-        let mut request = self.agent.post(url.as_str()).content_type(*content_type).header("Accept", *accept);
-        if let Some(secret) = &self.authorization {
-            request = request.header("Authorization", &secret.0);
-        }
-        request.send(*body).and_then(read_reply).map_err(|error| match error {
+    fn send(&self, url: &Url, request: &Request<'_>) -> Result<Reply, Failure> {
+        let headers = [
+            ("Content-Type", Some(request.content_type).filter(|kind| !kind.is_empty())),
+            ("Accept", Some(request.accept)),
+            ("If-Match", request.if_match),
+            ("Authorization", self.authorization.as_ref().map(|secret| secret.0.as_str())),
+        ];
+        let headers = headers.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        let start = ureq::http::Request::builder().method(request.method).uri(url.as_str());
+        let head = headers.fold(start, |head, (name, value)| head.header(name, value));
+        let sent = if request.method == "GET" {
+            head.body(()).map(|own| self.agent.run(own))
+        } else {
+            head.body(request.body).map(|own| self.agent.run(own))
+        };
+        sent.map_err(ureq::Error::from).flatten().and_then(read_reply).map_err(|error| match error {
             ureq::Error::Timeout(stage) if stage != ureq::Timeout::Connect => {
                 let seconds = timeout().as_secs();
                 self.failure(Fault::Timeout, format!("no answer within {seconds} s. SAMEAS_TIMEOUT sets that limit"))
@@ -188,8 +210,10 @@ impl Server {
             429 if is_about_time => Fault::Overload,
             // Fuseki and RDF4J report theirs as 503. A server that is down for a while says when to come back.
             503 if reply.header("Retry-After").is_none() && is_about_time => Fault::Overload,
-            408 | 413 | 500 | 502 | 504 => Fault::Overload,
+            413 => Fault::TooLarge,
+            408 | 500 | 502 | 504 => Fault::Overload,
             404 | 405 | 501 if lower.contains("<html") => Fault::WebPage,
+            404 => Fault::NotFound,
             400 | 422 => Fault::Rejected,
             _ => Fault::Other,
         };

@@ -10,6 +10,7 @@ mod read;
 pub(crate) mod relation;
 mod rows;
 pub(crate) mod sssom;
+pub(crate) mod statements;
 mod table;
 mod void;
 mod write;
@@ -23,7 +24,7 @@ use serde::{Deserialize, Serialize};
 #[cfg(any(test, fuzzing))]
 pub(crate) use table::Scores;
 pub use void::Provenance;
-pub use write::{LinkFormat, LinkWriter};
+pub use write::{LinkFormat, LinkWriter, Publication};
 pub(crate) use write::{spreadsheet, spreadsheet_text};
 
 use self::relation::Relation;
@@ -111,7 +112,7 @@ pub struct LinkSet {
     pub bans: Vec<Link>,
     /// Pairs that count neither way.
     pub unsure: Vec<Link>,
-    /// What a file calls the rows that it names by `file:` IRIs. Those bind only to rows with that label.
+    /// What a file calls the entities that it names. A `file:` IRI binds only to a row with that label.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
     /// The properties, and the classes with instances, among the sources and targets. In place of `owl:sameAs`, their
@@ -142,6 +143,8 @@ pub struct Difference {
     pub lost: Vec<Link>,
     /// How many are in both.
     pub kept: usize,
+    /// What the ends of the gained and the lost links are called, where that is known.
+    pub labels: BTreeMap<String, String>,
 }
 
 impl From<Vec<Link>> for LinkSet {
@@ -207,9 +210,12 @@ impl LinkSet {
             let others: BTreeSet<_> = other.links.iter().map(Link::key).collect();
             set.links.iter().filter(|link| !others.contains(&link.key())).cloned().collect()
         };
-        let earlier = &earlier.spelt_like(&Vec::from_iter(&self.links));
-        let gained = only(self, earlier);
-        Difference { kept: self.links.len() - gained.len(), gained, lost: only(earlier, self) }
+        let respelt = &earlier.spelt_like(&Vec::from_iter(&self.links));
+        let (gained, lost) = (only(self, respelt), only(respelt, self));
+        let ends = gained.iter().chain(&lost).flat_map(|link| [&link.source, &link.target]);
+        let label =
+            |iri: &String| Some((iri.clone(), self.labels.get(iri).or_else(|| earlier.labels.get(iri))?.clone()));
+        Difference { kept: self.links.len() - gained.len(), labels: ends.filter_map(label).collect(), gained, lost }
     }
 
     /// Each link with its predicate, where `predicate` is what the user wants for identity. Broader and narrower follow.
@@ -235,7 +241,7 @@ impl LinkSet {
     }
 
     fn note_label(&mut self, iri: &str, label: &str) {
-        if iri.starts_with("file:") && !label.is_empty() {
+        if !label.is_empty() {
             self.labels.insert(iri.to_owned(), label.to_owned());
         }
     }

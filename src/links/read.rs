@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use oxigraph::io::RdfFormat;
 
 use super::relation::Relation;
+use super::statements::is_description;
 use super::table::{self, Scores};
 use super::{Link, LinkSet, alignment, matched, sssom};
 use crate::load::table::{Book, ID_COLUMNS, Table};
@@ -23,12 +24,38 @@ impl LinkSet {
         Self::read_from(&Input::new(location))
     }
 
-    /// Like [`LinkSet::read`], for the first location of an input, which may be in memory.
+    /// Like [`LinkSet::read`], for the first location of an input, which may be in memory. Of N-Quads and TriG, it
+    /// reads the input's named graph if it has one.
     ///
     /// # Errors
     /// If it cannot be read whole.
     pub fn read_from(input: &Input) -> Result<Self> {
-        Self::from_document(&open(input)?, Scores::Probabilities)
+        let document = open(input)?;
+        match document.syntax {
+            Syntax::Rdf(format) if input.graph.is_some() && format.supports_datasets() => {
+                from_graph(&input.read(std::slice::from_ref(&document))?.graph, &document.name)
+            }
+            _ => Self::from_document(&document, Scores::Probabilities),
+        }
+    }
+
+    /// The links and bans that a graph states, by `owl:sameAs` and its like or by this `predicate`.
+    pub fn stated_in(graph: &Graph, predicate: &str) -> Self {
+        let mut set = Self::default();
+        for &[subject, property, object] in graph.triples() {
+            if graph.iris().contains(&subject) && graph.iris().contains(&object) && subject != object {
+                let relation = if graph.text(property) == predicate {
+                    Relation::Same
+                } else {
+                    Relation::of_predicate(graph.text(property))
+                };
+                if relation != Relation::Other {
+                    set.add(relation, Link::stated(graph.text(subject), graph.text(object)));
+                }
+            }
+        }
+        set.read_descriptions(graph);
+        set
     }
 
     /// Reads a candidates file, whose third column only ranks, and need not be a probability.
@@ -60,6 +87,11 @@ impl LinkSet {
             }
             Syntax::Rdf(_) | Syntax::Obo | Syntax::Workbook | Syntax::Index => false,
         }
+    }
+
+    /// The links alone, as [`LinkWriter`](crate::LinkWriter) states them with this `predicate`.
+    pub fn to_triples(&self, predicate: &str) -> Graph {
+        self.triples(predicate, None).map(|(link, _)| link).collect()
     }
 
     /// The links as `owl:sameAs`, the bans as `owl:differentFrom`, and the references by their properties.
@@ -140,7 +172,8 @@ fn is_no_identity(predicate: &str) -> bool {
 }
 
 fn from_graph(graph: &Graph, file: &str) -> Result<LinkSet> {
-    let between_iris = || graph.triples().iter().filter(|triple| triple.iter().all(|id| graph.iris().contains(id)));
+    let said = || graph.triples().iter().filter(|triple| !is_description(graph, triple[0]));
+    let between_iris = || said().filter(|triple| triple.iter().all(|id| graph.iris().contains(id)));
     let link = |&[subject, _, object]: &[u32; 3]| Link::stated(graph.text(subject), graph.text(object));
     let mut set = LinkSet::default();
     let mut others = BTreeSet::new();
@@ -154,7 +187,7 @@ fn from_graph(graph: &Graph, file: &str) -> Result<LinkSet> {
         // Links may be written with a predicate of the user's choice, and nothing else.
         if others.len() != 1
             || others.iter().any(|other| is_no_identity(other))
-            || between_iris().count() != graph.len()
+            || between_iris().count() != said().count()
         {
             return Err(Error::Input(format!(
                 "{file}: this is a graph with no owl:sameAs or skos:exactMatch, not a file of links"
@@ -162,5 +195,6 @@ fn from_graph(graph: &Graph, file: &str) -> Result<LinkSet> {
         }
         set.links = between_iris().map(link).collect();
     }
+    set.read_descriptions(graph);
     Ok(set)
 }

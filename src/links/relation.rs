@@ -15,11 +15,11 @@ pub(crate) enum Relation {
 const SAME_PREDICATES: &str = "sameas exactmatch equivalentclass equivalentproperty equivalence equivrelation";
 const DIFFERENT_PREDICATES: &str = "differentfrom incompatrelation";
 /// What people and the Alignment format write, without spaces and hyphens.
-const SAME: &str = "= == 1 1.0 true t yes y same match exact equal equivalent accept accepted correct ok approve approved confirmed verified valid";
+const SAME: &str = "= == 1 1.0 true t yes y same match exact equal equivalent accept accepted correct ok approve approved confirmed verified valid right";
 const DIFFERENT: &str = "!= <> ≠ % 0 0.0 -1 false f no n different nonmatch nomatch notmatch notsame distinct reject rejected wrong incorrect declined invalid";
-const UNSURE: &str = "? unsure maybe unknown possible skip skipped pending";
+const UNSURE: &str = "? unsure maybe unknown possible skip skipped pending doubtful";
 const OTHER: &str = "< > <= >= ~ ~> <~ >< broader narrower related broadmatch narrowmatch closematch relatedmatch subclassof \
-    hasinstance instanceof subsumerelation subsumedrelation";
+    moved gone hasinstance instanceof subsumerelation subsumedrelation";
 
 fn is_among(words: &str, word: &str) -> bool {
     words.split(' ').any(|known| known == word)

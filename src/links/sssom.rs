@@ -30,6 +30,15 @@ pub(crate) const COLUMNS: [&str; 9] = [
 ];
 
 impl Origin {
+    /// By the CURIE of a justification.
+    pub(super) fn of(justification: &str) -> Self {
+        match justification {
+            MANUAL => Self::Given,
+            UNSPECIFIED => Self::Stated,
+            _ => Self::Matcher,
+        }
+    }
+
     /// The CURIE that SSSOM has for it.
     pub(crate) fn justification(self) -> &'static str {
         match self {
@@ -145,11 +154,9 @@ pub(crate) fn mappings<'a>(file: &str, Sheet { prefixes, table }: &'a Sheet) -> 
         if !modifier.is_empty() && !modifier.eq_ignore_ascii_case("not") {
             return Err(fail(format!("the predicate_modifier {modifier} is unknown")));
         }
-        let origin = match (justification, comment) {
-            (MANUAL, _) => Origin::Given,
-            (UNSPECIFIED, _) => Origin::Stated,
-            (_, MODEL_COMMENT) => Origin::Model,
-            _ => Origin::Matcher,
+        let origin = match Origin::of(justification) {
+            Origin::Matcher if comment == MODEL_COMMENT => Origin::Model,
+            origin => origin,
         };
         if source != NO_TERM && target != NO_TERM {
             let (confidence, predicate) = (probability(confidence).map_err(fail)?, expand(predicate)?);

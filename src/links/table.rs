@@ -83,7 +83,9 @@ impl Columns {
         for (at, header) in headers.iter().enumerate().filter(|(at, _)| !ends.contains(at) && confidence != Some(*at)) {
             let cells = || table.rows.iter().map(|row| plain_cell(row.cell(Some(at)))).filter(|cell| !cell.is_empty());
             let is_verdict = |cell: &str| {
-                Relation::parse(cell).is_some_and(|found| found != Relation::Other || cell.contains("Match"))
+                Relation::parse(cell).is_some_and(|found| {
+                    found != Relation::Other || cell.contains("Match") || ["moved", "gone"].contains(&cell)
+                })
             };
             let is_refusal = |cell: &str| cell.len() > 5 && Relation::parse(cell) == Some(Relation::Different);
             let denies = cells().all(is_verdict) && cells().any(|cell| Relation::parse(cell) != Some(Relation::Same));

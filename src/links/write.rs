@@ -3,8 +3,12 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use oxigraph::io::RdfFormat;
+use oxrdf::NamedNodeRef;
+
 use super::{Link, LinkSet, MappingSet, Member, alignment, sssom};
 use crate::store::iri;
+use crate::store::write::write_quads;
 use crate::{Error, Result};
 
 /// A file format for links.
@@ -18,6 +22,10 @@ pub enum LinkFormat {
     Turtle,
     /// N-Triples (.nt)
     NTriples,
+    /// N-Quads (.nq)
+    NQuads,
+    /// TriG (.trig)
+    TriG,
     /// The columns source, target and confidence (.tsv)
     Tsv,
     /// The same with labels, for a spreadsheet (.csv)
@@ -31,7 +39,17 @@ pub enum LinkFormat {
 impl LinkFormat {
     /// Whether the links are written as RDF statements.
     pub fn is_rdf(self) -> bool {
-        matches!(self, Self::Turtle | Self::NTriples)
+        self.syntax().is_some()
+    }
+
+    fn syntax(self) -> Option<RdfFormat> {
+        match self {
+            Self::Turtle => Some(RdfFormat::Turtle),
+            Self::NTriples => Some(RdfFormat::NTriples),
+            Self::NQuads => Some(RdfFormat::NQuads),
+            Self::TriG => Some(RdfFormat::TriG),
+            Self::Tsv | Self::Csv | Self::Sssom | Self::Alignment => None,
+        }
     }
 
     /// The format that a file's extension stands for.
@@ -45,6 +63,8 @@ impl LinkFormat {
             (".sssom.tsv", Sssom),
             (".ttl", Turtle),
             (".nt", NTriples),
+            (".nq", NQuads),
+            (".trig", TriG),
             (".tsv", Tsv),
             (".csv", Csv),
             (".rdf", Alignment),
@@ -52,9 +72,22 @@ impl LinkFormat {
         ];
         let format = known.into_iter().find_map(|(extension, format)| name.ends_with(extension).then_some(format));
         format.ok_or_else(|| {
-            Error::Usage(format!("{}: links are written as .ttl, .nt, .tsv, .csv, .sssom.tsv or .rdf", path.display()))
+            Error::Usage(format!(
+                "{}: links are written as .ttl, .nt, .nq, .trig, .tsv, .csv, .sssom.tsv or .rdf",
+                path.display()
+            ))
         })
     }
+}
+
+/// How links are stated in RDF.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Publication {
+    /// The IRI of the named graph, for N-Quads, TriG and a store.
+    pub graph: Option<String>,
+    /// The run's date, as in 2027-01-31. With one, each link is described by its confidence, its justification and that date.
+    pub date: Option<String>,
 }
 
 type Labeller<'a> = dyn Fn(&Link) -> [String; 2] + 'a;
@@ -115,6 +148,7 @@ impl LinkWriter<'_> {
                 }
                 table.flush()
             }
+            LinkFormat::NQuads | LinkFormat::TriG => self.write_as(set, &Publication::default(), out),
             LinkFormat::Turtle | LinkFormat::NTriples => {
                 let has_prefix = self.format == LinkFormat::Turtle && self.predicate == iri::SAME_AS;
                 if has_prefix {
@@ -129,6 +163,22 @@ impl LinkWriter<'_> {
                 })
             }
         }
+    }
+
+    /// Like [`LinkWriter::write`], for the formats that are RDF.
+    ///
+    /// # Errors
+    /// If `out` fails, or the format is another.
+    pub fn write_as(&self, set: &LinkSet, publication: &Publication, out: &mut dyn Write) -> io::Result<()> {
+        let syntax = self.format.syntax().ok_or_else(|| io::Error::other("this format is no RDF"))?;
+        let described = set.triples(self.predicate, publication.date.as_deref());
+        let triples = Vec::from_iter(described.flat_map(|(link, description)| [link].into_iter().chain(description)));
+        let graph = publication.graph.as_deref().filter(|_| syntax.supports_datasets());
+        let graph = graph.map(|name| NamedNodeRef::new_unchecked(name).into());
+        let terms = triples
+            .iter()
+            .map(|triple| [triple.subject.as_ref().into(), triple.predicate.as_ref().into(), triple.object.as_ref()]);
+        write_quads(terms.map(|terms| (terms, graph)), syntax, out)
     }
 
     /// Writes TSV with bare IRIs, and the confidences in a third `column`, with all their digits or with `decimals`.

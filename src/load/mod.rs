@@ -2,7 +2,7 @@
 
 mod content;
 mod document;
-mod endpoint;
+pub(crate) mod endpoint;
 mod input;
 mod json_ld;
 pub(crate) mod lines;

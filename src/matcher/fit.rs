@@ -35,6 +35,11 @@ const FURTHER_IF_ALLOWED: f64 = 0.2;
 /// Further partners are also learnt from as look-alikes, and so some go uncounted.
 const FURTHER_PER_COUNTED: f64 = 1.5;
 
+/// A wrong assertion picks one of about four look-alikes. This is the logarithm of that number.
+const FEW_LOOK_ALIKES: f32 = 1.5;
+/// Whoever asserted a link saw how its ends differ, so the weights against look-alikes keep only this share.
+const DIFFERENCES_IF_ASSERTED: f32 = 0.15;
+
 /// The fit has converged when an iteration moves less than this share of the links' probability.
 const CONVERGED: f64 = 0.004;
 /// The weights against look-alikes are learnt from about this many links of a class pair, with their rivals.
@@ -157,10 +162,32 @@ impl Matcher {
         indexes.map(|index| self.model(data.class_pair(index)).log_odds(data.row(index)).total()).collect()
     }
 
+    /// The links, if someone has asserted the pairs that `is_asserted`, and is right at these `log_odds`.
+    ///
+    /// A wrong assertion picks one of all the strangers, or one of a few look-alikes or twins. So being picked says
+    /// far more against being a stranger than against being either of those.
+    pub fn resolve_asserted(&self, data: &Comparisons<'_>, is_asserted: &[bool], log_odds: f32) -> Resolution {
+        let with_assertion = |index: usize, own: LogOdds| {
+            let [left, right] = data.sizes(data.class_pair(index));
+            let asserted = LogOdds {
+                stranger: own.stranger + log_odds + left.max(right).max(1.0).ln() as f32,
+                look_alike: own.look_alike.max(own.look_alike * DIFFERENCES_IF_ASSERTED) + log_odds + FEW_LOOK_ALIKES,
+                twin: own.twin + log_odds,
+            };
+            if is_asserted[index] { asserted } else { own }
+        };
+        self.expect_with(data, with_assertion).resolution
+    }
+
     fn expect(&self, data: &Comparisons<'_>) -> Expectation {
+        self.expect_with(data, |_, log_odds| log_odds)
+    }
+
+    /// `adjust` may change each pair's log-odds, given its number.
+    fn expect_with(&self, data: &Comparisons<'_>, adjust: impl Fn(usize, LogOdds) -> LogOdds + Sync) -> Expectation {
         let indexes = (0..data.pairs.len()).into_par_iter().with_min_len(PAIRS_PER_TASK);
         let weighed = indexes.map(|index| {
-            let log_odds = self.model(data.class_pair(index)).log_odds(data.row(index));
+            let log_odds = adjust(index, self.model(data.class_pair(index)).log_odds(data.row(index)));
             (log_odds.total(), (log_odds.is_no_twin(), self.is_beyond_names(data.row(index))))
         });
         let (log_odds, (is_no_twin, is_beyond_names)): (Vec<f32>, (Vec<f32>, Vec<bool>)) = weighed.collect();

@@ -1,11 +1,12 @@
 //! The links and bans that the user or the data gives.
 
 use super::Orientation;
+use super::earlier::Fates;
 use super::job::Job;
 use crate::links::binding::Binder;
 use crate::records::{Bond, SIDES, Side};
 use crate::store::{iri, minted};
-use crate::{Graph, Link, LinkSet, Selection};
+use crate::{Graph, Link, LinkSet, Selection, Settings};
 
 /// The seeds, with the `owl:sameAs` and `owl:differentFrom` that the graphs state between their own entities.
 pub(crate) fn known_links(graphs: [&Graph; 2], seeds: &LinkSet, ignored: &[String]) -> LinkSet {
@@ -32,6 +33,11 @@ pub(crate) fn known_links(graphs: [&Graph; 2], seeds: &LinkSet, ignored: &[Strin
     known.bans.retain(|ban| !seeded.contains(&ban.key()));
     known.merge(seeds.clone());
     known
+}
+
+/// What has become of the ends of these `links`. An endpoint that answers a selection gives only a part of its graph.
+pub(crate) fn fates<'a>(graphs: [&'a Graph; 2], settings: &Settings, links: &'a LinkSet) -> Fates<'a> {
+    Fates::new(graphs, [&settings.source, &settings.target].map(|selection| selection.entities.is_none()), links)
 }
 
 /// The selection with its entities as the graph spells them.

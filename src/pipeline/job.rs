@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::rules::Rules;
 use super::saved::{self, Field};
@@ -157,7 +157,12 @@ impl Job {
             identifying_paths,
             duplicates: &self.duplicates,
             banned: SIDES.map(|side| {
-                verdicts.iter().filter(|verdict| !verdict.1).map(|verdict| verdict.0[side]).collect::<FxHashSet<_>>()
+                let mut banned: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
+                for (pair, _) in verdicts.iter().filter(|verdict| !verdict.1) {
+                    banned.entry(pair[side]).or_default().push(pair[1 - side]);
+                }
+                banned.values_mut().for_each(|others| others.sort_unstable());
+                banned
             }),
             partners: SIDES
                 .map(|side| self.constraints.links().into_iter().map(|link| (link[side], link[1 - side])).collect()),

@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use super::Orientation;
+use super::earlier::EarlierLink;
 use super::followers::{Follower, followers};
 use super::job::Job;
 use super::properties::{PathPair, path_pairs};
 use super::ranking::Ranking;
 use super::retired::CANDIDATES_PER_SOURCE;
 use super::rounds::{Checkpoint, Learner};
+use super::update::{Update, pair_of};
 use crate::embed::TextCounts;
 use crate::records::{Pair, SIDES, Side};
 use crate::resolve::clusters::all_pairs;
@@ -36,6 +38,8 @@ pub struct Linking {
     /// Seeds whose entities are not both in the graphs.
     pub(crate) strays: Vec<Link>,
     pub(crate) unbound: Unbound,
+    /// What became of the links of an earlier run, if there are any.
+    pub(crate) update: Option<Update>,
     pub(super) path_pairs: OnceLock<Vec<PathPair>>,
     pub(crate) texts: TextCounts,
     pub(crate) seconds: BTreeMap<String, f64>,
@@ -48,6 +52,7 @@ impl Linking {
         let things = pairs.iter().filter(|(pair, _)| self.is_written(*pair));
         let links = things.map(|&(pair, confidence)| self.link(pair, f64::from(confidence)));
         let links = links.chain(self.strays.iter().cloned()).chain(self.links_of_parts(&pairs));
+        let links = links.chain(self.carried_over());
         let mut set = LinkSet::from(links.collect::<Vec<_>>());
         set.tidy();
         set.links
@@ -167,8 +172,45 @@ impl Linking {
             && sides[0].iri(pair[0]) != sides[1].iri(pair[1])
     }
 
+    /// Whether an earlier link is between entities that the user asked about, and that can be compared.
+    pub(crate) fn weighed_pair(&self, earlier: &EarlierLink) -> Option<Pair> {
+        pair_of(&self.job.description, self.orientation, &earlier.today()?).filter(|&pair| self.is_wanted(pair))
+    }
+
+    /// The earlier links that stay although this run does not make them: those that it cannot judge, and those between
+    /// parts that it would not link, of two things that it does.
+    pub(crate) fn carried_over(&self) -> Vec<Link> {
+        let Some(update) = &self.update else { return Vec::new() };
+        let (sides, followers) =
+            (self.sides(), BTreeSet::from_iter(self.links_of_parts(&update.links).iter().map(Link::key)));
+        let carried = |earlier: &EarlierLink| match (self.weighed_pair(earlier), earlier.today()) {
+            (Some(pair), Some(link)) => {
+                let confidence = update.links[update.links.binary_search_by_key(&pair, |link| link.0).ok()?].1;
+                let is_of_parts = sides[0].find(&link.source).and(sides[1].find(&link.target)).is_none();
+                let link = Link { confidence: link.confidence.min(confidence.into()), ..link };
+                (is_of_parts && !followers.contains(&link.key())).then_some(link)
+            }
+            (_, today) => today.or_else(|| earlier.is_foreign().then(|| earlier.link.clone())),
+        };
+        update.earlier.iter().filter_map(carried).collect()
+    }
+
+    pub(super) fn weigh_earlier(&mut self, earlier: Vec<EarlierLink>) {
+        let Some(learner) = &self.learner else { return };
+        let mut update = Update::new(&self.job, learner, &self.ranking, earlier, &self.pairs_by_the_data());
+        update.links.retain(|&(pair, _)| {
+            self.job.verdict(pair).is_some() || (self.is_wanted(pair) && self.forbidden_by(pair).is_none())
+        });
+        self.update = Some(update);
+    }
+
     /// The links as pairs, with their confidences.
     pub(crate) fn pairs(&self) -> Vec<(Pair, f32)> {
+        self.update.as_ref().map_or_else(|| self.pairs_by_the_data(), |update| update.links.clone())
+    }
+
+    /// The links without regard to those of an earlier run.
+    pub(crate) fn pairs_by_the_data(&self) -> Vec<(Pair, f32)> {
         let threshold = self.job.threshold;
         if self.job.description.is_one_graph() {
             return all_pairs(self.sides()[0].len(), &self.joins());
@@ -240,6 +282,9 @@ impl Linking {
     pub(crate) fn revise(&mut self, checkpoint: &Checkpoint) {
         if let Some(learner) = &mut self.learner {
             learner.revise(&self.job, &mut self.ranking, checkpoint);
+        }
+        if let Some(update) = self.update.take() {
+            self.weigh_earlier(update.earlier);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::earlier::without_statements;
 use super::given;
 use crate::lookup::Excerpt;
 use crate::records::naming::named_pair;
@@ -49,6 +50,9 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
     let large = usize::from(datasets[1].iri_count() >= datasets[0].iri_count());
     let (mut datasets, mut settings) = (datasets.map(Dataset::clone), settings.clone());
     datasets[1 - large] = Dataset::Graph(datasets[1 - large].graph()?);
+    for dataset in datasets.iter_mut().filter(|_| !settings.previous.links.is_empty()) {
+        *dataset = Dataset::Graph(without_statements(&dataset.graph()?, &settings.previous.links));
+    }
     // Entities get their IRIs first, so that a graph counts as its index does.
     let graphs = named_pair(datasets.each_ref().map(Dataset::in_memory).each_ref());
     for (dataset, graph) in datasets.iter_mut().zip(&graphs) {
@@ -60,6 +64,7 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
     let selection = [&settings.source, &settings.target][large].clone();
     let is_looked_up = rows(list).is_some_and(|rows| is_worth_looking_up(rows, datasets[large].iri_count()))
         && !settings.method.is_published()
+        && settings.previous.links.is_empty()
         && selection.reads_as_default();
     let in_full = |settings: Settings| {
         Ok(Narrowed { graphs: [datasets[0].graph()?, datasets[1].graph()?], settings, looked_up: None, chosen: None })

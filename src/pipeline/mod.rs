@@ -5,6 +5,7 @@ pub(crate) mod clock;
 mod cluster_summary;
 pub(crate) mod clustering;
 mod duplicates;
+pub(crate) mod earlier;
 mod followers;
 pub(crate) mod given;
 pub(crate) mod job;
@@ -19,8 +20,10 @@ pub(crate) mod rules;
 pub(crate) mod saved;
 mod saving;
 mod settings;
+mod successors;
 mod summary;
 mod unresolved;
+pub(crate) mod update;
 
 pub use clustering::{Clustering, cluster};
 pub use linking::Linking;
@@ -30,6 +33,7 @@ pub use settings::Settings;
 pub use summary::{ClassPair, SideSummary, Summary};
 
 use self::clock::Clock;
+use self::earlier::EarlierLink;
 use self::job::Job;
 use self::looking_up::{LookedUp, Narrowed};
 pub(crate) use self::orientation::Orientation;
@@ -43,7 +47,7 @@ use crate::records::{Description, JobKind, Request, naming};
 use crate::resolve::linkage::{Edge, Linkage};
 use crate::resolve::{Constraints, Resolution};
 use crate::vectors::Embedder;
-use crate::{Cardinality, Dataset, Graph, LinkSet, Progress, Result, Silent};
+use crate::{Cardinality, Dataset, Error, Graph, LinkSet, Origin, Progress, Result, Silent};
 
 /// Finds the entities that two graphs have in common.
 ///
@@ -203,6 +207,11 @@ fn run(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, progress: &dyn 
     if settings.matcher.is_some() {
         return Err(saved::needs_two_graphs());
     }
+    if !settings.previous.links.is_empty() {
+        return Err(Error::Usage(
+            "earlier links are updated between two graphs. For clusters, give them as seeds".into(),
+        ));
+    }
     let clock = Clock::new(progress);
     clock.begin("describe");
     let named = if matches!(task, Task::Dedupe) { naming::named_twice(graphs[0]) } else { naming::named_pair(graphs) };
@@ -212,7 +221,9 @@ fn run(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, progress: &dyn 
 /// Every entity of the `graphs` has an IRI of its own.
 fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Clock<'_>) -> Result<Linking> {
     let progress = clock.progress;
-    let (seeds, unbound) = settings.seeds.bound_to(&graphs)?;
+    let (mut seeds, unbound) = settings.seeds.bound_to(&graphs)?;
+    let (earlier, decided) = earlier_links(graphs, settings)?;
+    seeds.merge(decided);
     let settings = &Settings {
         source: given::bound(&settings.source, graphs[0]),
         target: given::bound(&settings.target, graphs[1]),
@@ -252,8 +263,9 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
     index.iter().try_for_each(crate::Index::check_counts)?;
     let texts = encoder.map(|encoder| encoder.counts()).unwrap_or_default();
     let seconds = clock.seconds();
-    Ok(Linking {
+    let mut linking = Linking {
         job,
+        update: None,
         learner,
         ranking,
         orientation,
@@ -266,7 +278,24 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
         path_pairs: Default::default(),
         texts,
         seconds,
-    })
+    };
+    if !earlier.is_empty() {
+        linking.weigh_earlier(earlier);
+    }
+    Ok(linking)
+}
+
+/// The links of [`Settings::previous`] with what has become of their ends, and the decisions of a person among them.
+fn earlier_links(graphs: [&Graph; 2], settings: &Settings) -> Result<(Vec<EarlierLink>, LinkSet)> {
+    let previous = &settings.previous;
+    if previous.links.is_empty() && previous.bans.is_empty() {
+        return Ok(Default::default());
+    }
+    let fates = given::fates(graphs, settings, previous);
+    let earlier = fates.of_all(&previous.links)?;
+    let links = earlier.iter().filter_map(EarlierLink::today).filter(|link| link.origin == Origin::Given).collect();
+    let bans = previous.bans.iter().filter_map(|ban| fates.of(ban).today()).collect();
+    Ok((earlier, LinkSet { links, bans, ..LinkSet::default() }))
 }
 
 /// Takes a published method's scores and confidences in place of our own.

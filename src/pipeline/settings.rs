@@ -18,6 +18,8 @@ pub struct Settings {
     pub kinds: Vec<EntityKind>,
     /// Links and bans that are known. They bind, and the links are part of the result.
     pub seeds: LinkSet,
+    /// The links of an earlier run, to update. They are evidence, and only a person's decisions among them bind.
+    pub previous: LinkSet,
     /// The model that compares meaning.
     pub model: EmbeddingModel,
     /// Properties to leave out, as IRIs or their last parts.
@@ -48,6 +50,7 @@ impl Default for Settings {
             target: Selection::default(),
             kinds: Vec::new(),
             seeds: LinkSet::default(),
+            previous: LinkSet::default(),
             model: EmbeddingModel::default(),
             ignored_properties: Vec::new(),
             must_match: Vec::new(),
@@ -77,6 +80,9 @@ impl Settings {
         if let Some(matcher) = &self.matcher {
             if self.method.is_published() { Err(super::saved::needs_two_graphs()) } else { matcher.check() }?;
         }
+        if !self.previous.links.is_empty() {
+            self.method.require_evidence()?;
+        }
         if self.untrained && !self.method.is_trained() {
             return Err(Error::Usage("this method has no training to skip".into()));
         }
@@ -102,6 +108,9 @@ impl std::fmt::Display for Settings {
             self.min_confidence,
             self.seeds.links.len()
         )?;
+        if !self.previous.links.is_empty() {
+            write!(out, " Earlier links: {}.", self.previous.links.len())?;
+        }
         if self.matcher.is_some() {
             write!(out, " Weights: from a saved matcher.")?;
         }

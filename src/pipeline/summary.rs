@@ -123,7 +123,7 @@ impl Linking {
         let of_parts = self.links_of_parts(&pairs);
         let found = written.iter().filter(|(pair, _)| job.verdict(*pair).is_none()).map(|link| f64::from(link.1));
         let found = Vec::from_iter(found.chain(of_parts.iter().map(|link| link.confidence)));
-        let links = written.len() + of_parts.len() + self.strays.len();
+        let links = written.len() + of_parts.len() + self.strays.len() + self.carried_over().len();
         let is_known = |iri: &String| self.sides().iter().any(|side| side.find_part(iri).is_some());
         let mut summary = Summary {
             source,

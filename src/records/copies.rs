@@ -26,8 +26,8 @@ pub(crate) struct Distinctions<'a> {
     pub allowed: [bool; 2],
     /// Row numbers that have turned out to be identifiers.
     pub identifying_paths: [Vec<u32>; 2],
-    /// The nodes that are known to differ from some entity. Their equals need not.
-    pub banned: [FxHashSet<u32>; 2],
+    /// For each node, the entities that it is known to differ from, sorted. Its equals need not differ from them.
+    pub banned: [FxHashMap<u32, Vec<u32>>; 2],
     /// The partners that are given.
     pub partners: [FxHashMap<u32, u32>; 2],
 }
@@ -51,9 +51,15 @@ impl Copies {
             for mut group in groups.into_iter().chain(distinctions.duplicates[at].iter().cloned()) {
                 let partner = |node: &u32| distinctions.partners[at].get(node);
                 let are_told_apart = group.iter().filter_map(partner).min() != group.iter().filter_map(partner).max();
+                let bans = |node: &u32| distinctions.banned[at].get(node);
+                let mut all_bans = Vec::from_iter(group.iter().map(bans));
+                all_bans.sort_unstable();
+                // Where one was taken out of a cluster, all the others have the same ban, and stay together.
+                let usual_bans =
+                    all_bans.chunk_by(|a, b| a == b).rev().max_by_key(|run| run.len()).and_then(|run| run[0]);
                 group.retain(|node| {
                     let is_singled_out = are_told_apart && partner(node).is_some();
-                    !is_singled_out && !distinctions.banned[at].contains(node)
+                    !is_singled_out && bans(node) == usual_bans
                 });
                 group.sort_by_key(|node| partner(node).is_none());
                 if let [original, _, ..] = group[..] {

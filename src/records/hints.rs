@@ -31,6 +31,7 @@ pub(crate) enum Hint {
     Deprecated,
     Obsolete,
     ReplacedBy,
+    Replaces,
     Author,
     AuthorOf,
     Published,

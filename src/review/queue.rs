@@ -5,13 +5,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Review;
 use super::decisions::Decision;
 use super::state::{Queued, Subject, ordered};
-use super::verdicts::MIN_ASKED;
+use super::verdicts::{MIN_ASKED, is_doubtful};
 use crate::explain::overview::{End, Overview};
 use crate::records::Kind;
 
 /// How much less a pair matters if an entity is only a code that its graph points to, and if its class has no names.
 const ONLY_A_CODE: f32 = 0.01;
 const NAMELESS: f32 = 0.2;
+/// Where links are checked, the doubtful ones among them come before all else.
+const EARLIER_LINK: f32 = 1e4;
 /// Even a class with no links matters this much, beside the one with the most.
 const LEAST_CLASS: f32 = 0.1;
 
@@ -56,7 +58,9 @@ impl Review {
                     ends[0] != ends[1] && !skipped.contains(&ends[0]) && !settled.contains(&self.issue(*ends))
                 };
                 let Some(ends) = overview.ends(run, pair).filter(is_open) else { continue };
+                let was_linked = run.1.update.as_ref().is_some_and(|update| update.asserted.contains_key(&pair));
                 let doubt = probability.min(1.0 - probability).sqrt();
+                let doubt = if was_linked && is_doubtful(probability) { doubt * EARLIER_LINK } else { doubt };
                 queue.push((doubt * importance(ends[0]).max(importance(ends[1])), Queued { ends, probability }));
             }
         }

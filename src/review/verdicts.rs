@@ -17,6 +17,13 @@ impl Linking {
     pub(super) fn open_pairs(&self) -> Vec<(Pair, f32)> {
         let pairs =
             self.ranking.candidates.pairs.iter().copied().zip(self.ranking.resolution.probabilities.iter().copied());
+        // An earlier link is in doubt by what is known with it. Even a wrong one is shown before it goes.
+        let asserted = self.update.iter().flat_map(|update| &update.asserted);
+        let mut asserted = Vec::from_iter(asserted.map(|(&pair, &probability)| (pair, probability.max(DOUBT))));
+        asserted.sort_by_key(|link| link.0);
+        let pairs = pairs
+            .filter(|link| asserted.binary_search_by_key(&link.0, |link| link.0).is_err())
+            .chain(asserted.iter().copied());
         let is_open = |&(pair, probability): &(Pair, f32)| {
             probability >= MIN_ASKED
                 && self.is_wanted(pair)

@@ -106,6 +106,9 @@ impl Sheet {
         progress: &dyn Progress,
     ) -> Result<MatchedSheet> {
         settings.method.require_evidence()?;
+        if !settings.previous.links.is_empty() {
+            return Err(Error::Usage("a sheet has no earlier links to update. Give an earlier sheet as seeds".into()));
+        }
         let mut settings = settings.clone();
         if settings.cardinality == Cardinality::Auto {
             settings.cardinality = Cardinality::ManyToOne;

@@ -1,49 +1,20 @@
-//! The report of `match`: each row with its answer. `web/sheet-report.js` reads what is written here.
+//! The report of `match`: each row with its answer.
 
 use std::io::{self, Write};
 
-use rayon::prelude::*;
-use serde_json::{Value, json};
-
 use super::MatchedSheet;
 use super::answers::{Candidate, RowAnswer};
-use super::book::Matched;
-use crate::Status;
+use crate::explain::listing::{Entry, Listing, Tone};
 use crate::explain::overview::Overview;
-use crate::explain::report::MAX_CARDS;
-use crate::explain::{page, shortened};
-use crate::load::table::Row;
+use crate::explain::shortened;
+use crate::{Status, grouped};
 
 const MAX_CELL_CHARACTERS: usize = 300;
 
-/// A row of the sheet with this number.
-struct Answered<'a> {
-    sheet: usize,
-    matched: &'a Matched,
-    row: &'a Row,
-    answer: &'a RowAnswer,
-}
-
-impl Answered<'_> {
+impl RowAnswer {
     /// Its match, its best possible one, or else the nearest.
-    fn candidates(&self) -> &[Candidate] {
-        let RowAnswer { chosen, runners_up, .. } = self.answer;
-        if chosen.is_empty() { runners_up.get(..1).unwrap_or_default() } else { chosen }
-    }
-
-    fn confidence(&self) -> f64 {
-        self.candidates().iter().map(|candidate| candidate.confidence).reduce(f64::min).unwrap_or(0.0)
-    }
-
-    /// The points and the two records, for each of its candidates that was weighed.
-    fn evidence(&self) -> Vec<Value> {
-        let overview = Overview::from(&self.matched.linking);
-        let of_candidate = |candidate: &Candidate| {
-            let ends = [overview.find(0, candidate.query.as_ref()?)?, overview.find(1, &candidate.iri)?];
-            let linked = (self.answer.status == Status::Match).then_some(candidate.confidence as f32);
-            Some(json!([candidate.label, overview.explain(ends, linked)?.compact(), overview.card(ends)?]))
-        };
-        self.candidates().iter().filter_map(of_candidate).collect()
+    fn shown(&self) -> &[Candidate] {
+        if self.chosen.is_empty() { self.runners_up.get(..1).unwrap_or_default() } else { &self.chosen }
     }
 }
 
@@ -53,43 +24,60 @@ impl MatchedSheet {
     /// # Errors
     /// If `out` fails.
     pub fn write_report(&self, inputs: &[String], out: &mut dyn Write) -> io::Result<()> {
-        let book = &self.sheet.book;
-        let mut rows = Vec::new();
-        for (sheet, (found, matched)) in book.tables.iter().zip(&self.tables).enumerate() {
-            let answered = found.table.rows.iter().zip(&matched.answers);
-            rows.extend(answered.map(|(row, answer)| Answered { sheet, matched, row, answer }));
+        let [file, target] =
+            [(0, "the sheet"), (1, "the target")].map(|(at, plain)| inputs.get(at).map_or(plain, String::as_str));
+        let (book, mut entries) = (&self.sheet.book, Vec::new());
+        for (found, matched) in book.tables.iter().zip(&self.tables) {
+            let (table, overview) = (&found.table, Overview::from(&matched.linking));
+            let sheet = if book.is_workbook { &book.grids[found.grid].name } else { file };
+            let is_detail =
+                |column: &usize| !table.is_about_answers(*column) && !matched.naming_columns.contains(column);
+            let details = Vec::from_iter((0..table.columns.len()).filter(is_detail));
+            for (row, answer) in table.rows.iter().zip(&matched.answers) {
+                let joined = |columns: &[usize], separator: &str| {
+                    let cells = columns.iter().map(|&column| shortened(row.cell(Some(column)), MAX_CELL_CHARACTERS));
+                    Vec::from_iter(cells.filter(|cell| !cell.is_empty())).join(separator)
+                };
+                let place = if answer.status == Status::None { "the nearest in" } else { "in" };
+                let ends =
+                    |other: &Candidate| Some([overview.find(0, other.query.as_ref()?)?, overview.find(1, &other.iri)?]);
+                entries.push(Entry {
+                    subject: [
+                        joined(&matched.naming_columns, " "),
+                        format!("row {} of {sheet}", row.line),
+                        joined(&details, " · "),
+                    ],
+                    status: answer.status.into(),
+                    is_decided: answer.is_decided,
+                    others: answer
+                        .shown()
+                        .iter()
+                        .map(|other| [other.label.clone(), format!("{place} {target}"), other.id()])
+                        .collect(),
+                    confidence: answer
+                        .shown()
+                        .iter()
+                        .map(|other| other.confidence.min(0.999))
+                        .reduce(f64::min)
+                        .unwrap_or(0.0),
+                    reason: &answer.reason,
+                    pairs: answer.shown().iter().filter_map(ends).map(|ends| (&matched.linking, ends)).collect(),
+                });
+            }
         }
-        // The most doubtful come first, and get their evidence.
-        rows.sort_by_key(|row| (row.confidence() - 0.5).abs().to_bits());
-        let shown = |(rank, answered): (usize, &Answered<'_>)| {
-            let &Answered { sheet, matched, row, answer } = answered;
-            let cell = |column: usize| shortened(row.cell(Some(column)), MAX_CELL_CHARACTERS);
-            let table = &book.tables[sheet].table;
-            let own = (0..table.columns.len()).filter(|&column| !table.is_about_answers(column));
-            json!({
-                "sheet": sheet,
-                "line": row.line,
-                "name": Vec::from_iter(matched.naming_columns.iter().copied().map(cell)).join(" "),
-                "cells": Vec::from_iter(own.map(cell).filter(|text| !text.is_empty())),
-                "status": answer.status,
-                "is_decided": answer.is_decided,
-                "candidates": Vec::from_iter(answered.candidates().iter().map(|other| [other.label.clone(), other.id()])),
-                "confidence": answered.confidence().min(0.999),
-                "reason": answer.reason,
-                "evidence": (rank < MAX_CARDS).then(|| answered.evidence()),
-            })
+        let unused = Some(self.unused_seeds()).filter(|&count| count > 0);
+        let listing = Listing {
+            title: format!("The rows of \u{2068}{file}\u{2069}, looked up in \u{2068}{target}\u{2069}"),
+            noun: "row",
+            statuses: vec![
+                ("match", "They have a match", Tone::Linked),
+                ("possible", "A person should look at their candidates", Tone::Possible),
+                ("none", "Nothing in the target is like them", Tone::Unlinked),
+            ],
+            notes: Vec::from_iter(
+                unused.map(|count| format!("Given links and corrections that are for no row: {}", grouped(count))),
+            ),
         };
-        let linking = self.linking();
-        let about = json!({
-            "inputs": inputs,
-            "sheets": Vec::from_iter(book.tables.iter().map(|found| book.is_workbook.then(|| &book.grids[found.grid].name))),
-            "unused_seeds": self.unused_seeds(),
-            "settings": linking.settings.to_string(),
-            "weights": linking.weights(),
-            "properties": linking.properties_in_words(),
-        });
-        let rows: Vec<Value> = rows.par_iter().enumerate().map(shown).collect();
-        let [head, tail] = page::frame("sameas report", &page::SHEET_REPORT);
-        write!(out, "{head}{}{}{tail}", page::data("report", &about), page::data("rows", &rows))
+        listing.write(self.linking(), &entries, |entry| (entry.confidence - 0.5).abs(), out)
     }
 }

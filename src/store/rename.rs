@@ -1,4 +1,4 @@
-//! Copies of a graph in which some nodes have other IRIs.
+//! Copies of a graph in which some nodes have other IRIs, or some triples are left out.
 
 use oxrdf::NamedNodeRef;
 use rayon::prelude::*;
@@ -16,6 +16,18 @@ impl Graph {
         let mut batch = Batch::unscoped();
         for (triple, graph) in self.quads() {
             batch.insert_in(triple.map(term), graph);
+        }
+        batch.finish().with_files(self.files().to_vec())
+    }
+
+    /// This graph with only the triples that are `kept`.
+    pub(crate) fn filtered(&self, is_kept: impl Fn([TermId; 3]) -> bool) -> Self {
+        if self.triples().iter().all(|&triple| is_kept(triple)) {
+            return self.clone();
+        }
+        let mut batch = Batch::unscoped();
+        for (triple, graph) in self.quads().filter(|quad| is_kept(quad.0)) {
+            batch.insert_in(triple.map(|id| self.term(id)), graph);
         }
         batch.finish().with_files(self.files().to_vec())
     }

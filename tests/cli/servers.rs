@@ -7,11 +7,11 @@ use std::time::Duration;
 use crate::harness::{EXAMPLE, Lab};
 use crate::world::iri;
 
-const GRAPH: &str = "http://example.org/graph";
+pub const GRAPH: &str = "http://example.org/graph";
 
-struct Server {
+pub struct Server {
     process: Child,
-    address: String,
+    pub address: String,
 }
 
 impl Drop for Server {
@@ -41,12 +41,20 @@ fn succeeds(lab: &Lab, line: &str) {
 }
 
 fn oxigraph(lab: &Lab, file: &str) -> Server {
-    let port = free_port();
-    succeeds(lab, &format!("oxigraph load --location store --file {file} --graph {GRAPH}"));
-    start(lab, &format!("oxigraph serve-read-only --location store --bind 127.0.0.1:{port}"), port, "/query")
+    oxigraph_by("serve-read-only", lab, file)
 }
 
-fn virtuoso(lab: &Lab, file: &str) -> Server {
+pub fn writable_oxigraph(lab: &Lab, file: &str) -> Server {
+    oxigraph_by("serve", lab, file)
+}
+
+fn oxigraph_by(command: &str, lab: &Lab, file: &str) -> Server {
+    let port = free_port();
+    succeeds(lab, &format!("oxigraph load --location store --file {file} --graph {GRAPH}"));
+    start(lab, &format!("oxigraph {command} --location store --bind 127.0.0.1:{port}"), port, "/query")
+}
+
+pub fn virtuoso(lab: &Lab, file: &str) -> Server {
     let (port, sql_port) = (free_port(), free_port());
     let settings = format!(
         "[Database]\nDatabaseFile = v.db\nErrorLogFile = v.log\nLockFile = v.lck\nTransactionFile = v.trx\nxa_persistent_file = v.pxa\n\
@@ -58,7 +66,7 @@ fn virtuoso(lab: &Lab, file: &str) -> Server {
     succeeds(
         lab,
         &format!(
-            "isql-vt 127.0.0.1:{sql_port} dba dba \"exec=DB.DBA.TTLP(file_to_string_output('{file}'), '', '{GRAPH}');\""
+            "isql-vt 127.0.0.1:{sql_port} dba dba \"exec=DB.DBA.TTLP(file_to_string_output('{file}'), '', '{GRAPH}'); GRANT SPARQL_UPDATE TO \\\"SPARQL\\\";\""
         ),
     );
     server

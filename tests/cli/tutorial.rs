@@ -12,6 +12,11 @@ fn the_guide_to_nested_graphs_works_as_written() {
     follow(include_str!("../../docs/nested.md"));
 }
 
+#[test]
+fn the_guide_to_keeping_links_right_works_as_written() {
+    follow(include_str!("../../docs/upkeep.md"));
+}
+
 fn follow(guide: &str) {
     let lab = Lab::new();
     let blocks = guide.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
@@ -21,7 +26,7 @@ fn follow(guide: &str) {
             let outcome = lab.run(&format!("set -e\n{text}"));
             assert_eq!(outcome.status, Some(0), "{text}\n{}", outcome.err);
             printed = outcome.out + &outcome.err;
-        } else {
+        } else if language == "text" {
             text.lines().for_each(|line| assert!(printed.contains(line), "{line:?} is not in:\n{printed}"));
             compared += 1;
         }

@@ -180,8 +180,9 @@ impl<'a> Client<'a> {
             accept: "application/sparql-results+json",
             body: &url::form_urlencoded::Serializer::new(String::new()).append_pair("query", &query).finish(),
             can_shrink: self.can_shrink,
+            ..Request::default()
         };
-        let reply = self.server.post(&request);
+        let reply = self.server.ask(&request);
         let reply = reply.map_err(|failure| if failure.fault == Fault::WebPage { self.web_page() } else { failure })?;
         if reply.head.status == 206 || reply.header("X-SQL-State").is_some() {
             return Err(self.overload("it ran out of time and gave a partial answer"));

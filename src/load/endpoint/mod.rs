@@ -13,7 +13,16 @@ use self::describe::Describer;
 use super::input::LISTED_GRAPHS;
 use super::{Loaded, Skipped};
 use crate::http::public_address;
-use crate::{Input, Progress, Result, Selection, grouped};
+use crate::{Graph, Input, Progress, Result, Selection, grouped};
+
+/// The whole graph of an endpoint, which may be empty or not exist.
+pub(crate) fn fetch_or_empty(input: &Input) -> Result<Graph> {
+    let server = client::server(&input.locations[0], input)?;
+    if Client::new(&server, input.graph.as_ref()).select("?s", "?s ?p ?o", "LIMIT 1")?.is_empty() {
+        return Ok(Graph::from_iter([]));
+    }
+    fetch(&input.locations[0], input, &Selection::default(), &crate::Silent).map(|loaded| loaded.graph)
+}
 
 pub(super) fn fetch(address: &str, input: &Input, selection: &Selection, progress: &dyn Progress) -> Result<Loaded> {
     let (server, name) = (client::server(address, input)?, public_address(address));
