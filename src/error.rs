@@ -72,6 +72,10 @@ pub enum PropertySetting {
     Ignored,
     /// A property that must match.
     MustMatch,
+    /// A part of a key.
+    Key,
+    /// A property that is to be compared, or is not, or that holds the names.
+    Compared,
     /// The property between a work and its author.
     Authorship,
     /// A property whose values are written into a sheet.

@@ -10,6 +10,7 @@ mod explain;
 mod fusion;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod hints;
 mod http;
 mod links;
 mod load;
@@ -49,6 +50,7 @@ pub use embed::EmbeddingModel;
 pub use embed::{Precision, SentenceEncoder};
 pub use error::{Error, PropertySetting, Remedy, Result};
 pub use explain::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Finding, Rival, Status};
+pub use hints::{CompareAs, Comparison, Hints, Key, Synonyms, Tolerance};
 pub use links::{
     Audit, Difference, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Member, Origin, Provenance, Publication,
     Unbound,

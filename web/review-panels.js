@@ -1,6 +1,6 @@
 // The panels of a review beside its question: the search, the decisions so far, the audit and the end of the queue.
 
-import { auditInWords, button, choice, counted, el, percent, searchBox, section } from "./dom.js";
+import { auditInWords, button, choice, counted, el, grouped, percent, searchBox, section } from "./dom.js";
 import { entityLine, pagedList } from "./lists.js";
 import { DECISIONS, placedLine } from "./question.js";
 
@@ -10,6 +10,7 @@ import { DECISIONS, placedLine } from "./question.js";
  * @typedef {object} Entry
  * @property {import("./question.js").Decision} decision
  * @property {boolean} is_audited
+ * @property {boolean} is_contradicted whether the data and the other answers say the opposite
  * @property {[Entity, Entity] | null} entities
  * @property {string[]} names
  * @property {string[]} labels
@@ -23,6 +24,8 @@ import { DECISIONS, placedLine } from "./question.js";
  * @property {number} skipped
  * @property {number} doubtful
  * @property {number} links
+ * @property {number} contradicted
+ * @property {boolean} has_learnt_enough
  * @property {number | null} estimate
  * @property {import("./dom.js").Audit | null} audit
  * @property {number} audit_size
@@ -67,7 +70,8 @@ export async function finder(label, typed, inputs, find, pick) {
 /** @type {(entries: Entry[], inputs: string[], open: (entity: Entity, other: Entity) => void) => HTMLElement} */
 export function historyView(entries, inputs, open) {
   /** @type {(entry: Entry) => HTMLElement} */
-  const line = ({ decision, is_audited: isAudited, entities, names, labels, further_pairs: further }) => {
+  const line = (entry) => {
+    const { decision, is_audited: isAudited, entities, names, labels, further_pairs: further } = entry;
     const chip = el(
       decision === "same" ? "span.chip.linked" : "span.chip",
       DECISIONS[decision] + (isAudited ? " (audit)" : ""),
@@ -79,18 +83,19 @@ export function historyView(entries, inputs, open) {
         ...names.map((name, at) => entityLine(labels[at] ?? "", "this pair is not in these inputs", name)),
       );
     const [own, other] = [placedLine(entities[0], inputs), placedLine(entities[1], inputs)];
+    if (entry.is_contradicted) own.append(el("span.against", "The rest contradicts this."));
     if (further > 0) other.append(`and ${further} more of its cluster`);
     return button("button.row", () => open(...entities), chip, own, other);
   };
   const results = el("div");
   const list = () => {
-    const shown = entries.filter(({ decision }) => [decision, ""].includes(filter.input.value));
+    const shown = entries.filter((entry) => [entry.decision, "", entry.is_contradicted && "contradicted"].includes(filter.input.value));
     results.replaceChildren(
       el("p.faint", `${counted(shown.length, "answer")}, newest first. Open one to change it.`),
       pagedList(shown, line),
     );
   };
-  const filter = choice("Show", [["", "all"], ...Object.entries(DECISIONS)], list);
+  const filter = choice("Show", [["", "all"], ...Object.entries(DECISIONS), ["contradicted", "contradicted by the rest"]], list);
   list();
   return section("Decided and skipped", filter.field, results);
 }
@@ -105,6 +110,15 @@ export function auditView({ audit, audit_size: size, estimate, question }) {
     !question && estimate !== null && `The matcher's own estimate is ${percent(estimate)}.`,
   ];
   return section("How many links are right?", el("p", [progress, ...result].filter(Boolean).join(" ")));
+}
+
+/** @type {(state: State) => string} */
+export function advice({ contradicted, has_learnt_enough: hasLearntEnough }) {
+  const sentences = [
+    contradicted > 0 && `The rest contradicts ${grouped(contradicted)} of your answers. They are marked under Decisions.`,
+    hasLearntEnough && "Your last 20 answers changed next to no other links. More will settle only their own pairs.",
+  ];
+  return sentences.filter(Boolean).join(" ");
 }
 
 /** @type {(state: State, openHistory: () => void) => HTMLElement} */

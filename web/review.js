@@ -6,7 +6,7 @@ import { changesTo, decisionOn, displacedLinks, isOpen, onlyThese, verdictOn } f
 import { button, counted, el, grouped, isolated, section, withAttributes } from "./dom.js";
 import { nameOf } from "./lists.js";
 import { questionView } from "./question.js";
-import { auditView, endOfQueue, finder, historyView } from "./review-panels.js";
+import { advice, auditView, endOfQueue, finder, historyView } from "./review-panels.js";
 
 /** @typedef {import("./answers.js").Change} Change */
 /** @typedef {import("./question.js").Decision} Decision */
@@ -310,7 +310,8 @@ async function draw(isNew) {
       withAttributes(button("button", act, title, key && el("kbd", key)), { "data-name": title }),
     ),
   );
-  content.replaceChildren(...drawn);
+  // In an audit, nothing may sway the verdict.
+  content.replaceChildren(advice(state) && place.tab !== "Audit" ? el("p.taken", advice(state)) : "", ...drawn);
   if (isNew) scrollTo(0, 0);
   const kept = isNew
     ? null

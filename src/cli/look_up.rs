@@ -9,6 +9,7 @@ use sameas::{
     Settings, Sheet, SheetFormat, SheetOptions, Staged, Syntax,
 };
 
+use super::hints::HintFlags;
 use super::inputs::Inputs;
 use super::options::{Matching, Target};
 use super::plan::{Plan, SidePlan};
@@ -93,6 +94,8 @@ pub struct ServeCommand {
     /// Use the weights that --save-matcher wrote
     #[arg(long, value_name = "FILE.json", help_heading = "Matching")]
     matcher: Option<String>,
+    #[command(flatten)]
+    hints: HintFlags,
     #[command(flatten)]
     target_options: Target,
     #[command(flatten)]
@@ -229,6 +232,7 @@ impl ServeCommand {
         let mut settings = Settings {
             target: plan.0[0].selection.clone(),
             min_confidence: self.min_confidence,
+            hints: self.hints.read(&self.reading)?,
             matcher: self.matcher.as_deref().map(SavedMatcher::read).transpose()?,
             ..Settings::default()
         };

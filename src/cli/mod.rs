@@ -4,6 +4,7 @@ pub mod check;
 mod examine;
 mod fuse;
 mod help;
+mod hints;
 pub mod inputs;
 pub mod inspect;
 mod job;

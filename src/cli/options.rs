@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use sameas::{Cardinality, EmbeddingModel, LinkSet, Method, Result, SavedMatcher, Selection, Settings, Syntax};
 
+use super::hints::HintFlags;
 use super::linkset::Linkset;
 use super::plan::{Plan, SidePlan};
 use super::reading::{Reading, assignment, secret, syntax};
@@ -157,6 +158,8 @@ pub struct Matching {
     #[arg(long, value_name = "SIGNAL", value_parser = sameas::SIGNALS)]
     without: Vec<String>,
     #[command(flatten)]
+    hints: HintFlags,
+    #[command(flatten)]
     pub linkset: Linkset,
 }
 
@@ -185,6 +188,7 @@ impl Matching {
                 .iter()
                 .map(|(source, target)| (reading.expand(source), reading.expand(target)))
                 .collect(),
+            hints: self.hints.read(reading)?,
             cardinality: self.cardinality,
             min_confidence: self.min_confidence,
             method: self.method,
@@ -208,7 +212,7 @@ impl Matching {
 
     /// The files that matching reads.
     pub fn files(&self) -> impl Iterator<Item = &String> {
-        self.seeds.iter().chain(&self.entities).chain(&self.matcher)
+        self.seeds.iter().chain(&self.entities).chain(&self.matcher).chain(self.hints.files())
     }
 }
 

@@ -9,6 +9,7 @@ pub fn message(error: &Error) -> String {
     let flag = match error.cause() {
         Error::UnknownProperty { setting: PropertySetting::Ignored, .. } => "--ignore-property: ",
         Error::UnknownProperty { setting: PropertySetting::MustMatch, .. } => "--must-match: ",
+        Error::UnknownProperty { setting: PropertySetting::Key, .. } => "--key: ",
         Error::UnknownProperty { setting: PropertySetting::Authorship, .. } => "--authorship: ",
         Error::UnknownProperty { setting: PropertySetting::Brought, .. } => "--bring: ",
         _ => "",

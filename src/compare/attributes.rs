@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::columns::facts_on;
 use super::pairing::Attribute;
-use super::values::Closest;
+use super::values::{Closest, amount};
 use super::words::Aligner;
 use crate::matcher::Outcome;
 use crate::records::{Copies, Description, LEFT, Lexicon, Pair, RIGHT, Role, SIDES};
@@ -72,7 +72,11 @@ impl AttributeField {
 
     pub fn closest(&self, description: &Description, aligner: &Aligner, pair: Pair) -> Option<Closest> {
         let facts = SIDES.map(|side| facts_on(&description.sides[side], pair[side], &self.attribute.paths[side]));
-        Closest::find(&description.lexicon, aligner, self.attribute.scale, facts)
+        let closest = Closest::find(&description.lexicon, aligner, self.attribute.scale, facts)?;
+        let Some(tolerance) = self.attribute.tolerance else { return Some(closest) };
+        let [a, b] = closest.facts.map(|fact| amount(&description.lexicon, fact.value));
+        let last_level = self.attribute.scale.levels().len() - 1;
+        Some(Closest { position: if tolerance.admits([a?.0, b?.0]) { 0.0 } else { last_level as f32 }, ..closest })
     }
 
     pub fn outcome(&self, lexicon: &Lexicon, closest: Closest) -> Outcome {

@@ -22,7 +22,7 @@ pub(crate) mod substring;
 mod synonyms;
 mod text;
 pub(crate) mod usage;
-mod values;
+pub(crate) mod values;
 pub(crate) mod word_classes;
 pub(crate) mod words;
 

@@ -350,6 +350,17 @@ impl Names {
         })
     }
 
+    /// How much of a pair's closest names agrees, from 0 to 1, and the words of each that the other lacks.
+    pub fn differing_words(&self, description: &Description, pair: Pair) -> Option<(f32, [Vec<u32>; 2])> {
+        let (names, lexicon) = (self.compare(description, pair)?, &description.lexicon);
+        let values = names.facts.map(|fact| fact.value);
+        let open = self.aligner.align(lexicon, values).open;
+        Some((
+            names.cover,
+            SIDES.map(|side| self.aligner.left_over(&lexicon.words[values[side]], open[side]).collect()),
+        ))
+    }
+
     /// The level of two names of which one is within the other, if the entities' neighbours explain the rest.
     fn by_neighbours(
         &self,

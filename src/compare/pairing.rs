@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::columns::Column;
 use super::values::Closest;
 use super::words::Aligner;
+use crate::hints::Tolerance;
 use crate::matcher::Scale;
 use crate::records::property_names::{END, START};
 use crate::records::{Copies, Description, LEFT, Pair, RIGHT, Role, SIDES, View};
@@ -33,6 +34,8 @@ const MIN_NAMING: f32 = 0.2;
 pub(crate) struct Attribute {
     pub paths: [Vec<u32>; 2],
     pub scale: Scale,
+    /// With one, two numbers agree or are far apart, and nothing lies between.
+    pub tolerance: Option<Tolerance>,
 }
 
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -50,6 +53,8 @@ pub(crate) struct GivenPairing {
     pub settled: [Vec<u32>; 2],
     /// Whether a side that has names has no others. Else a book's author could pass for its name.
     pub knows_names: [bool; 2],
+    /// Left and right paths that are never compared with each other.
+    pub forbidden: Vec<[Vec<u32>; 2]>,
 }
 
 impl GivenPairing {
@@ -101,7 +106,12 @@ pub(crate) struct Schemas {
 }
 
 fn common_scale(columns: [&Column; 2]) -> Option<Scale> {
-    match columns.map(|column| column.scale) {
+    scale_for(columns.map(|column| column.scale))
+}
+
+/// The scale on which values of these two are compared, if there is one.
+pub(crate) fn scale_for(scales: [Scale; 2]) -> Option<Scale> {
+    match scales {
         [left, right] if left == right => Some(left),
         [Scale::Point | Scale::Interval, _] | [_, Scale::Point | Scale::Interval] => None,
         [Scale::Date, Scale::Measure] | [Scale::Measure, Scale::Date] => Some(Scale::Date),
@@ -196,7 +206,14 @@ impl Schemas {
 
     pub fn pair(&self, description: &Description, anchors: Anchors<'_>, given: &GivenPairing) -> Pairing {
         let (Anchors::Guesses(pairs) | Anchors::Links(pairs)) = anchors;
-        let surveys = self.survey(description, pairs);
+        let is_forbidden = |numbers: [usize; 2]| {
+            let has = |paths: &[Vec<u32>; 2], side: usize| {
+                self.pair_of(numbers)[side].paths.iter().any(|path| paths[side].contains(path))
+            };
+            given.forbidden.iter().any(|paths| has(paths, LEFT) && has(paths, RIGHT))
+        };
+        let mut surveys = self.survey(description, pairs);
+        surveys.retain(|&numbers, _| !is_forbidden(numbers));
         let names = self.name_paths(description, &surveys, given.knows_names);
         let path = |side: usize, column: &Column| &description.sides[side].paths[column.paths[0] as usize];
         let is_name = |side: usize, column: &Column| names[side].contains(&column.paths[0]);
@@ -212,7 +229,9 @@ impl Schemas {
                         || path(side, columns[side]).view == View::Item
                         || (is_name(side, columns[side]) && !names[1 - side].is_empty())
                 }) || SIDES.into_iter().all(|side| path(side, columns[side]).view == View::NeighbourName);
-            let Some(scale) = common_scale(columns).filter(|_| !is_compared_elsewhere) else { continue };
+            let Some(scale) = common_scale(columns).filter(|_| !is_compared_elsewhere && !is_forbidden(numbers)) else {
+                continue;
+            };
             let are_links = matches!(anchors, Anchors::Links(_));
             if SIDES.into_iter().any(|side| path(side, columns[side]).role == Role::Bookkeeping) {
                 let is_borne_out = are_links && survey.equality >= MIN_BOOKKEEPING_AGREEMENT && survey.filled >= 3.0;
@@ -280,7 +299,11 @@ impl Schemas {
         };
         fields
             .into_iter()
-            .map(|(numbers, scale)| Attribute { paths: SIDES.map(|side| paths(side, &numbers[side])), scale })
+            .map(|(numbers, scale)| Attribute {
+                paths: SIDES.map(|side| paths(side, &numbers[side])),
+                scale,
+                tolerance: None,
+            })
             .collect()
     }
 

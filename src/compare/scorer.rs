@@ -77,11 +77,12 @@ impl Scorer {
         copies: &mut Copies,
         proposed: Proposed,
         signals: Signals,
+        given: GivenPairing,
     ) -> (Self, Vec<Pair>) {
         let found = Found::new(description, proposed, signals);
         let nearly_equal = found.pairs.iter().zip(&found.cosines).filter(|(_, cosine)| **cosine >= NEARLY_EQUAL);
         copies.count_once(&components(description.sides[LEFT].len(), nearly_equal.map(|(&pair, _)| pair)));
-        Self::of_found(description, copies, signals, GivenPairing::default(), found)
+        Self::of_found(description, copies, signals, given, found)
     }
 
     fn of_found(

@@ -104,7 +104,7 @@ fn measure_level(difference: f32) -> f32 {
 }
 
 /// A number, or a quantity and its base unit.
-pub(super) fn amount(lexicon: &Lexicon, value: u32) -> Option<(f32, &str)> {
+pub(crate) fn amount(lexicon: &Lexicon, value: u32) -> Option<(f32, &str)> {
     match lexicon.form(value) {
         Form::Number(number) => Some((number as f32, "")),
         _ => {

@@ -55,7 +55,7 @@ impl Clustering {
         let (run, pair) = self.runs_with(numbers).next()?;
         let own = run.linking.weigh(run.linking.learner().ok()?, pair, joined.is_some());
         let mut explanation = Explanation { is_of_clusters: true, ..own };
-        explanation.reason = explanation.in_words(false);
+        explanation.reason = run.linking.key_in_words(pair) + &explanation.in_words(false);
         let is_given = run.linking.job.verdict(pair).is_some();
         let confidence = match joined {
             Some(confidence) => f64::from(confidence),

@@ -99,6 +99,22 @@ pub struct Evidence {
     pub is_of_names: bool,
 }
 
+impl Evidence {
+    /// Points that come from no one field.
+    pub(super) fn remark(signal: &'static str, level: &str, sentence: &str, weight: f32) -> Self {
+        Self {
+            source: Default::default(),
+            target: Default::default(),
+            level: level.into(),
+            weight: weight.into(),
+            signals: vec![signal],
+            finding: Finding::Neutral,
+            sentence: sentence.into(),
+            is_of_names: false,
+        }
+    }
+}
+
 /// Another candidate for the source or the target.
 #[derive(Debug, Clone, Serialize)]
 pub struct Rival {

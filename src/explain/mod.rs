@@ -155,15 +155,18 @@ impl Linking {
             || learner.scorer.compare(&job.description, originals),
             |index| self.ranking.candidates.outcomes_of(index).to_vec(),
         );
-        let weights = learner.matcher.weights(job.class_pair(originals), &outcomes);
+        let lesson = index.and_then(|index| self.ranking.candidates.lessons.get(index)).copied().unwrap_or(0.0);
+        let weights = learner.matcher.weights(job.class_pair(originals), &outcomes, lesson);
         let (start, evidence) = (f64::from(weights.prior), self.evidence(learner, originals, &outcomes, &weights));
         let log_odds = start + evidence.iter().map(|evidence| evidence.weight).sum::<f64>();
         let (rivals_take, twins_take) = self.contest(learner, pair, index, log_odds, weights.is_no_twin);
         let probability = 1.0 / (1.0 + (-(log_odds + rivals_take + twins_take)).exp());
         let confidence = job.verdict(pair).map_or(probability, f64::from);
         let is_candidate = SIDES.into_iter().all(|side| job.description.sides[side].is_candidate[pair[side] as usize]);
+        let has_equal_key = job.rules.keys.iter().any(|key| key.is_equal(pair));
         let was_linked = self.update.as_ref().is_some_and(|update| update.asserted.contains_key(&pair));
         let verdict = match (job.verdict(pair), self.forbidden_by(pair)) {
+            (Some(true), _) if has_equal_key => "Linked: they have the same key.".into(),
             (Some(true), _) => "Linked: a seed, a decision or the data itself says so.".into(),
             (Some(false), _) => "Not linked: a seed, a decision or the data itself says so.".into(),
             (None, Some(rule)) => format!("Not linked: they disagree in {rule}, which must match."),
@@ -211,7 +214,7 @@ impl Linking {
             card: None,
         };
         let share_targets = self.orientation.turn(job.constraints.partners)[1] == crate::resolve::Partners::Several;
-        Explanation { reason: explanation.in_words(share_targets), ..explanation }
+        Explanation { reason: self.key_in_words(pair) + &explanation.in_words(share_targets), ..explanation }
     }
 
     /// What rivals, or the rest of the clusters, and what twins take from the log-odds of the candidate `index`.
@@ -275,22 +278,21 @@ impl Linking {
                 is_of_names: scales[field] == Scale::Name,
             });
         }
+        evidence.extend((weights.lesson != 0.0).then(|| {
+            Evidence::remark(
+                "answers",
+                "what the answers teach",
+                "What the answers on pairs like this one teach",
+                weights.lesson,
+            )
+        }));
         evidence.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
         let (signal, level) = if weights.is_against_stranger {
             ("look-alikes", "a look-alike could agree as well")
         } else {
             ("strangers", "a stranger could agree by chance")
         };
-        evidence.push(Evidence {
-            source: Default::default(),
-            target: Default::default(),
-            level: level.into(),
-            weight: weights.rest.into(),
-            signals: vec![signal],
-            finding: Finding::Neutral,
-            sentence: "Others could agree as much by chance".into(),
-            is_of_names: false,
-        });
+        evidence.push(Evidence::remark(signal, level, "Others could agree as much by chance", weights.rest));
         evidence
     }
 

@@ -5,9 +5,10 @@ use super::words::{isolated, shortened_at_difference};
 use super::{Evidence, Explanation, Rival, shortened};
 use crate::Linking;
 use crate::compare::Detail;
+use crate::hints::enrich::{BACKGROUND_SYNONYM, GIVEN_SYNONYM};
 use crate::matcher::Scale;
 use crate::matcher::levels::{CodeLevel, DateLevel, GRADES, Given, NameLevel, WordsLevel};
-use crate::records::{SIDES, View};
+use crate::records::{Pair, SIDES, View};
 
 const MAX_VALUE_CHARACTERS: usize = 40;
 /// A reason names this many findings of each kind.
@@ -87,7 +88,19 @@ impl Linking {
         };
         let finding = level_finding(scale, level);
         let neutral = |text: &str| (Finding::Neutral, text.to_owned());
+        let is_by = |property: &str| {
+            detail.paths.is_some_and(|paths| {
+                SIDES.into_iter().any(|at| sides[at].paths[paths[at] as usize].route.direct() == Some(property))
+            })
+        };
         let sentence = match (scale, finding) {
+            (Scale::Name, Finding::Agrees | Finding::Near) if is_by(GIVEN_SYNONYM) || is_by(BACKGROUND_SYNONYM) => {
+                let how = if finding == Finding::Agrees { "Same" } else { "Similar" };
+                format!(
+                    "{how} name, by {} {values}",
+                    if is_by(GIVEN_SYNONYM) { "a synonym that was given" } else { "a synonym in the background" }
+                )
+            }
             (Scale::Name, _) if level <= NameLevel::EqualCommon as usize || own.is_empty() => NAMES[level].1.to_owned(),
             (Scale::Name, _) => format!("{} {values}", NAMES[level].1),
             (Scale::Point, _) => format!("They lie {}", detail.level),
@@ -117,6 +130,15 @@ impl Linking {
             _ => format!("Different {property} {values}"),
         };
         (finding, sentence)
+    }
+
+    /// A sentence on the user's key in which a pair differs, or else agrees. Empty if there is none.
+    pub(super) fn key_in_words(&self, pair: Pair) -> String {
+        let keys = || self.job.rules.keys.iter();
+        let differing = keys().find(|key| key.differs(pair)).map(|key| format!("Different key ({}). ", key.text));
+        differing
+            .or_else(|| keys().find(|key| key.is_equal(pair)).map(|key| format!("Same key ({}). ", key.text)))
+            .unwrap_or_default()
     }
 
     fn neighbours_finding(&self, detail: &Detail, property: &str, values: &str) -> (Finding, String) {

@@ -28,6 +28,8 @@ pub(crate) struct Comparisons<'a> {
     pub outcomes: &'a [Outcome],
     /// The same for pairs drawn at random, which show what strangers are like.
     pub strangers: &'a [Outcome],
+    /// For each pair, what a person's answers on others add to its log-odds. Empty where there are none.
+    pub lessons: &'a [f32],
     pub classes: &'a [Classes; 2],
     pub constraints: &'a Constraints,
     /// Where the left entities are a sample, how many of their graph each stands for. Otherwise 1.

@@ -97,7 +97,7 @@ impl Matcher {
     /// For each pair, its log-odds and what a cluster is judged by.
     pub fn edges(&self, data: &Comparisons<'_>) -> (Vec<f32>, Vec<Edge>) {
         let edge = |index: usize| {
-            let log_odds = self.model(data.class_pair(index)).log_odds(data.row(index));
+            let log_odds = self.of_candidate(data, index);
             let total = log_odds.total();
             (total, Edge { pair: data.pairs[index], likeness: crate::vectors::sigmoid(total), no_twins: log_odds.twin })
         };

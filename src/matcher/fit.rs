@@ -159,7 +159,7 @@ impl Matcher {
     /// Each pair's log-odds, if neither end has another partner.
     pub fn log_odds(&self, data: &Comparisons<'_>) -> Vec<f32> {
         let indexes = (0..data.pairs.len()).into_par_iter().with_min_len(PAIRS_PER_TASK);
-        indexes.map(|index| self.model(data.class_pair(index)).log_odds(data.row(index)).total()).collect()
+        indexes.map(|index| self.of_candidate(data, index).total()).collect()
     }
 
     /// The links, if someone has asserted the pairs that `is_asserted`, and is right at these `log_odds`.
@@ -187,7 +187,7 @@ impl Matcher {
     fn expect_with(&self, data: &Comparisons<'_>, adjust: impl Fn(usize, LogOdds) -> LogOdds + Sync) -> Expectation {
         let indexes = (0..data.pairs.len()).into_par_iter().with_min_len(PAIRS_PER_TASK);
         let weighed = indexes.map(|index| {
-            let log_odds = adjust(index, self.model(data.class_pair(index)).log_odds(data.row(index)));
+            let log_odds = adjust(index, self.of_candidate(data, index));
             (log_odds.total(), (log_odds.is_no_twin(), self.is_beyond_names(data.row(index))))
         });
         let (log_odds, (is_no_twin, is_beyond_names)): (Vec<f32>, (Vec<f32>, Vec<bool>)) = weighed.collect();

@@ -14,7 +14,7 @@ mod outcome;
 mod priors;
 #[cfg(test)]
 mod recovery;
-mod regression;
+pub(crate) mod regression;
 pub(crate) mod weights;
 
 use rustc_hash::FxHashMap;
@@ -60,6 +60,10 @@ struct LogOdds {
 }
 
 impl LogOdds {
+    fn plus(self, points: f32) -> Self {
+        Self { stranger: self.stranger + points, look_alike: self.look_alike + points, twin: self.twin + points }
+    }
+
     /// The log-odds of the same thing or its twin, if neither entity has another partner.
     fn total(self) -> f32 {
         self.stranger.min(self.look_alike) - (-(self.stranger - self.look_alike).abs()).exp().ln_1p()
@@ -101,6 +105,7 @@ pub(crate) struct Weights {
     pub is_against_stranger: bool,
     /// What the less likely of the two takes away.
     pub rest: f32,
+    pub lesson: f32,
     pub is_no_twin: f32,
 }
 
@@ -156,9 +161,17 @@ impl Matcher {
         self.class_pairs.get(&classes).unwrap_or(&self.shared)
     }
 
-    pub fn weights(&self, classes: ClassPair, outcomes: &[Outcome]) -> Weights {
+    /// A candidate's log-odds, with what the answers teach about it.
+    fn of_candidate(&self, data: &Comparisons<'_>, index: usize) -> LogOdds {
+        self.model(data.class_pair(index))
+            .log_odds(data.row(index))
+            .plus(data.lessons.get(index).copied().unwrap_or(0.0))
+    }
+
+    /// `lesson` is what the answers add.
+    pub fn weights(&self, classes: ClassPair, outcomes: &[Outcome], lesson: f32) -> Weights {
         let model = self.model(classes);
-        let log_odds = model.log_odds(outcomes);
+        let log_odds = model.log_odds(outcomes).plus(lesson);
         let is_against_stranger = log_odds.stranger < log_odds.look_alike;
         let weight = |level: LevelModel| {
             if is_against_stranger { (level.same / level.stranger).ln() } else { level.against_look_alike }
@@ -171,6 +184,7 @@ impl Matcher {
                 .map(|(field, &outcome)| model.level(field, outcome).map_or(0.0, weight))
                 .collect(),
             is_against_stranger,
+            lesson,
             rest: log_odds.total() - log_odds.stranger.min(log_odds.look_alike),
             is_no_twin: log_odds.is_no_twin(),
         }

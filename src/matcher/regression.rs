@@ -5,11 +5,11 @@ const SWEEPS: usize = 60;
 const MAX_STEP: f64 = 1.5;
 
 /// A feature's number and its value.
-pub(super) type Feature = (usize, f32);
+pub(crate) type Feature = (usize, f32);
 
 /// The gradient and the Hessian of the log-loss at some weights.
 #[derive(Clone)]
-pub(super) struct Curvature {
+pub(crate) struct Curvature {
     gradient: Vec<f64>,
     /// Row after row.
     hessian: Vec<f64>,

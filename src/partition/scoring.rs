@@ -93,7 +93,7 @@ impl Partition {
             let (log_odds, is_no_twin) = match job.verdict(pair) {
                 Some(true) if sides[LEFT].is_candidate[pair[LEFT] as usize] => (STATED, 1.0),
                 None if own > crate::resolve::LEAST_CONTENDING => {
-                    (own, learner.matcher.weights(classes, candidates.outcomes_of(index)).is_no_twin)
+                    (own, learner.matcher.weights(classes, candidates.outcomes_of(index), 0.0).is_no_twin)
                 }
                 _ => return None,
             };

@@ -7,13 +7,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::job::threshold;
 use super::ranking::SURE;
 use super::{Linking, Task};
+use crate::hints::KeyPart;
 use crate::records::naming::Named;
 use crate::records::{LEFT, Pair, SIDES};
 use crate::resolve::clusters::{Clusters, all_pairs};
 use crate::resolve::linkage::{Edge, Limits, Linkage};
 use crate::{
-    Cardinality, Error, Graph, Link, LinkSet, Member, Origin, Progress, PropertySetting, Result, Selection, Settings,
-    Unbound,
+    Cardinality, Error, Graph, Hints, Link, LinkSet, Member, Origin, Progress, PropertySetting, Result, Selection,
+    Settings, Unbound,
 };
 
 /// More pairs than this are not listed. A cluster of 4,500 has as many.
@@ -62,6 +63,9 @@ pub fn cluster(graphs: &[(Graph, Selection)], settings: &Settings, progress: &dy
     let named = Named::all(&Vec::from_iter(graphs.iter().map(|(graph, _)| graph)));
     let named: Vec<Graph> = named.iter().map(Named::with_blank_entities_named).collect();
     check_properties(&named, settings)?;
+    let selected = Vec::from_iter(named.iter().zip(graphs).map(|(graph, (_, selection))| (graph, selection)));
+    let (named, hints) = crate::hints::enrich::enriched(&selected, selected.len(), &settings.hints)?;
+    let settings = &Settings { hints, ..settings.clone() };
     let (known, unbound) = settings.seeds.bound_to(&Vec::from_iter(&named))?;
     let settings_for = |numbers: [usize; 2]| {
         let [source, target] = numbers.map(|number| graphs[number].1.clone());
@@ -91,7 +95,9 @@ pub fn cluster(graphs: &[(Graph, Selection)], settings: &Settings, progress: &dy
 fn check_properties(graphs: &[Graph], settings: &Settings) -> Result<()> {
     let ignored = settings.ignored_properties.iter().map(|name| (PropertySetting::Ignored, name));
     let matched = settings.must_match.iter().flat_map(|(a, b)| [a, b]).map(|name| (PropertySetting::MustMatch, name));
-    let unknown = ignored.chain(matched).find(|(_, name)| graphs.iter().all(|graph| !has_property(graph, name)));
+    let hinted = settings.hints.fields().map(|name| (PropertySetting::Compared, name));
+    let unknown =
+        ignored.chain(matched).chain(hinted).find(|(_, name)| graphs.iter().all(|graph| !has_property(graph, name)));
     unknown.map_or(Ok(()), |(setting, name)| Err(Error::unknown_property(setting, name)))
 }
 
@@ -112,7 +118,22 @@ fn settings_between(graphs: [&Graph; 2], settings: &Settings, known: &LinkSet) -
         source.zip(target)
     };
     let is_ignored = |name: &&String| graphs.iter().any(|graph| has_property(graph, name));
+    let here = |graph: &Graph, names: [&str; 2]| {
+        let is_field = |name: &&str| !KeyPart::is_of_iri(name) && has_property(graph, name);
+        names
+            .into_iter()
+            .find(is_field)
+            .or_else(|| names.into_iter().find(|name| KeyPart::is_of_iri(name)))
+            .map(str::to_owned)
+    };
+    let name_of = |graph: &Graph| settings.hints.names.iter().flatten().find(|name| has_property(graph, name)).cloned();
+    // Two tables that number their own rows have no key in common by that.
+    let fields = |names: [&str; 2]| {
+        Some([here(graphs[0], names)?, here(graphs[1], names)?])
+            .filter(|found| names[0] == names[1] || !found.iter().all(|name| KeyPart::is_of_iri(name)))
+    };
     Settings {
+        hints: Hints { names: graphs.map(name_of), ..settings.hints.renamed(fields) },
         seeds: LinkSet { links, bans, ..LinkSet::default() },
         must_match: settings.must_match.iter().filter_map(rule).collect(),
         ignored_properties: settings.ignored_properties.iter().filter(is_ignored).cloned().collect(),
@@ -242,6 +263,7 @@ impl Clustering {
         let is_banned: FxHashSet<u32> = banned.iter().flatten().copied().collect();
         let is_limited = |number: &u32| {
             !self.settings.must_match.is_empty()
+                || !self.settings.hints.keys.is_empty()
                 || is_banned.contains(number)
                 || self.entities[*number as usize].graphs.iter().any(|&graph| is_clean[graph])
         };

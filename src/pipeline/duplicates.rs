@@ -23,7 +23,13 @@ pub(super) fn run(job: &mut Job, clock: &Clock<'_>) -> (Learner, Ranking) {
     clock.begin("propose");
     job.merge_copies(&Pairing::default());
     let proposed = crate::search::propose(&job.description, &job.scope, job.rules.signals);
-    let (scorer, mut pairs) = Scorer::within_one_graph(&job.description, &mut job.copies, proposed, job.rules.signals);
+    let (scorer, mut pairs) = Scorer::within_one_graph(
+        &job.description,
+        &mut job.copies,
+        proposed,
+        job.rules.signals,
+        job.given_pairing.clone(),
+    );
     let (mut learner, mut ranking) = (Learner::new(scorer), Ranking::default());
     pairs.extend(learner.follow(job, &job.constraints.links().into_iter().map(|link| (link, 1.0)).collect::<Vec<_>>()));
     learner.compare(job, &mut ranking, pairs, true, clock);
@@ -114,7 +120,7 @@ impl Job {
             self.constraints.verdicts.iter().filter(|verdict| !verdict.1).map(|verdict| verdict.0[LEFT]).collect();
         let mut first_with_values = FxHashMap::default();
         let witness = |node: u32| match self.rules.values_to_match(node) {
-            _ if banned.contains(&node) => Some(node),
+            _ if banned.contains(&node) || self.rules.keys.iter().any(|key| key.is_filled(node)) => Some(node),
             values => Some(*first_with_values.entry(values?).or_insert(node)),
         };
         let witnesses: Vec<Option<u32>> = (0..self.description.sides[LEFT].len() as u32).map(witness).collect();

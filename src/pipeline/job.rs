@@ -251,6 +251,7 @@ impl Job {
             pairs: &candidates.pairs,
             outcomes: candidates.outcomes(),
             strangers: strangers.outcomes(),
+            lessons: &candidates.lessons,
             classes: &self.classes,
             constraints: &self.constraints,
             stands_for: self.partition.as_ref().map_or(1.0, |part| part.stands_for),

@@ -21,6 +21,9 @@ use crate::{Link, LinkSet, Origin, Result, Settings, Unbound};
 /// A pair that is no candidate any more ranks this far, in log-odds, below those that stayed.
 const RETIRED: f32 = 130.0;
 
+/// Seeds that do not say who made them are answers if they have a ban for every so many links.
+const MAX_LINKS_PER_BAN: usize = 10;
+
 /// The links between two graphs, with all that is needed to explain and to revise them.
 pub struct Linking {
     pub(crate) job: Job,
@@ -195,6 +198,29 @@ impl Linking {
         update.earlier.iter().filter_map(carried).collect()
     }
 
+    /// The verdicts that someone gave on single pairs. A file of links alone is not among them: its pairs were chosen
+    /// for being right, and would teach that all pairs like them are.
+    pub(crate) fn answers_given(&self) -> Vec<(Pair, bool)> {
+        let (links, bans) = (&self.known.links, &self.known.bans);
+        let is_balanced = bans.len() * MAX_LINKS_PER_BAN >= links.len();
+        let verdicts = links.iter().map(|link| (link, true)).chain(bans.iter().map(|ban| (ban, false)));
+        let answers = verdicts.filter(|(link, _)| is_balanced || matches!(link.origin, Origin::Given | Origin::Model));
+        let find = |link: &Link| {
+            let description = &self.job.description;
+            self.orientation
+                .find(description, &link.source, &link.target)
+                .or_else(|| self.orientation.find(description, &link.target, &link.source))
+        };
+        answers.filter_map(|(link, is_same)| Some((self.job.originals(find(link)?), is_same))).collect()
+    }
+
+    pub(super) fn learn_from_answers(&mut self) {
+        let answers = self.answers_given();
+        if let Some(learner) = &mut self.learner {
+            learner.take_lessons(&self.job, &mut self.ranking, &answers);
+        }
+    }
+
     pub(super) fn weigh_earlier(&mut self, earlier: Vec<EarlierLink>) {
         let Some(learner) = &self.learner else { return };
         let mut update = Update::new(&self.job, learner, &self.ranking, earlier, &self.pairs_by_the_data());
@@ -283,6 +309,7 @@ impl Linking {
         if let Some(learner) = &mut self.learner {
             learner.revise(&self.job, &mut self.ranking, checkpoint);
         }
+        self.learn_from_answers();
         if let Some(update) = self.update.take() {
             self.weigh_earlier(update.earlier);
         }

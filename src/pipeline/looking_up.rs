@@ -65,6 +65,7 @@ pub(super) fn narrowed(datasets: [&Dataset; 2], settings: &Settings) -> Result<N
     let is_looked_up = rows(list).is_some_and(|rows| is_worth_looking_up(rows, datasets[large].iri_count()))
         && !settings.method.is_published()
         && settings.previous.links.is_empty()
+        && !settings.with_saved_hints().hints.widen_the_search()
         && selection.reads_as_default();
     let in_full = |settings: Settings| {
         Ok(Narrowed { graphs: [datasets[0].graph()?, datasets[1].graph()?], settings, looked_up: None, chosen: None })

@@ -8,7 +8,10 @@ mod duplicates;
 pub(crate) mod earlier;
 mod followers;
 pub(crate) mod given;
+mod given_fields;
 pub(crate) mod job;
+mod keys;
+mod lessons;
 mod linking;
 pub(crate) mod looking_up;
 pub(crate) mod orientation;
@@ -42,6 +45,7 @@ use self::rules::Rules;
 pub use self::summary::ClusterSummary;
 use crate::compare::Candidates;
 use crate::embed::Encoder;
+use crate::hints::enrich;
 use crate::methods::{Problem, Ranked};
 use crate::records::{Description, JobKind, Request, naming};
 use crate::resolve::linkage::{Edge, Linkage};
@@ -128,6 +132,9 @@ pub(crate) fn link_query(
 /// # Errors
 /// As for [`link`].
 pub fn dedupe(graph: &Graph, settings: &Settings, progress: &dyn Progress) -> Result<Linking> {
+    let name = settings.hints.names.iter().flatten().next().cloned();
+    let settings =
+        &Settings { hints: crate::Hints { names: [name.clone(), name], ..settings.hints.clone() }, ..settings.clone() };
     // Clusters have any size, and both ends of a pair are in one graph.
     let cardinality =
         if settings.cardinality == Cardinality::OneToOne { Cardinality::OneToOne } else { Cardinality::ManyToMany };
@@ -220,13 +227,24 @@ fn run(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, progress: &dyn 
 
 /// Every entity of the `graphs` has an IRI of its own.
 fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Clock<'_>) -> Result<Linking> {
-    let progress = clock.progress;
+    let (progress, own_hints) = (clock.progress, settings.with_saved_hints().hints);
+    let selected = [(graphs[0], &settings.source), (graphs[1], &settings.target)];
+    let is_one_graph = matches!(task, Task::Dedupe);
+    let (enriched, hints) = match task {
+        // The service has done this to its query.
+        Task::Link { looked_up: Some(LookedUp { is_query: true, .. }), .. } => {
+            (graphs.map(Graph::clone).into(), settings.hints.clone())
+        }
+        _ => enrich::enriched(&selected, 1 + usize::from(is_one_graph), &own_hints)?,
+    };
+    let graphs = [&enriched[0], &enriched[1]];
     let (mut seeds, unbound) = settings.seeds.bound_to(&graphs)?;
     let (earlier, decided) = earlier_links(graphs, settings)?;
     seeds.merge(decided);
     let settings = &Settings {
         source: given::bound(&settings.source, graphs[0]),
         target: given::bound(&settings.target, graphs[1]),
+        hints,
         ..settings.clone()
     };
     let known = given::known_links(graphs, &seeds, &settings.ignored_properties);
@@ -244,6 +262,8 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
         }
         Task::Dedupe => {}
     }
+    given_fields::apply(&settings.hints, &job.description, orientation, &mut job.given_pairing)?;
+    job.rules.links_by_keys(&job.description)?.into_iter().for_each(|pair| job.set_verdict(pair, Some(true)));
     let strays = given::bind(&mut job, orientation, &known);
     let encoder = Encoder::new(&settings.model, progress);
     let embedder = encoder.as_ref().map(|encoder| encoder as &dyn Embedder);
@@ -271,7 +291,7 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
         orientation,
         index,
         chosen_in_index: None,
-        settings: settings.clone(),
+        settings: Settings { hints: own_hints, ..settings.clone() },
         known,
         strays,
         unbound,
@@ -279,6 +299,7 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
         texts,
         seconds,
     };
+    linking.learn_from_answers();
     if !earlier.is_empty() {
         linking.weigh_earlier(earlier);
     }

@@ -197,7 +197,7 @@ impl Learner {
         matcher
     }
 
-    fn fit(&mut self, job: &Job, ranking: &mut Ranking, mut iterations: usize) {
+    pub(super) fn fit(&mut self, job: &Job, ranking: &mut Ranking, mut iterations: usize) {
         if let Some(priors) = job.sampled_priors() {
             self.matcher.take_priors(priors, &job.class_names());
             iterations = 0;
@@ -320,6 +320,7 @@ impl Learner {
     /// Learns from the verdicts that are given now.
     pub fn revise(&mut self, job: &Job, ranking: &mut Ranking, checkpoint: &Checkpoint) {
         self.matcher = checkpoint.matcher.clone();
+        ranking.candidates.lessons.clear();
         if job.description.is_one_graph() {
             return self.cluster(job, ranking, ITERATIONS_PER_ROUND);
         }

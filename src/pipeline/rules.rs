@@ -1,6 +1,7 @@
 //! The user's settings, in the matcher's terms.
 
 use super::Orientation;
+use super::keys::BoundKey;
 use crate::records::{Description, LEFT, Pair, RIGHT, SIDES, Side, Step, View};
 use crate::signal::Signals;
 use crate::store::{Rows, minted};
@@ -16,6 +17,7 @@ pub(crate) struct Rules {
     pub signals: Signals,
     /// Each pair of properties that must match, as the user wrote it.
     must_match: Vec<(String, [Filled; 2])>,
+    pub keys: Vec<BoundKey>,
 }
 
 impl Rules {
@@ -27,7 +29,18 @@ impl Rules {
                 [Filled::of(&description.sides[LEFT], left)?, Filled::of(&description.sides[RIGHT], right)?],
             ))
         });
-        Ok(Self { signals: Signals::without(&settings.without), must_match: must_match.collect::<Result<_>>()? })
+        let keys = settings.hints.keys.iter().map(|key| BoundKey::new(description, orientation, key));
+        Ok(Self {
+            signals: Signals::without(&settings.without),
+            must_match: must_match.collect::<Result<_>>()?,
+            keys: keys.collect::<Result<_>>()?,
+        })
+    }
+
+    /// The pairs that are equal in some key, and break no rule.
+    pub fn links_by_keys(&self, description: &Description) -> Result<Vec<Pair>> {
+        let links: Vec<Vec<Pair>> = self.keys.iter().map(|key| key.links(description)).collect::<Result<_>>()?;
+        Ok(links.into_iter().flatten().filter(|&pair| self.allow(description, pair)).collect())
     }
 
     /// Before anything is linked, any two neighbours may yet be, unless both graphs use their IRIs.
@@ -63,7 +76,8 @@ impl Rules {
                         || is_link([a, b])
                 })
         };
-        self.must_match.iter().find(|(_, filled)| is_broken(filled)).map(|(rule, _)| rule.as_str())
+        let rule = self.must_match.iter().find(|(_, filled)| is_broken(filled)).map(|(rule, _)| rule.as_str());
+        rule.or_else(|| self.keys.iter().find(|key| key.differs(pair)).map(|key| key.text.as_str()))
     }
 }
 

@@ -10,15 +10,16 @@ use crate::matcher::Scale;
 use crate::matcher::weights::LevelWeights;
 use crate::records::route::satisfy;
 use crate::records::{Description, PathName, SIDES, Side};
-use crate::{Error, Input, Result};
+use crate::{Error, Hints, Input, Result};
 
 pub(super) const FORMAT: &str = "sameas matcher";
-/// Version 2 adds steps that run backwards, or name the class and the kind of a part. Version 1 is a subset of it.
-pub(super) const VERSION: u32 = 2;
+/// Version 2 adds steps that run backwards, or name the class and the kind of a part. Version 3 adds hints.
+/// Each is a subset of the next.
+pub(super) const VERSION: u32 = 3;
 
 /// Which properties say the same, and what agreeing and differing in each is worth.
 ///
-/// It holds none of the data but the IRIs of properties and classes. Get one from [`Linking::matcher`], and use it
+/// It holds none of the data but the IRIs of properties and classes, and the hints that were given. Get one from [`Linking::matcher`], and use it
 /// through [`Settings::matcher`](crate::Settings::matcher).
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,6 +34,8 @@ pub struct SavedMatcher {
     /// Most links first.
     pub(super) class_pairs: Vec<ClassWeights>,
     pub(super) other_classes: ClassWeights,
+    #[serde(default, skip_serializing_if = "Hints::is_empty")]
+    pub(crate) hints: Hints,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -89,7 +92,7 @@ fn find_paths(side: &Side, names: &[PathName]) -> Vec<u32> {
 pub(super) fn attributes(fields: &[Field], description: &Description, orientation: Orientation) -> Vec<Attribute> {
     let attribute = |field: &Field| {
         let paths = field.properties.as_ref()?.find(description, orientation);
-        paths.iter().all(|paths| !paths.is_empty()).then_some(Attribute { paths, scale: field.scale })
+        paths.iter().all(|paths| !paths.is_empty()).then_some(Attribute { paths, scale: field.scale, tolerance: None })
     };
     fields.iter().filter_map(attribute).collect()
 }

@@ -4,13 +4,13 @@ use super::Linking;
 use super::job::Job;
 use super::rounds::Learner;
 use super::saved::{ClassWeights, FORMAT, Field, Paths, SavedMatcher, VERSION, needs_two_graphs};
-use crate::Result;
 use crate::compare::Scorer;
 use crate::compare::pairing::Attribute;
 use crate::matcher::weights::Learnt;
 use crate::matcher::{ClassPair, Matcher, Scale};
 use crate::records::route::satisfy;
 use crate::records::{PathName, Role};
+use crate::{Hints, Result};
 
 /// Only the class pairs with the most links keep weights of their own.
 pub(super) const MAX_CLASS_PAIRS: usize = 50;
@@ -65,7 +65,8 @@ impl Linking {
         if self.job.description.is_one_graph() {
             return Err(needs_two_graphs());
         }
-        Ok(SavedMatcher::of(&self.job, learner, self.linked_class_pairs()))
+        let hints = Hints { background: Vec::new(), ..self.settings.hints.clone() };
+        Ok(SavedMatcher { hints, ..SavedMatcher::of(&self.job, learner, self.linked_class_pairs()) })
     }
 }
 
@@ -103,6 +104,7 @@ impl SavedMatcher {
             names,
             fields,
             unpaired,
+            hints: Hints::default(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Cardinality, EmbeddingModel, EntityKind, Error, LinkSet, Method, Result, SIGNALS, SavedMatcher, Selection,
+    Cardinality, EmbeddingModel, EntityKind, Error, Hints, LinkSet, Method, Result, SIGNALS, SavedMatcher, Selection,
 };
 
 /// How to link. With serde, a missing field takes its default.
@@ -26,6 +26,8 @@ pub struct Settings {
     pub ignored_properties: Vec<String>,
     /// Pairs of a source and a target property. Entities that fill both and share no value there are never linked.
     pub must_match: Vec<(String, String)>,
+    /// What the user knows about the data.
+    pub hints: Hints,
     /// How many partners an entity may have.
     pub cardinality: Cardinality,
     /// A link's confidence must be above this.
@@ -54,6 +56,7 @@ impl Default for Settings {
             model: EmbeddingModel::default(),
             ignored_properties: Vec::new(),
             must_match: Vec::new(),
+            hints: Hints::default(),
             cardinality: Cardinality::Auto,
             min_confidence: 0.5,
             method: Method::default(),
@@ -66,6 +69,12 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// With the hints of its saved matcher among its own.
+    pub(crate) fn with_saved_hints(&self) -> Self {
+        let hints = self.matcher.as_ref().map_or_else(|| self.hints.clone(), |matcher| self.hints.with(&matcher.hints));
+        Self { hints, ..self.clone() }
+    }
+
     /// Checks what can be checked without the graphs.
     ///
     /// # Errors
@@ -80,7 +89,7 @@ impl Settings {
         if let Some(matcher) = &self.matcher {
             if self.method.is_published() { Err(super::saved::needs_two_graphs()) } else { matcher.check() }?;
         }
-        if !self.previous.links.is_empty() {
+        if !self.previous.links.is_empty() || !self.hints.is_empty() {
             self.method.require_evidence()?;
         }
         if self.untrained && !self.method.is_trained() {
@@ -123,6 +132,8 @@ impl std::fmt::Display for Settings {
             ("Target classes", &self.target.classes),
             ("Ignored", &self.ignored_properties),
             ("Must match", &must_match),
+            ("Keys", &self.hints.keys.iter().map(|key| key.text.clone()).collect()),
+            ("Compared", &self.hints.comparisons.iter().map(|comparison| comparison.fields.join("=")).collect()),
         ];
         lists
             .into_iter()

@@ -47,7 +47,9 @@ fn probabilities(job: &Job, learner: &Learner, ranking: &Ranking, asserted: &[Pa
     let mut pairs = [&ranking.candidates.pairs[..], asserted].concat();
     pairs.sort_unstable();
     pairs.dedup();
-    let candidates = Candidates::compare(&job.description, &learner.scorer, pairs, &ranking.candidates);
+    let mut candidates = Candidates::compare(&job.description, &learner.scorer, pairs, &ranking.candidates);
+    let lesson = |&pair: &Pair| ranking.candidates.lessons.get(ranking.candidates.find(pair)?).copied();
+    candidates.lessons = candidates.pairs.iter().map(|pair| lesson(pair).unwrap_or(0.0)).collect();
     let places = Vec::from_iter(asserted.iter().filter_map(|&pair| candidates.find(pair)));
     let mut is_asserted = vec![false; candidates.pairs.len()];
     places.iter().for_each(|&index| is_asserted[index] = true);

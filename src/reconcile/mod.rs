@@ -20,11 +20,17 @@ use self::earlier_ids::EarlierIds;
 use self::languages::Languages;
 use self::query::Query;
 pub use self::server::{Access, ReconciliationServer};
+use crate::hints::{Thesaurus, enrich};
 use crate::lookup::Filter;
 use crate::pipeline::looking_up::LookedUp;
+use crate::pipeline::saved::Field;
 use crate::records::RIGHT;
+use crate::records::route::flat_property;
 use crate::store::{TermId, iri, minted};
-use crate::{Cardinality, Dataset, EmbeddingModel, Error, Explanation, Index, Result, Selection, Settings};
+use crate::{
+    Cardinality, Dataset, EmbeddingModel, Error, Explanation, Graph, Hints, Index, Result, Selection, Settings,
+    Synonyms,
+};
 
 const MAX_QUERIES: usize = 100;
 const DEFAULT_CANDIDATES: usize = 5;
@@ -43,6 +49,8 @@ pub struct Reconciler {
     chosen: Option<Arc<FxHashSet<TermId>>>,
     rdf_type: Option<TermId>,
     languages: Languages,
+    /// Each with the property for the variants of a query's name.
+    thesauri: Arc<[(Thesaurus, &'static str); 2]>,
     /// Made when first needed, as it reads the whole graph.
     earlier_ids: Arc<OnceLock<EarlierIds>>,
 }
@@ -52,7 +60,7 @@ fn parsed<T: serde::de::DeserializeOwned>(what: &str, json: &str) -> Result<T> {
 }
 
 impl Reconciler {
-    /// Of the `settings`, the target's selection, the minimum confidence and the matcher count. No embedding model runs.
+    /// Of the `settings`, the target's selection, the minimum confidence, the matcher and the hints count. No embedding model runs.
     ///
     /// # Errors
     /// If a setting is invalid or does not fit the target, or an index is damaged.
@@ -77,14 +85,20 @@ impl Reconciler {
             .try_for_each(|matcher| matcher.check_target(|path| index.layout().has_path(&path.steps)))?;
         let chosen =
             if settings.target.is_narrowing() { settings.target.chosen(&index.graph()?, "target")? } else { None };
+        let (catalogue, hints) = (Catalogue::of(&index)?, settings.with_saved_hints().hints);
+        let keys = hints.keys.iter().flat_map(|key| &key.parts).chain(hints.comparisons.iter().map(|own| &own.fields));
+        let mut named = keys.map(|fields| &fields[1]).chain(&hints.names[1]);
+        named.try_for_each(|name| catalogue.find_property(name).map(drop))?;
         Ok(Self {
             name: name.to_owned(),
-            catalogue: Arc::new(Catalogue::of(&index)?),
+            thesauri: Arc::new(enrich::thesauri(&hints)),
+            catalogue: Arc::new(catalogue),
             settings: Arc::new(Settings {
                 model: EmbeddingModel::None,
                 cardinality: Cardinality::ManyToOne,
                 min_confidence: settings.min_confidence,
                 matcher: settings.matcher.clone(),
+                hints: Hints { synonyms: Synonyms::default(), background: Vec::new(), ..hints.clone() },
                 ..Settings::default()
             }),
             chosen: chosen.map(|ids| Arc::new(FxHashSet::from_iter(ids))),
@@ -168,7 +182,7 @@ impl Reconciler {
     }
 
     fn candidates(&self, query: &Query) -> Result<Vec<Value>> {
-        let (graph, fields) = query.graph(&self.catalogue, self.index.layout())?;
+        let (graph, fields) = query.graph(&self.catalogue, self.index.layout(), &*self.thesauri)?;
         let types: Vec<Option<&Type>> = query.types().iter().map(|name| self.catalogue.find_type(name)).collect();
         let filter: Filter<'_> = &|entity| self.admits(entity, &types, query.type_strict.as_deref() == Some("all"));
         let count = query.limit.map_or(DEFAULT_CANDIDATES, |limit| limit as usize).min(MAX_CANDIDATES);
@@ -179,7 +193,11 @@ impl Reconciler {
         let excerpt = self.index.excerpt(&found, false)?;
         let entities = excerpt.entities.clone();
         let looked_up = LookedUp { side: 1, index: self.index.clone(), excerpt, is_query: true };
-        let mut linking = crate::pipeline::link_query(&graph, looked_up, &fields, &self.settings)?;
+        let settings = Settings {
+            hints: self.hints_for(&fields, &graph, &looked_up.excerpt.graph),
+            ..Settings::clone(&self.settings)
+        };
+        let mut linking = crate::pipeline::link_query(&graph, looked_up, &fields, &settings)?;
         self.languages.apply_to(&mut linking.job.description.sides[RIGHT]);
         let mut candidates = Vec::new();
         for found in linking.answers(&[query::IRI.to_owned()], count)?.iter().flat_map(|answer| &answer.candidates) {
@@ -190,6 +208,25 @@ impl Reconciler {
             }
         }
         Ok(candidates)
+    }
+
+    /// The hints on the target's properties that a query gives, and that some of the entities `found` for it fill.
+    fn hints_for(&self, fields: &[Field], query: &Graph, found: &Graph) -> Hints {
+        let is_filled = |name: &str| {
+            let property = self.catalogue.find_property(name).ok().map(|found| &found.1);
+            property.filter(|property| found.find_iri(&flat_property(&property.path.steps)).is_some())
+        };
+        let in_query = |[_, target]: [&str; 2]| {
+            let wanted = is_filled(target)?;
+            let mut given = fields.iter().filter_map(|field| field.properties.as_ref());
+            let source = &given.find(|paths| paths.target.iter().any(|path| path.steps == wanted.path.steps))?.source
+                [0]
+            .steps[0]
+                .property;
+            query.find_iri(source).map(|_| [source.clone(), target.to_owned()])
+        };
+        let name = self.settings.hints.names[1].clone().filter(|name| is_filled(name).is_some());
+        Hints { names: [None, name], ..self.settings.hints.renamed(in_query) }
     }
 
     fn candidate(&self, entity: TermId, found: &Explanation) -> Result<Value> {

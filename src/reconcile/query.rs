@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::catalogue::Catalogue;
 use super::languages::Languages;
+use crate::hints::Thesaurus;
 use crate::lookup::Property;
 use crate::matcher::Scale;
 use crate::pipeline::saved::{Field, Paths};
@@ -79,7 +80,12 @@ impl Query {
         texts(&self.types)
     }
 
-    pub fn graph(&self, catalogue: &Catalogue, layout: &Layout) -> Result<(Graph, Vec<Field>)> {
+    pub fn graph(
+        &self,
+        catalogue: &Catalogue,
+        layout: &Layout,
+        thesauri: &[(Thesaurus, &str)],
+    ) -> Result<(Graph, Vec<Field>)> {
         let mut name = texts(&self.query).join(" ");
         let mut given: BTreeMap<&PathName, Vec<String>> = BTreeMap::new();
         for property in self.properties.iter().flatten().take(MAX_VALUES + 1) {
@@ -128,6 +134,16 @@ impl Query {
                 Some(values) => statements.add(named.name(&Languages::default()), property, values),
                 None => {}
             }
+        }
+        let variants = |(property, value): &(String, String)| {
+            thesauri[0].0.variants(value).into_iter().map(|variant| (property.clone(), variant)).collect::<Vec<_>>()
+        };
+        let of_values = Vec::from_iter(statements.values.iter().flat_map(variants));
+        statements.values.extend(of_values);
+        for (thesaurus, property) in thesauri {
+            statements
+                .values
+                .extend(thesaurus.variants(&name).into_iter().map(|variant| (property.to_string(), variant)));
         }
         statements.values.extend((!name.trim().is_empty()).then(|| (rdfs::LABEL.as_str().to_owned(), name)));
         let triple = |(property, value): (String, String)| {

@@ -5,6 +5,7 @@ use super::paths::{Path, PathName, View};
 use super::route::{flat_property, satisfy};
 use super::side::{Fact, Side};
 use crate::store::TermId;
+use crate::{Error, PropertySetting, Result};
 
 /// A literal, or something that has an IRI.
 pub(crate) struct Value {
@@ -21,6 +22,32 @@ impl Side {
         let fits = Vec::from_iter(self.paths.iter().map(fit));
         let best = fits.iter().flatten().min().copied();
         (0..).zip(fits).filter(|&(_, fit)| fit.is_some() && fit == best).map(|(path, _)| path).collect()
+    }
+
+    /// The paths of a field that a user named, in any way that a summary prints it. For what leads to another entity,
+    /// they are those that hold that entity's name and IRI.
+    ///
+    /// # Errors
+    /// If there is no such field. `side` is "source" or "target".
+    pub fn field_called(&self, name: &str, setting: PropertySetting, side: &'static str) -> Result<Vec<u32>> {
+        let all = || (0..).zip(&self.paths);
+        let mut called = self.paths_called(name);
+        if called.is_empty() {
+            called.extend(all().filter(|(_, path)| path.label() == name).map(|(number, _)| number));
+        }
+        let leading_on = Vec::from_iter(
+            called.iter().map(|&path| &self.paths[path as usize]).filter(|path| path.view == View::Forward),
+        );
+        let is_of_neighbour = |path: &Path| {
+            path.view == View::NeighbourName && leading_on.iter().any(|own| own.route.steps == path.route.steps)
+        };
+        called.extend(all().filter(|(_, path)| is_of_neighbour(path)).map(|(number, _)| number));
+        called.sort_unstable();
+        if called.is_empty() {
+            let known = self.paths.iter().filter(|path| path.view.is_property()).map(Path::label);
+            return Err(Error::unknown_among(setting, side, name, known));
+        }
+        Ok(called)
     }
 
     pub fn values(&self, lexicon: &Lexicon, node: u32, path: &PathName) -> Vec<Value> {

@@ -28,7 +28,7 @@ impl Review {
     }
 
     pub(super) fn history(&self) -> Vec<Value> {
-        let overview = self.subject.overview();
+        let (overview, contradicted) = (self.subject.overview(), self.contradicted());
         let row = |numbers: Vec<usize>| {
             let (entry, mut ends) = (&self.file.entries[numbers[0]], self.bound[numbers[0]]);
             // The one that left its cluster comes first.
@@ -38,6 +38,7 @@ impl Review {
             json!({
                 "decision": entry.decision,
                 "is_audited": entry.is_audited,
+                "is_contradicted": ends.is_some_and(|ends| contradicted.contains(&ends)),
                 "entities": ends.map(|ends| ends.map(|end| shown(end.0, overview.entity(end)))),
                 "names": entry.names,
                 "labels": entry.labels,

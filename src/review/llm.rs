@@ -13,8 +13,12 @@ use crate::{Card, Error, Linking, Origin, Progress, Remedy, Result, Secret, Stag
 
 /// From this confidence up, a verdict counts.
 const MIN_CONFIDENCE: f64 = 0.8;
-/// The model is tested on this many sure links and as many sure non-links, and may fail one of them all.
+/// The model is tested on this many sure links and as many sure non-links. If it fails any, the test goes on, to measure
+/// how often it does.
 const TEST_PAIRS: usize = 4;
+const MAX_TEST_PAIRS: usize = 12;
+/// It is refused once it is wrong in more than one, and one in so many more, of its tries.
+const TRIES_PER_ERROR: usize = 4;
 const MIN_TEST_PAIRS: usize = 2;
 const SURE: f32 = 0.9;
 /// After this many failed calls in a row, the server is taken to be gone.
@@ -38,7 +42,7 @@ pub struct LanguageModel {
     pub name: Option<String>,
     /// Its API key.
     pub key: Option<Secret>,
-    /// At most this many doubtful pairs are sent, each at most twice, after 8 to test the model.
+    /// At most this many doubtful pairs are sent, each at most twice, after 8 to 24 to test the model.
     pub budget: usize,
 }
 
@@ -51,6 +55,10 @@ pub struct Consultation {
     pub budget: usize,
     /// Requests to the server, with the test.
     pub calls: usize,
+    /// How many pairs with a known answer it was tested on.
+    pub tested: usize,
+    /// How often it is wrong, as estimated from that test. Doubtful pairs are harder, so it may be wrong more often.
+    pub error_rate: Option<f64>,
     /// Answers that came from the cache instead.
     pub cached: usize,
     /// Calls that failed or gave no valid reply.
@@ -93,7 +101,11 @@ impl std::fmt::Display for Consultation {
             out,
             "Chat model, on {doubtful} doubtful pairs with a budget of {budget}: {same} same, {different} different, {undecided} undecided "
         )?;
-        write!(out, "({calls} calls, {failed} failed, {cached} answers from the cache)")
+        write!(out, "({calls} calls, {failed} failed, {cached} answers from the cache)")?;
+        self.error_rate.iter().try_for_each(|rate| {
+            write!(out, ". By {} test pairs, it errs in about {:.0}%", self.tested, 100.0 * rate)
+        })?;
+        writeln!(out)
     }
 }
 
@@ -173,13 +185,25 @@ impl Referee<'_> {
         Some(reply)
     }
 
+    fn refusal(&self, wrong: usize) -> Error {
+        let Consultation { calls, failed, .. } = self.record;
+        let message = if failed == wrong {
+            format!("refused: {failed} of its {calls} replies held no verdict in JSON")
+        } else {
+            format!(
+                "refused: the model did not tell sure links from sure non-links in {wrong} of {calls} tries. A stronger one may do"
+            )
+        };
+        self.chat.server.error(message).avoided_by(Remedy::NoChatModel)
+    }
+
     /// Refuses a model that cannot tell sure links from sure non-links. Opens the cache for one that can.
     fn test(&mut self, linking: &Linking, progress: &dyn Progress) -> Result<()> {
         let learner = linking.learner()?;
         let mut sure = linking.ranking.links(&linking.job, SURE);
         sure.retain(|&(pair, _)| linking.is_wanted(pair));
         let links: Vec<Pair> =
-            sure.iter().step_by((sure.len() / TEST_PAIRS).max(1)).take(TEST_PAIRS).map(|link| link.0).collect();
+            sure.iter().step_by((sure.len() / MAX_TEST_PAIRS).max(1)).take(MAX_TEST_PAIRS).map(|link| link.0).collect();
         let crossed = links.iter().zip(links.iter().cycle().skip(1)).map(|(own, next)| [own[0], next[1]]);
         let non_links: Vec<Pair> =
             crossed.filter(|pair| linking.weigh(learner, *pair, false).confidence < 0.05).collect();
@@ -189,26 +213,26 @@ impl Referee<'_> {
         }
         let (mut wrong, count) = (0, links.len() + non_links.len());
         progress.begin("test the chat model", Some(count as u64));
-        for (pair, is_same) in
-            links.into_iter().map(|pair| (pair, true)).chain(non_links.into_iter().map(|pair| (pair, false)))
+        for (pair, is_same) in links.into_iter().zip(non_links).flat_map(|(link, other)| [(link, true), (other, false)])
         {
+            if self.record.tested == 2 * TEST_PAIRS && wrong == 0 {
+                break;
+            }
+            self.record.tested += 1;
             let reply = self.call(&LanguageModel::messages(&linking.card(pair, false))).map_err(|error| {
                 Error::Remote(format!("the call to the chat model failed: {error}")).avoided_by(Remedy::NoChatModel)
             })?;
             wrong += usize::from(reply.is_none_or(|reply| reply.same != is_same));
             progress.advance(1);
-            if wrong > count / (2 * TEST_PAIRS) {
-                let Consultation { calls, failed, .. } = self.record;
-                let message = if failed == wrong {
-                    format!("refused: {failed} of its {calls} replies held no verdict in JSON")
-                } else {
-                    format!(
-                        "refused: the model did not tell sure links from sure non-links in {wrong} of {calls} tries. A stronger one may do"
-                    )
-                };
-                return Err(self.chat.server.error(message).avoided_by(Remedy::NoChatModel));
+            if wrong > 1 + self.record.tested / TRIES_PER_ERROR {
+                return Err(self.refusal(wrong));
             }
         }
+        if wrong * TRIES_PER_ERROR > self.record.tested {
+            return Err(self.refusal(wrong));
+        }
+        // By Laplace's rule, so that a short test without a fault proves no more than it can.
+        self.record.error_rate = Some((wrong + 1) as f64 / (self.record.tested + 2) as f64);
         let identity =
             format!("{} {:?} {}", http::public_address(&self.model.address), self.model.name, self.chat.served);
         self.cache = crate::embed::cache::folder("verdicts", identity.as_bytes());
@@ -246,7 +270,19 @@ impl Linking {
             if reply.as_ref().is_some_and(|reply| reply.confidence < MIN_CONFIDENCE) {
                 reply = referee.ask(&self.card(pair, true));
             }
-            verdicts.extend(reply.filter(|reply| reply.confidence >= MIN_CONFIDENCE).map(|reply| (pair, reply)));
+            // A verdict is one piece of evidence, as strong as the model is reliable. It must outweigh the matcher's.
+            let probability = self
+                .ranking
+                .candidates
+                .find(pair)
+                .map_or(0.5, |index| self.ranking.resolution.probabilities[index].into());
+            let error_rate = referee.record.error_rate.unwrap_or(0.5);
+            let outweighs = |reply: &Reply| {
+                (if reply.same { probability } else { 1.0 - probability }) >= error_rate - f64::from(f32::EPSILON)
+            };
+            verdicts.extend(
+                reply.filter(|reply| reply.confidence >= MIN_CONFIDENCE && outweighs(reply)).map(|reply| (pair, reply)),
+            );
             progress.advance(1);
         }
         referee.record.undecided = asked.len() - verdicts.len();

@@ -1,6 +1,8 @@
 //! Who settles the doubtful links? A person, or a language model.
 
 #[cfg(feature = "review-server")]
+mod advice;
+#[cfg(feature = "review-server")]
 mod audit;
 mod chat;
 mod clusters;
@@ -21,7 +23,7 @@ mod verdicts;
 #[cfg(feature = "review-server")]
 mod view;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 pub use llm::{Consultation, LanguageModel, Reply, Verdict};
@@ -89,6 +91,7 @@ impl Review {
             bound: Vec::new(),
             decided: BTreeMap::new(),
             seed_bans: Vec::new(),
+            ripples: Vec::new(),
             queue: Vec::new(),
             answers: Vec::new(),
             again: None,
@@ -209,7 +212,15 @@ impl Review {
         self.check_consistent(edits.iter().map(|(ends, edit)| (*ends, edit.decision)))?;
         self.file.save(&Vec::from_iter(edits.into_values()))?;
         drop(lock);
-        self.follow_file()
+        let before = self.undecided_links();
+        self.follow_file()?;
+        let changed = before.symmetric_difference(&self.undecided_links()).copied().collect::<Vec<_>>();
+        self.ripples.push(changed.iter().filter(|&&ends| self.decision(ends).is_none()).count());
+        Ok(())
+    }
+
+    fn undecided_links(&self) -> BTreeSet<[End; 2]> {
+        self.links.all.iter().map(|link| ordered(link.0)).filter(|&ends| self.decision(ends).is_none()).collect()
     }
 
     /// Where a list was looked up in an index, links again with these entities too, if any was not found then.

@@ -61,6 +61,8 @@ pub struct Review {
     /// The pairs of IRIs that a seed bans. The next run obeys them, whatever is decided here.
     pub(super) seed_bans: Vec<[String; 2]>,
     pub(super) links: Links,
+    /// For each answer of this sitting, how many links it changed beside its own.
+    pub(super) ripples: Vec<usize>,
     pub(super) queue: Vec<Queued>,
     /// What [`Review::undo`] takes back.
     pub(super) answers: Vec<Change>,

@@ -7,6 +7,8 @@ use crate::{Link, Linking, Origin};
 const DOUBT: f32 = 0.1;
 /// A pair less likely than this is never asked about.
 pub(super) const MIN_ASKED: f32 = 0.01;
+/// Unless fewer than this many are that likely, links included.
+const MIN_OPEN: usize = 10;
 
 pub(super) fn is_doubtful(probability: f32) -> bool {
     (DOUBT..1.0 - DOUBT).contains(&probability)
@@ -17,6 +19,11 @@ impl Linking {
     pub(super) fn open_pairs(&self) -> Vec<(Pair, f32)> {
         let pairs =
             self.ranking.candidates.pairs.iter().copied().zip(self.ranking.resolution.probabilities.iter().copied());
+        // A fit that found next to nothing may be wrong about that. Only answers on its best pairs can show it.
+        let mut best = Vec::from_iter(self.ranking.resolution.probabilities.iter().copied().filter(|&own| own > 0.0));
+        best.sort_by(|a, b| b.total_cmp(a));
+        let least =
+            best.get(MIN_OPEN + self.job.constraints.verdicts.len()).map_or(MIN_ASKED, |own| own.min(MIN_ASKED));
         // An earlier link is in doubt by what is known with it. Even a wrong one is shown before it goes.
         let asserted = self.update.iter().flat_map(|update| &update.asserted);
         let mut asserted = Vec::from_iter(asserted.map(|(&pair, &probability)| (pair, probability.max(DOUBT))));
@@ -25,7 +32,7 @@ impl Linking {
             .filter(|link| asserted.binary_search_by_key(&link.0, |link| link.0).is_err())
             .chain(asserted.iter().copied());
         let is_open = |&(pair, probability): &(Pair, f32)| {
-            probability >= MIN_ASKED
+            probability >= least
                 && self.is_wanted(pair)
                 && !self.job.is_mirror(pair)
                 && self.job.verdict(pair).is_none()

@@ -58,6 +58,8 @@ impl Review {
             "doubtful": self.queue.iter().filter(|queued| is_doubtful(queued.probability)).count(),
             "links": self.links.written_pairs.iter().sum::<usize>(),
             "estimate": (all > 0).then(|| right / all as f64),
+            "contradicted": self.contradicted().len(),
+            "has_learnt_enough": self.has_learnt_enough(),
             "audit": self.audit(),
             "audit_size": AUDIT_SIZE,
             "missing_file": self.file.is_missing.then(|| self.file.name()),

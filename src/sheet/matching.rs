@@ -63,7 +63,8 @@ impl TableJob<'_> {
             Ok::<_, Error>((rows, linking, answers))
         };
         let (mut rows, mut linking, mut answers) = look_up(&table)?;
-        if let Some(alike) = columns.without_idle_differences(&table, &compared_properties(&linking)?) {
+        let alike = columns.without_idle_differences(&table, &compared_properties(&linking)?);
+        if let Some(alike) = alike.filter(|_| linking.settings.hints.keys.is_empty()) {
             (rows, linking, answers) = look_up(&alike)?;
         }
 
@@ -82,7 +83,9 @@ impl TableJob<'_> {
         Ok(Matched { linking, answers, brought, name, details, naming_columns: naming_columns.collect(), seed_use })
     }
 
-    fn link(&self, queries: &Queries, settings: Settings) -> Result<(Linking, FxHashMap<String, Answer>)> {
+    fn link(&self, queries: &Queries, mut settings: Settings) -> Result<(Linking, FxHashMap<String, Answer>)> {
+        // The queries have that column as their names already.
+        settings.hints.names[0] = None;
         let source = Dataset::Graph(queries.graph());
         let linking = crate::pipeline::link_sheet(&source, self.target, &settings, self.progress)?;
         let iris = queries.iris();
@@ -92,7 +95,8 @@ impl TableJob<'_> {
 
     fn columns(&self, table: &Table) -> Result<Columns> {
         let file = &self.found.name;
-        let columns = Columns::of(file, table, self.options.column.as_deref())?;
+        let column = self.options.column.as_ref().or(self.settings.hints.names[0].as_ref());
+        let columns = Columns::of(file, table, column.map(String::as_str))?;
         if !self.options.with.is_empty() {
             let details = self.options.with.iter().map(|header| find_column(file, table, header));
             return Ok(columns.with_details(details.collect::<Result<_>>()?));
@@ -122,8 +126,10 @@ impl TableJob<'_> {
             }
             agreeing > 0.0 && agreeing >= MIN_AGREEMENT * filled
         };
+        let hints = self.settings.with_saved_hints().hints;
         let is_required = |column: usize| {
-            self.settings.must_match.iter().any(|rule| find_column(file, table, &rule.0).ok() == Some(column))
+            let mut named = self.settings.must_match.iter().map(|rule| &rule.0).chain(hints.fields());
+            named.any(|name| find_column(file, table, name).ok() == Some(column))
         };
         Ok(columns
             .with_details(columns.details.iter().copied().filter(|at| is_required(*at) || describes(at)).collect()))

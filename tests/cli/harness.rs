@@ -28,7 +28,15 @@ pub struct Outcome {
 impl Lab {
     pub fn new() -> Self {
         let lab = Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() };
-        for name in ["library.ttl", "bibliotheque.ttl", "reference.tsv", "museum.ttl", "painters.csv"] {
+        for name in [
+            "library.ttl",
+            "bibliotheque.ttl",
+            "reference.tsv",
+            "museum.ttl",
+            "painters.csv",
+            "stock.csv",
+            "supplier.csv",
+        ] {
             std::fs::copy(format!("{}/examples/{name}", env!("CARGO_MANIFEST_DIR")), lab.path(name)).unwrap();
         }
         lab

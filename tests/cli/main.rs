@@ -1,11 +1,13 @@
 //! Tests that run the binary.
 
+mod answers;
 mod applying;
 mod checking;
 mod clustering;
 mod endpoints;
 mod evaluating;
 mod harness;
+mod hints;
 mod inputs;
 mod link_files;
 mod look_alikes;

@@ -31,7 +31,7 @@ impl Served {
     }
 
     /// The id of each candidate, with a star if it is a match.
-    fn candidates(&self, query: Value) -> Vec<String> {
+    pub fn candidates(&self, query: Value) -> Vec<String> {
         let (status, body) = self.post("queries", &json!({ "q0": query }));
         assert_eq!(status, 200, "{body}");
         let shown = |found: &Value| {

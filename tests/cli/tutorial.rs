@@ -17,6 +17,11 @@ fn the_guide_to_keeping_links_right_works_as_written() {
     follow(include_str!("../../docs/upkeep.md"));
 }
 
+#[test]
+fn the_guide_to_wrong_results_works_as_written() {
+    follow(include_str!("../../docs/hints.md"));
+}
+
 fn follow(guide: &str) {
     let lab = Lab::new();
     let blocks = guide.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());

@@ -15,6 +15,8 @@ pub(crate) use self::entities::row_graph;
 pub(crate) use self::header::ID_COLUMNS;
 pub(crate) use self::sheets::{Book, Found, holds_names};
 pub(crate) use self::workbook::{Cell, Grid, cell_text};
+use super::document::Document;
+use super::syntax::Syntax;
 use crate::{Error, Result};
 
 const SEPARATORS: [char; 4] = ['\t', ',', ';', '|'];
@@ -72,6 +74,21 @@ impl Start {
                 .map_err(|line| Error::syntax(file, (line, 1), "a quote is not closed"))?,
         })
     }
+}
+
+/// The cells of each row of a file that may have no header. Of a workbook, it is the rows of all its sheets.
+pub(crate) fn plain_rows(document: &Document) -> Result<Vec<Vec<String>>> {
+    let file = &document.name;
+    let rows = if document.syntax == Syntax::Workbook {
+        workbook::read(file, &document.unpacked()?)?.iter().flat_map(|grid| grid.filled_rows().1).collect()
+    } else {
+        let text = document.text_as(None)?;
+        let with_several = |start: &Start| Reverse(start.rows.iter().filter(|row| row.filled() > 1).count());
+        Start::all(&text)
+            .min_by_key(with_several)
+            .map_or(Ok(Vec::new()), |start| start.table(file, &text, None).map(|table| table.rows))?
+    };
+    Ok(rows.into_iter().map(|row| row.cells).collect())
 }
 
 impl Table {

@@ -1,0 +1,171 @@
+//! Writes what synonyms and background graphs say of an entity into its record, where the matcher weighs it like any value.
+//!
+//! A synonym of a name becomes an alternative name. A link to a third graph's entity becomes an identifier, which two
+//! entities share if they have the same such partner.
+
+use std::collections::BTreeSet;
+
+use oxrdf::{LiteralRef, NamedNodeRef};
+use rustc_hash::FxHashMap;
+
+use super::synonyms::Thesaurus;
+use super::{CompareAs, Comparison, Hints, Synonyms};
+use crate::links::relation::Relation;
+use crate::records::{Description, JobKind, LEFT, Request, Role, Side, View};
+use crate::store::{Batch, TermId, iri};
+use crate::{Error, Graph, Result, Selection};
+
+/// `ontologies/hints.ttl` has the first two as alternative names, and the last as an identifier.
+pub(crate) const GIVEN_SYNONYM: &str = "urn:sameas:hint/givenSynonym";
+pub(crate) const BACKGROUND_SYNONYM: &str = "urn:sameas:hint/backgroundSynonym";
+const BACKGROUND_LINK: &str = "urn:sameas:hint/backgroundLink";
+/// Beside `owl:sameAs` and its like, these say what an entity is in another graph.
+const CROSS_REFERENCES: [&str; 2] = ["hasDbXref", "closeMatch"];
+/// A longer value is prose, and is not rewritten.
+const MAX_VALUE_BYTES: usize = 150;
+const SHOWN_EXAMPLES: usize = 5;
+
+/// A subject, a property and a text.
+type Statement = (TermId, String, String);
+
+/// The synonyms that were given and those of the background graphs, each with the property for what it yields.
+pub(crate) fn thesauri(hints: &Hints) -> [(Thesaurus, &'static str); 2] {
+    let mut of_background = Synonyms::default();
+    hints.background.iter().for_each(|graph| of_background.extend(Synonyms::of_labels(graph)));
+    [(Thesaurus::of_phrases(&hints.synonyms), GIVEN_SYNONYM), (Thesaurus::of_names(&of_background), BACKGROUND_SYNONYM)]
+}
+
+fn variants(side: &Side, (thesaurus, for_names): &(Thesaurus, &str)) -> Vec<Statement> {
+    let mut statements = Vec::new();
+    for (node, fact) in side.facts.entries().filter(|(_, fact)| side.role(fact.path).is_text()) {
+        let (path, text) = (&side.paths[fact.path as usize], side.written(&fact));
+        let property = match (path.role, path.route.direct()) {
+            _ if text.len() > MAX_VALUE_BYTES || path.route.has_hint(crate::records::hints::Hint::LooseSynonym) => {
+                continue;
+            }
+            (Role::Name | Role::Alias, _) => *for_names,
+            // Any other value gets its variants beside it.
+            (_, Some(property)) if path.view == View::Value && *for_names == GIVEN_SYNONYM => property,
+            _ => continue,
+        };
+        statements.extend(
+            thesaurus
+                .variants(&text)
+                .into_iter()
+                .map(|variant| (side.nodes[node as usize], property.to_owned(), variant)),
+        );
+    }
+    statements
+}
+
+/// The pairs that a graph says are one thing, or cross-references. A literal end is an id such as `MA:0000001`.
+fn references(graph: &Graph) -> impl Iterator<Item = [&str; 2]> {
+    let is_reference = |property: &str| {
+        Relation::of_predicate(property) == Relation::Same || CROSS_REFERENCES.contains(&iri::local_name(property))
+    };
+    let properties = BTreeSet::from_iter(graph.triples().iter().map(|triple| triple[1]));
+    let triples =
+        properties.into_iter().filter(move |&id| is_reference(graph.text(id))).flat_map(|id| graph.with_predicate(id));
+    triples
+        .filter(|triple| !graph.is_blank(triple[0]) && !graph.is_blank(triple[2]))
+        .map(|triple| [graph.text(triple[0]), graph.text(triple[2])])
+}
+
+/// For each of the `graphs`, its entities' partners in the background.
+fn background_links(graphs: &[&Graph], background: &[Graph]) -> Vec<Vec<Statement>> {
+    let mut described: FxHashMap<&str, (usize, TermId)> = FxHashMap::default();
+    let mut by_last_part = described.clone();
+    for (number, graph) in graphs.iter().enumerate().filter(|_| !background.is_empty()) {
+        for id in graph.iris().filter(|&id| !graph.about(id).is_empty()) {
+            described.insert(graph.text(id), (number, id));
+            by_last_part.insert(iri::local_name(graph.text(id)), (number, id));
+        }
+    }
+    let by_id = |name: &str| by_last_part.get(&*name.replacen(':', "_", 1)).filter(|_| name.contains(':'));
+    let find = |name: &str| described.get(name).or_else(|| by_id(name)).copied();
+    let in_background =
+        |name: &str| background.iter().find_map(|graph| Some(graph.text(graph.find_iri(&iri::of_obo_id(name))?)));
+    // The graphs may cite the background themselves.
+    let citations =
+        graphs.iter().flat_map(|graph| references(graph)).filter_map(|[own, cited]| Some([own, in_background(cited)?]));
+    let mut links = vec![Vec::new(); graphs.len()];
+    for [a, b] in
+        background.iter().flat_map(references).chain(citations.take(if background.is_empty() { 0 } else { usize::MAX }))
+    {
+        // Where both are entities of the job, the second stands for the two.
+        let partner = if find(a).is_none() { a } else { b };
+        for (number, entity) in [a, b].into_iter().filter_map(find) {
+            links[number].push((entity, BACKGROUND_LINK.to_owned(), partner.to_owned()));
+        }
+    }
+    links
+}
+
+fn with_statements(graph: &Graph, statements: &[Statement]) -> Graph {
+    if statements.is_empty() {
+        return graph.clone();
+    }
+    let mut batch = Batch::unscoped();
+    graph.quads().for_each(|(triple, name)| batch.insert_in(triple.map(|id| graph.term(id)), name));
+    for (subject, property, text) in statements {
+        batch.insert_terms([
+            graph.term(*subject),
+            NamedNodeRef::new_unchecked(property).into(),
+            LiteralRef::new_simple_literal(text).into(),
+        ]);
+    }
+    batch.finish().with_files(graph.files().to_vec())
+}
+
+/// The `graphs` with what the hints say of their entities, and the hints that are left to apply.
+///
+/// The names of the first `rewritten` graphs get their variants. Between two graphs, one is enough.
+///
+/// # Errors
+/// If synonyms or a background have nothing to do with the graphs.
+pub(crate) fn enriched(
+    graphs: &[(&Graph, &Selection)],
+    rewritten: usize,
+    hints: &Hints,
+) -> Result<(Vec<Graph>, Hints)> {
+    let plain = Vec::from_iter(graphs.iter().map(|graph| graph.0));
+    let mut statements = background_links(&plain, &hints.background);
+    let mut left = Hints { synonyms: Synonyms::default(), background: Vec::new(), ..hints.clone() };
+    if statements.iter().filter(|links| !links.is_empty()).count() >= graphs.len().min(2) {
+        let fields = [BACKGROUND_LINK; 2].map(str::to_owned);
+        left.comparisons.push(Comparison { fields, kind: Some(CompareAs::Identifier), tolerance: None });
+    } else {
+        statements.iter_mut().for_each(Vec::clear);
+    }
+    let (thesauri, nothing, all) = (thesauri(hints), Graph::from_iter([]), Selection::default());
+    let mut unused = [!hints.synonyms.is_empty(), !hints.background.is_empty() && statements.iter().all(Vec::is_empty)];
+    let mut examples = Vec::new();
+    for (&(graph, selection), statements) in graphs
+        .iter()
+        .zip(&mut statements)
+        .take(rewritten)
+        .filter(|_| !hints.synonyms.is_empty() || !hints.background.is_empty())
+    {
+        let requests = [Request { with_schema: true, ..Request::of(graph, selection) }, Request::of(&nothing, &all)];
+        let side = &Description::new(requests, &[], &[], JobKind::TwoGraphs)?.sides[LEFT];
+        examples.extend(side.candidates().take(SHOWN_EXAMPLES).map(|node| format!("{:.60}", side.label(node))));
+        for (thesaurus, is_unused) in thesauri.iter().zip(&mut unused) {
+            let found = variants(side, thesaurus);
+            *is_unused &= found.is_empty();
+            statements.extend(found);
+        }
+    }
+    let examples = examples[..examples.len().min(SHOWN_EXAMPLES)].join(", ");
+    match unused {
+        [true, _] => {
+            Err(Error::Input(format!("none of the synonyms occurs in the source. Its names are such as: {examples}")))
+        }
+        [_, true] => Err(Error::Input(format!(
+            "the background has no links to both sides, and no synonym of the source's names. Those are such as: {examples}"
+        ))),
+        _ => Ok((
+            plain.iter().zip(&statements).map(|(graph, statements)| with_statements(graph, statements)).collect(),
+            left,
+        )),
+    }
+}
