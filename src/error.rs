@@ -174,7 +174,7 @@ impl Error {
     /// For a setting that names none of the `known` properties of one side.
     pub(crate) fn unknown_among(
         setting: PropertySetting,
-        side: &'static str,
+        side: impl Into<Option<&'static str>>,
         name: &str,
         known: impl Iterator<Item = String>,
     ) -> Self {
@@ -183,7 +183,7 @@ impl Error {
         nearest.sort_by_cached_key(|known| (strsim::levenshtein(known, last_part), known.clone()));
         nearest.dedup();
         nearest.truncate(10);
-        Self::UnknownProperty { setting, side: Some(side), name: name.to_owned(), nearest }
+        Self::UnknownProperty { setting, side: side.into(), name: name.to_owned(), nearest }
     }
 
     /// For a setting that either graph could satisfy.

@@ -1,6 +1,7 @@
 #![doc = include_str!("../docs/library.md")]
 
 pub mod apply;
+pub mod benchmark;
 mod best;
 mod compare;
 mod embed;
@@ -16,6 +17,8 @@ mod links;
 mod load;
 mod lookup;
 mod matcher;
+#[cfg(feature = "melt-server")]
+mod melt;
 mod methods;
 mod output;
 mod pair;
@@ -31,7 +34,7 @@ mod resolve;
 mod review;
 mod search;
 mod secret;
-#[cfg(any(feature = "reconciliation-server", feature = "review-server"))]
+#[cfg(any(feature = "melt-server", feature = "reconciliation-server", feature = "review-server"))]
 mod serving;
 mod sheet;
 mod signal;
@@ -50,13 +53,15 @@ pub use embed::EmbeddingModel;
 pub use embed::{Precision, SentenceEncoder};
 pub use error::{Error, PropertySetting, Remedy, Result};
 pub use explain::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Finding, Rival, Status};
-pub use hints::{CompareAs, Comparison, Hints, Key, Synonyms, Tolerance};
+pub use hints::{CompareAs, Comparison, Hints, Key, Synonyms};
 pub use links::{
     Audit, Difference, Link, LinkFormat, LinkSet, LinkWriter, MappingSet, Member, Origin, Provenance, Publication,
     Unbound,
 };
 pub use load::{Content, Input, Loaded, Skipped, Syntax, read_text};
 pub use lookup::{Dataset, Index};
+#[cfg(feature = "melt-server")]
+pub use melt::MeltServer;
 pub use methods::Method;
 pub use output::Staged;
 pub use oxigraph;
@@ -80,6 +85,7 @@ pub use signal::SIGNALS;
 pub use store::Graph;
 pub use store::sparql::{Prefixes, Query, expand_iri};
 pub use upkeep::{Change, ChangeKind, Changes, Check, CheckSummary, CheckedLink, LinkStatus, Merge, check};
+pub use value::tolerance::Tolerance;
 
 fn hex(bytes: &[u8]) -> String {
     bytes

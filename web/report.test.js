@@ -1,6 +1,8 @@
 // The report and the profile in headless Chromium.
 
 import assert from "node:assert/strict";
+import { copyFileSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { test } from "node:test";
 import { LONG_WORD, Lab, MARKUP, assertAccessible, personName } from "./testing.js";
@@ -136,6 +138,24 @@ test("the profile names its inputs, lists who has a partner, and has its plots",
   await page.getByRole("searchbox").fill("lodz");
   assert.deepEqual(await page.locator(".entity bdi").allInnerTexts(), ["Łódź", "Łódź Voivodeship"]);
   await page.getByRole("button", { name: "61: Person in a.ttl" }).click();
+  await assertAccessible(page);
+});
+
+test("a benchmark's page has the table, the plots and the profile, and says what failed", async (context) => {
+  const lab = new Lab(context).people(PLANTED);
+  lab.run(`${LINK} -o reference.tsv`);
+  for (const pair of ["people", "<b>broken"]) {
+    mkdirSync(join(lab.folder, "track", pair), { recursive: true });
+    const files = { "a.ttl": "source.ttl", "b.ttl": "target.ttl", "reference.tsv": "reference.tsv" };
+    for (const [from, to] of Object.entries(files)) copyFileSync(join(lab.folder, from), join(lab.folder, "track", pair, to));
+  }
+  const page = await lab.write("track/<b>broken/target.ttl", "no Turtle").written("benchmark track --model none");
+  assert.equal(await page.locator("h1").innerText(), "2 methods on 2 pairs");
+  assert.match(await page.locator("section").first().innerText(), /<b>broken\s+failed\s+failed\s+people\s+1\.000\s+0\.9/);
+  const people = page.locator("section", { has: page.getByRole("heading", { name: "people" }) });
+  assert.equal(await people.locator(".series").count(), 4);
+  assert.match(await people.innerText(), /size similarity/);
+  assert.equal(await people.locator("circle title").first().textContent().then((text) => text.startsWith("sameas: recall")), true);
   await assertAccessible(page);
 });
 

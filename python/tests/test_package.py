@@ -231,3 +231,20 @@ def test_links_are_checked_and_updated(frames, tmp_path):
     links.write(tmp_path / "links.nq", graph="urn:links", annotate=True, changes=tmp_path / "changes.ru")
     assert "<urn:links>" in (tmp_path / "links.nq").read_text()
     assert "DELETE DATA { GRAPH <urn:links>" in (tmp_path / "changes.ru").read_text()
+
+
+def test_hints_are_keywords_and_synonyms_may_be_a_frame():
+    stock, supplier = (pd.read_csv(EXAMPLES / name, dtype=str) for name in ("stock.csv", "supplier.csv"))
+    elements = pd.DataFrame({"short": ["He", "Fe"], "long": ["helium", "iron"]})
+    linked = sameas.link(stock, supplier, model=None, synonyms=elements, ignore_property=["lot", "grams"])
+    assert {("0", "0"), ("3", "3")} <= ids(linked)
+    keyed = sameas.link(stock, supplier, model=None, key={"lot": "batch"}, compare="grams=weight within 1%")
+    assert ids(keyed) == {(str(row), str({6: 7, 7: 6}.get(row, row))) for row in range(8)}
+
+
+def test_the_command_starts_itself_for_each_run_of_a_benchmark(tmp_path):
+    for name, file in {"source.ttl": LIBRARY, "target.ttl": BIBLIOTHEQUE, "reference.tsv": EXAMPLES / "reference.tsv"}.items():
+        shutil.copy(file, tmp_path / name)
+    command("benchmark", tmp_path, "--model=none", "--runs", tmp_path / "runs", "-o", tmp_path / "results.csv")
+    ours, baseline = pd.read_csv(tmp_path / "results.csv").f1[:2]
+    assert ours > baseline > 0

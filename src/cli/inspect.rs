@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use sameas::evaluate::{Evaluation, EvaluationOptions, Judge, Profile, evaluate, profile};
+use sameas::evaluate::{Evaluation, EvaluationOptions, Judge, Profile, evaluate, profile, read_scope};
 use sameas::oxigraph::io::RdfFormat;
 use sameas::oxigraph::sparql::QueryResults;
 use sameas::oxigraph::sparql::results::{QueryResultsFormat, QueryResultsSerializer};
@@ -12,7 +12,7 @@ use sameas::{Error, Graph, LinkSet, Result, Selection, Staged};
 
 use super::options::{Graphs, Matching};
 use super::plan::{self};
-use super::reading::Reading;
+use super::reading::{Reading, share};
 use super::terminal::{self, Bar};
 
 #[derive(Args, Debug)]
@@ -24,6 +24,18 @@ pub struct EvalCommand {
     /// Which links to judge. Use `either` for a partial reference
     #[arg(long, value_parser = super::wording::choice::<Judge>(), default_value = "all")]
     judge: Judge,
+    /// Judge only links from these sources: a file with an IRI on each line
+    #[arg(long, value_name = "FILE")]
+    scope: Option<String>,
+    /// Judge only links from the members of this class
+    #[arg(long, value_name = "CLASS", requires = "graphs")]
+    scope_class: Vec<String>,
+    /// Links whose ends --judge takes to be in the reference too, such as those that were cut from it
+    #[arg(long, value_name = "FILE")]
+    known: Option<String>,
+    /// Leave out the links with a lower confidence
+    #[arg(long, value_name = "P", default_value_t = 0.0, value_parser = share)]
+    threshold: f64,
     /// The file from `link --candidates`, for Hits@k and MRR
     #[arg(long, value_name = "FILE.tsv")]
     candidates: Option<String>,
@@ -53,7 +65,14 @@ impl EvalCommand {
             plan::load(&self.reading.input(vec![location.clone()], side), &mut Selection::default(), bar)
         };
         let graphs: Vec<Graph> = self.graphs.iter().zip(["source", "target"]).map(load).collect::<Result<_>>()?;
+        let scope = self.scope.as_deref().map(read_scope).transpose()?;
+        let scope_classes = Vec::from_iter(self.scope_class.iter().map(|class| self.reading.expand(class)));
+        let known = self.known.as_deref().map(read).transpose()?.unwrap_or_default();
         let options = EvaluationOptions {
+            scope: scope.as_deref(),
+            scope_classes: &scope_classes,
+            known: &known.links,
+            threshold: self.threshold,
             judge: self.judge,
             seeds: &seeds.links,
             candidates: candidates.as_deref(),

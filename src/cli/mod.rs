@@ -1,5 +1,6 @@
 //! The command line. Each command checks its flags, calls the library and prints.
 
+mod benchmark;
 pub mod check;
 mod examine;
 mod fuse;
@@ -11,11 +12,13 @@ mod job;
 pub mod link;
 pub mod linkset;
 pub mod look_up;
+mod melt;
 pub mod options;
 pub mod outputs;
 pub mod plan;
 mod reading;
 mod recommend;
+mod runs;
 pub mod terminal;
 pub mod wording;
 
@@ -74,6 +77,16 @@ pub enum Command {
         after_help = "Example:\n  sameas eval links.tsv reference.rdf --judge either --details --graphs a.ttl b.ttl"
     )]
     Eval(inspect::EvalCommand),
+    /// Compare methods on a folder of pairs with references
+    #[command(
+        after_help = "Example:\n  sameas benchmark track --method sameas rdgcn equal-names -o results.csv --report results.html"
+    )]
+    Benchmark(benchmark::BenchmarkCommand),
+    /// Answer MELT, the OAEI's evaluation toolkit, over HTTP
+    #[command(
+        after_help = "Example:\n  sameas melt --port 8080\n  curl -F source=@a.rdf -F target=@b.rdf http://127.0.0.1:8080/match"
+    )]
+    Melt(melt::MeltCommand),
     /// Show why two entities were linked, or why not
     #[command(after_help = help::EXPLAIN_EXAMPLES, override_usage = "sameas explain [OPTIONS] <GRAPH>... <IRI> [IRI]")]
     Explain(examine::ExplainCommand),
@@ -169,6 +182,8 @@ impl Command {
             Command::Index(command) => command.run(),
             Command::Serve(command) => command.run(),
             Command::Eval(command) => command.run(),
+            Command::Benchmark(command) => command.run(),
+            Command::Melt(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Review(command) => command.run(),
             Command::Profile(command) => command.run(),

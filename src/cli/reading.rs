@@ -95,3 +95,7 @@ pub fn authorization(what: &str) -> Option<Secret> {
 pub fn secret(variable: &str) -> Option<Secret> {
     std::env::var(variable).ok().map(|value| Secret(value.trim().to_owned())).filter(|secret| !secret.0.is_empty())
 }
+
+pub(super) fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a number from 0 to 1")
+}

@@ -9,11 +9,11 @@ use rustc_hash::FxHashMap;
 use super::columns::Column;
 use super::values::Closest;
 use super::words::Aligner;
-use crate::hints::Tolerance;
 use crate::matcher::Scale;
 use crate::records::property_names::{END, START};
 use crate::records::{Copies, Description, LEFT, Pair, RIGHT, Role, SIDES, View};
 use crate::signal::Signals;
+use crate::value::tolerance::Tolerance;
 
 /// This many anchors are read.
 const SAMPLE: usize = 400;

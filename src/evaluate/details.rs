@@ -117,7 +117,7 @@ pub(super) fn calibration(links: &[Judged<'_>]) -> Vec<Band> {
     bands.collect()
 }
 
-/// `links` are sorted by confidence, highest first.
+/// `links` are sorted by confidence, highest first. Every curve has the same thresholds, so that two can be compared.
 pub(super) fn curve(links: &[Judged<'_>], reference: usize) -> Vec<CurvePoint> {
     let thresholds =
         [0.999, 0.99].into_iter().chain((0..CURVE_STEPS).rev().map(|step| f64::from(step) / f64::from(CURVE_STEPS)));
@@ -125,9 +125,7 @@ pub(super) fn curve(links: &[Judged<'_>], reference: usize) -> Vec<CurvePoint> {
         let kept = &links[..links.partition_point(|link| link.1 >= threshold)];
         CurvePoint { threshold, scores: Scores::new(kept.iter().filter(|link| link.2).count(), kept.len(), reference) }
     };
-    let mut points: Vec<CurvePoint> = thresholds.map(point).filter(|point| point.scores.links > 0).collect();
-    points.dedup_by_key(|point| point.scores.links);
-    points
+    thresholds.map(point).collect()
 }
 
 pub(super) fn breakdown(links: &[Judged<'_>], reference: &Reference, kind: impl Fn(&Key) -> String) -> Vec<Breakdown> {

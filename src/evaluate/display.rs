@@ -2,10 +2,12 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{Evaluation, Judge, Scores};
+use super::{Evaluation, Intervals, Judge, Scores};
 
 /// Where judging all links and only those that the reference touches differ by this much, both are shown.
 const NOTABLE_GAP: f64 = 0.03;
+/// With fewer links in the reference, the intervals are shown.
+const SMALL_REFERENCE: usize = 500;
 
 fn row(out: &mut Formatter<'_>, scores: &Scores, name: impl Display) -> Result {
     let Scores { precision, recall, f1, correct, links, reference } = scores;
@@ -40,6 +42,14 @@ impl Display for Evaluation {
                 "\n{} links join entities that the reference never mentions. If it is complete, they are wrong.\n\
                  If it covers only some classes or entities, they may be right.",
                 self.all.links - self.either.links
+            )?;
+        }
+        if self.scores.reference < SMALL_REFERENCE {
+            let Intervals { precision, recall, f1 } = self.intervals;
+            let [precision, recall, f1] = [precision, recall, f1].map(|[low, high]| format!("{low:.2} to {high:.2}"));
+            writeln!(
+                out,
+                "\nThe reference is small. With 95% confidence, precision is {precision}, recall {recall} and F1 {f1}."
             )?;
         }
         if let Some(ranking) = &self.ranking {

@@ -11,12 +11,12 @@ pub use details::{Band, Breakdown, CurvePoint, Mistake, Ranking};
 pub use profile::{GraphProfile, Profile, ReferenceProfile, profile};
 use serde::Serialize;
 
-pub use self::scores::{Judge, Scores};
+pub use self::scores::{Intervals, Judge, Scores};
 use self::scores::{Key, Reference, share};
 use crate::links::binding::is_local;
 use crate::records::Side;
 use crate::store::iri;
-use crate::{Graph, Link, LinkSet, Result, Settings};
+use crate::{Error, Graph, Link, LinkSet, Result, Selection, Settings};
 
 /// What an evaluation can draw on besides the links and the reference.
 #[derive(Debug, Clone, Copy, Default)]
@@ -29,6 +29,14 @@ pub struct EvaluationOptions<'a> {
     pub candidates: Option<&'a [Link]>,
     /// The source and the target, for labels and results by class.
     pub graphs: Option<[&'a Graph; 2]>,
+    /// The sources that the reference covers. Links of others count on neither side.
+    pub scope: Option<&'a [String]>,
+    /// The same for the members of these classes of the source graph.
+    pub scope_classes: &'a [String],
+    /// Further links whose ends the judge takes to be in the reference, as after partners were removed from the graphs.
+    pub known: &'a [Link],
+    /// Links with a lower confidence are left out.
+    pub threshold: f64,
 }
 
 /// Links held against a reference. It prints as a short report; `{:#}` adds the details.
@@ -37,6 +45,8 @@ pub struct Evaluation {
     /// For the judged links.
     #[serde(flatten)]
     pub scores: Scores,
+    /// How far chance could move those scores.
+    pub intervals: Intervals,
     /// Which links those are.
     pub judge: Judge,
     /// The scores for every link.
@@ -66,7 +76,7 @@ pub struct Evaluation {
 /// Holds `links` against `reference`, as sets. Links from an IRI to itself count on neither side.
 ///
 /// # Errors
-/// Only if the graphs in `options` cannot be described.
+/// If the graphs in `options` cannot be described, or no link of the reference is in the scope.
 pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions<'_>) -> Result<Evaluation> {
     let named = options.graphs.map(crate::records::naming::named_pair);
     let spellings: Vec<&Link> = links.links.iter().chain(options.candidates.unwrap_or_default()).collect();
@@ -82,14 +92,31 @@ pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions
     };
     let (reference, seeds) = (respelt(reference), respelt(&options.seeds.to_vec().into()).links);
     let uncounted: BTreeSet<Key> = seeds.iter().chain(&reference.unsure).map(Link::key).collect();
+    let scope = scope_of(&options, named.as_ref().map(|graphs| &graphs[0]))?;
+    let is_in_scope = |source: &String| scope.as_ref().is_none_or(|scope| scope.contains(source));
+    if let Some(link) =
+        reference.links.first().filter(|_| !reference.links.iter().any(|link| is_in_scope(&link.key().0)))
+    {
+        return Err(Error::Input(format!(
+            "no source of the reference is in the scope. One of them is {}",
+            link.source
+        )));
+    }
     // Two tables may both have the id 1.
-    let counts = |key: &Key| (key.0 != key.1 || key.0.starts_with(iri::INVALID)) && !uncounted.contains(key);
+    let counts = |key: &Key| {
+        (key.0 != key.1 || key.0.starts_with(iri::INVALID)) && !uncounted.contains(key) && is_in_scope(&key.0)
+    };
+    let known = Reference::new(reference.links.iter().chain(options.known).map(Link::key).filter(counts).collect());
     let banned: BTreeSet<Key> = reference.bans.iter().map(Link::key).collect();
     let reference = Reference::new(reference.links.iter().map(Link::key).filter(counts).collect());
-    let found: BTreeMap<Key, f64> =
-        links.links.iter().map(|link| (link.key(), link.confidence)).filter(|(key, _)| counts(key)).collect();
+    let found: BTreeMap<Key, f64> = links
+        .links
+        .iter()
+        .map(|link| (link.key(), link.confidence))
+        .filter(|(key, confidence)| counts(key) && *confidence >= options.threshold)
+        .collect();
     let judged = |judge: Judge| -> Vec<(&Key, f64, bool)> {
-        let is_judged = |key: &Key| match (judge, reference.counts(key)) {
+        let is_judged = |key: &Key| match (judge, known.counts(key)) {
             (Judge::All, _)
             | (Judge::Sources | Judge::Either, [(1..), _])
             | (Judge::Targets | Judge::Either, [_, (1..)]) => true,
@@ -119,6 +146,7 @@ pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions
     let calibration = details::calibration(&links);
     Ok(Evaluation {
         scores: scores(&links),
+        intervals: scores(&links).intervals(),
         judge: options.judge,
         all: scores(&judged(Judge::All)),
         either: scores(&judged(Judge::Either)),
@@ -145,6 +173,33 @@ pub fn evaluate(links: &LinkSet, reference: &LinkSet, options: EvaluationOptions
             .map(|key| Mistake::new(key, None, sides))
             .collect(),
     })
+}
+
+/// The sources in the scope, spelt as in a link's key. `None` stands for all.
+fn scope_of(options: &EvaluationOptions<'_>, source: Option<&Graph>) -> Result<Option<BTreeSet<String>>> {
+    let spelt = |name: &str| Link::stated(name, name).key().0;
+    let listed = options.scope.map(|names| names.iter().map(|name| spelt(name)).collect::<BTreeSet<_>>());
+    if options.scope_classes.is_empty() {
+        return Ok(listed);
+    }
+    let source = source.ok_or_else(|| Error::Usage("a scope by class needs the graphs".into()))?;
+    let members =
+        Selection { classes: options.scope_classes.to_vec(), ..Selection::default() }.chosen(source, "source")?;
+    let members = members.into_iter().flatten().map(|member| spelt(source.text(member)));
+    Ok(Some(members.filter(|member| listed.as_ref().is_none_or(|listed| listed.contains(member))).collect()))
+}
+
+/// Reads a scope: a file with an IRI on each line.
+///
+/// # Errors
+/// If it cannot be read.
+pub fn read_scope(location: &str) -> Result<Vec<String>> {
+    let text = crate::read_text(location)?;
+    Ok(text
+        .lines()
+        .map(|line| line.trim().trim_matches(['<', '>', '"']).to_owned())
+        .filter(|line| !line.is_empty())
+        .collect())
 }
 
 fn warnings(found: &BTreeMap<Key, f64>, reference: &Reference) -> Vec<String> {

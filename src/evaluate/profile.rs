@@ -248,7 +248,7 @@ impl Profile {
         page::frame("sameas profile", &page::PROFILE).join(&data.concat())
     }
 
-    fn figures(&self) -> Vec<(String, String)> {
+    pub(crate) fn figures(&self) -> Vec<(String, String)> {
         let percent = |share: f64| format!("{:.2}%", share * 100.0);
         let mut figures = vec![
             ("triples", format!("{} and {}", grouped(self.source.triples), grouped(self.target.triples))),

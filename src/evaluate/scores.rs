@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::links::audit::wilson_interval;
+
 /// Which links are judged. A partial reference says nothing of the entities that it does not mention.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, strum::EnumIter, strum::EnumMessage, strum::IntoStaticStr,
@@ -40,7 +42,7 @@ pub struct Scores {
 }
 
 impl Scores {
-    pub(super) fn new(correct: usize, links: usize, reference: usize) -> Self {
+    pub(crate) fn new(correct: usize, links: usize, reference: usize) -> Self {
         Self {
             precision: share(correct, links),
             recall: share(correct, reference),
@@ -50,6 +52,28 @@ impl Scores {
             reference,
         }
     }
+
+    /// What the scores would be on more data of the same kind, with 95% confidence.
+    pub fn intervals(&self) -> Intervals {
+        // F1 rises with the share of the right links among all that were found or are true.
+        let jaccard = wilson_interval(self.correct, self.links + self.reference - self.correct);
+        Intervals {
+            precision: wilson_interval(self.correct, self.links),
+            recall: wilson_interval(self.correct, self.reference),
+            f1: jaccard.map(|end| 2.0 * end / (1.0 + end)),
+        }
+    }
+}
+
+/// The lower and the upper end of Wilson's 95% interval for each score.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Intervals {
+    /// For the precision.
+    pub precision: [f64; 2],
+    /// For the recall.
+    pub recall: [f64; 2],
+    /// For F1.
+    pub f1: [f64; 2],
 }
 
 pub(super) fn share(part: usize, whole: usize) -> f64 {

@@ -25,6 +25,8 @@ pub(crate) const REPORT: [&str; 8] = [
     include_str!("../../web/report-list.js"),
     include_str!("../../web/report.js"),
 ];
+pub(crate) const BENCHMARK: [&str; 3] =
+    [DOM, include_str!("../../web/plots.js"), include_str!("../../web/benchmark.js")];
 pub(crate) const PROFILE: [&str; 5] = [DOM, TEXT, CHARTS, LISTS, include_str!("../../web/profile.js")];
 #[cfg(feature = "review-server")]
 pub(crate) const REVIEW: [&str; 8] = [

@@ -13,6 +13,7 @@ use super::{CompareAs, Comparison, Hints, Synonyms};
 use crate::links::relation::Relation;
 use crate::records::{Description, JobKind, LEFT, Request, Role, Side, View};
 use crate::store::{Batch, TermId, iri};
+use crate::value::text::normalise;
 use crate::{Error, Graph, Result, Selection};
 
 /// `ontologies/hints.ttl` has the first two as alternative names, and the last as an identifier.
@@ -23,6 +24,8 @@ const BACKGROUND_LINK: &str = "urn:sameas:hint/backgroundLink";
 const CROSS_REFERENCES: [&str; 2] = ["hasDbXref", "closeMatch"];
 /// A longer value is prose, and is not rewritten.
 const MAX_VALUE_BYTES: usize = 150;
+/// So many namesakes may be different things by chance.
+const TOLERATED_CONTRADICTIONS: usize = 4;
 const SHOWN_EXAMPLES: usize = 5;
 
 /// A subject, a property and a text.
@@ -101,6 +104,31 @@ fn background_links(graphs: &[&Graph], background: &[Graph]) -> Vec<Vec<Statemen
     links
 }
 
+/// Whether the background parts most of the entities that have one name, which no other in their graphs has.
+///
+/// The fit cannot find that out: it would believe the identifiers, and doubt the names.
+fn is_contradicted(sides: &[&Side], links: &[Vec<Statement>]) -> bool {
+    let by_name = |(side, links): (&&Side, &'_ Vec<Statement>)| {
+        let mut partners: FxHashMap<TermId, Vec<String>> = FxHashMap::default();
+        links.iter().for_each(|(entity, _, partner)| partners.entry(*entity).or_default().push(partner.clone()));
+        let mut by_name: FxHashMap<String, Vec<String>> = FxHashMap::default();
+        for node in side.candidates() {
+            let own = partners.remove(&side.nodes[node as usize]).unwrap_or_default();
+            by_name.entry(normalise(&side.label(node))).and_modify(Vec::clear).or_insert(own);
+        }
+        by_name.retain(|_, partners| !partners.is_empty());
+        by_name
+    };
+    let (named, mut counts) = (Vec::from_iter(sides.iter().zip(links).map(by_name)), [0; 2]);
+    for (one, other) in named.iter().zip(&named[1..]) {
+        for (partners, others) in one.iter().filter_map(|(name, partners)| Some((partners, other.get(name)?))) {
+            counts[usize::from(partners.iter().any(|partner| others.contains(partner)))] += 1;
+        }
+    }
+    let [parted, joined] = counts;
+    parted > joined.max(TOLERATED_CONTRADICTIONS)
+}
+
 fn with_statements(graph: &Graph, statements: &[Statement]) -> Graph {
     if statements.is_empty() {
         return graph.clone();
@@ -129,43 +157,42 @@ pub(crate) fn enriched(
     hints: &Hints,
 ) -> Result<(Vec<Graph>, Hints)> {
     let plain = Vec::from_iter(graphs.iter().map(|graph| graph.0));
-    let mut statements = background_links(&plain, &hints.background);
     let mut left = Hints { synonyms: Synonyms::default(), background: Vec::new(), ..hints.clone() };
-    if statements.iter().filter(|links| !links.is_empty()).count() >= graphs.len().min(2) {
+    if hints.synonyms.is_empty() && hints.background.is_empty() {
+        return Ok((plain.into_iter().cloned().collect(), left));
+    }
+    let mut statements = background_links(&plain, &hints.background);
+    let has_links = statements.iter().filter(|links| !links.is_empty()).count() >= graphs.len().min(2);
+    let (thesauri, nothing, all) = (thesauri(hints), Graph::from_iter([]), Selection::default());
+    let describe = |&(graph, selection): &(&Graph, &Selection)| {
+        let requests = [Request { with_schema: true, ..Request::of(graph, selection) }, Request::of(&nothing, &all)];
+        Description::new(requests, &[], &[], JobKind::TwoGraphs)
+    };
+    let described: Vec<_> =
+        graphs.iter().take(if has_links { graphs.len() } else { rewritten }).map(describe).collect::<Result<_>>()?;
+    let sides = Vec::from_iter(described.iter().map(|description| &description.sides[LEFT]));
+    if has_links && !is_contradicted(&sides, &statements) {
         let fields = [BACKGROUND_LINK; 2].map(str::to_owned);
         left.comparisons.push(Comparison { fields, kind: Some(CompareAs::Identifier), tolerance: None });
     } else {
         statements.iter_mut().for_each(Vec::clear);
     }
-    let (thesauri, nothing, all) = (thesauri(hints), Graph::from_iter([]), Selection::default());
-    let mut unused = [!hints.synonyms.is_empty(), !hints.background.is_empty() && statements.iter().all(Vec::is_empty)];
-    let mut examples = Vec::new();
-    for (&(graph, selection), statements) in graphs
-        .iter()
-        .zip(&mut statements)
-        .take(rewritten)
-        .filter(|_| !hints.synonyms.is_empty() || !hints.background.is_empty())
-    {
-        let requests = [Request { with_schema: true, ..Request::of(graph, selection) }, Request::of(&nothing, &all)];
-        let side = &Description::new(requests, &[], &[], JobKind::TwoGraphs)?.sides[LEFT];
-        examples.extend(side.candidates().take(SHOWN_EXAMPLES).map(|node| format!("{:.60}", side.label(node))));
+
+    let mut unused = [!hints.synonyms.is_empty(), !hints.background.is_empty() && !has_links];
+    for (side, statements) in sides.iter().zip(&mut statements).take(rewritten) {
         for (thesaurus, is_unused) in thesauri.iter().zip(&mut unused) {
             let found = variants(side, thesaurus);
             *is_unused &= found.is_empty();
             statements.extend(found);
         }
     }
-    let examples = examples[..examples.len().min(SHOWN_EXAMPLES)].join(", ");
-    match unused {
-        [true, _] => {
-            Err(Error::Input(format!("none of the synonyms occurs in the source. Its names are such as: {examples}")))
+    let cause = match unused {
+        [true, _] => "none of the synonyms occurs in the source",
+        [_, true] => "the background has no links to both sides, and no synonym for the source",
+        _ => {
+            return Ok((plain.iter().zip(&statements).map(|(graph, own)| with_statements(graph, own)).collect(), left));
         }
-        [_, true] => Err(Error::Input(format!(
-            "the background has no links to both sides, and no synonym of the source's names. Those are such as: {examples}"
-        ))),
-        _ => Ok((
-            plain.iter().zip(&statements).map(|(graph, statements)| with_statements(graph, statements)).collect(),
-            left,
-        )),
-    }
+    };
+    let examples = sides[0].candidates().take(SHOWN_EXAMPLES).map(|node| format!("{:.60}", sides[0].label(node)));
+    Err(Error::Input(format!("{cause}. Its names are such as: {}", Vec::from_iter(examples).join(", "))))
 }

@@ -7,7 +7,7 @@ mod synonyms;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::comparison::{CompareAs, Comparison, Tolerance};
+pub use self::comparison::{CompareAs, Comparison};
 pub use self::key::Key;
 pub(crate) use self::key::KeyPart;
 pub use self::synonyms::Synonyms;

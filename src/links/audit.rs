@@ -23,11 +23,15 @@ impl Audit {
     pub(crate) fn of(verdicts: impl Iterator<Item = bool>) -> Option<Self> {
         let (checked, right) =
             verdicts.fold((0, 0), |(checked, right), is_right| (checked + 1, right + usize::from(is_right)));
-        let (count, hits) = (checked as f64, right as f64);
-        let (centre, spread) = (hits + Z * Z / 2.0, Z * (hits * (count - hits) / count + Z * Z / 4.0).sqrt());
-        let interval = [centre - spread, centre + spread].map(|end| (end / (count + Z * Z)).clamp(0.0, 1.0));
-        (checked > 0).then_some(Self { checked, right, interval })
+        (checked > 0).then(|| Self { checked, right, interval: wilson_interval(right, checked) })
     }
+}
+
+/// Wilson's 95% interval for a share. Of nothing, it is 0 to 1.
+pub(crate) fn wilson_interval(part: usize, whole: usize) -> [f64; 2] {
+    let (count, hits) = (whole as f64, part as f64);
+    let (centre, spread) = (hits + Z * Z / 2.0, Z * (hits * (count - hits) / count.max(1.0) + Z * Z / 4.0).sqrt());
+    [centre - spread, centre + spread].map(|end| (end / (count + Z * Z)).clamp(0.0, 1.0))
 }
 
 impl std::fmt::Display for Audit {

@@ -13,7 +13,7 @@ pub(crate) mod sssom;
 pub(crate) mod statements;
 mod table;
 mod void;
-mod write;
+pub(crate) mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,12 +1,14 @@
 //! What the methods that give each entity a vector share.
 
+use candle_core::Tensor;
 use rayon::prelude::*;
 
-use super::Problem;
+use super::problem::mutual_best;
+use super::{Problem, Ranked};
 use crate::compare::meaning::Embedded;
-use crate::records::{LEFT, Pair, RIGHT, SIDES, Side, pair};
+use crate::records::{LEFT, Pair, RIGHT, SIDES, Side, on_both_sides, pair};
 use crate::vectors::Vectors;
-use crate::{Error, Result};
+use crate::{Error, Result, training};
 
 /// The trained methods hold several dense vectors for every entity.
 const MAX_TRAINED_ENTITIES: usize = 300_000;
@@ -47,6 +49,18 @@ impl Problem<'_> {
                 vectors
             })
         }))
+    }
+
+    /// The ranking by the unit vectors that `encode` gives for some nodes of a side.
+    pub(super) fn rank_by(
+        &self,
+        encode: impl Fn(usize, &[u32]) -> training::Result<Tensor> + Sync,
+    ) -> Result<Vec<Ranked>> {
+        let sides = &self.description.sides;
+        let [left, right] = on_both_sides(|side| {
+            training::encode_all(sides[side].len(), |nodes| training::unit(&encode(side, nodes)?))
+        });
+        Ok(mutual_best(self.description, &self.nearest_pairs([&left?, &right?], CANDIDATES)))
     }
 
     /// Each entity's `count` nearest of the other side, sorted. CSLS takes half of each end's mean to its nearest off the dot product.

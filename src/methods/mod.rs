@@ -9,20 +9,33 @@ mod dense;
 mod dlinker;
 #[cfg(feature = "training")]
 mod emgcn;
+mod equal_names;
+#[cfg(feature = "training")]
+mod i_align;
+#[cfg(feature = "training")]
+mod multike;
 #[cfg(feature = "training")]
 mod muse;
 pub(crate) mod problem;
 #[cfg(feature = "training")]
+mod rdgcn;
+#[cfg(feature = "training")]
 mod selfkg;
+#[cfg(feature = "training")]
+mod supervised;
+#[cfg(feature = "training")]
+mod surroundings;
 
 use serde::{Deserialize, Serialize};
-use strum::{EnumIter, EnumMessage, IntoStaticStr};
+use strum::{EnumIter, EnumMessage, EnumString, IntoStaticStr};
 
 pub(crate) use self::problem::{Problem, Ranked};
 use crate::{EmbeddingModel, Error, Remedy, Result};
 
 /// The method that links.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, EnumIter, EnumMessage, IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, EnumIter, EnumMessage, EnumString, IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Method {
@@ -45,6 +58,14 @@ pub enum Method {
     MuseRgcn,
     /// Interactions of names, neighbours and attributes, trained on seeds (Tang et al. 2020)
     BertInt,
+    /// Convolutions over a graph and the dual graph of its relations, trained on seeds (Wu et al. 2019)
+    Rdgcn,
+    /// Views of names, relations and attributes, trained on seeds (Zhang et al. 2019)
+    Multike,
+    /// Transformers over attributes and neighbours, trained on seeds (Trisedya et al. 2023)
+    IAlign,
+    /// A baseline, which joins equal names
+    EqualNames,
 }
 
 impl Method {
@@ -54,15 +75,26 @@ impl Method {
 
     /// Whether it has a network to train.
     pub(crate) fn is_trained(self) -> bool {
-        !matches!(self, Self::Sameas | Self::Dlinker)
+        !matches!(self, Self::Sameas | Self::Dlinker | Self::EqualNames)
+    }
+
+    /// Whether it is trained on links that are known, and so needs seeds.
+    pub fn is_supervised(self) -> bool {
+        matches!(self, Self::BertInt | Self::Rdgcn | Self::Multike | Self::IAlign)
     }
 
     /// The candidates of a published method, sorted.
     pub(crate) fn align(self, problem: &Problem<'_>) -> Result<Vec<Ranked>> {
         #[cfg(feature = "training")]
         use crate::training::graph_embedding::Model;
+        if self.is_supervised() && problem.is_trained && problem.seeds.is_empty() {
+            return Err(
+                Error::Usage("this method is trained on links that are known".into()).avoided_by(Remedy::GiveSeeds)
+            );
+        }
         match self {
             Self::Dlinker => Ok(dlinker::align(problem)),
+            Self::EqualNames => Ok(equal_names::align(problem)),
             #[cfg(feature = "training")]
             Self::Emgcn => emgcn::align(problem),
             #[cfg(feature = "training")]
@@ -77,12 +109,19 @@ impl Method {
             Self::MuseRgcn => muse::align(problem, Model::Rgcn),
             #[cfg(feature = "training")]
             Self::BertInt => bert_int::align(problem),
+            #[cfg(feature = "training")]
+            Self::Rdgcn => rdgcn::align(problem),
+            #[cfg(feature = "training")]
+            Self::Multike => multike::align(problem),
+            #[cfg(feature = "training")]
+            Self::IAlign => i_align::align(problem),
             _ => Err(Error::without_training()),
         }
     }
 
     pub(crate) fn check(self, model: &EmbeddingModel) -> Result<()> {
-        if matches!(self, Self::Emgcn | Self::Selfkg | Self::BertInt) && matches!(model, EmbeddingModel::None) {
+        if (self.is_supervised() || matches!(self, Self::Emgcn | Self::Selfkg)) && matches!(model, EmbeddingModel::None)
+        {
             return Err(
                 Error::Usage("this method starts from a language model's vectors".into()).avoided_by(Remedy::UseModel)
             );

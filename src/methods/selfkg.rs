@@ -9,12 +9,10 @@ use std::collections::VecDeque;
 use candle_core::{Tensor, Var};
 use fastrand::Rng;
 
-use super::dense::CANDIDATES;
-use super::problem::mutual_best;
+use super::surroundings::{Slots, Surroundings};
 use super::{Problem, Ranked};
-use crate::records::{LEFT, RIGHT, SIDES};
-use crate::store::Rows;
-use crate::training::{self, Result, Schedule, contrastive_loss, filled, identity, leaky, matrix, tensor, unit};
+use crate::records::{LEFT, RIGHT};
+use crate::training::{Result, Schedule, contrastive_loss, filled, identity, leaky, tensor, unit};
 use crate::vectors::Vectors;
 
 const TEMPERATURE: f64 = 0.08;
@@ -22,40 +20,27 @@ const MOMENTUM: f64 = 0.99;
 const BATCH: usize = 128;
 const QUEUED_BATCHES: usize = 32;
 const SCHEDULE: Schedule = Schedule { steps: 300, rate: 2e-4 };
-/// An entity attends to itself and its neighbours, up to this many. Those with the fewest edges come first.
-const ATTENDED: usize = 15;
+/// An entity attends to itself and up to this many neighbours.
+const NEIGHBOURS: usize = 14;
 /// The attention reads unit vectors, whose entries are small.
 const ATTENTION_GAIN: f64 = 20.0;
 
 struct Graph {
     vectors: Vectors,
-    attended: Rows<u32>,
+    attended: Surroundings,
 }
 
-/// The vectors of some entities, those that each attends to, and a mask that rules out the padding among them.
+/// The vectors of some entities, and those that each attends to.
 struct Batch {
     own: Tensor,
-    attended: Tensor,
-    mask: Tensor,
+    attended: Slots,
 }
 
 impl Graph {
-    fn new(vectors: Vectors, neighbours: &Rows<u32>) -> Self {
-        let attended = Rows::build(neighbours.len(), |node, row| {
-            row.extend(&neighbours[node]);
-            row.sort_by_key(|&other| neighbours[other].len());
-            row.insert(0, node);
-            row.truncate(ATTENDED);
-        });
-        Self { vectors, attended }
-    }
-
     fn batch(&self, nodes: &[u32]) -> Result<Batch> {
-        let slots = || nodes.iter().flat_map(|&node| (0..ATTENDED).map(move |at| self.attended[node].get(at)));
         Ok(Batch {
             own: tensor(self.vectors.select(nodes.iter().copied()))?,
-            attended: tensor(self.vectors.select(slots().map(|other| other.copied().unwrap_or(0))))?,
-            mask: matrix(slots().map(|other| if other.is_some() { 0.0 } else { -1e4 }).collect(), ATTENDED)?,
+            attended: self.attended.slots(nodes, &self.vectors)?,
         })
     }
 }
@@ -64,11 +49,10 @@ impl Graph {
 type Weights = [Tensor; 4];
 
 fn encode([for_own, for_neighbour, of_own, of_neighbours]: &Weights, batch: &Batch) -> Result<Tensor> {
-    let (count, width) = batch.own.dims2()?;
-    let scores = batch.attended.matmul(for_neighbour)?.reshape((count, ATTENDED))?;
+    let attended = &batch.attended;
+    let scores = attended.by_entity(&attended.vectors.matmul(for_neighbour)?)?.squeeze(2)?;
     let scores = leaky(&(scores.broadcast_add(&batch.own.matmul(for_own)?)? * ATTENTION_GAIN)?)?;
-    let attention = candle_nn::ops::softmax(&(scores + &batch.mask)?, 1)?.unsqueeze(1)?;
-    let around = attention.matmul(&batch.attended.reshape((count, ATTENDED, width))?)?.squeeze(1)?;
+    let around = attended.attend(&scores, &attended.vectors)?;
     unit(&(batch.own.matmul(of_own)? + unit(&around)?.matmul(of_neighbours)?)?)
 }
 
@@ -112,13 +96,11 @@ pub(super) fn align(problem: &Problem<'_>) -> crate::Result<Vec<Ranked>> {
     let (sides, Some([left, right])) = (&problem.description.sides, problem.text_vectors()?) else {
         return Ok(Vec::new());
     };
-    let graphs = [Graph::new(left, &sides[LEFT].neighbours()), Graph::new(right, &sides[RIGHT].neighbours())];
+    let graph = |vectors: Vectors, side: usize| Graph {
+        vectors,
+        attended: Surroundings::neighbours(&sides[side], NEIGHBOURS).and_self(),
+    };
+    let graphs = [graph(left, LEFT), graph(right, RIGHT)];
     let weights = train(problem, &graphs)?;
-    let mut encoded = SIDES.map(|side| Vectors::zeros(0, graphs[side].vectors.width));
-    for (graph, encoded) in graphs.iter().zip(&mut encoded) {
-        for nodes in Vec::from_iter(0..graph.vectors.len() as u32).chunks(BATCH) {
-            encoded.values.extend(training::vectors(&encode(&weights, &graph.batch(nodes)?)?)?.values);
-        }
-    }
-    Ok(mutual_best(problem.description, &problem.nearest_pairs(encoded.each_ref(), CANDIDATES)))
+    problem.rank_by(|side, nodes| encode(&weights, &graphs[side].batch(nodes)?))
 }

@@ -98,7 +98,13 @@ fn check_properties(graphs: &[Graph], settings: &Settings) -> Result<()> {
     let hinted = settings.hints.fields().map(|name| (PropertySetting::Compared, name));
     let unknown =
         ignored.chain(matched).chain(hinted).find(|(_, name)| graphs.iter().all(|graph| !has_property(graph, name)));
-    unknown.map_or(Ok(()), |(setting, name)| Err(Error::unknown_property(setting, name)))
+    let known = || {
+        let properties = graphs.iter().flat_map(|graph| graph.triples().iter().map(|triple| graph.text(triple[1])));
+        std::collections::BTreeSet::from_iter(properties)
+            .into_iter()
+            .map(|iri| crate::store::iri::local_name(iri).to_owned())
+    };
+    unknown.map_or(Ok(()), |(setting, name)| Err(Error::unknown_among(setting, None, name, known())))
 }
 
 /// `name` may be a path, such as `birthPlace/name`.

@@ -6,7 +6,7 @@ use candle_core::{Tensor, Var};
 use fastrand::Rng;
 
 use super::{
-    Result, Schedule, contrastive_loss, filled, identity, matrix, numbers, random_weights, tensor, unit, vectors,
+    Result, Schedule, contrastive_loss, encode_all, filled, identity, matrix, numbers, random_weights, tensor, unit,
 };
 use crate::Progress;
 use crate::store::Rows;
@@ -19,7 +19,6 @@ const KERNEL: usize = 3;
 /// R-GCN reads this many of an entity's edges: in training, and for the vectors that it gives.
 const SAMPLED_EDGES: usize = 3;
 const FINAL_EDGES: usize = 32;
-const ENCODED_AT_ONCE: usize = 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Model {
@@ -136,11 +135,8 @@ pub(crate) fn embed(
     let schedule = schedule.or_none(!batches.is_empty());
     schedule.train(weights, progress, |step| network.loss(batches[step % batches.len()], random))?;
 
-    let mut all = Vectors::zeros(0, network.entities.dim(1)?);
-    for nodes in Vec::from_iter((0..edges.len() as u32).map(|node| (node, None))).chunks(ENCODED_AT_ONCE) {
-        all.values.extend(vectors(&network.encode(nodes, FINAL_EDGES, random)?)?.values);
-    }
-    Ok(all)
+    let unhidden = |nodes: &[u32]| Vec::from_iter(nodes.iter().map(|&node| (node, None)));
+    encode_all(edges.len(), |nodes| network.encode(&unhidden(nodes), FINAL_EDGES, random))
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ pub(crate) type Result<T> = candle_core::Result<T>;
 
 /// The slope of the leaky rectifier below 0.
 const LEAK: f64 = 0.2;
+const ENCODED_AT_ONCE: usize = 256;
 
 impl From<candle_core::Error> for Error {
     fn from(error: candle_core::Error) -> Self {
@@ -33,6 +34,17 @@ pub(crate) fn tensor(vectors: Vectors) -> Result<Tensor> {
 
 pub(crate) fn vectors(rows: &Tensor) -> Result<Vectors> {
     Ok(Vectors { width: rows.dim(1)?, values: rows.flatten_all()?.to_vec1()? })
+}
+
+/// The rows that `encode` gives for all of so many nodes. It gets a few at a time.
+pub(crate) fn encode_all(count: usize, mut encode: impl FnMut(&[u32]) -> Result<Tensor>) -> Result<Vectors> {
+    let mut all = Vectors::default();
+    for nodes in Vec::from_iter(0..count as u32).chunks(ENCODED_AT_ONCE) {
+        let encoded = vectors(&encode(nodes)?)?;
+        all.width = encoded.width;
+        all.values.extend(encoded.values);
+    }
+    Ok(all)
 }
 
 pub(crate) fn numbers(numbers: impl IntoIterator<Item = u32>) -> Result<Tensor> {

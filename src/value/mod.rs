@@ -15,6 +15,7 @@ pub(crate) mod quantity;
 mod script;
 pub(crate) mod sound;
 pub(crate) mod text;
+pub(crate) mod tolerance;
 
 use oxrdf::LiteralRef;
 use oxrdf::vocab::xsd;

@@ -37,7 +37,7 @@ fn thirty_answers_teach_which_added_word_matters() {
     assert_eq!(links_after_answers(&lab, &[]), expected);
     let explanation =
         lab.ok(&format!("explain a.ttl b.ttl --model none --seeds answers.tsv {} {}", iri("a", 200), iri("b", 200)));
-    assert!(explanation.out.contains("what the answers teach"), "{}", explanation.out);
+    assert!(explanation.out.contains("What the answers on pairs like this one teach"), "{}", explanation.out);
 }
 
 #[test]

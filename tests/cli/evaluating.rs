@@ -37,7 +37,8 @@ fn details_cover_ranks_calibration_and_kinds() {
     assert_near(&details["ranking"]["hits_at_1"], 1.0 / 3.0);
     assert_near(&details["ranking"]["mrr"], 0.5);
     assert_near(&details["calibration_error"], (0.05 + 0.15 + 0.65 + 0.62 + 0.55) / 5.0);
-    assert_near(&details["curve"][1]["recall"], 0.5);
+    assert_near(&details["curve"][4]["threshold"], 0.85);
+    assert_near(&details["curve"][4]["recall"], 0.5);
     assert_eq!(
         [&details["by_cardinality"][1]["name"], &details["by_cardinality"][1]["reference"]],
         [&json!("1:n"), &json!(2)]
@@ -93,4 +94,37 @@ fn a_class_of_blank_nodes_is_no_entity() {
     let lab = Lab::new();
     lab.write("a.ttl", "<urn:work> <urn:genre> [ a <urn:Genre> ; <urn:name> \"sonata\" ] .");
     assert_eq!(lab.json("profile a.ttl library.ttl --model none")["source"]["entities"], 1);
+}
+
+#[test]
+fn a_scope_a_threshold_and_known_links_say_what_is_judged() {
+    let lab = lab();
+    lab.write("scope.txt", "\u{feff}a:1\r\n\r\n<a:4>\r\n").write("known.tsv", "a:7\tb:0\n").write("other.txt", "z:1");
+    lab.write("a.ttl", "<a:2> a <a:Work> . <a:8> a <a:Work> . <a:1> a <a:Town> .").write("b.ttl", "<b:2> a <b:Work> .");
+    for (flags, expected) in [
+        ("--scope scope.txt", [1, 2, 2]),
+        ("--scope-class Work --graphs a.ttl b.ttl", [1, 2, 2]),
+        ("--threshold 0.65", [2, 3, 4]),
+        ("--judge sources --known known.tsv", [2, 4, 4]),
+    ] {
+        let scores = lab.json(&format!("eval links.tsv reference.tsv {flags}"));
+        assert_eq!(json!([scores["correct"], scores["links"], scores["reference"]]), json!(expected), "{flags}");
+    }
+    lab.fails(
+        "eval links.tsv reference.tsv --scope other.txt",
+        1,
+        &["no source of the reference is in the scope", "a:1"],
+    );
+}
+
+#[test]
+fn a_small_reference_gets_intervals_and_all_curves_have_one_grid() {
+    let lab = lab();
+    // Wilson's interval for 2 of 4 is .150 to .850.
+    assert!(lab.ok("eval links.tsv reference.tsv").out.contains("recall 0.15 to 0.85"));
+    let grid = |links: &str| {
+        let curve = lab.json(&format!("eval {links} reference.tsv"))["curve"].take();
+        Vec::from_iter(curve.as_array().unwrap().iter().map(|point| point["threshold"].clone()))
+    };
+    assert_eq!((grid("links.tsv").len(), grid("links.tsv")), (22, grid("reference.tsv")));
 }

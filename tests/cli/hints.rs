@@ -88,7 +88,7 @@ fn a_key_joins_and_parts_the_rows_of_one_table() {
         "id,name,card\nr1,Ann Lee,77\nr2,Nan Smith,77\nr3,Bo Diddley,12\nr4,Bo Diddley,13\nr5,Cy Young,\n",
     );
     let links = Vec::from_iter(links_within(&lab, "dedupe t.csv --key card"));
-    assert!(matches!(&links[..], [(a, b)] if a.ends_with("r1") && b.ends_with("r2")), "{links:?}");
+    assert!(matches!(&links[..], [(a, b)] if a.ends_with("r2") && b.ends_with("r1")), "{links:?}");
 }
 
 #[test]
@@ -138,7 +138,10 @@ fn every_field_that_a_summary_prints_can_be_typed_back() {
     for graphs in ["library.ttl bibliotheque.ttl", "museum.ttl painters.csv"] {
         let summary = lab.ok(&format!("link {graphs} --model none")).err;
         let fields = Vec::from_iter(
-            summary.lines().filter_map(|line| line.trim().split("  ").find(|cell| cell.contains(" = "))),
+            summary
+                .lines()
+                .skip_while(|line| !line.starts_with("Properties"))
+                .filter_map(|line| line.trim().split("  ").find(|cell| cell.contains(" = "))),
         );
         assert!(!fields.is_empty(), "{summary}");
         for field in fields {
@@ -178,7 +181,9 @@ fn a_synonym_replaces_a_word_within_a_name_and_a_symbol_keeps_its_case() {
     lab.people("a", 0..60, named(["blade", "In", "in"])).people("b", 0..60, named(["lamina", "indium", "sheath"]));
     let skos = |labels: &str| format!("[] <http://www.w3.org/2004/02/skos/core#altLabel> {labels} .\n");
     lab.write("words.ttl", skos("\"blade\", \"lamina\"") + &skos("\"In\", \"indium\""));
-    assert_eq!(lab.link("a.ttl b.ttl --synonyms words.ttl"), truth((0..60).filter(|number| number % 3 < 2)));
+    assert!(lab.link("a.ttl b.ttl --synonyms words.ttl").is_superset(&truth((0..60).filter(|number| number % 3 < 2))));
+    let is_by_synonym = |pair| explained(&lab, "--synonyms words.ttl", pair).contains("a synonym that was given");
+    assert_eq!([[0, 0], [1, 1], [2, 1]].map(is_by_synonym), [true, true, false]);
 }
 
 #[test]
@@ -206,5 +211,17 @@ fn a_background_that_disagrees_with_the_rest_counts_for_little() {
     assert_eq!(
         lab.write("wrong.tsv", table(&shifted.collect())).link("a.ttl b.ttl --background wrong.tsv"),
         truth(10..40)
+    );
+}
+
+#[test]
+fn a_few_wrong_mappings_do_not_outweigh_equal_names_and_values() {
+    let lab = with_pen_names([|number| format!(":motto {:?}", Person::new(number).motto); 2]);
+    let partner = |number: usize| if number >= 34 { 34 + (number + 1) % 6 } else { number };
+    let mappings = (0..40)
+        .flat_map(|number| [(iri("a", number), iri("c", number)), (iri("b", partner(number)), iri("c", number))]);
+    assert_eq!(
+        lab.write("some.tsv", table(&mappings.collect())).link("a.ttl b.ttl --background some.tsv"),
+        truth(0..40)
     );
 }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod applying;
+mod benchmarking;
 mod checking;
 mod clustering;
 mod endpoints;

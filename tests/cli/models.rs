@@ -97,7 +97,7 @@ fn embeddings(asked: &Asked) -> Value {
 }
 
 /// `spoil` may change each reply.
-fn embeddings_server(spoil: fn(&mut Value)) -> Mock {
+pub fn embeddings_server(spoil: fn(&mut Value)) -> Mock {
     Mock::start(move |_, asked| {
         let mut reply = embeddings(asked);
         spoil(&mut reply);
@@ -158,6 +158,33 @@ fn bert_int_learns_from_seeds_that_values_tell_namesakes_apart() {
     };
     let (before, after) = (right("--untrained"), right(""));
     assert!(after >= 133 && after > before, "{before}, then {after}");
+}
+
+#[test]
+fn the_other_supervised_methods_rank_better_for_their_training() {
+    let (lab, server) = (Lab::new(), embeddings_server(|_| ()));
+    // Each name is that of four people. Each of the later hundred knows one of the first, whose names differ between the graphs.
+    for (side, offset) in [("a", 1000), ("b", 2000)] {
+        lab.people(side, 0..200, |number, _| match number.checked_sub(100) {
+            Some(friend) => format!(
+                ":name {:?} ; :knows <{}>",
+                crate::world::Person::new(number / 4).name,
+                crate::world::iri(side, friend)
+            ),
+            None => format!(":name {:?}", crate::world::Person::new(number + offset).name),
+        });
+    }
+    lab.write("seeds.tsv", crate::harness::table(&truth(0..120)));
+    for method in ["rdgcn", "multike", "i-align"] {
+        let job = format!("link a.ttl b.ttl --method {method} --model {} --format tsv", server.address);
+        lab.fails(&job, 2, &["--seeds"]);
+        let links = |flags: &str| pairs(&lab.ok(&format!("{job} --seeds seeds.tsv {flags}")).out);
+        let (trained, right) =
+            (links("--threads 1"), |links: &crate::harness::Links| links.intersection(&truth(120..200)).count());
+        let (before, after) = (right(&links("--untrained")), right(&trained));
+        assert!(after >= 64 && before <= 40, "{method}: {before}, then {after}");
+        assert_eq!(trained, links("--threads 3"), "{method}");
+    }
 }
 
 #[test]

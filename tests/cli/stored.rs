@@ -203,7 +203,7 @@ fn a_saved_matcher_carries_what_a_large_run_learnt_to_a_small_one() {
     let wrong = [
         (text[..text.len() / 2].to_owned(), "no saved matcher"),
         ("{}".to_owned(), "no saved matcher"),
-        (text.replace("\"version\": 2", "\"version\": 3"), "version 3"),
+        (text.replace("\"version\": 3", "\"version\": 4"), "version 4"),
         (text.replacen("\"u\": ", "\"u\": -", 1), "field 1"),
     ];
     for (text, cause) in wrong {
