@@ -138,10 +138,14 @@ def measure_update(source: Path, records: Records, folder: Path) -> None:
     def others(links: set[Link]) -> set[Link]:
         return {link for link in links if link[0] not in sources and f"<{link[1]}>" not in touched_iris}
 
-    updated, anew = (others(links_in(sameas("link", source, target, "--format", "tsv", *flags))) for flags in (update, []))
+    updated, anew = (
+        others(links_in(sameas("link", source, target, "--format", "tsv", *flags))) for flags in (update, [])
+    )
     shares = [len(links ^ others(first)) / len(others(first)) for links in (updated, anew)]
     print(f"  of {len(first)} links, {len(first ^ same)} change with the same graphs")
-    print(f"  after 1% of the records change, {shares[0]:.2%} of the other links do ({shares[1]:.2%} without --previous)")
+    print(
+        f"  after 1% of the records change, {shares[0]:.2%} of the other links do ({shares[1]:.2%} without --previous)"
+    )
 
 
 def backwards(literal: re.Match[str]) -> str:

@@ -132,7 +132,8 @@ pub(crate) const NOT_UTF_8: &str = "these bytes are not UTF-8";
 fn unknown_property(side: Option<&str>, name: &str, nearest: &[String]) -> impl Display {
     fmt::from_fn(move |out| match side {
         Some(side) => write!(out, "the {side} has no property {name}. It has: {}", nearest.join(", ")),
-        None => write!(out, "neither graph has the property {name}"),
+        None if nearest.is_empty() => write!(out, "neither graph has the property {name}"),
+        None => write!(out, "no graph has the property {name}. They have: {}", nearest.join(", ")),
     })
 }
 

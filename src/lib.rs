@@ -3,6 +3,7 @@
 pub mod apply;
 pub mod benchmark;
 mod best;
+mod coherence;
 mod compare;
 mod embed;
 mod error;

@@ -1,7 +1,7 @@
 //! The signals, which a user can do without to measure what each adds.
 
 /// The signals that [`Settings::without`](crate::Settings::without) can name.
-pub const SIGNALS: [&str; 17] = [
+pub const SIGNALS: [&str; 18] = [
     "words",
     "spelling",
     "codes",
@@ -19,6 +19,7 @@ pub const SIGNALS: [&str; 17] = [
     "classes",
     "crowding",
     "completeness",
+    "coherence",
 ];
 
 /// In the order of [`SIGNALS`].
@@ -41,6 +42,7 @@ pub(crate) enum Signal {
     Classes,
     Crowding,
     Completeness,
+    Coherence,
 }
 
 impl Signal {

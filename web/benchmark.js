@@ -34,7 +34,8 @@ const pairs = [...new Set(rows.map((row) => row.pair))];
 const figure = (share) => share?.toFixed(3) ?? NONE;
 
 /** @type {(name: string, content: HTMLElement) => HTMLElement} */
-const scrolling = (name, content) => withAttributes(el("div.scrolling", content), { tabindex: 0, role: "group", "aria-label": name });
+const scrolling = (name, content) =>
+  withAttributes(el("div.scrolling", content), { tabindex: 0, role: "group", "aria-label": name });
 
 /** F1 with a row for each pair or mean, and the best of each row in bold. */
 function overview() {
@@ -55,7 +56,18 @@ function overview() {
 
 /** @type {(name: string, own: Row[]) => HTMLElement} */
 function resultTable(name, own) {
-  const headings = ["method", "#precision", "#recall", "#F1", "#95% interval", "#Hits@1", "#Hits@10", "#seeds", "#seconds", "#MB"];
+  const headings = [
+    "method",
+    "#precision",
+    "#recall",
+    "#F1",
+    "#95% interval",
+    "#Hits@1",
+    "#Hits@10",
+    "#seeds",
+    "#seconds",
+    "#MB",
+  ];
   const cells = (/** @type {Row} */ row) => [
     isolated(contender(row)),
     ...[row.precision, row.recall, row.f1].map(figure),
@@ -73,8 +85,11 @@ function pairSection(pair) {
   const own = rows.filter((row) => row.pair === pair);
   const finished = own.filter((row) => !row.error);
   /** @type {(points: (row: Row) => [number, number][]) => import("./plots.js").Plot["lines"]} */
-  const lines = (points) => finished.map((row) => ({ name: contender(row), style: contenders.indexOf(contender(row)), points: points(row) }));
-  const curves = lines((row) => row.curve.filter((point) => point.links > 0).map((point) => [point.recall, point.precision]));
+  const lines = (points) =>
+    finished.map((row) => ({ name: contender(row), style: contenders.indexOf(contender(row)), points: points(row) }));
+  const curves = lines((row) =>
+    row.curve.filter((point) => point.links > 0).map((point) => [point.recall, point.precision]),
+  );
   const bands = lines((row) => row.calibration.map((band) => [band.confidence, band.precision]));
   return section(
     isolated(pair),
@@ -83,8 +98,14 @@ function pairSection(pair) {
     el(
       "div.beside",
       el("div", el("h3", "Precision and recall"), linePlot({ axes: ["recall", "precision"], lines: curves })),
-      el("div", el("h3", "Calibration"), linePlot({ axes: ["confidence", "precision"], lines: bands, hasDiagonal: true })),
-      profiles.has(pair) ? el("div.wide", el("h3", "Profile"), table(["what", "figure"], profiles.get(pair) ?? [])) : "",
+      el(
+        "div",
+        el("h3", "Calibration"),
+        linePlot({ axes: ["confidence", "precision"], lines: bands, hasDiagonal: true }),
+      ),
+      profiles.has(pair)
+        ? el("div.wide", el("h3", "Profile"), table(["what", "figure"], profiles.get(pair) ?? []))
+        : "",
     ),
   );
 }
@@ -100,6 +121,14 @@ document.body.append(
     ),
     section("F1", overview()),
     ...pairs.map(pairSection),
-    ...["micro mean", "macro mean"].map((name) => section(name, resultTable(name, means.filter((row) => row.pair === name)))),
+    ...["micro mean", "macro mean"].map((name) =>
+      section(
+        name,
+        resultTable(
+          name,
+          means.filter((row) => row.pair === name),
+        ),
+      ),
+    ),
   ),
 );

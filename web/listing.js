@@ -1,7 +1,20 @@
 // The report of `match` and of `check`: each row or link with its verdict. src/explain/listing.rs writes its data.
 
 import { cardLegend, comparison, numbers } from "./cards.js";
-import { button, choice, counted, el, embedded, fact, grouped, isolated, percent, searchBox, section, withAttributes } from "./dom.js";
+import {
+  button,
+  choice,
+  counted,
+  el,
+  embedded,
+  fact,
+  grouped,
+  isolated,
+  percent,
+  searchBox,
+  section,
+  withAttributes,
+} from "./dom.js";
 import { learntSections } from "./learnt.js";
 import { entityLine, exportCsv, nameOf, pagedList } from "./lists.js";
 import { folded, searchRank } from "./text.js";
@@ -26,7 +39,10 @@ function evidenceView(evidence) {
   if (evidence === null) return [el("p", `This page has the records of the 2,000 most doubtful ${noun}s only.`)];
   if (evidence.length === 0) return [el("p", "No two records were compared for this.")];
   return evidence.flatMap(([reason, card]) => [
-    comparison(card.entities.map(({ label }) => nameOf(label)), [card]),
+    comparison(
+      card.entities.map(({ label }) => nameOf(label)),
+      [card],
+    ),
     cardLegend(),
     numbers(reason),
   ]);
@@ -56,7 +72,10 @@ function exportEntries(entries) {
     const [labels = "", , ids = ""] = [0, 1, 2].map((at) => others.map((other) => other[at]).join(" | "));
     return [...subject, status, confidence, labels, ids, reason];
   });
-  exportCsv("sameas-report.csv", [["label", "place", "detail", "status", "confidence", "other_label", "other_id", "reason"], ...rows]);
+  exportCsv("sameas-report.csv", [
+    ["label", "place", "detail", "status", "confidence", "other_label", "other_id", "reason"],
+    ...rows,
+  ]);
 }
 
 /** @returns {HTMLElement} */
@@ -66,7 +85,8 @@ function entryList() {
   const update = () => {
     const sought = folded(search.input.value.trim());
     /** @type {(verdict: Verdict) => boolean} */
-    const isSought = ({ subject, others }) => !sought || searchRank([...subject, ...others.flat()].map(folded), sought) !== null;
+    const isSought = ({ subject, others }) =>
+      !sought || searchRank([...subject, ...others.flat()].map(folded), sought) !== null;
     shown = listed.filter(([verdict]) => [verdict.status, ""].includes(status.input.value) && isSought(verdict));
     shown.sort(LISTED_ORDERS[order.input.value]);
     count.textContent = `${grouped(shown.length)} of ${counted(listed.length, noun)}.`;
@@ -91,7 +111,11 @@ document.body.append(
     "main",
     el("h1", document.title),
     el("p.faint", about.settings),
-    el("section", el("div.facts", ...counts), notes.length > 0 ? el("ul.faint", ...notes.map((note) => el("li", `${note}.`))) : ""),
+    el(
+      "section",
+      el("div.facts", ...counts),
+      notes.length > 0 ? el("ul.faint", ...notes.map((note) => el("li", `${note}.`))) : "",
+    ),
     entryList(),
     ...learntSections(about),
   ),

@@ -49,13 +49,21 @@ export function linePlot({ axes: [xTitle, yTitle], lines, hasDiagonal = false })
     /** @type {(point: [number, number]) => SVGElement} */
     const dot = (point) => {
       const [cx, cy] = onPage(point);
-      return shape("circle", { cx, cy, r: 2.5 }, shape("title", {}, `${name}: ${xTitle} ${point[0].toFixed(3)}, ${yTitle} ${point[1].toFixed(3)}`));
+      return shape(
+        "circle",
+        { cx, cy, r: 2.5 },
+        shape("title", {}, `${name}: ${xTitle} ${point[0].toFixed(3)}, ${yTitle} ${point[1].toFixed(3)}`),
+      );
     };
     return shape("g", { class: "series", ...stroke(style) }, polyline(points, "curve"), ...points.map(dot));
   });
   const picture = shape(
     "svg",
-    { viewBox: `0 0 ${LEFT + SIDE + RIGHT} ${TOP + SIDE + BOTTOM}`, role: "img", "aria-label": `${yTitle} by ${xTitle}` },
+    {
+      viewBox: `0 0 ${LEFT + SIDE + RIGHT} ${TOP + SIDE + BOTTOM}`,
+      role: "img",
+      "aria-label": `${yTitle} by ${xTitle}`,
+    },
     ...grid,
     hasDiagonal ? shape("path", { class: "diagonal", d: `M${LEFT} ${TOP + SIDE}l${SIDE} ${-SIDE}` }) : "",
     shape("text", { x: LEFT + SIDE / 2, y: TOP + SIDE + 36, "text-anchor": "middle" }, xTitle),
@@ -63,7 +71,15 @@ export function linePlot({ axes: [xTitle, yTitle], lines, hasDiagonal = false })
     ...drawn,
   );
   const keys = lines.map(({ name, style }) =>
-    el("span", shape("svg", { width: 28, height: 10, "aria-hidden": "true", ...stroke(style) }, shape("path", { class: "curve", d: "M0 5h24" })), isolated(name)),
+    el(
+      "span",
+      shape(
+        "svg",
+        { width: 28, height: 10, "aria-hidden": "true", ...stroke(style) },
+        shape("path", { class: "curve", d: "M0 5h24" }),
+      ),
+      isolated(name),
+    ),
   );
   return el("figure.plot", picture, el("figcaption.legend", ...keys));
 }

@@ -147,15 +147,26 @@ test("a benchmark's page has the table, the plots and the profile, and says what
   for (const pair of ["people", "<b>broken"]) {
     mkdirSync(join(lab.folder, "track", pair), { recursive: true });
     const files = { "a.ttl": "source.ttl", "b.ttl": "target.ttl", "reference.tsv": "reference.tsv" };
-    for (const [from, to] of Object.entries(files)) copyFileSync(join(lab.folder, from), join(lab.folder, "track", pair, to));
+    for (const [from, to] of Object.entries(files))
+      copyFileSync(join(lab.folder, from), join(lab.folder, "track", pair, to));
   }
   const page = await lab.write("track/<b>broken/target.ttl", "no Turtle").written("benchmark track --model none");
   assert.equal(await page.locator("h1").innerText(), "2 methods on 2 pairs");
-  assert.match(await page.locator("section").first().innerText(), /<b>broken\s+failed\s+failed\s+people\s+1\.000\s+0\.9/);
+  assert.match(
+    await page.locator("section").first().innerText(),
+    /<b>broken\s+failed\s+failed\s+people\s+1\.000\s+0\.9/,
+  );
   const people = page.locator("section", { has: page.getByRole("heading", { name: "people" }) });
   assert.equal(await people.locator(".series").count(), 4);
   assert.match(await people.innerText(), /size similarity/);
-  assert.equal(await people.locator("circle title").first().textContent().then((text) => text.startsWith("sameas: recall")), true);
+  assert.equal(
+    await people
+      .locator("circle title")
+      .first()
+      .textContent()
+      .then((text) => text.startsWith("sameas: recall")),
+    true,
+  );
   await assertAccessible(page);
 });
 
@@ -251,11 +262,18 @@ test("the report of a check lists each link with its verdict, and the review ask
   const [header, first, second, ...rest] = lab.run(`${LINK} --format tsv`).trim().split("\n");
   lab.write("old.tsv", [header, `${first.split("\t")[0]}\t${second.split("\t")[1]}`, ...rest].join("\n"));
   const page = await lab.written("check a.ttl b.ttl old.tsv --model none");
-  assert.deepEqual((await page.locator(".facts strong").allInnerTexts()).slice(0, 3), ["58 right", "0 doubtful", "1 wrong"]);
+  assert.deepEqual((await page.locator(".facts strong").allInnerTexts()).slice(0, 3), [
+    "58 right",
+    "0 doubtful",
+    "1 wrong",
+  ]);
   assert.match((await items(page))[0], /^wrong[^]*Different names.* fits /);
   await page.locator(".item summary").first().click();
   await page.locator(".card").waitFor();
   await assertAccessible(page);
   const review = await lab.open((await lab.review("a.ttl b.ttl --model none --previous old.tsv")).url);
-  assert.match(await review.locator("thead").innerText(), new RegExp(`${first.split("\t")[0]}[^]*${second.split("\t")[1]}`));
+  assert.match(
+    await review.locator("thead").innerText(),
+    new RegExp(`${first.split("\t")[0]}[^]*${second.split("\t")[1]}`),
+  );
 });

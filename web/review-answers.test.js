@@ -32,7 +32,7 @@ function withClusters(context, size, more = []) {
   return new Lab(context).graph("a", [
     ...sixes,
     ...pairs,
-    ...Array.from({ length: size - 2 }, (_, at) => person(0, 0)),
+    ...Array.from({ length: size - 2 }, () => person(0, 0)),
     ...more,
   ]);
 }

@@ -89,13 +89,19 @@ export function historyView(entries, inputs, open) {
   };
   const results = el("div");
   const list = () => {
-    const shown = entries.filter((entry) => [entry.decision, "", entry.is_contradicted && "contradicted"].includes(filter.input.value));
+    const shown = entries.filter((entry) =>
+      [entry.decision, "", entry.is_contradicted && "contradicted"].includes(filter.input.value),
+    );
     results.replaceChildren(
       el("p.faint", `${counted(shown.length, "answer")}, newest first. Open one to change it.`),
       pagedList(shown, line),
     );
   };
-  const filter = choice("Show", [["", "all"], ...Object.entries(DECISIONS), ["contradicted", "contradicted by the rest"]], list);
+  const filter = choice(
+    "Show",
+    [["", "all"], ...Object.entries(DECISIONS), ["contradicted", "contradicted by the rest"]],
+    list,
+  );
   list();
   return section("Decided and skipped", filter.field, results);
 }
@@ -115,7 +121,8 @@ export function auditView({ audit, audit_size: size, estimate, question }) {
 /** @type {(state: State) => string} */
 export function advice({ contradicted, has_learnt_enough: hasLearntEnough }) {
   const sentences = [
-    contradicted > 0 && `The rest contradicts ${grouped(contradicted)} of your answers. They are marked under Decisions.`,
+    contradicted > 0 &&
+      `The rest contradicts ${grouped(contradicted)} of your answers. They are marked under Decisions.`,
     hasLearntEnough && "Your last 20 answers changed next to no other links. More will settle only their own pairs.",
   ];
   return sentences.filter(Boolean).join(" ");

@@ -218,6 +218,7 @@ def test_cells_of_any_type_are_read_as_they_print():
     assert list(brought["match_born"]) == ["1815-12-10", "1912"]
     assert list(brought.loc[0, ["match_month", "match_length", "match_key"]]) == ["1994-03", "0:03:45", str(key)]
 
+
 def test_links_are_checked_and_updated(frames, tmp_path):
     staff, register = frames
     old = pd.DataFrame({"source": ["s20", "s21", "s22", "s23"], "target": ["r20", "r21", "r90", "r23"]})
@@ -243,7 +244,11 @@ def test_hints_are_keywords_and_synonyms_may_be_a_frame():
 
 
 def test_the_command_starts_itself_for_each_run_of_a_benchmark(tmp_path):
-    for name, file in {"source.ttl": LIBRARY, "target.ttl": BIBLIOTHEQUE, "reference.tsv": EXAMPLES / "reference.tsv"}.items():
+    for name, file in {
+        "source.ttl": LIBRARY,
+        "target.ttl": BIBLIOTHEQUE,
+        "reference.tsv": EXAMPLES / "reference.tsv",
+    }.items():
         shutil.copy(file, tmp_path / name)
     command("benchmark", tmp_path, "--model=none", "--runs", tmp_path / "runs", "-o", tmp_path / "results.csv")
     ours, baseline = pd.read_csv(tmp_path / "results.csv").f1[:2]

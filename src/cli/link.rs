@@ -202,6 +202,7 @@ impl Linker for LinkCommand {
         bar.begin("write", None);
         delivery.about.complete_from(&linking.graphs());
         let links = if self.broader { linking.link_set_with_broader() } else { linking.link_set() };
+        let links = delivery.as_named(links);
         self.pairs.stage_candidates(linking, delivery)?;
         delivery.stage_report(|out| linking.write_report_on(&links, &plan.titles(), out))?;
         if let Some(path) = &self.save_matcher {

@@ -25,9 +25,9 @@ pub struct Outputs {
     /// The format of the links, whatever the extension
     #[arg(long, value_parser = super::wording::choice::<LinkFormat>())]
     format: Option<LinkFormat>,
-    /// The predicate of the links
-    #[arg(long, value_name = "IRI", default_value = "owl:sameAs")]
-    predicate: String,
+    /// The predicate of all links [default: owl:sameAs, or what suits a class, a property or a SKOS concept]
+    #[arg(long, value_name = "IRI")]
+    predicate: Option<String>,
     /// In RDF, state each link's confidence, its justification and today's date
     #[arg(long)]
     annotate: bool,
@@ -165,7 +165,7 @@ impl Outputs {
     }
 
     pub fn predicate(&self, reading: &Reading) -> String {
-        reading.expand(&self.predicate)
+        reading.expand(self.predicate.as_deref().unwrap_or("owl:sameAs"))
     }
 
     fn publication(&self, linkset: &Linkset, format: LinkFormat, reading: &Reading) -> Result<Publication> {
@@ -250,6 +250,15 @@ impl Delivery<'_> {
         };
         self.uses_standard_output = true;
         terminal::print(|out| write(links, out))
+    }
+
+    /// The `links` as they are to be written. A predicate that the user named holds for every kind of term.
+    pub fn as_named(&self, links: LinkSet) -> LinkSet {
+        if self.outputs.predicate.is_some() {
+            LinkSet { terms: Default::default(), concepts: Default::default(), ..links }
+        } else {
+            links
+        }
     }
 
     pub fn summarise(&self, outcome: &Outcome) -> Result<()> {

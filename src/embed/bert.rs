@@ -1,4 +1,4 @@
-//! The forward pass of a BERT sentence encoder.
+//! The forward pass of a sentence encoder of the BERT family.
 
 use std::fs;
 use std::path::Path;
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::head::Head;
 use super::linear::{Linear, Precision};
-use super::recipe::{LANES, MAX_TOKENS, Network, Recipe, TOKENIZER, failed};
+use super::recipe::{Family, LANES, MAX_TOKENS, Network, Recipe, TOKENIZER, failed};
 use super::vocabulary::Vocabulary;
 use super::weights::Weights;
 use crate::store::Pool;
@@ -19,6 +19,8 @@ use crate::{Progress, Result, Silent};
 
 /// Texts are packed into batches of about this many tokens, with no padding.
 const BATCH_TOKENS: usize = 192;
+/// The offset from one token to another is counted from [`MAX_TOKENS`], so that none is negative.
+const OFFSETS: usize = 2 * MAX_TOKENS;
 
 struct Norm {
     scale: Vec<f32>,
@@ -35,11 +37,13 @@ struct Layer {
     output_norm: Norm,
 }
 
-/// A pretrained BERT model that turns texts into vectors.
+/// A pretrained BERT, RoBERTa, XLM-RoBERTa or MPNet model that turns texts into vectors.
 pub struct SentenceEncoder {
     vocabulary: Arc<Vocabulary>,
     /// With the vector of the first segment added.
     positions: Vec<f32>,
+    /// For each head, what its attention adds for each offset from one token to another. All but MPNet have zeros.
+    offset_biases: Vec<[f32; OFFSETS]>,
     input_norm: Norm,
     layers: Vec<Layer>,
     head: Head,
@@ -75,19 +79,41 @@ impl Layer {
             }
             Ok(Linear::new(matrix, bias, precision))
         };
+        let (projections, output, norm) = match network.model_type {
+            Family::Mpnet => {
+                (["attention.attn.q", "attention.attn.k", "attention.attn.v"], "attention.attn.o", "attention")
+            }
+            _ => (
+                ["attention.self.query", "attention.self.key", "attention.self.value"],
+                "attention.output.dense",
+                "attention.output",
+            ),
+        };
         Ok(Self {
-            attention_in: linear(
-                &["attention.self.query", "attention.self.key", "attention.self.value"],
-                width,
-                width,
-            )?,
-            attention_out: linear(&["attention.output.dense"], width, width)?,
-            attention_norm: Norm::load(weights, &format!("{layer}.attention.output"), width)?,
+            attention_in: linear(&projections, width, width)?,
+            attention_out: linear(&[output], width, width)?,
+            attention_norm: Norm::load(weights, &format!("{layer}.{norm}"), width)?,
             expand: linear(&["intermediate.dense"], inner, width)?,
             contract: linear(&["output.dense"], width, inner)?,
             output_norm: Norm::load(weights, &format!("{layer}.output"), width)?,
         })
     }
+}
+
+/// MPNet has 16 buckets of distance in each direction. The first 8 are exact, and the others grow up to a distance of 128.
+fn offset_biases(weights: &Weights, network: &Network) -> Result<Vec<[f32; OFFSETS]>> {
+    let heads = network.num_attention_heads;
+    if network.model_type != Family::Mpnet {
+        return Ok(vec![[0.0; OFFSETS]; heads]);
+    }
+    let table = weights.read("encoder.relative_attention_bias.weight", 32 * heads)?;
+    let bucket = |offset: usize| {
+        let distance = offset.abs_diff(MAX_TOKENS);
+        // Two buckets for each doubling.
+        let within = if distance < 8 { distance } else { (2 + (distance * distance).ilog2() as usize).min(15) };
+        within + if offset > MAX_TOKENS { 16 } else { 0 }
+    };
+    Ok((0..heads).map(|head| std::array::from_fn(|offset| table[bucket(offset) * heads + head])).collect())
 }
 
 impl SentenceEncoder {
@@ -104,15 +130,19 @@ impl SentenceEncoder {
         let (network, width) = (&recipe.network, recipe.network.hidden_size);
         let numbers = (0..network.num_hidden_layers).into_par_iter();
         let layers: Vec<_> = numbers.map(|number| Layer::load(weights, number, network, precision)).collect();
-        let segments = weights.read("embeddings.token_type_embeddings.weight", network.type_vocab_size * width)?;
+        let segments = match network.type_vocab_size {
+            0 => vec![0.0; width],
+            count => weights.read("embeddings.token_type_embeddings.weight", count * width)?,
+        };
         let positions =
             weights.read("embeddings.position_embeddings.weight", network.max_position_embeddings * width)?;
         Ok(Self {
-            positions: positions
+            positions: positions[network.model_type.first_position() * width..]
                 .iter()
                 .zip(segments[..width].iter().cycle())
                 .map(|(position, segment)| position + segment)
                 .collect(),
+            offset_biases: offset_biases(weights, network)?,
             input_norm: Norm::load(weights, "embeddings", width)?,
             layers: layers.into_iter().collect::<Result<_>>()?,
             head: Head::load(recipe)?,
@@ -175,8 +205,7 @@ impl WithSimd for Forward<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> Vec<f32> {
         let Self { encoder, texts, workspace: Workspace { projected, wide, scratch } } = self;
-        let Network { hidden_size: width, num_attention_heads: heads, layer_norm_eps: epsilon, .. } =
-            encoder.vocabulary.recipe.network;
+        let Network { hidden_size: width, layer_norm_eps: epsilon, .. } = encoder.vocabulary.recipe.network;
         let (mut state, mut update) = (Vec::new(), Vec::new());
         for text in texts {
             state.extend_from_slice(&encoder.positions[..text.len() * width]);
@@ -192,7 +221,7 @@ impl WithSimd for Forward<'_> {
                     &projected[3 * start..][..3 * text.len() * width],
                     &mut mixed[start..][..text.len() * width],
                     width,
-                    heads,
+                    &encoder.offset_biases,
                 );
                 start += text.len() * width;
             }
@@ -242,7 +271,8 @@ fn add_and_normalise(state: &mut [f32], update: &[f32], norm: &Norm, epsilon: f3
 
 /// Self-attention within one text. Each row of `projected` is a token's query, key and value.
 #[inline(always)]
-fn attend(projected: &[f32], mixed: &mut [f32], width: usize, heads: usize) {
+fn attend(projected: &[f32], mixed: &mut [f32], width: usize, offset_biases: &[[f32; OFFSETS]]) {
+    let heads = offset_biases.len();
     let (size, tokens) = (width / heads, mixed.len() / width);
     let scale = (size as f32).sqrt().recip();
     let mut weights = [0.0; MAX_TOKENS];
@@ -250,9 +280,9 @@ fn attend(projected: &[f32], mixed: &mut [f32], width: usize, heads: usize) {
     for (at, out) in mixed.chunks_mut(size).enumerate() {
         let (own, head) = (at / heads, at % heads * size);
         let part = |token: usize, which: usize| &projected[(3 * token + which) * width + head..][..size];
-        let mut largest = f32::MIN;
+        let (mut largest, biases) = (f32::MIN, &offset_biases[at % heads][MAX_TOKENS - own..]);
         for (token, weight) in weights.iter_mut().enumerate() {
-            *weight = scale * sum_over(part(own, 0), part(token, 1), |a, b| a * b);
+            *weight = scale * sum_over(part(own, 0), part(token, 1), |a, b| a * b) + biases[token];
             largest = largest.max(*weight);
         }
         let mut total = 0.0;

@@ -30,9 +30,39 @@ pub(super) struct Network {
     pub num_hidden_layers: usize,
     pub max_position_embeddings: usize,
     pub vocab_size: usize,
+    /// MPNet has no segments.
+    #[serde(default)]
     pub type_vocab_size: usize,
+    #[serde(default)]
+    pub model_type: Family,
     #[serde(default = "usual_epsilon")]
     pub layer_norm_eps: f32,
+}
+
+impl Network {
+    /// How many tokens it can read.
+    fn positions(&self) -> usize {
+        self.max_position_embeddings.saturating_sub(self.model_type.first_position())
+    }
+}
+
+/// The networks that differ from BERT only in how they read positions.
+#[derive(Deserialize, Clone, Copy, PartialEq, Default)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Family {
+    #[default]
+    Bert,
+    #[serde(alias = "xlm-roberta")]
+    Roberta,
+    /// Its attention also has a bias for how far apart two tokens are.
+    Mpnet,
+}
+
+impl Family {
+    /// The position of a text's first token. The others keep the lower ones for padding.
+    pub fn first_position(self) -> usize {
+        if self == Self::Bert { 0 } else { 2 }
+    }
 }
 
 fn usual_epsilon() -> f32 {
@@ -127,14 +157,16 @@ pub(super) fn modules(folder: &Path) -> Result<Vec<Module>> {
 
 fn network(folder: &Path) -> Result<Network> {
     let config: Value = read(&folder.join(CONFIG))?;
-    for (key, wanted) in [("model_type", "bert"), ("hidden_act", "gelu"), ("position_embedding_type", "absolute")] {
+    for (key, wanted) in [("hidden_act", "gelu"), ("position_embedding_type", "absolute")] {
         if let Some(found) = config[key].as_str().filter(|found| *found != wanted) {
             return Err(refused(format!("is no plain BERT: its {key} is {found}")));
         }
     }
+    if let Some(found) = config["model_type"].as_str().filter(|_| Family::deserialize(&config["model_type"]).is_err()) {
+        return Err(refused(format!("is no BERT, RoBERTa, XLM-RoBERTa or MPNet: its model_type is {found}")));
+    }
     let network = Network::deserialize(config).map_err(|error| refused(format!("is no plain BERT: {error}")))?;
-    let sizes =
-        [network.hidden_size, network.intermediate_size, network.type_vocab_size, network.max_position_embeddings];
+    let sizes = [network.hidden_size, network.intermediate_size, network.positions()];
     if sizes.contains(&0) || !network.hidden_size.is_multiple_of(network.num_attention_heads * LANES) {
         return Err(refused(format!("has attention heads whose size is no multiple of {LANES}")));
     }
@@ -190,7 +222,7 @@ impl Recipe {
             steps: Vec::new(),
             prompt: declared.unwrap_or(if is_e5(folder) { E5_PROMPT } else { "" }).to_owned(),
             lowers_case: text["do_lower_case"] == true,
-            max_tokens: longest.clamp(1, MAX_TOKENS).min(network.max_position_embeddings),
+            max_tokens: longest.clamp(1, MAX_TOKENS).min(network.positions()),
             network,
         };
         for module in modules(folder)? {

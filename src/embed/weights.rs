@@ -39,7 +39,14 @@ impl Weights {
     /// The tensor with this name and this many numbers. Early checkpoints call a norm's parts gamma and beta.
     pub fn find(&self, name: &str, length: usize) -> Result<Tensor> {
         let early = name.replace("LayerNorm.weight", "LayerNorm.gamma").replace("LayerNorm.bias", "LayerNorm.beta");
-        let names = [name.to_owned(), format!("bert.{name}"), format!("bert.{early}"), early];
+        let names = [
+            name.to_owned(),
+            format!("bert.{name}"),
+            format!("roberta.{name}"),
+            format!("mpnet.{name}"),
+            format!("bert.{early}"),
+            early,
+        ];
         let info = names.iter().find_map(|name| self.metadata.info(name)).filter(|info| {
             matches!(info.dtype, Dtype::F32 | Dtype::F16 | Dtype::BF16)
                 && info.shape.iter().product::<usize>() == length

@@ -174,6 +174,9 @@ impl Linking {
                 "Linked: it was linked before, and the evidence is not strong enough to end that.".into()
             }
             _ if is_linked => "Linked.".into(),
+            _ if self.incoherent.contains_key(&pair) => {
+                format!("Not linked: with likelier links it would contradict the axioms: {}.", self.incoherent[&pair])
+            }
             _ if self.update.is_some() && probability > f64::from(job.threshold) && self.is_wanted(pair) => {
                 "Not linked: it is not clearly better than what the earlier links say.".into()
             }

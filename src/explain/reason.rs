@@ -5,7 +5,7 @@ use super::words::{isolated, shortened_at_difference};
 use super::{Evidence, Explanation, Rival, shortened};
 use crate::Linking;
 use crate::compare::Detail;
-use crate::hints::enrich::{BACKGROUND_SYNONYM, GIVEN_SYNONYM};
+use crate::hints::enrich::{GIVEN_SYNONYM, hint_behind};
 use crate::matcher::Scale;
 use crate::matcher::levels::{CodeLevel, DateLevel, GRADES, Given, NameLevel, WordsLevel};
 use crate::records::{Pair, SIDES, View};
@@ -88,18 +88,18 @@ impl Linking {
         };
         let finding = level_finding(scale, level);
         let neutral = |text: &str| (Finding::Neutral, text.to_owned());
-        let is_by = |property: &str| {
-            detail.paths.is_some_and(|paths| {
-                SIDES.into_iter().any(|at| sides[at].paths[paths[at] as usize].route.direct() == Some(property))
-            })
-        };
+        let hint = detail.paths.and_then(|paths| {
+            let behind = |at: usize| {
+                hint_behind(&sides[at].graph, sides[at].paths[paths[at] as usize].route.direct()?, &texts[at])
+            };
+            SIDES.into_iter().find_map(behind)
+        });
         let sentence = match (scale, finding) {
-            (Scale::Name, Finding::Agrees | Finding::Near) if is_by(GIVEN_SYNONYM) || is_by(BACKGROUND_SYNONYM) => {
+            (Scale::Name | Scale::Words, Finding::Agrees | Finding::Near) if hint.is_some() => {
                 let how = if finding == Finding::Agrees { "Same" } else { "Similar" };
-                format!(
-                    "{how} name, by {} {values}",
-                    if is_by(GIVEN_SYNONYM) { "a synonym that was given" } else { "a synonym in the background" }
-                )
+                let what = if scale == Scale::Name { "name" } else { &property };
+                let origin = if hint == Some(GIVEN_SYNONYM) { "that was given" } else { "in the background" };
+                format!("{how} {what}, by a synonym {origin} {values}")
             }
             (Scale::Name, _) if level <= NameLevel::EqualCommon as usize || own.is_empty() => NAMES[level].1.to_owned(),
             (Scale::Name, _) => format!("{} {values}", NAMES[level].1),

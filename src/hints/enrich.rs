@@ -18,7 +18,7 @@ use crate::{Error, Graph, Result, Selection};
 
 /// `ontologies/hints.ttl` has the first two as alternative names, and the last as an identifier.
 pub(crate) const GIVEN_SYNONYM: &str = "urn:sameas:hint/givenSynonym";
-pub(crate) const BACKGROUND_SYNONYM: &str = "urn:sameas:hint/backgroundSynonym";
+const BACKGROUND_SYNONYM: &str = "urn:sameas:hint/backgroundSynonym";
 const BACKGROUND_LINK: &str = "urn:sameas:hint/backgroundLink";
 /// Beside `owl:sameAs` and its like, these say what an entity is in another graph.
 const CROSS_REFERENCES: [&str; 2] = ["hasDbXref", "closeMatch"];
@@ -28,8 +28,15 @@ const MAX_VALUE_BYTES: usize = 150;
 const TOLERATED_CONTRADICTIONS: usize = 4;
 const SHOWN_EXAMPLES: usize = 5;
 
-/// A subject, a property and a text.
-type Statement = (TermId, String, String);
+/// What a hint says of an entity.
+#[derive(Clone)]
+struct Statement {
+    entity: TermId,
+    property: String,
+    text: String,
+    /// It becomes the literal's datatype, so that a reason can name it.
+    hint: &'static str,
+}
 
 /// The synonyms that were given and those of the background graphs, each with the property for what it yields.
 pub(crate) fn thesauri(hints: &Hints) -> [(Thesaurus, &'static str); 2] {
@@ -38,7 +45,7 @@ pub(crate) fn thesauri(hints: &Hints) -> [(Thesaurus, &'static str); 2] {
     [(Thesaurus::of_phrases(&hints.synonyms), GIVEN_SYNONYM), (Thesaurus::of_names(&of_background), BACKGROUND_SYNONYM)]
 }
 
-fn variants(side: &Side, (thesaurus, for_names): &(Thesaurus, &str)) -> Vec<Statement> {
+fn variants(side: &Side, (thesaurus, for_names): &(Thesaurus, &'static str)) -> Vec<Statement> {
     let mut statements = Vec::new();
     for (node, fact) in side.facts.entries().filter(|(_, fact)| side.role(fact.path).is_text()) {
         let (path, text) = (&side.paths[fact.path as usize], side.written(&fact));
@@ -48,15 +55,16 @@ fn variants(side: &Side, (thesaurus, for_names): &(Thesaurus, &str)) -> Vec<Stat
             }
             (Role::Name | Role::Alias, _) => *for_names,
             // Any other value gets its variants beside it.
-            (_, Some(property)) if path.view == View::Value && *for_names == GIVEN_SYNONYM => property,
+            (_, Some(property)) if path.view == View::Value => property,
             _ => continue,
         };
-        statements.extend(
-            thesaurus
-                .variants(&text)
-                .into_iter()
-                .map(|variant| (side.nodes[node as usize], property.to_owned(), variant)),
-        );
+        let statement = |text| Statement {
+            entity: side.nodes[node as usize],
+            property: property.to_owned(),
+            text,
+            hint: for_names,
+        };
+        statements.extend(thesaurus.variants(&text).into_iter().map(statement));
     }
     statements
 }
@@ -98,35 +106,66 @@ fn background_links(graphs: &[&Graph], background: &[Graph]) -> Vec<Vec<Statemen
         // Where both are entities of the job, the second stands for the two.
         let partner = if find(a).is_none() { a } else { b };
         for (number, entity) in [a, b].into_iter().filter_map(find) {
-            links[number].push((entity, BACKGROUND_LINK.to_owned(), partner.to_owned()));
+            links[number].push(Statement {
+                entity,
+                property: BACKGROUND_LINK.into(),
+                text: partner.into(),
+                hint: BACKGROUND_LINK,
+            });
         }
     }
     links
 }
 
-/// Whether the background parts most of the entities that have one name, which no other in their graphs has.
+/// Takes out the links that would part two entities with one name, which no other in their graphs has. If the background
+/// parts most such pairs, all its links go.
 ///
-/// The fit cannot find that out: it would believe the identifiers, and doubt the names.
-fn is_contradicted(sides: &[&Side], links: &[Vec<Statement>]) -> bool {
-    let by_name = |(side, links): (&&Side, &'_ Vec<Statement>)| {
+/// The fit cannot do this: it would believe the identifiers, and doubt the names.
+fn drop_contradicted(sides: &[&Side], links: &mut [Vec<Statement>]) {
+    let by_name = |(side, links): (&&Side, &Vec<Statement>)| {
         let mut partners: FxHashMap<TermId, Vec<String>> = FxHashMap::default();
-        links.iter().for_each(|(entity, _, partner)| partners.entry(*entity).or_default().push(partner.clone()));
-        let mut by_name: FxHashMap<String, Vec<String>> = FxHashMap::default();
-        for node in side.candidates() {
-            let own = partners.remove(&side.nodes[node as usize]).unwrap_or_default();
-            by_name.entry(normalise(&side.label(node))).and_modify(Vec::clear).or_insert(own);
+        links.iter().for_each(|link| partners.entry(link.entity).or_default().push(link.text.clone()));
+        let mut by_name: FxHashMap<String, (TermId, Vec<String>)> = FxHashMap::default();
+        for (node, entity) in side.candidates().map(|node| (node, side.nodes[node as usize])) {
+            let own = partners.remove(&entity).unwrap_or_default();
+            by_name
+                .entry(normalise(&side.label(node)))
+                .and_modify(|namesake| namesake.1.clear())
+                .or_insert((entity, own));
         }
-        by_name.retain(|_, partners| !partners.is_empty());
+        by_name.retain(|_, (_, partners)| !partners.is_empty());
         by_name
     };
-    let (named, mut counts) = (Vec::from_iter(sides.iter().zip(links).map(by_name)), [0; 2]);
-    for (one, other) in named.iter().zip(&named[1..]) {
-        for (partners, others) in one.iter().filter_map(|(name, partners)| Some((partners, other.get(name)?))) {
-            counts[usize::from(partners.iter().any(|partner| others.contains(partner)))] += 1;
+    let named = Vec::from_iter(sides.iter().zip(&*links).map(by_name));
+    let (mut joined, mut parted) = (0, Vec::new());
+    for (first, graphs) in named.windows(2).enumerate() {
+        for (one, other) in graphs[0].iter().filter_map(|(name, one)| Some((one, graphs[1].get(name)?))) {
+            if one.1.iter().any(|partner| other.1.contains(partner)) {
+                joined += 1;
+            } else {
+                parted.push([(first, one.0), (first + 1, other.0)]);
+            }
         }
     }
-    let [parted, joined] = counts;
-    parted > joined.max(TOLERATED_CONTRADICTIONS)
+    let (is_reliable, doubted) =
+        (parted.len() <= joined.max(TOLERATED_CONTRADICTIONS), BTreeSet::from_iter(parted.concat()));
+    for (graph, links) in links.iter_mut().enumerate() {
+        links.retain(|link| is_reliable && !doubted.contains(&(graph, link.entity)));
+    }
+}
+
+/// The hint that gave a graph this value on this `property`, if the graph does not have it by itself.
+pub(crate) fn hint_behind(graph: &Graph, property: &str, text: &str) -> Option<&'static str> {
+    let has = |literal: LiteralRef<'_>| {
+        graph
+            .find(literal.into())
+            .is_some_and(|id| graph.with_object(id).iter().any(|triple| graph.text(triple[1]) == property))
+    };
+    let is_behind = |hint: &&str| has(LiteralRef::new_typed_literal(text, NamedNodeRef::new_unchecked(hint)));
+    [GIVEN_SYNONYM, BACKGROUND_SYNONYM]
+        .into_iter()
+        .find(is_behind)
+        .filter(|_| !has(LiteralRef::new_simple_literal(text)))
 }
 
 fn with_statements(graph: &Graph, statements: &[Statement]) -> Graph {
@@ -135,11 +174,11 @@ fn with_statements(graph: &Graph, statements: &[Statement]) -> Graph {
     }
     let mut batch = Batch::unscoped();
     graph.quads().for_each(|(triple, name)| batch.insert_in(triple.map(|id| graph.term(id)), name));
-    for (subject, property, text) in statements {
+    for Statement { entity, property, text, hint } in statements {
         batch.insert_terms([
-            graph.term(*subject),
+            graph.term(*entity),
             NamedNodeRef::new_unchecked(property).into(),
-            LiteralRef::new_simple_literal(text).into(),
+            LiteralRef::new_typed_literal(text, NamedNodeRef::new_unchecked(hint)).into(),
         ]);
     }
     batch.finish().with_files(graph.files().to_vec())
@@ -162,7 +201,9 @@ pub(crate) fn enriched(
         return Ok((plain.into_iter().cloned().collect(), left));
     }
     let mut statements = background_links(&plain, &hints.background);
-    let has_links = statements.iter().filter(|links| !links.is_empty()).count() >= graphs.len().min(2);
+    let are_linked =
+        |links: &[Vec<Statement>]| links.iter().filter(|links| !links.is_empty()).count() >= graphs.len().min(2);
+    let has_links = are_linked(&statements);
     let (thesauri, nothing, all) = (thesauri(hints), Graph::from_iter([]), Selection::default());
     let describe = |&(graph, selection): &(&Graph, &Selection)| {
         let requests = [Request { with_schema: true, ..Request::of(graph, selection) }, Request::of(&nothing, &all)];
@@ -171,7 +212,8 @@ pub(crate) fn enriched(
     let described: Vec<_> =
         graphs.iter().take(if has_links { graphs.len() } else { rewritten }).map(describe).collect::<Result<_>>()?;
     let sides = Vec::from_iter(described.iter().map(|description| &description.sides[LEFT]));
-    if has_links && !is_contradicted(&sides, &statements) {
+    drop_contradicted(&sides, &mut statements);
+    if are_linked(&statements) {
         let fields = [BACKGROUND_LINK; 2].map(str::to_owned);
         left.comparisons.push(Comparison { fields, kind: Some(CompareAs::Identifier), tolerance: None });
     } else {

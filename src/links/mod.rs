@@ -115,10 +115,13 @@ pub struct LinkSet {
     /// What a file calls the entities that it names. A `file:` IRI binds only to a row with that label.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
-    /// The properties, and the classes with instances, among the sources and targets. In place of `owl:sameAs`, their
+    /// The properties and the classes among the sources and targets. In place of `owl:sameAs`, their
     /// links are written as `owl:equivalentProperty` and `owl:equivalentClass`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub terms: BTreeMap<String, EntityKind>,
+    /// The SKOS concepts among them. Their links are written as `skos:exactMatch`.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub concepts: BTreeSet<String>,
     /// Pairs whose target is broader than their source. They are written as `skos:broadMatch`, and never read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub broader: Vec<Link>,
@@ -161,6 +164,7 @@ impl LinkSet {
         self.unsure.extend(other.unsure);
         self.labels.extend(other.labels);
         self.terms.extend(other.terms);
+        self.concepts.extend(other.concepts);
         self.broader.extend(other.broader);
         self.narrower.extend(other.narrower);
         self.audited.extend(other.audited);
@@ -223,6 +227,11 @@ impl LinkSet {
         let of_link = move |link: &Link| match self.terms.get(&link.source).or_else(|| self.terms.get(&link.target)) {
             Some(EntityKind::Class) if predicate == iri::SAME_AS => iri::EQUIVALENT_CLASS,
             Some(EntityKind::Property) if predicate == iri::SAME_AS => iri::EQUIVALENT_PROPERTY,
+            _ if predicate == iri::SAME_AS
+                && [&link.source, &link.target].iter().any(|&end| self.concepts.contains(end)) =>
+            {
+                iri::EXACT_MATCH
+            }
             _ => predicate,
         };
         let broader = self.broader.iter().map(|link| (link, iri::BROAD_MATCH));

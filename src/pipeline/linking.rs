@@ -13,10 +13,13 @@ use super::retired::CANDIDATES_PER_SOURCE;
 use super::rounds::{Checkpoint, Learner};
 use super::update::{Update, pair_of};
 use crate::embed::TextCounts;
-use crate::records::{Pair, SIDES, Side};
+use crate::records::{Pair, SIDES, Side, Sort, is_in_ontology};
 use crate::resolve::clusters::all_pairs;
 use crate::store::Rows;
 use crate::{Link, LinkSet, Origin, Result, Settings, Unbound};
+
+/// A built-in datatype is evidence on the properties that have it as their range, and gets no link itself.
+const DATATYPES: &str = "http://www.w3.org/2001/XMLSchema#";
 
 /// A pair that is no candidate any more ranks this far, in log-odds, below those that stayed.
 const RETIRED: f32 = 130.0;
@@ -43,6 +46,8 @@ pub struct Linking {
     pub(crate) unbound: Unbound,
     /// What became of the links of an earlier run, if there are any.
     pub(crate) update: Option<Update>,
+    /// The links that were given up, each with the contradiction that it would have caused.
+    pub(crate) incoherent: BTreeMap<Pair, String>,
     pub(super) path_pairs: OnceLock<Vec<PathPair>>,
     pub(crate) texts: TextCounts,
     pub(crate) seconds: BTreeMap<String, f64>,
@@ -89,17 +94,24 @@ impl Linking {
     /// The links, with the bans that were given or decided.
     pub fn link_set(&self) -> LinkSet {
         let (links, sides) = (self.links(), self.sides());
-        // What the user chose as an entity is one, whatever else it is.
-        let term = |(side, iri): (&Side, &String)| {
-            let sort = side.sorts[side.find(iri).filter(|_| side.selected.is_none())? as usize];
-            sort.is_schema().then(|| (iri.clone(), sort.kind()))
-        };
-        let terms = links
-            .iter()
-            .flat_map(|link| sides.into_iter().zip([&link.source, &link.target]))
-            .filter_map(term)
-            .collect();
-        LinkSet { terms, links, bans: self.known.bans.clone(), ..LinkSet::default() }
+        let (mut terms, mut concepts) = (BTreeMap::new(), BTreeSet::new());
+        for link in &links {
+            let ends = [&link.source, &link.target];
+            let nodes = SIDES.map(|at| sides[at].find(ends[at]));
+            let sort = |at: usize| Some(sides[at].sorts[nodes[at]? as usize]);
+            let is_defined_class = |at: usize| {
+                let is_in_ontology = |node: u32| is_in_ontology(&sides[at].graph, sides[at].nodes[node as usize]);
+                sort(at) == Some(Sort::BareClass) && nodes[at].is_some_and(is_in_ontology)
+            };
+            for (at, own) in SIDES.into_iter().filter_map(|at| Some((at, sort(at)?))) {
+                // What the user chose as an entity is one, whatever else it is.
+                if (own.is_schema() && sides[at].selected.is_none()) || SIDES.into_iter().all(is_defined_class) {
+                    terms.insert(ends[at].clone(), own.kind());
+                }
+                concepts.extend((own == Sort::Concept).then(|| ends[at].clone()));
+            }
+        }
+        LinkSet { terms, concepts, links, bans: self.known.bans.clone(), ..LinkSet::default() }
     }
 
     /// The ten best targets of each source, linked or not, best first. Their `confidence` only ranks them.
@@ -173,6 +185,7 @@ impl Linking {
         SIDES.into_iter().all(|side| sides[side].is_selected(pair[side]))
             && (kinds.is_empty() || SIDES.into_iter().any(is_of_kind))
             && sides[0].iri(pair[0]) != sides[1].iri(pair[1])
+            && SIDES.into_iter().all(|side| !sides[side].iri(pair[side]).starts_with(DATATYPES))
     }
 
     /// Whether an earlier link is between entities that the user asked about, and that can be compared.
@@ -232,7 +245,9 @@ impl Linking {
 
     /// The links as pairs, with their confidences.
     pub(crate) fn pairs(&self) -> Vec<(Pair, f32)> {
-        self.update.as_ref().map_or_else(|| self.pairs_by_the_data(), |update| update.links.clone())
+        let mut links = self.update.as_ref().map_or_else(|| self.pairs_by_the_data(), |update| update.links.clone());
+        links.retain(|link| !self.incoherent.contains_key(&link.0));
+        links
     }
 
     /// The links without regard to those of an earlier run.
@@ -313,6 +328,7 @@ impl Linking {
         if let Some(update) = self.update.take() {
             self.weigh_earlier(update.earlier);
         }
+        self.keep_coherent();
     }
 
     pub(crate) fn link(&self, pair: Pair, confidence: f64) -> Link {

@@ -4,6 +4,7 @@ mod broader;
 pub(crate) mod clock;
 mod cluster_summary;
 pub(crate) mod clustering;
+mod coherent;
 mod duplicates;
 pub(crate) mod earlier;
 mod followers;
@@ -286,6 +287,7 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
     let mut linking = Linking {
         job,
         update: None,
+        incoherent: Default::default(),
         learner,
         ranking,
         orientation,
@@ -303,6 +305,7 @@ fn run_named(graphs: [&Graph; 2], settings: &Settings, task: Task<'_>, clock: Cl
     if !earlier.is_empty() {
         linking.weigh_earlier(earlier);
     }
+    linking.keep_coherent();
     Ok(linking)
 }
 

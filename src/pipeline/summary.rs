@@ -44,6 +44,8 @@ pub struct Summary {
     pub stray_seeds: usize,
     /// The seeds and bans that did not bind as they were written.
     pub unbound: crate::Unbound,
+    /// The links that were given up because they contradict the graphs' axioms: the source, the target and the contradiction.
+    pub incoherent: Vec<[String; 3]>,
     /// The mean confidence of the links that were found.
     pub estimated_precision: Option<f64>,
     /// The precision that a person measured, if the seeds hold an audit.
@@ -136,6 +138,10 @@ impl Linking {
             links_of_parts: of_parts.len(),
             broader_and_narrower: 0,
             unbound: self.unbound,
+            incoherent: Vec::from_iter(self.incoherent.iter().map(|(&pair, contradiction)| {
+                let link = self.link(pair, 0.0);
+                [link.source, link.target, contradiction.clone()]
+            })),
             estimated_precision: (!found.is_empty() && self.learner.is_some())
                 .then(|| found.iter().sum::<f64>() / found.len() as f64),
             audit: crate::Audit::of(self.settings.seeds.audited.iter().map(|verdict| verdict.2)),
@@ -333,6 +339,12 @@ impl fmt::Display for Summary {
             .filter(|note| note.0 > 0)
             .try_for_each(|(count, note)| writeln!(out, "{note}: {}", grouped(count)))?;
         write!(out, "{}", self.unbound)?;
+        if !self.incoherent.is_empty() {
+            writeln!(out, "Links given up, as they would contradict the axioms: {}", grouped(self.incoherent.len()))?;
+        }
+        for [source, target, contradiction] in self.incoherent.iter().take(SHOWN_ROWS) {
+            writeln!(out, "  {} = {}: {contradiction}", local_name(source), local_name(target))?;
+        }
         for (graph, fields) in ["source", "target"].into_iter().zip(&self.unread_fields) {
             for UnreadField { field, looks_like, example } in fields {
                 writeln!(

@@ -52,6 +52,7 @@ impl Linking {
         let is_link = |property: &str| {
             property == predicate
                 || [iri::EQUIVALENT_CLASS, iri::EQUIVALENT_PROPERTY].contains(&property)
+                || (!links.concepts.is_empty() && property == iri::EXACT_MATCH)
                 || (has_hierarchy && [BROAD_MATCH, NARROW_MATCH].contains(&property))
                 || (self.update.is_some() && Relation::of_predicate(property) == Relation::Same)
         };

@@ -51,7 +51,7 @@ pub(crate) use route::Step;
 pub use selection::Selection;
 pub(crate) use side::{Edge, Fact, Kind, Side};
 pub use terms::EntityKind;
-pub(crate) use terms::Sort;
+pub(crate) use terms::{Sort, is_in_ontology};
 pub use unread::UnreadField;
 #[cfg(feature = "reconciliation-server")]
 pub(crate) use values::Value;

@@ -85,6 +85,16 @@ pub(super) fn is_own_term(graph: &Graph, id: TermId) -> bool {
     !graph.about(id).is_empty() && hint(graph.text(id)).is_none() && !graph.text(id).starts_with(BUILT_IN)
 }
 
+/// Whether a class has its place in an ontology. Some graphs declare each gene a class, and put all of them under a class
+/// that they do not describe. Those are data.
+pub(crate) fn is_in_ontology(graph: &Graph, class: TermId) -> bool {
+    let subclass_of = graph.find_iri(SUBCLASS_OF);
+    let is_root = |parent: TermId| graph.text(parent).starts_with(BUILT_IN);
+    let parents = Vec::from_iter(graph.objects(class, subclass_of).filter(|&parent| !is_root(parent)));
+    let has_children = || graph.with_object(class).iter().any(|triple| Some(triple[1]) == subclass_of);
+    parents.is_empty() || parents.iter().any(|&parent| !graph.about(parent).is_empty()) || has_children()
+}
+
 /// Each deprecated IRI, with the live one that replaces it, if there is just one.
 pub(super) fn deprecated(graph: &Graph) -> FxHashMap<TermId, Option<TermId>> {
     let is_true = |id: TermId| graph.text(id).trim().eq_ignore_ascii_case("true") || graph.text(id) == "1";

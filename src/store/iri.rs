@@ -10,6 +10,7 @@ pub(crate) const OWL_CLASS: &str = "http://www.w3.org/2002/07/owl#Class";
 pub(crate) const SAME_AS: &str = "http://www.w3.org/2002/07/owl#sameAs";
 pub(crate) const EQUIVALENT_CLASS: &str = "http://www.w3.org/2002/07/owl#equivalentClass";
 pub(crate) const EQUIVALENT_PROPERTY: &str = "http://www.w3.org/2002/07/owl#equivalentProperty";
+pub(crate) const EXACT_MATCH: &str = "http://www.w3.org/2004/02/skos/core#exactMatch";
 pub(crate) const BROAD_MATCH: &str = "http://www.w3.org/2004/02/skos/core#broadMatch";
 pub(crate) const NARROW_MATCH: &str = "http://www.w3.org/2004/02/skos/core#narrowMatch";
 pub(crate) const DIFFERENT_FROM: &str = "http://www.w3.org/2002/07/owl#differentFrom";

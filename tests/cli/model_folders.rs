@@ -50,6 +50,18 @@ fn e5_gives_the_vectors_of_sentence_transformers_with_its_prompt() {
 }
 
 #[test]
+#[ignore = "downloads 440 MB"]
+fn mpnet_gives_the_vectors_of_sentence_transformers() {
+    assert_vectors(&downloaded("sentence-transformers/all-mpnet-base-v2"), include_str!("../data/mpnet_vectors.json"));
+}
+
+#[test]
+#[ignore = "downloads 1.1 GB"]
+fn xlm_roberta_gives_the_vectors_of_sentence_transformers() {
+    assert_vectors(&downloaded("FacebookAI/xlm-roberta-base"), include_str!("../data/xlm_roberta_vectors.json"));
+}
+
+#[test]
 #[ignore = "downloads 1.9 GB"]
 fn labse_gives_the_vectors_of_sentence_transformers() {
     assert_vectors(&downloaded("sentence-transformers/LaBSE"), include_str!("../data/labse_vectors.json"));
@@ -139,8 +151,8 @@ fn hub(lab: &mut Lab, model_type: &'static str, weights: impl Fn(usize, &Asked) 
 #[test]
 fn a_model_that_cannot_run_here_is_refused_before_its_download() {
     let mut lab = Lab::new();
-    let hub = hub(&mut lab, "\"mpnet\"", |_, _| crate::mock::ok(""));
-    lab.fails(&format!("link {EXAMPLE} --model a/b"), 1, &["no plain BERT: its model_type is mpnet", "--model URL"]);
+    let hub = hub(&mut lab, "\"modernbert\"", |_, _| crate::mock::ok(""));
+    lab.fails(&format!("link {EXAMPLE} --model a/b"), 1, &["its model_type is modernbert", "--model URL"]);
     assert!(hub.requests.lock().unwrap().iter().all(|asked| !asked.url.ends_with("safetensors")));
 }
 

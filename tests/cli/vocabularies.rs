@@ -183,7 +183,7 @@ fn each_kind_is_linked_with_its_own_and_gets_its_predicate() {
         terms,
         [
             link("C", "equivalentClass"),
-            link("Review", "sameAs"),
+            link("Review", "equivalentClass"),
             link("p1", "equivalentProperty"),
             link("p2", "equivalentProperty")
         ]
@@ -224,4 +224,88 @@ is_metadata_tag: true
     assert!(holds(":1 rdfs:subClassOf [ owl:allValuesFrom [ owl:complementOf :2 ] ], [ owl:onClass :4 ]"));
     assert!(holds("[ owl:intersectionOf ( :1 [ owl:someValuesFrom :6 ] ) ] rdfs:subClassOf :3"));
     assert!(!holds(":1 rdfs:subClassOf :3") && !holds(":1 rdfs:subClassOf/owl:someValuesFrom ?any"));
+}
+
+/// Writes `a.ttl` and `b.ttl`. Each has these classes, and its own further `axioms`.
+fn with_classes(classes: &[&str], axioms: [&str; 2]) -> Lab {
+    let lab = Lab::new();
+    for (side, axioms) in ["a", "b"].into_iter().zip(axioms) {
+        let classes =
+            String::from_iter(classes.iter().map(|name| format!(":{name} a owl:Class ; rdfs:label \"{name}\" .\n")));
+        lab.write(
+            &format!("{side}.ttl"),
+            format!("{PREFIXES}@prefix : <http://example.org/{side}#> .\n{classes}{axioms}"),
+        );
+    }
+    lab
+}
+
+#[test]
+fn no_links_make_a_class_unsatisfiable() {
+    let some = "[ owl:onProperty :eats ; owl:someValuesFrom owl:Thing ]";
+    for axioms in [
+        [":Coral rdfs:subClassOf :Animal . :Animal owl:disjointWith :Plant .", ":Coral rdfs:subClassOf :Plant ."],
+        [
+            ":Coral rdfs:subClassOf :Animal .",
+            ":Coral rdfs:subClassOf :Plant . [] a owl:AllDisjointClasses ; owl:members (:Fungus :Plant :Animal) .",
+        ],
+        [
+            &format!(":Coral rdfs:subClassOf {some} . :eats rdfs:domain :Animal ."),
+            ":Coral rdfs:subClassOf :Plant . :Animal owl:disjointWith :Plant .",
+        ],
+    ] {
+        let lab = with_classes(&["Animal", "Plant", "Fungus", "Coral", "Mineral", "Virus"], axioms);
+        let all = lab.link("a.ttl b.ttl --without coherence");
+        let lost = Vec::from_iter(&all - &lab.link("a.ttl b.ttl"));
+        assert!(all.len() == 6 && lost.len() == 1, "{axioms:?}: {lost:?} of {all:?}");
+        let (source, target) = &lost[0];
+        let why = lab.ok(&format!("explain a.ttl b.ttl --model none {source} {target}")).out;
+        assert!(
+            ["contradict the axioms", "→ Animal", "→ Plant", "disjoint"].iter().all(|part| why.contains(part)),
+            "{why}"
+        );
+        assert_eq!(lab.json("link a.ttl b.ttl --model none -o out.ttl")["incoherent"][0][0], **source);
+        // A seed stays, and another link goes in its place.
+        let seeded = lab.write("seed.tsv", format!("{source}\t{target}\n")).link("a.ttl b.ttl --seeds seed.tsv");
+        assert!(seeded.contains(&lost[0]) && seeded.len() == 5, "{seeded:?}");
+    }
+}
+
+#[test]
+fn instances_of_disjoint_classes_are_not_linked() {
+    let lab = Lab::new();
+    for side in ["a", "b"] {
+        lab.people(side, 0..30, |number, person| {
+            let class = if side == "b" && number == 0 { "Ship" } else { "Human" };
+            format!("a <urn:{class}> ; :name {:?} ; :motto {:?}", person.name, person.motto)
+        });
+    }
+    assert_eq!(lab.link("a.ttl b.ttl"), crate::harness::truth(0..30));
+    lab.write("a.ttl", format!("{PREFIXES}{}<urn:Ship> owl:disjointWith <urn:Human> .", lab.read("a.ttl")));
+    assert_eq!(lab.link("a.ttl b.ttl"), crate::harness::truth(1..30));
+}
+
+#[test]
+fn each_kind_of_term_gets_its_predicate_unless_one_is_named() {
+    let others = ":Reef a skos:Concept ; skos:prefLabel \"coral reef\" . :g1 a owl:Class ; rdfs:subClassOf obo:SO_0000704 ; rdfs:label \"waxy gene\" .
+        :Coral rdfs:subClassOf :Animal .";
+    let lab = with_classes(&["Animal", "Coral"], [others; 2]);
+    let predicates = |flags: &str| {
+        let written = lab.ok(&format!("link a.ttl b.ttl --model none --format ntriples {flags}")).out;
+        Vec::from_iter(written.lines().map(|line| line.split(['#', '>']).nth(3).unwrap().to_owned()))
+    };
+    assert_eq!(predicates(""), ["equivalentClass", "equivalentClass", "exactMatch", "sameAs"]);
+    assert_eq!(predicates("--predicate owl:sameAs"), ["sameAs"; 4]);
+}
+
+#[test]
+fn one_link_goes_where_it_would_cost_several() {
+    let below = |parent: &str| {
+        String::from_iter(["Force", "Energy", "Length"].map(|class| format!(":{class} rdfs:subClassOf :{parent} .")))
+    };
+    let axioms = [below("Base"), below("Quality") + ":Base owl:disjointWith :Quality ."];
+    let lab = with_classes(&["Base", "Force", "Energy", "Length", "Metal"], [&axioms[0], &axioms[1]]);
+    let linked =
+        Vec::from_iter(lab.link("a.ttl b.ttl").into_iter().map(|link| link.0.replace("http://example.org/a#", "")));
+    assert_eq!(linked, ["Energy", "Force", "Length", "Metal"]);
 }
