@@ -26,13 +26,13 @@ def sameas(work: str, *arguments: object) -> Any:
     return json.loads(subprocess.run(command, check=False, capture_output=True, text=True, env=variables).stdout)
 
 
-def stand_in(true_labels: set[tuple[str, ...]], error_rate: float) -> ThreadingHTTPServer:
+def stand_in(true_labels: set[frozenset[str]], error_rate: float) -> ThreadingHTTPServer:
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             records = json.loads(request["messages"][1]["content"])
             labels = records["first"]["label"], records["second"]["label"]
-            is_same = (labels in true_labels) != (random.Random(str(labels)).random() < error_rate)
+            is_same = (frozenset(labels) in true_labels) != (random.Random(str(labels)).random() < error_rate)
             content = json.dumps({"same": is_same, "confidence": 0.9, "reason": "simulated"})
             body = json.dumps({"choices": [{"message": {"content": content}}]}).encode()
             self.send_response(200)
@@ -53,7 +53,7 @@ def measure(pair: Path, error_rate: float, work: str) -> None:
     no_links = Path(work, "none.tsv")
     no_links.write_text("urn:a\turn:b\n")
     missed = sameas(work, "eval", no_links, pair / "reference.tsv", "--graphs", *graphs)["missed_links"]
-    server = stand_in({tuple(link["labels"]) for link in missed}, error_rate)
+    server = stand_in({frozenset(link["labels"]) for link in missed}, error_rate)
     asking = f"sameas --llm http://127.0.0.1:{server.server_port} --llm-budget 50"
     rows = sameas(work, "benchmark", pair, "--runs", work, "--method", "sameas", asking)["rows"]
     print(pair.name, *(row["error"] or f"{row['f1']:.3f}" for row in rows), sep="\t")
