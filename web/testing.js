@@ -151,6 +151,8 @@ export async function assertAccessible(page) {
   ]) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
+    // A control that has scrolled halfway under the toolbar would count as too small.
+    await page.evaluate(() => globalThis.scrollTo(0, 0));
     const { violations } = await page.evaluate(() =>
       globalThis.axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"] }),
     );
