@@ -99,8 +99,13 @@ impl<'a> Reasoner<'a> {
 /// The atoms that all the links together make unsatisfiable. One that the axioms alone contradict is no link's fault.
 pub(super) fn suspects(atoms: usize, clauses: &[Clause]) -> Vec<u32> {
     let reasoner = Reasoner::new(atoms, clauses);
-    // An atom with only one consequence contradicts itself only if that does. So a long chain is not searched from each step.
-    let branching = (0..atoms as u32).into_par_iter().filter(|&atom| reasoner.uses[atom].len() > 1);
+    // An atom with only one axiom about it is as satisfiable as what that implies. So a long chain is not searched from each step.
+    let is_branching = |&atom: &u32| match reasoner.uses[atom] {
+        [] => false,
+        [only] => clauses[only as usize].rank > 0,
+        _ => true,
+    };
+    let branching = (0..atoms as u32).into_par_iter().filter(is_branching);
     branching.filter(|&atom| reasoner.first_clash(atom).is_some_and(|clash| clash.rank > 0)).collect()
 }
 
