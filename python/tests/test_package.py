@@ -229,6 +229,11 @@ def test_links_are_checked_and_updated(frames, tmp_path):
 
     links = sameas.link(staff, register, previous=old, model=None)
     assert links.changes()["change"].value_counts().to_dict() == {"added": 37, "removed": 1}
+
+    # Only links between IRIs can be in a store, and be deleted from it.
+    crossed = links.to_pandas()[["source", "target"]]
+    crossed.loc[0, "target"] = crossed.loc[1, "target"]
+    links = sameas.link(staff, register, previous=crossed, model=None)
     links.write(tmp_path / "links.nq", graph="urn:links", annotate=True, changes=tmp_path / "changes.ru")
     assert "<urn:links>" in (tmp_path / "links.nq").read_text()
     assert "DELETE DATA { GRAPH <urn:links>" in (tmp_path / "changes.ru").read_text()
@@ -238,9 +243,9 @@ def test_hints_are_keywords_and_synonyms_may_be_a_frame():
     stock, supplier = (pd.read_csv(EXAMPLES / name, dtype=str) for name in ("stock.csv", "supplier.csv"))
     elements = pd.DataFrame({"short": ["He", "Fe"], "long": ["helium", "iron"]})
     linked = sameas.link(stock, supplier, model=None, synonyms=elements, ignore_property=["lot", "grams"])
-    assert {("0", "0"), ("3", "3")} <= ids(linked)
+    assert {("A1", "S-10"), ("A4", "S-13")} <= ids(linked)
     keyed = sameas.link(stock, supplier, model=None, key={"lot": "batch"}, compare="grams=weight within 1%")
-    assert ids(keyed) == {(str(row), str({6: 7, 7: 6}.get(row, row))) for row in range(8)}
+    assert ids(keyed) == set(zip(stock.id, supplier.id[[0, 1, 2, 3, 4, 5, 7, 6]], strict=True))
 
 
 def test_the_command_starts_itself_for_each_run_of_a_benchmark(tmp_path):
