@@ -1,24 +1,19 @@
 """Fits src/matcher/fitted.json to a folder of tasks: python benches/fit.py SAMEAS TASKS [--leave-out FAMILY ...]
 
-Each folder in TASKS has a source.* graph, a target.* graph unless the task is to find duplicates, and these files:
-
-- reference.tsv: the true links. It is empty where no entity has a partner.
-- scope.txt, if only some sources were judged: their IRIs.
-- different.tsv, if some pairs are known look-alikes: those pairs. Linking one costs far more than another false link.
-
-A task's family is its name up to the first "-" or "@". The families that are left out have no say, and their score
-shows whether a gain is real.
+tasks.py describes the folder. The families that are left out have no say, and their score shows whether a gain is real.
+Train the judge again afterwards, as it corrects the matcher that it was trained on.
 """
 
 import argparse
 import json
 import os
-import re
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
+
+from tasks import Task, pairs
 
 FITTED = Path(__file__).parent.parent / "src/matcher/fitted.json"
 # Each pass tries every number this many times larger and smaller.
@@ -29,39 +24,23 @@ MIN_GAIN = 0.0008
 TOLERABLE_FALSE_LINKS = 200
 
 Numbers = dict[str, float]
-Pairs = set[tuple[str, ...]]
 
 
-def pairs(text: str) -> Pairs:
-    return {tuple(line.split("\t")[:2]) for line in text.splitlines()} - {("source", "target")}
-
-
-def read(path: Path) -> str:
-    return path.read_text() if path.exists() else ""
-
-
-def family(task: Path) -> str:
-    return re.split("[-@]", task.name)[0]
-
-
-def score_task(sameas: str, numbers: str, task: Path) -> float:
-    """From 0 to 1: the F1, less the share of the known look-alikes that were linked."""
-    graphs = [str(graph) for side in ("source", "target") for graph in task.glob(f"{side}.*")]
-    command = [sameas, "link" if len(graphs) == 2 else "dedupe", *graphs, "--format", "tsv", "--threads", "1"]
+def score_task(sameas: str, numbers: str, task: Task) -> float:
+    """From 0 to 1: the F1, less the share of the planted look-alikes that were linked."""
     environment = os.environ | {"SAMEAS_FITTED": numbers}
-    output = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
-    scope = set(read(task / "scope.txt").split())
-    links = {link for link in pairs(output) if not scope or link[0] in scope}
-    reference, different = pairs(read(task / "reference.tsv")), pairs(read(task / "different.tsv"))
-    if len(graphs) == 1:
-        links, reference = ({tuple(sorted(pair)) for pair in own} for own in (links, reference))
+    output = subprocess.run(task.command(sameas), env=environment, capture_output=True, text=True, check=True).stdout
+    links = set(filter(task.is_judged, pairs(output) - task.seeds))
+    reference, look_alikes = task.reference, task.planted - task.reference
+    if len(task.graphs) == 1:
+        links, reference = ({(min(pair), max(pair)) for pair in own} for own in (links, reference))
     if not reference:
         return TOLERABLE_FALSE_LINKS / (TOLERABLE_FALSE_LINKS + len(links))
     f1 = 2 * len(links & reference) / (len(links) + len(reference))
-    return f1 * (1 - len(links & different) / max(len(different), 1))
+    return f1 * (1 - len(links & look_alikes) / max(len(look_alikes), 1))
 
 
-def score(sameas: str, numbers: Numbers, tasks: list[Path]) -> float:
+def score(sameas: str, numbers: Numbers, tasks: list[Task]) -> float:
     """The mean over the tasks."""
     with tempfile.NamedTemporaryFile("w") as file, ThreadPoolExecutor(os.cpu_count()) as pool:
         json.dump(numbers, file)
@@ -69,7 +48,7 @@ def score(sameas: str, numbers: Numbers, tasks: list[Path]) -> float:
         return fmean(pool.map(lambda task: score_task(sameas, file.name, task), tasks))
 
 
-def fit(sameas: str, numbers: Numbers, tasks: list[Path]) -> Numbers:
+def fit(sameas: str, numbers: Numbers, tasks: list[Task]) -> Numbers:
     """Coordinate ascent: changes one number at a time, and keeps what helps."""
     best = score(sameas, numbers, tasks)
     for step in STEPS:
@@ -90,12 +69,12 @@ def main() -> None:
     parser.add_argument("--leave-out", nargs="*", default=[], metavar="FAMILY")
     parser.add_argument("--output", type=Path, default=FITTED)
     arguments = parser.parse_args()
-    tasks = sorted(arguments.tasks.iterdir())
-    fitted_on = [task for task in tasks if family(task) not in arguments.leave_out]
+    tasks = [Task(folder) for folder in sorted(arguments.tasks.iterdir())]
+    fitted_on = [task for task in tasks if task.family not in arguments.leave_out]
     before = json.loads(FITTED.read_text())
     after = fit(arguments.sameas, before, fitted_on)
     arguments.output.write_text(json.dumps(after, indent=2) + "\n")
-    groups = {name: [task for task in tasks if family(task) == name] for name in arguments.leave_out}
+    groups = {name: [task for task in tasks if task.family == name] for name in arguments.leave_out}
     for name, group in ({"fitted on": fitted_on} | groups).items():
         print(f"{name}: {score(arguments.sameas, before, group):.3f} -> {score(arguments.sameas, after, group):.3f}")
 

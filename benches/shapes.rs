@@ -9,12 +9,14 @@ use world::Person;
 
 const LINK: &str = "link a.trig b.trig --model none -o links.tsv";
 const REPORT: &str = "link a.trig b.trig --model none -o links.tsv --report report.html";
+/// How many people each of many graphs has.
+const REGISTER: usize = 1000;
 
 struct Shape {
     name: &'static str,
     size: usize,
     arguments: &'static str,
-    /// The graph of a side, at a size.
+    /// The graph of a side, at a size. Where the arguments have `GRAPHS`, the size is the number of sides.
     graph: fn(&str, usize) -> String,
 }
 
@@ -26,7 +28,47 @@ fn people(side: &str, count: usize, more: impl Fn(usize) -> String) -> String {
     lines(count, |number| format!("<urn:{side}{number}> <urn:name> {:?} {} .", Person::new(number).name, more(number)))
 }
 
-const SHAPES: [Shape; 6] = [
+/// Each of 50 people has `size` properties.
+fn many_properties(side: &str, size: usize) -> String {
+    let facts = |person: usize| {
+        lines(size, |property| format!("; <urn:{side}p{property}> {:?}", Person::new(person * size + property).town))
+    };
+    people(side, 50, facts)
+}
+
+fn register(side: &str, _: usize) -> String {
+    people(side, REGISTER, |number| format!("; <urn:born> {}", Person::new(number).born[0]))
+}
+
+const SHAPES: [Shape; 11] = [
+    Shape {
+        name: "a class for every three entities",
+        size: 3000,
+        arguments: LINK,
+        graph: |side, size| people(side, size, |number| format!("; a <urn:{side}class{}>", number / 3)),
+    },
+    Shape {
+        name: "cluster of many graphs",
+        size: 5,
+        arguments: "cluster GRAPHS --model none --clusters clusters.tsv",
+        graph: register,
+    },
+    Shape { name: "fuse of many graphs", size: 5, arguments: "fuse GRAPHS given.tsv -o fused.nt", graph: register },
+    Shape {
+        name: "fused table of many properties",
+        size: 200,
+        arguments: "fuse a.trig b.trig given.tsv -o fused.csv",
+        graph: many_properties,
+    },
+    Shape {
+        name: "report on an entity with many labels",
+        size: 2000,
+        arguments: REPORT,
+        graph: |side, size| {
+            people(side, 9, |_| String::new())
+                + &lines(size, |number| format!("<urn:{side}0> <urn:name> {:?} .", Person::new(number + 9).motto))
+        },
+    },
     Shape {
         name: "a blank node that lists its members, who point back",
         size: 1000,
@@ -59,19 +101,7 @@ const SHAPES: [Shape; 6] = [
         arguments: REPORT,
         graph: |side, size| people(side, size, |_| format!("; <urn:in> <urn:{side}0>")),
     },
-    Shape {
-        name: "report on many properties",
-        size: 200,
-        arguments: REPORT,
-        graph: |side, size| {
-            let facts = |person: usize| {
-                lines(size, |property| {
-                    format!("; <urn:{side}p{property}> {:?}", Person::new(person * size + property).town)
-                })
-            };
-            people(side, 50, facts)
-        },
-    },
+    Shape { name: "report on many properties", size: 200, arguments: REPORT, graph: many_properties },
     Shape {
         name: "TriG with 300 prefixes and an invalid IRI",
         size: 5000,
@@ -91,10 +121,19 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for shape in SHAPES {
         for size in [shape.size, 10 * shape.size] {
             let folder = tempfile::tempdir()?;
-            for side in ["a", "b"] {
+            let sides = if shape.arguments.contains("GRAPHS") {
+                Vec::from_iter((0..size).map(|number| format!("g{number}-")))
+            } else {
+                vec!["a".to_owned(), "b".to_owned()]
+            };
+            for side in &sides {
                 std::fs::write(folder.path().join(format!("{side}.trig")), (shape.graph)(side, size))?;
             }
-            let [cpu, _, megabytes] = measure::measure(folder.path(), &Vec::from_iter(shape.arguments.split(' ')))?;
+            let to_first =
+                |side: &String| lines(REGISTER, |number| format!("urn:{}{number}\turn:{side}{number}", sides[0]));
+            std::fs::write(folder.path().join("given.tsv"), String::from_iter(sides[1..].iter().map(to_first)))?;
+            let arguments = shape.arguments.replace("GRAPHS", &(sides.join(".trig ") + ".trig"));
+            let [cpu, _, megabytes] = measure::measure(folder.path(), &Vec::from_iter(arguments.split(' ')))?;
             println!("{:54}{size:>8}{cpu:>8.2}{megabytes:>9.0}", shape.name);
         }
     }

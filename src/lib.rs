@@ -14,6 +14,7 @@ mod fusion;
 pub mod fuzzing;
 mod hints;
 mod http;
+mod judge;
 mod links;
 mod load;
 mod lookup;

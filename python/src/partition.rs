@@ -162,8 +162,8 @@ pub fn fit(py: Python<'_>, partition: Given<'_>) -> PyResult<(String, String)> {
     as_task(py, || partition.fit().map(|(matcher, fitted)| (to_json(&matcher), to_json(&fitted))))
 }
 
-/// Log-odds, the chance of no twin, and the odds of a further partner for each end.
-type Evidence = [f32; 4];
+/// Log-odds, the chance of no twin, the judge's correction, and the odds of a further partner for each end.
+type Evidence = [f32; 5];
 
 #[pyfunction]
 pub fn score(
@@ -174,16 +174,20 @@ pub fn score(
 ) -> PyResult<Vec<([Vec<String>; 2], Evidence)>> {
     let (partition, matcher) = (Partition::from(partition), from_json::<SavedMatcher>(matcher)?);
     let fitted = fitted.map(from_json).transpose()?;
-    let row = |ScoredPair { ends, weighed: Weighed { log_odds, is_no_twin, further } }| {
-        (ends, [log_odds, is_no_twin, further[0], further[1]])
+    let row = |ScoredPair { ends, weighed: Weighed { log_odds, is_no_twin, further, correction } }| {
+        (ends, [log_odds, is_no_twin, correction, further[0], further[1]])
     };
     as_task(py, || Ok(partition.score(matcher, fitted)?.into_iter().map(row).collect()))
 }
 
 #[pyfunction]
 pub fn resolve(py: Python<'_>, pairs: Vec<(String, String)>, evidence: Vec<Evidence>) -> Vec<f32> {
-    let weighed =
-        evidence.into_iter().map(|[log_odds, is_no_twin, further @ ..]| Weighed { log_odds, is_no_twin, further });
+    let weighed = evidence.into_iter().map(|[log_odds, is_no_twin, correction, further @ ..]| Weighed {
+        log_odds,
+        is_no_twin,
+        further,
+        correction,
+    });
     let scored = Vec::from_iter(pairs.iter().map(|(left, right)| [left.as_str(), right]).zip(weighed));
     py.detach(|| partition::resolve(&scored))
 }

@@ -111,8 +111,11 @@ def nested(side, numbers):
 
 def test_a_nested_graph_is_linked_by_its_records(spark, tmp_path):
     flat = [triple for triple in graph("b", range(200, 600)) if triple[1].endswith(("#label>", "#birth>"))]
+    flat += [("<urn:b:person:6589>", "<urn:note>", f'"note {number}"') for number in range(600)]
     files = write(tmp_path / "a.nt", nested("a", range(400))), write(tmp_path / "b.nt", flat)
-    linked = sameas.spark.link(*files, work=tmp_path, partitions=2, rounds=1, model=None)
+    with pytest.warns(UserWarning, match="more than 500 triples.*: 1"):
+        linked = sameas.spark.link(*files, work=tmp_path, partitions=2, rounds=1, model=None)
+    assert list(map(tuple, linked.cut.collect())) == [("target", "urn:b:person:6589")]
     truth = {(f"urn:a:person:{number * 7919 % 10007}", f"urn:b:person:{number * 11}") for number in range(200, 400)}
     assert linked.entities == (400, 400)
     assert {(link.source, link.target) for link in linked.links.collect()} == truth
@@ -169,7 +172,7 @@ def test_resolving_by_component_equals_resolving_all_at_once(spark, tmp_path, mo
     pairs = [
         (f"a{number}", f"b{number + step}") for number in range(200) for step in (0, 1) if step == 0 or number % 20
     ]
-    evidence = [(draw.randint(0, 12) / 4, 1.0, 0.0, 0.0) for _ in pairs]
+    evidence = [(draw.randint(0, 12) / 4, 1.0, draw.randint(-4, 4) / 4, 0.0, 0.0) for _ in pairs]
     table = pa.table(
         [[[pair[side]] for pair in pairs] for side in (0, 1)] + list(map(list, zip(*evidence, strict=True))),
         schema=sameas.spark.scoring.SCORED,

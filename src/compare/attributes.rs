@@ -16,6 +16,8 @@ pub(crate) struct AttributeField {
     frequencies: FxHashMap<u32, f32>,
     /// The chance that a stranger has any rarer value.
     rare: f32,
+    /// See [`coincidences`].
+    pub coincidences: f32,
 }
 
 /// How many other entities are expected to have a value that only one is seen with, by Good and Turing.
@@ -67,7 +69,7 @@ impl AttributeField {
             .into_iter()
             .filter(|entry| entry.1 > 2)
             .map(|(value, doc_freq)| (value, (doc_freq - 2) as f32 / filled as f32));
-        Self { attribute, frequencies: frequencies.collect(), rare: rare / filled.max(1) as f32 }
+        Self { attribute, frequencies: frequencies.collect(), rare: rare / filled.max(1) as f32, coincidences: rare }
     }
 
     pub fn closest(&self, description: &Description, aligner: &Aligner, pair: Pair) -> Option<Closest> {

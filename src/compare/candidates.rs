@@ -20,8 +20,6 @@ pub(crate) struct Candidates {
     outcomes: Vec<Outcome>,
     /// For each pair, how alike all its text is.
     pub similarities: Vec<f32>,
-    /// For each pair, what the answers on others add to its log-odds. Empty where there are none.
-    pub lessons: Vec<f32>,
     /// The numbers of each right node's pairs.
     by_right: OnceLock<Rows<u32>>,
 }
@@ -59,7 +57,7 @@ impl Candidates {
                 }
             });
         });
-        Self { pairs, outcomes, similarities, lessons: Vec::new(), by_right: OnceLock::new() }
+        Self { pairs, outcomes, similarities, by_right: OnceLock::new() }
     }
 
     /// Fills the `rows` of pairs with one left node: from these candidates where they have them, and else afresh.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::values::amount;
 use crate::matcher::Scale;
@@ -23,6 +23,9 @@ const MAX_MEAN_WORDS: f32 = 24.0;
 const MIN_DEFINITION_WORDS: usize = 5;
 /// A whole number from here up identifies, and measures nothing.
 const MIN_IDENTIFIER: f64 = 1e5;
+/// A column has unique codes if this share of its values are codes that it has only once.
+const UNIQUE: f32 = 0.95;
+const MAX_CODE_BYTES: usize = 24;
 const MIN_YEAR: i16 = 1000;
 
 /// One or more paths that say the same.
@@ -31,6 +34,8 @@ pub(crate) struct Column {
     pub paths: Vec<u32>,
     pub scale: Scale,
     pub is_free_text: bool,
+    /// Whether each entity has a code of its own in it, such as a gene's locus.
+    pub has_unique_codes: bool,
     /// The words of the property's name.
     pub topic: BTreeSet<String>,
     /// The share of its values that fall into each bucket: a word, a decade, an order of magnitude or a length.
@@ -104,11 +109,17 @@ impl Column {
         let words: usize = values.iter().map(|entry| lexicon.words[entry.1].len()).sum();
         let mut filled: Vec<u32> = values.iter().map(|entry| entry.0).collect();
         filled.dedup();
+        // An address has a number too, but is mostly words.
+        let is_code =
+            |key: &str| key.len() <= MAX_CODE_BYTES && key.bytes().filter(u8::is_ascii_digit).count() * 3 >= key.len();
+        let codes = values.iter().map(|entry| entry.1).filter(|&value| is_code(lexicon.keys.get(value)));
+        let has_unique_codes = FxHashSet::from_iter(codes).len() as f32 >= UNIQUE * values.len() as f32;
         Self {
             paths: vec![path],
             scale,
             is_free_text: words as f32 > MAX_MEAN_WORDS * values.len() as f32
                 || (is_definition && words > MIN_DEFINITION_WORDS * values.len()),
+            has_unique_codes,
             topic,
             histogram,
             filled,

@@ -26,8 +26,13 @@ impl Found {
     }
 }
 
-/// The pairs that are the best of both their ends, and lead their rivals by most.
-pub(super) fn standing_out(description: &Description, pairs: &[Pair], scores: &[f32]) -> Vec<Pair> {
+/// The better half of [`mutual_best`].
+pub(super) fn standing_out(mutual_best: &[Pair]) -> &[Pair] {
+    &mutual_best[..(mutual_best.len() / 2).max(30).min(mutual_best.len())]
+}
+
+/// The pairs that are the best of both their ends. Those that lead their rivals by most come first.
+pub(super) fn mutual_best(description: &Description, pairs: &[Pair], scores: &[f32]) -> Vec<Pair> {
     let mut tops = description.sides.each_ref().map(|side| vec![[0.0_f32; 2]; side.len()]);
     for (pair, &score) in pairs.iter().zip(scores) {
         for side in SIDES {
@@ -44,6 +49,5 @@ pub(super) fn standing_out(description: &Description, pairs: &[Pair], scores: &[
         .filter(|entry| entry.0 > 0.0)
         .collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    ranked.truncate((ranked.len() / 2).max(30));
     ranked.into_iter().map(|entry| entry.1).collect()
 }

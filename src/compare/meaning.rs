@@ -160,10 +160,14 @@ impl Space {
         Some([self.sides[LEFT].row(pair[LEFT])?, self.sides[RIGHT].row(pair[RIGHT])?])
     }
 
+    fn cosine(&self, pair: Pair) -> Option<f32> {
+        let [left, right] = self.rows(pair)?;
+        Some(dot(self.sides[LEFT].vectors.row(left), self.sides[RIGHT].vectors.row(right)))
+    }
+
     /// The grades that a pair earns by its cosine, and by its lead over the crowd.
     fn grades(&self, pair: Pair) -> Option<f32> {
-        let [left, right] = self.rows(pair)?;
-        let cosine = dot(self.sides[LEFT].vectors.row(left), self.sides[RIGHT].vectors.row(right));
+        let ([left, right], cosine) = (self.rows(pair)?, self.cosine(pair)?);
         let crowding = f32::midpoint(self.crowding[LEFT][left as usize], self.crowding[RIGHT][right as usize]);
         Some(GRADES_PER_COSINE * cosine + GRADES_PER_LEAD * (cosine - crowding))
     }
@@ -186,6 +190,11 @@ impl Meaning {
         let (space, nearest) = Space::new(scope, sides);
         self.spaces.push(space);
         nearest
+    }
+
+    /// By the deepest reading that both entities have.
+    pub fn cosine(&self, pair: Pair) -> Option<f32> {
+        self.spaces.iter().rev().find_map(|space| space.cosine(pair))
     }
 
     pub fn is_read(&self) -> bool {

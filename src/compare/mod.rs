@@ -16,6 +16,7 @@ mod neighbours;
 pub(crate) mod pairing;
 pub(crate) mod relations;
 mod scorer;
+mod siblings;
 pub(crate) mod spelling;
 mod stems;
 pub(crate) mod substring;

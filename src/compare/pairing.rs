@@ -24,6 +24,9 @@ const MIN_GAIN: f32 = 0.15;
 const ENOUGH_LINKS: f32 = 30.0;
 /// Row numbers and timestamps count only where they agree in this share of the links that were found without them.
 const MIN_BOOKKEEPING_AGREEMENT: f32 = 0.8;
+/// Two properties with unique codes are a key if this many links fill both, and this share of those have one code.
+const MIN_KEYED_LINKS: f32 = 100.0;
+const MIN_KEY_AGREEMENT: f32 = 0.95;
 /// A property holds names if it equals the other graph's names in this share of the anchors.
 const MIN_NAME_EQUALITY: f32 = 0.25;
 /// In a graph with no known names, a property that is at least this like one stands in.
@@ -233,12 +236,17 @@ impl Schemas {
                 continue;
             };
             let are_links = matches!(anchors, Anchors::Links(_));
+            let is_key = are_links
+                && columns.iter().all(|column| column.has_unique_codes)
+                && survey.filled >= MIN_KEYED_LINKS
+                && survey.equality >= MIN_KEY_AGREEMENT;
+            let scale = if is_key && scale == Scale::Words { Scale::Identifier } else { scale };
             if SIDES.into_iter().any(|side| path(side, columns[side]).role == Role::Bookkeeping) {
                 let is_borne_out = are_links && survey.equality >= MIN_BOOKKEEPING_AGREEMENT && survey.filled >= 3.0;
                 ranked.extend(is_borne_out.then_some((
                     survey.equality,
                     numbers,
-                    if scale == Scale::Words { scale } else { Scale::Identifier },
+                    if matches!(scale, Scale::Words | Scale::Date) { scale } else { Scale::Identifier },
                 )));
                 continue;
             }

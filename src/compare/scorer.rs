@@ -5,10 +5,10 @@ use rayon::prelude::*;
 use super::attributes::AttributeField;
 use super::codes::Codes;
 use super::detail::Detail;
-use super::found::{Found, standing_out};
+use super::found::{Found, mutual_best, standing_out};
 use super::linked::Linked;
 use super::meaning::Meaning;
-use super::names::Names;
+use super::names::{NameComparison, Names};
 use super::neighbours::{Neighbours, Searched};
 use super::pairing::{Anchors, GivenPairing, Pairing, Schemas};
 use super::relations::Edges;
@@ -17,7 +17,7 @@ use super::usage::Usage;
 use super::{pairing, text};
 use crate::matcher::levels::{Given, NameLevel, OVERLAP_NEUTRAL_GRADE};
 use crate::matcher::{Outcome, Scale};
-use crate::records::{Copies, Description, Fact, LEFT, Pair, RIGHT, SIDES};
+use crate::records::{Copies, Description, Fact, LEFT, Pair, RIGHT, Role, SIDES, Side};
 use crate::resolve::linkage::components;
 use crate::search::{Proposed, Scope};
 use crate::signal::{Signal, Signals};
@@ -50,7 +50,7 @@ pub(crate) struct Scorer {
     pub pairing: Pairing,
     pub names: Names,
     pub(super) text: TextField,
-    codes: Codes,
+    pub codes: Codes,
     attributes: Vec<AttributeField>,
     pub meaning: Meaning,
     pub(super) edges: Edges,
@@ -93,11 +93,13 @@ impl Scorer {
         Found { text, pairs, cosines }: Found,
     ) -> (Self, Vec<Pair>) {
         let schemas = Schemas::new(description, copies, signals, false);
-        let pairing = schemas.pair(description, Anchors::Guesses(&standing_out(description, &pairs, &cosines)), &given);
-        let (names, codes) = rayon::join(
+        let guesses = mutual_best(description, &pairs, &cosines);
+        let pairing = schemas.pair(description, Anchors::Guesses(standing_out(&guesses)), &given);
+        let (mut names, codes) = rayon::join(
             || Names::new(description, copies, signals, &pairing.names),
             || Codes::new(description, copies, &pairing),
         );
+        names.take_short_forms(names.short_forms(description, &guesses));
         let attributes = attribute_fields(description, copies, &pairing, signals);
         let mut scorer = Self {
             signals,
@@ -137,8 +139,11 @@ impl Scorer {
         let others = || {
             (Codes::new(description, copies, &pairing), attribute_fields(description, copies, &pairing, self.signals))
         };
-        (self.names, (self.codes, self.attributes)) =
+        let names;
+        (names, (self.codes, self.attributes)) =
             rayon::join(|| Names::new(description, copies, self.signals, &pairing.names), others);
+        let earlier = std::mem::replace(&mut self.names, names);
+        self.names.take_short_forms(earlier.into_short_forms());
         self.pairing = pairing;
     }
 
@@ -185,6 +190,11 @@ impl Scorer {
         Some(&self.attributes.get(field.checked_sub(ATTRIBUTES)?)?.attribute)
     }
 
+    /// How often the values of a field repeat by coincidence, if it is one of the attributes.
+    pub fn coincidences(&self, field: usize) -> Option<f32> {
+        Some(self.attributes.get(field.checked_sub(ATTRIBUTES)?)?.coincidences)
+    }
+
     pub(super) fn width(&self) -> usize {
         ATTRIBUTES + self.attributes.len()
     }
@@ -207,7 +217,16 @@ impl Scorer {
         }
         let given = Given::of(level.map(|level| level as usize)) as usize;
         let is_translated = names.as_ref().is_some_and(|names| names.level.is_none());
-        let by_words = self.text.outcome(description, pair, similarity, is_translated);
+        let mut by_words = self.text.outcome(description, pair, similarity, is_translated);
+        let has_only_names = |side: &Side, node: u32| side.texts(node).all(|fact| side.role(fact.path) <= Role::Alias);
+        let [left, right] = &description.sides;
+        if given == Given::NamesOverlap as usize
+            && has_only_names(left, pair[LEFT]) != has_only_names(right, pair[RIGHT])
+        {
+            // A bare name shares only its words with a full record, and the name's field has their chance already.
+            // Counted twice, "William Morris" would fit William Morris Hunt better than William Morris.
+            by_words = by_words.with_chance(1.0);
+        }
         // Where names conflict, their other words may speak against a link, but must not hide the conflict.
         if matches!(level, Some(NameLevel::Contrast | NameLevel::Conflict)) {
             outcomes[TEXT + given] = by_words.at_most(OVERLAP_NEUTRAL_GRADE);
@@ -240,6 +259,11 @@ impl Scorer {
             outcomes[NAME] = names.when_alone(description).unwrap_or(outcomes[NAME]);
         }
         similarity
+    }
+
+    /// The closest names of a pair, unless the user has turned names off.
+    pub fn compare_names(&self, description: &Description, pair: Pair) -> Option<NameComparison> {
+        self.names.compare(description, pair).filter(|_| self.signals.uses(Signal::Names))
     }
 
     /// The outcomes of one pair, whether it is a candidate or not.

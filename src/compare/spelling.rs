@@ -16,9 +16,11 @@ const MAX_WORD_BYTES: usize = 64;
 
 /// These make an adjective of a noun: larynx and laryngeal, alveolus and alveolar.
 const ADJECTIVE_ENDINGS: [&str; 5] = ["al", "ar", "ary", "ic", "ous"];
-/// Prefixes that turn a word into its opposite, and pairs of prefixes or whole words that are opposites.
+/// Prefixes that turn a word into its opposite.
 const NEGATING: [&str; 8] = ["non", "un", "in", "im", "ir", "dis", "anti", "fe"];
-const OPPOSITES: [[&str; 2]; 20] = [
+/// Latin and Greek prefixes that are opposites, in whichever language borrowed them. Without this list "abductor" would
+/// pass for a typing error in "adductor". Whole words that are opposites show in the job itself: see `siblings.rs`.
+const OPPOSITE_PREFIXES: [[&str; 2]; 9] = [
     ["hyper", "hypo"],
     ["micro", "macro"],
     ["inter", "intra"],
@@ -28,21 +30,7 @@ const OPPOSITES: [[&str; 2]; 20] = [
     ["ab", "ad"],
     ["in", "ex"],
     ["im", "ex"],
-    ["left", "right"],
-    ["upper", "lower"],
-    ["north", "south"],
-    ["east", "west"],
-    ["anterior", "posterior"],
-    ["superior", "inferior"],
-    ["major", "minor"],
-    ["positive", "negative"],
-    ["men", "women"],
-    ["acute", "chronic"],
-    ["benign", "malignant"],
 ];
-
-const COLOURS: [&str; 11] =
-    ["black", "white", "silver", "red", "blue", "green", "pink", "yellow", "brown", "purple", "orange"];
 
 /// Closest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,13 +85,11 @@ fn is_adjective(word: &str) -> bool {
 
 /// Whether a word is another's first and last letters with only consonants between: pt for part, blvd for boulevard.
 fn is_contraction(short: &str, long: &str) -> bool {
-    let (short, long) = (short.as_bytes(), long.as_bytes());
-    let mut letters = long.iter();
     short.len() >= 2
         && long.len() >= short.len() + 2
-        && (short.first(), short.last()) == (long.first(), long.last())
-        && !short.iter().any(|letter| b"aeiouy".contains(letter))
-        && short.iter().all(|letter| letters.any(|other| other == letter))
+        && short.bytes().last() == long.bytes().last()
+        && !short.bytes().any(|letter| b"aeiouy".contains(&letter))
+        && is_within([short, long])
 }
 
 /// By DLinker's common substrings, which find a word again within a compound or a longer derivation.
@@ -139,11 +125,10 @@ fn consonants(word: &str) -> impl Iterator<Item = u8> {
 pub(super) fn are_opposites(words: [&str; 2]) -> bool {
     let [short, long] = by_length(words);
     let differ_by = |a: &str, b: &str| short.strip_prefix(a).is_some_and(|stem| long.strip_prefix(b) == Some(stem));
-    words.iter().all(|word| COLOURS.contains(word))
-        || long.strip_suffix(short).is_some_and(|prefix| NEGATING.contains(&prefix))
+    long.strip_suffix(short).is_some_and(|prefix| NEGATING.contains(&prefix))
         // Anaerobic is not aerobic, but Andrew may be Drew.
         || (is_adjective(short) && matches!(long.strip_suffix(short), Some("a" | "an")))
-        || OPPOSITES.iter().any(|[a, b]| differ_by(a, b) || differ_by(b, a))
+        || OPPOSITE_PREFIXES.iter().any(|[a, b]| differ_by(a, b) || differ_by(b, a))
 }
 
 /// Whether two given names can be one person's, as Bill and William.
@@ -179,4 +164,11 @@ impl<'a> IntoIterator for &Bytes<'a> {
     fn into_iter(self) -> Self::IntoIter {
         self.0.iter().copied()
     }
+}
+
+/// Whether the letters of the shorter word stand in the longer in their order, from its first on: KG in Kommanditgesellschaft.
+pub(super) fn is_within(words: [&str; 2]) -> bool {
+    let [short, long] = by_length(words);
+    let mut letters = long.bytes();
+    short.bytes().next() == long.bytes().next() && short.bytes().all(|letter| letters.any(|other| other == letter))
 }

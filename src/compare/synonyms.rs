@@ -1,9 +1,8 @@
 //! Words that a vocabulary itself uses for one another, as in "gastric wall", a synonym of "stomach wall".
 
-use std::hash::BuildHasher;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-
+use super::siblings::hash_of;
 use super::spelling::are_opposites;
 use crate::records::{Description, Role, SIDES};
 
@@ -27,15 +26,14 @@ struct Slot {
 pub(super) struct Synonyms(FxHashSet<[u32; 2]>);
 
 fn slots(description: &Description) -> Vec<Slot> {
-    let hash = |word: u32| FxBuildHasher.hash_one(word).rotate_left(23).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let mut slots = Vec::new();
     for at in SIDES {
         let side = &description.sides[at];
         for term in side.candidates().filter(|&node| side.sorts[node as usize].is_term()) {
             for name in side.texts(term).filter(|fact| side.role(fact.path) <= Role::Alias).take(MAX_NAMES) {
                 let words = &description.lexicon.words[name.value];
-                let all = words.iter().fold(at as u64, |sum, &word| sum.wrapping_add(hash(word)));
-                let slot = |&word: &u32| Slot { frame: all.wrapping_sub(hash(word)), term, word };
+                let all = hash_of(words).wrapping_add(at as u64);
+                let slot = |&word: &u32| Slot { frame: all.wrapping_sub(hash_of(&[word])), term, word };
                 slots.extend(words.iter().filter(|_| words.len() <= MAX_WORDS).map(slot));
             }
         }

@@ -58,3 +58,7 @@ pub(super) fn number(spelling: &str) -> Option<i32> {
         || spelling.bytes().all(|letter| b"ivx".contains(&letter)).then(|| roman::from_lower(spelling)).flatten();
     spelling.parse().ok().or_else(roman).or_else(spelt).filter(|number| *number <= MAX_ROMAN)
 }
+
+pub(crate) fn is_filler(spelling: &str) -> bool {
+    class(spelling) == Class::Filler
+}

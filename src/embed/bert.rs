@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::head::Head;
 use super::linear::{Linear, Precision};
 use super::recipe::{Family, LANES, MAX_TOKENS, Network, Recipe, TOKENIZER, failed};
-use super::vocabulary::Vocabulary;
+use super::vocabulary::{Tokenized, Vocabulary};
 use super::weights::Weights;
 use crate::store::Pool;
 use crate::vectors::Vectors;
@@ -167,15 +167,16 @@ impl SentenceEncoder {
     }
 
     pub(super) fn vectors(&self, texts: &[&str], progress: &dyn Progress) -> Result<Vectors> {
-        let tokens: Vec<Vec<u32>> = texts.par_iter().map(|text| self.tokens(text)).collect::<Result<_>>()?;
-        let (mut batches, mut rest) = (Vec::new(), &tokens[..]);
+        let Tokenized { texts, vectors: token_vectors } = &self.vocabulary.read(texts)?;
+        let (mut batches, mut rest) = (Vec::new(), &texts[..]);
         while !rest.is_empty() {
             let totals = rest.iter().scan(0, |total, text| Some(std::mem::replace(total, *total + text.len())));
             batches.extend(rest.split_off(..totals.take_while(|&total| total < BATCH_TOKENS).count()));
         }
         let pool = Pool::new(Workspace::default);
         let values = batches.into_par_iter().flat_map_iter(|texts| {
-            let vectors = pool.with(|workspace| Arch::new().dispatch(Forward { encoder: self, texts, workspace }));
+            let vectors =
+                pool.with(|workspace| Arch::new().dispatch(Forward { encoder: self, texts, token_vectors, workspace }));
             progress.advance(texts.len() as u64);
             vectors
         });
@@ -188,6 +189,7 @@ impl SentenceEncoder {
 struct Forward<'a> {
     encoder: &'a SentenceEncoder,
     texts: &'a [Vec<u32>],
+    token_vectors: &'a Vectors,
     workspace: &'a mut Workspace,
 }
 
@@ -204,12 +206,12 @@ impl WithSimd for Forward<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> Vec<f32> {
-        let Self { encoder, texts, workspace: Workspace { projected, wide, scratch } } = self;
+        let Self { encoder, texts, token_vectors, workspace: Workspace { projected, wide, scratch } } = self;
         let Network { hidden_size: width, layer_norm_eps: epsilon, .. } = encoder.vocabulary.recipe.network;
         let (mut state, mut update) = (Vec::new(), Vec::new());
         for text in texts {
             state.extend_from_slice(&encoder.positions[..text.len() * width]);
-            text.iter().for_each(|&token| encoder.vocabulary.extend(&mut update, token));
+            text.iter().for_each(|&token| update.extend_from_slice(token_vectors.row(token)));
         }
         add_and_normalise(&mut state, &update, &encoder.input_norm, epsilon);
         let mut mixed = vec![0.0; state.len()];

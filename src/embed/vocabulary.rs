@@ -18,6 +18,13 @@ pub(super) struct Vocabulary {
     table: Tensor,
 }
 
+/// Some texts, ready for the layers.
+pub(super) struct Tokenized {
+    /// The tokens of each text, as rows of `vectors`.
+    pub texts: Vec<Vec<u32>>,
+    pub vectors: Vectors,
+}
+
 impl Vocabulary {
     pub fn load(folder: &Path) -> Result<Self> {
         let (recipe, weights) = (Recipe::read(folder)?, Weights::open(&folder.join(WEIGHTS))?);
@@ -50,25 +57,29 @@ impl Vocabulary {
         fits.then_some(tokens).ok_or_else(|| Error::Model("the tokenizer does not fit the model".into()))
     }
 
-    /// Appends the vector of a token.
-    #[inline(always)]
-    pub fn extend(&self, out: &mut Vec<f32>, token: u32) {
+    /// Splits the texts into tokens, and reads the vector of each token that occurs.
+    pub fn read(&self, texts: &[impl AsRef<str> + Sync]) -> Result<Tokenized> {
+        let texts: Vec<Vec<u32>> = texts.par_iter().map(|text| self.tokens(text.as_ref())).collect::<Result<_>>()?;
+        let mut tokens = texts.concat();
+        tokens.sort_unstable();
+        tokens.dedup();
         let width = self.recipe.network.hidden_size;
-        self.weights.extend(out, self.table, width * token as usize, width);
+        let mut vectors = Vectors { width, values: Vec::with_capacity(tokens.len() * width) };
+        for &token in &tokens {
+            self.weights.extend(&mut vectors.values, self.table, width * token as usize, width)?;
+        }
+        let row = |token: u32| tokens.partition_point(|&other| other < token) as u32;
+        Ok(Tokenized { texts: texts.into_iter().map(|text| text.into_iter().map(row).collect()).collect(), vectors })
     }
 
     /// For each text, the mean direction of its tokens.
     pub fn mean_vectors(&self, texts: &[String]) -> Result<Vectors> {
+        let tokenized = self.read(texts)?;
         let mut vectors = Vectors::zeros(texts.len(), self.recipe.network.hidden_size);
-        vectors.par_rows_mut().try_for_each_init(Vec::new, |vector, (row, sum)| {
-            for token in self.tokens(&texts[row])? {
-                vector.clear();
-                self.extend(vector, token);
-                add_scaled(sum, vector, 1.0);
-            }
+        vectors.par_rows_mut().for_each(|(row, sum)| {
+            tokenized.texts[row].iter().for_each(|&token| add_scaled(sum, tokenized.vectors.row(token), 1.0));
             normalise(sum);
-            Ok::<_, Error>(())
-        })?;
+        });
         Ok(vectors)
     }
 }

@@ -1,20 +1,21 @@
 //! A file of a model's weights, in 32 or 16 bits.
 
 use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use half::{bf16, f16};
-use memmap2::Mmap;
+use safetensors::Dtype;
 use safetensors::tensor::Metadata;
-use safetensors::{Dtype, SafeTensors};
 
 use super::recipe::failed;
 use crate::Result;
 
 pub(super) struct Weights {
     path: PathBuf,
-    /// It stays on disk but for the parts that are read.
-    file: Mmap,
+    /// It is read piece by piece. Were it mapped, a few scattered tokens would pull hundreds of megabytes into memory.
+    file: Mutex<File>,
     data_start: usize,
     metadata: Metadata,
 }
@@ -28,12 +29,18 @@ pub(super) struct Tensor {
 
 impl Weights {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(failed(path))?;
-        // SAFETY: model files are replaced by renaming, and never changed in place.
-        #[allow(unsafe_code)]
-        let file = unsafe { Mmap::map(&file) }.map_err(failed(path))?;
-        let (header_bytes, metadata) = SafeTensors::read_metadata(&file).map_err(failed(path))?;
-        Ok(Self { path: path.to_owned(), file, data_start: size_of::<u64>() + header_bytes, metadata })
+        let read_header = || -> io::Result<_> {
+            let (mut file, mut length) = (File::open(path)?, [0; size_of::<u64>()]);
+            file.read_exact(&mut length)?;
+            let header_bytes = u64::from_le_bytes(length);
+            let metadata: Metadata = serde_json::from_reader(io::BufReader::new((&file).take(header_bytes)))?;
+            let data_start = size_of::<u64>() + header_bytes as usize;
+            if file.metadata()?.len() != (data_start + metadata.data_len()) as u64 {
+                return Err(io::Error::other("it is not as long as its header says"));
+            }
+            Ok(Self { path: path.to_owned(), file: Mutex::new(file), data_start, metadata })
+        };
+        read_header().map_err(failed(path))
     }
 
     /// The tensor with this name and this many numbers. Early checkpoints call a norm's parts gamma and beta.
@@ -56,19 +63,23 @@ impl Weights {
     }
 
     /// Appends `count` numbers of a tensor, from its number `first`.
-    pub fn extend(&self, out: &mut Vec<f32>, tensor: Tensor, first: usize, count: usize) {
+    pub fn extend(&self, out: &mut Vec<f32>, tensor: Tensor, first: usize, count: usize) -> Result<()> {
         let size = if tensor.dtype == Dtype::F32 { 4 } else { 2 };
-        let bytes = &self.file[tensor.start + size * first..][..size * count];
+        let (mut bytes, mut file) = (vec![0; size * count], self.file.lock().unwrap_or_else(PoisonError::into_inner));
+        let start = SeekFrom::Start((tensor.start + size * first) as u64);
+        file.seek(start).and_then(|_| file.read_exact(&mut bytes)).map_err(failed(&self.path))?;
+        drop(file);
         match tensor.dtype {
             Dtype::F32 => out.extend(bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))),
             Dtype::F16 => out.extend(bytes.as_chunks().0.iter().map(|&bytes| f16::from_le_bytes(bytes).to_f32())),
             _ => out.extend(bytes.as_chunks().0.iter().map(|&bytes| bf16::from_le_bytes(bytes).to_f32())),
         }
+        Ok(())
     }
 
     pub fn read(&self, name: &str, length: usize) -> Result<Vec<f32>> {
         let mut numbers = Vec::new();
-        self.extend(&mut numbers, self.find(name, length)?, 0, length);
+        self.extend(&mut numbers, self.find(name, length)?, 0, length)?;
         Ok(numbers)
     }
 }

@@ -1,5 +1,7 @@
 //! Two records side by side, for a person or a language model to judge.
 
+use rustc_hash::FxHashSet;
+
 use super::explanation::{Card, CardRow, CardValue};
 use super::pairing::{Paired, RowPairing};
 use super::record::{Row, Topic, Value, record};
@@ -7,9 +9,12 @@ use super::words::shortened_at_difference;
 use super::{Entity, Finding};
 use crate::Linking;
 use crate::records::{LEFT, Pair, RIGHT, SIDES};
+use crate::value::heading;
 
 const MAX_ROWS: usize = 60;
 const MAX_VALUES: usize = 40;
+/// An equal value is found wherever it stands. One in another spelling is sought among this many.
+const MAX_COMPARED: usize = 200;
 const MAX_VALUE_CHARACTERS: usize = 600;
 
 impl Card {
@@ -36,14 +41,17 @@ pub(crate) fn lone_rows(side: &crate::records::Side, node: u32) -> Vec<CardRow> 
 fn card_row(rows: &Paired, are_same: impl Fn([&Value; 2]) -> bool) -> CardRow {
     let all = rows.each_ref().map(|row| row.as_ref().map_or(&[][..], |row| &row.values));
     let mut values = SIDES.map(|at| {
+        let literal =
+            |value: &Value| value.value.filter(|_| value.node.is_none() && heading::split(&value.text).is_none());
+        let literals_of_other = FxHashSet::from_iter(all[1 - at].iter().filter_map(literal));
+        let others = || all[1 - at].iter().take(MAX_COMPARED);
         let value = |own: &Value| {
             let common = |other: &&Value| own.text.bytes().zip(other.text.bytes()).take_while(|(a, b)| a == b).count();
-            let closest = all[1 - at].iter().max_by_key(common).map_or("", |other| &other.text);
+            let closest = others().max_by_key(common).map_or("", |other| &other.text);
             CardValue {
                 text: shortened_at_difference(&own.text, closest, MAX_VALUE_CHARACTERS),
-                is_shared: all[1 - at]
-                    .iter()
-                    .any(|other| are_same(if at == LEFT { [own, other] } else { [other, own] })),
+                is_shared: literal(own).is_some_and(|value| literals_of_other.contains(&value))
+                    || others().any(|other| are_same(if at == LEFT { [own, other] } else { [other, own] })),
             }
         };
         all[at].iter().map(value).collect::<Vec<_>>()
@@ -126,6 +134,6 @@ impl Linking {
         let Some((a, b)) = left.value.zip(right.value) else {
             return left.node.or(right.node).is_none() && left.text == right.text;
         };
-        lexicon.agree([a, b])
+        lexicon.agree([a, b]) && !heading::years_differ([&left.text, &right.text])
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
+use super::explanation::STRANGERS;
 use super::reason::percent;
 use super::words::shortened_at_difference;
 use super::{Card, Entity, Explanation, Finding, shortened};
@@ -61,15 +62,21 @@ impl Explanation {
         } else {
             "Other candidates compete for one of the two"
         };
-        let evidence = self
-            .evidence
-            .iter()
-            .map(|evidence| (evidence.weight, evidence.sentence.as_str(), evidence.signals.join(", ")));
+        let evidence = self.evidence.iter().map(|evidence| {
+            let is_surprising = evidence.finding == Finding::Agrees && evidence.weight < 0.0;
+            let remark = if is_surprising { ": look-alikes agree in this more often than links do" } else { "" };
+            (evidence.weight, evidence.sentence.as_str(), evidence.signals.join(", ") + remark)
+        });
         let others = [
             (self.rivals_take, rivals),
             (self.twins_take, "It could be a twin, such as a relative or another edition, so no link is certain"),
         ];
-        let start = [(self.start, "Any two of these classes, before they are compared", String::new())];
+        let start = if self.evidence.iter().any(|evidence| evidence.signals == [STRANGERS]) {
+            "The start for any two that look alike, before their details count"
+        } else {
+            "The start for any two of these classes, before they are compared"
+        };
+        let start = [(self.start, start, String::new())];
         start.into_iter().chain(evidence).chain(others.map(|(points, text)| (points, text, String::new()))).collect()
     }
 }

@@ -99,6 +99,9 @@ pub struct Evidence {
     pub is_of_names: bool,
 }
 
+/// The signal of the last remark, where a pair is weighed against a look-alike and strangers take the rest.
+pub(super) const STRANGERS: &str = "strangers";
+
 impl Evidence {
     /// Points that come from no one field.
     pub(super) fn remark(signal: &'static str, level: &str, sentence: &str, weight: f32) -> Self {
@@ -143,7 +146,8 @@ pub struct Explanation {
     pub reason: String,
     /// The probability of a link. For a pair that no signal proposed, what it would have had.
     pub confidence: f64,
-    /// The log-odds of two entities of these classes with no evidence and no other partner.
+    /// The log-odds of two entities of these classes with no evidence and no other partner. Where a look-alike is the
+    /// likelier way to be different, it is that of two entities that look alike.
     pub start: f64,
     /// Strongest first.
     pub evidence: Vec<Evidence>,

@@ -13,18 +13,21 @@ pub(crate) mod pairing;
 pub(crate) mod reason;
 mod record;
 pub(crate) mod report;
+mod second_opinion;
 mod weights;
 mod words;
 
 pub use answer::Status;
 pub(crate) use words::shortened;
 
+use self::explanation::STRANGERS;
 pub use self::explanation::{Card, CardRow, CardValue, Entity, Evidence, Explanation, Finding, Rival};
 use crate::links::binding::Binder;
 use crate::matcher::{Outcome, Scale, Weights};
 use crate::pipeline::rounds::Learner;
 use crate::records::{LEFT, Pair, RIGHT, SIDES};
 use crate::signal::Signal;
+use crate::vectors::sigmoid;
 use crate::{Error, Link, Linking, Result};
 
 const MAX_RIVALS: usize = 5;
@@ -155,11 +158,26 @@ impl Linking {
             || learner.scorer.compare(&job.description, originals),
             |index| self.ranking.candidates.outcomes_of(index).to_vec(),
         );
-        let lesson = index.and_then(|index| self.ranking.candidates.lessons.get(index)).copied().unwrap_or(0.0);
-        let weights = learner.matcher.weights(job.class_pair(originals), &outcomes, lesson);
-        let (start, evidence) = (f64::from(weights.prior), self.evidence(learner, originals, &outcomes, &weights));
-        let log_odds = start + evidence.iter().map(|evidence| evidence.weight).sum::<f64>();
-        let (rivals_take, twins_take) = self.contest(learner, pair, index, log_odds, weights.is_no_twin);
+        let weights = learner.matcher.weights(job.class_pair(originals), &outcomes);
+        let (start, mut evidence) = (f64::from(weights.prior), self.evidence(learner, originals, &outcomes, &weights));
+        let sum = |evidence: &[Evidence]| start + evidence.iter().map(|evidence| evidence.weight).sum::<f64>();
+        let (lesson, ruling) =
+            index.map_or((0.0, None), |index| (self.ranking.lesson(index), self.ranking.ruling(index)));
+        // Within one graph the judge and the answers count before the clusters form. Between two they come last.
+        let is_corrected_first = job.description.is_one_graph() && ruling.is_some();
+        let correction = index.filter(|_| is_corrected_first).map_or(0.0, |index| self.ranking.correction(index));
+        let own_log_odds = sum(&evidence) + f64::from(correction);
+        let (rivals_take, twins_take) = self.contest(learner, pair, index, own_log_odds, weights.is_no_twin);
+        let by_matcher = match ruling {
+            Some(ruling) if is_corrected_first => f64::from(ruling.before),
+            _ => own_log_odds + rivals_take + twins_take,
+        };
+        evidence.extend(ruling.map(|ruling| self.second_opinion(learner, originals, ruling, by_matcher)));
+        if lesson != 0.0 && ruling.is_some() {
+            let sentence = "What the answers on pairs like this one teach";
+            evidence.push(Evidence::remark("answers", "what the answers teach", sentence, lesson));
+        }
+        let log_odds = sum(&evidence);
         let probability = 1.0 / (1.0 + (-(log_odds + rivals_take + twins_take)).exp());
         let confidence = job.verdict(pair).map_or(probability, f64::from);
         let is_candidate = SIDES.into_iter().all(|side| job.description.sides[side].is_candidate[pair[side] as usize]);
@@ -184,12 +202,15 @@ impl Linking {
             _ if !self.is_wanted(pair) => "Not linked: one of them is outside the chosen classes or kinds.".into(),
             _ if !job.scope.admits(originals) => "Not linked: they are not of one kind.".into(),
             _ if index.is_none() => "Not linked: neither is among the other's best candidates.".into(),
-            _ if log_odds > 0.0 && rivals_take < -0.5 && job.description.is_one_graph() => {
+            _ if own_log_odds > 0.0 && rivals_take < -0.5 && job.description.is_one_graph() => {
                 "Not linked: the other members of their clusters differ.".into()
             }
-            _ if log_odds > 0.0 && rivals_take < -0.5 => "Not linked: a rival is as good or better.".into(),
+            _ if own_log_odds > 0.0 && rivals_take < -0.5 => "Not linked: a rival is as good or better.".into(),
             _ if weights.is_no_twin <= 0.5 && evidence.iter().any(|evidence| evidence.finding == Finding::Agrees) => {
-                "Not linked: a conflict outweighs what they share.".into()
+                conflict_verdict(&evidence)
+            }
+            _ if by_matcher > 0.0 && probability < 0.5 => {
+                "Not linked: pairs like this one are mostly different things.".into()
             }
             _ => "Not linked: the evidence is too weak.".into(),
         };
@@ -234,7 +255,11 @@ impl Linking {
             let probability = f64::from(is_no_twin) / (1.0 + (-before.min(MAX_LOG_ODDS)).exp());
             if probability > 0.0 { logit(probability).min(before.min(MAX_LOG_ODDS)) - before } else { 0.0 }
         };
-        let probability = index.map(|index| resolution.probabilities[index]);
+        let by_matcher = |index: usize| {
+            let ruling = self.ranking.ruling(index).filter(|_| !job.description.is_one_graph());
+            ruling.map_or(resolution.probabilities[index], |ruling| sigmoid(ruling.before))
+        };
+        let probability = index.map(by_matcher);
         if job.description.is_one_graph() {
             let resolved = probability.map(|probability| logit(f64::from(probability).clamp(1e-9, 1.0 - 1e-9)));
             let is_moved = |resolved: &f64| *resolved > -20.0 || log_odds + twins_take(log_odds) > -20.0;
@@ -267,7 +292,8 @@ impl Linking {
             outcomes.iter().zip(&weights.fields).enumerate().filter(|(_, (outcome, _))| outcome.split().is_some())
         {
             let detail = learner.scorer.detail(description, pair, field, outcome);
-            let (finding, sentence) = self.finding(scales[field], outcome.nearest_level().unwrap_or(0), &detail);
+            let (finding, sentence) =
+                self.finding(scales[field], outcome.nearest_level().unwrap_or(0), weight, &detail);
             let [source, target] = self.orientation.turn(detail.sides);
             let signal = if detail.is_conflict { Signal::Conflict } else { detail.signal };
             evidence.push(Evidence {
@@ -281,19 +307,11 @@ impl Linking {
                 is_of_names: scales[field] == Scale::Name,
             });
         }
-        evidence.extend((weights.lesson != 0.0).then(|| {
-            Evidence::remark(
-                "answers",
-                "what the answers teach",
-                "What the answers on pairs like this one teach",
-                weights.lesson,
-            )
-        }));
         evidence.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
         let (signal, level) = if weights.is_against_stranger {
             ("look-alikes", "a look-alike could agree as well")
         } else {
-            ("strangers", "a stranger could agree by chance")
+            (STRANGERS, "a stranger could agree by chance")
         };
         evidence.push(Evidence::remark(signal, level, "Others could agree as much by chance", weights.rest));
         evidence
@@ -319,6 +337,15 @@ impl Linking {
         };
         rivals.into_iter().take(MAX_RIVALS).map(rival).collect()
     }
+}
+
+/// Names the conflict, unless the reason has it as a difference already.
+fn conflict_verdict(evidence: &[Evidence]) -> String {
+    let is_named = evidence.iter().any(|evidence| evidence.finding == Finding::Differs);
+    let near = evidence.iter().filter(|evidence| evidence.finding == Finding::Near && !is_named);
+    let worst = near.min_by(|a, b| a.weight.total_cmp(&b.weight));
+    let named = worst.map(|worst| format!(" It is this: {}.", worst.sentence)).unwrap_or_default();
+    format!("Not linked: a conflict outweighs what they share.{named}")
 }
 
 fn why_no_candidate(description: &crate::records::Description, pair: Pair) -> String {

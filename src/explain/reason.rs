@@ -9,6 +9,7 @@ use crate::hints::enrich::{GIVEN_SYNONYM, hint_behind};
 use crate::matcher::Scale;
 use crate::matcher::levels::{CodeLevel, DateLevel, GRADES, Given, NameLevel, WordsLevel};
 use crate::records::{Pair, SIDES, View};
+use crate::value::heading;
 
 const MAX_VALUE_CHARACTERS: usize = 40;
 /// A reason names this many findings of each kind.
@@ -36,7 +37,7 @@ const NAMES: [(Finding, &str); 22] = [
     (Finding::Near, "The names share most words"),
     (Finding::Near, "One name adds much to the other"),
     (Finding::Differs, "One term is narrower than the other"),
-    (Finding::Differs, "One name adds a number"),
+    (Finding::Differs, "One name adds a number, or a mark such as Jr."),
     (Finding::Differs, "The names differ in a word"),
     (Finding::Differs, "The names differ in a number"),
     (Finding::Differs, "The names share only some words"),
@@ -71,8 +72,8 @@ pub(super) fn level_finding(scale: Scale, level: usize) -> Finding {
 }
 
 impl Linking {
-    /// What a pair's outcome in one field shows, and that in a sentence.
-    pub(super) fn finding(&self, scale: Scale, level: usize, detail: &Detail) -> (Finding, String) {
+    /// What a pair's outcome in one field shows, and that in a sentence. `weight` is what it adds to the log-odds.
+    pub(super) fn finding(&self, scale: Scale, level: usize, weight: f32, detail: &Detail) -> (Finding, String) {
         let (sides, source) = (&self.job.description.sides, self.orientation.turn(SIDES)[0]);
         let texts = match detail.neighbours {
             Some((nodes, _)) => SIDES.map(|at| sides[at].title(nodes[at])),
@@ -120,11 +121,18 @@ impl Linking {
             (Scale::Meaning(_), Finding::Differs) => {
                 return neutral("Their meaning is hardly closer than that of other candidates");
             }
+            (Scale::Text(_), _) if weight < 0.0 => return neutral("Their wording is close, but most links are closer"),
+            (Scale::Meaning(_), _) if weight < 0.0 => {
+                return neutral("Their meaning is close, but most links are closer");
+            }
             // These mostly repeat the names, and are a reason only where those leave the question open.
             (Scale::Text(Given::NoNameInCommon), _) => CLOSER_WORDING.into(),
             (Scale::Text(_), _) => return neutral(CLOSER_WORDING),
             (Scale::Meaning(Given::NamesAgree), _) => return neutral(CLOSER_MEANING),
             (Scale::Meaning(_), _) => CLOSER_MEANING.into(),
+            (Scale::Words, Finding::Agrees) if heading::years_differ([&texts[0], &texts[1]]) => {
+                format!("Same {property}, apart from the years {values}")
+            }
             (_, Finding::Agrees) => format!("Same {property} {values}"),
             (_, Finding::Near) => format!("Similar {property} {values}"),
             _ => format!("Different {property} {values}"),

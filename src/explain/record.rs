@@ -1,5 +1,7 @@
 //! An entity's record as rows that a person can read.
 
+use rustc_hash::FxHashSet;
+
 use crate::records::{Role, Side, View};
 use crate::store::iri;
 use crate::value::text::readable;
@@ -69,6 +71,10 @@ pub(super) fn record(side: &Side, entity: u32, is_wide: bool) -> Vec<Row> {
             );
         }
     }
+    for row in &mut rows {
+        let mut seen = FxHashSet::default();
+        row.values.retain(|value| seen.insert((value.text.clone(), value.node)));
+    }
     rows
 }
 
@@ -104,7 +110,5 @@ fn add(rows: &mut Vec<Row>, heading: String, topic: Topic, path: Option<u32>, va
     let row = &mut rows[at];
     row.topic = row.topic.min(topic);
     row.paths.extend(path.filter(|path| !row.paths.contains(path)));
-    if row.values.iter().all(|known| known.text != value.text || known.node != value.node) {
-        row.values.push(value);
-    }
+    row.values.push(value);
 }

@@ -57,7 +57,12 @@ impl Linking {
         let weights = |(classes, links): (ClassPair, usize)| {
             let members = self.job.class_members(classes);
             let words = SIDES.map(|at| self.job.description.sides[at].class_words(members[at]));
-            ClassWeights { classes: self.orientation.turn(words), links, fields: self.field_weights(learner, classes) }
+            let (words, iris) = (self.orientation.turn(words), self.job.class_iris(classes));
+            ClassWeights {
+                classes: SIDES.map(|at| iris[at].and(words[at].clone())),
+                links,
+                fields: self.field_weights(learner, classes),
+            }
         };
         let mut class_pairs = self.linked_class_pairs();
         let is_named = |classes: ClassPair| self.job.description.sides[0].is_named(self.job.class_members(classes)[0]);

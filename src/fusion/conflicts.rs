@@ -6,14 +6,15 @@ use oxrdf::{LiteralRef, TermRef};
 use serde::Serialize;
 
 use super::identities::Identities;
-use super::properties::{SharedProperties, SharedProperty};
+use super::properties::SharedProperties;
 use crate::Graph;
-use crate::pair::SIDES;
 use crate::store::iri::{escape, local_name};
 use crate::value::{self, Conventions, Form, Reading, placeholder};
 
 /// Fewer differing spellings than this are listed, even if they are most of the values.
 const FEW: usize = 10;
+/// A value is compared with those of the first so many graphs that have one, so that the work grows as the graphs do.
+const GRAPHS_COMPARED: usize = 2;
 
 /// Values that cannot all be right: the property takes one value, and the merged entity has several.
 #[derive(Debug, Clone, Serialize)]
@@ -48,45 +49,81 @@ fn difference(a: &(String, Form), b: &(String, Form)) -> Difference {
     }
 }
 
-/// For each merged entity and language, what the two graphs say.
-type Values<'a> = BTreeMap<(&'a str, Option<&'a str>), [Vec<LiteralRef<'a>>; 2]>;
+/// A merged entity, and a language.
+type Subject<'a> = (&'a str, Option<&'a str>);
+/// A property of the graph with this number.
+type Column<'a> = (usize, &'a str);
+/// What two columns say of each subject.
+type Values<'a> = BTreeMap<Subject<'a>, [Vec<LiteralRef<'a>>; 2]>;
 
-/// Empty unless both properties usually have one value for a language.
-fn single_values<'a>(graphs: &[&'a Graph], identities: &Identities<'a>, shared: &SharedProperty) -> Values<'a> {
-    let mut values = Values::new();
-    for side in SIDES {
-        let graph = graphs[shared.graphs[side]];
-        let statements = graph.find_iri(&shared.iris[side]).map_or(&[][..], |id| graph.with_predicate(id));
-        let literals = statements.iter().filter_map(|&[subject, _, object]| match graph.term(object) {
-            TermRef::Literal(literal) => Some((graph.text(subject), literal)),
-            _ => None,
-        });
-        // Each table has its own ids.
-        let literals = Vec::from_iter(
-            literals.filter(|(subject, literal)| local_name(subject) != escape(literal.value()).to_string()),
-        );
-        if literals.chunk_by(|a, b| (a.0, a.1.language()) == (b.0, b.1.language())).count() * 10 < literals.len() * 9 {
-            return Values::new();
+/// What a property says of the merged entities. `None` unless it usually has one value for a language.
+fn single_values<'a>(
+    graph: &'a Graph,
+    property: &str,
+    identities: &Identities<'a>,
+) -> Option<BTreeMap<Subject<'a>, Vec<LiteralRef<'a>>>> {
+    let statements = graph.find_iri(property).map_or(&[][..], |id| graph.with_predicate(id));
+    let literals = statements.iter().filter_map(|&[subject, _, object]| match graph.term(object) {
+        TermRef::Literal(literal) => Some((graph.text(subject), literal)),
+        _ => None,
+    });
+    // Each table has its own ids.
+    let literals = Vec::from_iter(
+        literals.filter(|(subject, literal)| local_name(subject) != escape(literal.value()).to_string()),
+    );
+    if literals.chunk_by(|a, b| (a.0, a.1.language()) == (b.0, b.1.language())).count() * 10 < literals.len() * 9 {
+        return None;
+    }
+    let mut values: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (subject, literal) in literals {
+        if let Some(&entity) = identities.canonical.get(subject) {
+            values.entry((entity, literal.language())).or_default().push(literal);
         }
-        for (subject, literal) in literals {
-            if let Some(&entity) = identities.canonical.get(subject) {
-                values.entry((entity, literal.language())).or_default()[side].push(literal);
+    }
+    Some(values)
+}
+
+/// The values to compare among a `group` of columns that say the same.
+fn to_compare<'a>(
+    graphs: &[&'a Graph],
+    identities: &Identities<'a>,
+    group: Vec<Column<'a>>,
+) -> BTreeMap<[Column<'a>; 2], Values<'a>> {
+    let (mut columns, mut said) = (Vec::new(), BTreeMap::<Subject<'a>, Vec<_>>::new());
+    for column in group {
+        let Some(values) = single_values(graphs[column.0], column.1, identities) else { continue };
+        columns.push(column);
+        values.into_iter().for_each(|(subject, literals)| said.entry(subject).or_default().push((column, literals)));
+    }
+    let mut pairs: BTreeMap<_, Values<'a>> = BTreeMap::new();
+    for (subject, mut said) in said {
+        // Two records of one graph may disagree although no other graph says anything.
+        if let [(only, _)] = said[..] {
+            said.extend(columns.iter().find(|&&column| column != only).map(|&column| (column, Vec::new())));
+            said.sort_by_key(|own| own.0);
+        }
+        for (at, later) in said.iter().enumerate() {
+            for earlier in said[..at].iter().take(GRAPHS_COMPARED) {
+                pairs.entry([earlier.0, later.0]).or_default().insert(subject, [earlier.1.clone(), later.1.clone()]);
             }
         }
     }
-    values
+    pairs
 }
 
-pub(super) fn find(graphs: &[&Graph], identities: &Identities<'_>, properties: &SharedProperties) -> Vec<Conflict> {
+pub(super) fn find<'a>(
+    graphs: &[&'a Graph],
+    identities: &Identities<'a>,
+    properties: &'a SharedProperties,
+) -> Vec<Conflict> {
     let conventions = Vec::from_iter(
         graphs.iter().map(|graph| Conventions::of_all((0..graph.iris().start).map(|id| graph.text(id)))),
     );
     let mut conflicts = Vec::new();
-    for shared in &properties.0 {
-        let values = single_values(graphs, identities, shared);
+    for (columns, values) in properties.groups().flat_map(|group| to_compare(graphs, identities, group)) {
         let worst = |literals: &[Vec<LiteralRef<'_>>; 2]| {
             let mut parsed = Vec::new();
-            for (literals, graph) in literals.iter().zip(shared.graphs) {
+            for (literals, (graph, _)) in literals.iter().zip(columns) {
                 parsed.extend(literals.iter().filter_map(|&literal| value::of_literal(literal, &conventions[graph])));
             }
             parsed.retain(|value| !placeholder::CUSTOMARY.contains(&value.0.as_str()));
@@ -102,8 +139,8 @@ pub(super) fn find(graphs: &[&Graph], identities: &Identities<'_>, properties: &
         {
             conflicts.push(Conflict {
                 entity: entity.to_owned(),
-                graphs: shared.graphs,
-                properties: shared.iris.clone(),
+                graphs: columns.map(|column| column.0),
+                properties: columns.map(|column| column.1.to_owned()),
                 values: literals.map(|literals| literals.iter().map(|literal| literal.value().to_owned()).collect()),
             });
         }

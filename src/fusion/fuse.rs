@@ -125,9 +125,15 @@ fn bind(graphs: &[&Graph], links: &LinkSet) -> Result<(Vec<Graph>, LinkSet, Unbo
 impl FusedInput {
     /// `number` keeps the blank nodes of the graphs apart.
     fn new(number: usize, graph: &Graph, identities: &Identities<'_>, unified: &BTreeMap<String, String>) -> Self {
-        let own = |members: &Vec<&str>| Vec::from_iter(members.iter().filter_map(|iri| graph.find_iri(iri)));
-        let twice: BTreeSet<TermId> =
-            identities.clusters.iter().map(own).filter(|own| own.len() > 1).flatten().collect();
+        let mut members: BTreeMap<&str, Vec<TermId>> = BTreeMap::new();
+        for id in graph.iris() {
+            identities
+                .canonical
+                .get(graph.text(id))
+                .into_iter()
+                .for_each(|iri| members.entry(iri).or_default().push(id));
+        }
+        let twice: BTreeSet<TermId> = members.into_values().filter(|own| own.len() > 1).flatten().collect();
         let entity =
             |id: TermId| if graph.iris().contains(&id) { node(identities.of(graph.text(id))) } else { graph.term(id) };
         let property = |id: TermId| unified.get(graph.text(id)).map_or(graph.term(id), |name| node(name));

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::resolve::clusters::{Clusters, Joined};
@@ -72,12 +73,15 @@ impl<'a> Identities<'a> {
         self.canonical.get(iri).copied().unwrap_or(iri)
     }
 
-    /// One link for each cluster that has members in both graphs.
-    pub fn links_between(&self, graphs: [&Graph; 2]) -> LinkSet {
-        let link = |members: &Vec<&str>| {
-            let [source, target] = graphs.map(|graph| members.iter().find(|iri| graph.find_iri(iri).is_some()));
-            Some(Link::given(*source?, *target?))
+    /// For each graph, and each cluster that has members in it, the first of those.
+    pub fn members_by_graph(&self, graphs: &[&'a Graph]) -> Vec<BTreeMap<usize, &'a str>> {
+        let numbered = self.clusters.iter().enumerate();
+        let cluster_of: FxHashMap<&str, usize> =
+            numbered.flat_map(|(cluster, members)| members.iter().map(move |&iri| (iri, cluster))).collect();
+        let members = |graph: &&'a Graph| {
+            let iris = graph.iris().rev().map(|id| graph.text(id));
+            iris.filter_map(|iri| Some((*cluster_of.get(iri)?, iri))).collect()
         };
-        self.clusters.iter().filter_map(link).collect::<Vec<_>>().into()
+        graphs.iter().map(members).collect()
     }
 }

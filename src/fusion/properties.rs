@@ -1,29 +1,36 @@
 //! Which properties of the fused graphs say the same.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::identities::Identities;
 use crate::pipeline::properties::{path_pairs, property_pairs};
 use crate::records::property_names::topic;
 use crate::store::iri::local_name;
-use crate::{Graph, LinkSet, Result, Settings};
+use crate::{Graph, Link, LinkSet, Result, Settings};
 
 /// One property is renamed to another if they agree this far in the linked entities.
 const MIN_AGREEMENT: f32 = 0.6;
 /// With fewer links nothing can be learnt, and a shared name is the best guide.
 const FEW_LINKS: usize = 10;
+/// A graph's properties are paired with those of this many earlier graphs, so that the work grows as the graphs do.
+const GRAPHS_COMPARED: usize = 2;
 
 /// A property of an earlier graph and one of a later graph.
 #[derive(Debug, Clone)]
-pub(super) struct SharedProperty {
-    pub graphs: [usize; 2],
-    pub iris: [String; 2],
+struct SharedProperty {
+    graphs: [usize; 2],
+    iris: [String; 2],
     /// Whether the links bear it out. Otherwise the two only have one name, or agree less.
     is_sure: bool,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct SharedProperties(pub Vec<SharedProperty>);
+pub(super) struct SharedProperties {
+    pairs: Vec<SharedProperty>,
+    /// For each graph and each of its properties that is paired with one of an earlier graph, the first of such a chain.
+    earliest: Vec<BTreeMap<String, (usize, String)>>,
+}
 
 fn predicates(graph: &Graph) -> BTreeSet<&str> {
     let ids: BTreeSet<u32> = graph.triples().iter().map(|triple| triple[1]).collect();
@@ -62,26 +69,56 @@ fn between(graphs: [&Graph; 2], links: &LinkSet) -> Result<Vec<([String; 2], boo
 }
 
 impl SharedProperties {
-    pub fn find(graphs: &[&Graph], identities: &Identities<'_>) -> Result<Self> {
-        let mut shared = Vec::new();
+    pub fn find<'a>(graphs: &[&'a Graph], identities: &Identities<'a>) -> Result<Self> {
+        let members = identities.members_by_graph(graphs);
+        let mut shared = Self { pairs: Vec::new(), earliest: vec![BTreeMap::new(); graphs.len()] };
+        let mut first_with: BTreeMap<&str, usize> = BTreeMap::new();
         for later in 0..graphs.len() {
-            for earlier in 0..later {
-                let both = [graphs[earlier], graphs[later]];
-                let pairs = between(both, &identities.links_between(both))?;
-                shared.extend(pairs.into_iter().map(|(iris, is_sure)| SharedProperty {
-                    graphs: [earlier, later],
-                    iris,
-                    is_sure,
-                }));
+            for earlier in closest_earlier(&members[..=later]) {
+                let link = |(cluster, iri): (&usize, &&str)| Some(Link::given(*members[earlier].get(cluster)?, *iri));
+                let links = Vec::from_iter(members[later].iter().filter_map(link));
+                for (iris, is_sure) in between([graphs[earlier], graphs[later]], &links.into())? {
+                    shared.add(SharedProperty { graphs: [earlier, later], iris, is_sure });
+                }
+            }
+            for iri in predicates(graphs[later]) {
+                let first = *first_with.entry(iri).or_insert(later);
+                if first < later && !shared.earliest[later].contains_key(iri) {
+                    shared.add(SharedProperty {
+                        graphs: [first, later],
+                        iris: [iri; 2].map(Into::into),
+                        is_sure: true,
+                    });
+                }
             }
         }
-        Ok(Self(shared))
+        Ok(shared)
+    }
+
+    fn add(&mut self, pair: SharedProperty) {
+        let (graph, iri) = self.earliest(pair.graphs[0], &pair.iris[0]);
+        let earliest = (graph, iri.to_owned());
+        self.earliest[pair.graphs[1]].entry(pair.iris[1].clone()).or_insert(earliest);
+        self.pairs.push(pair);
+    }
+
+    /// The properties that say the same, in groups. Each is given with the number of its graph, earliest first.
+    pub fn groups(&self) -> impl Iterator<Item = Vec<(usize, &str)>> {
+        let mut groups: BTreeMap<(usize, &str), Vec<(usize, &str)>> = BTreeMap::new();
+        for (graph, properties) in self.earliest.iter().enumerate() {
+            for (iri, (first_graph, first_iri)) in properties {
+                let first = (*first_graph, first_iri.as_str());
+                groups.entry(first).or_insert_with(|| vec![first]).push((graph, iri));
+            }
+        }
+        groups.into_values()
     }
 
     /// For each property that surely says what one of an earlier graph does, the earliest such one.
     pub fn renamings(&self, graphs: &[&Graph]) -> BTreeMap<String, String> {
         let mut renamings: BTreeMap<String, String> = BTreeMap::new();
-        for SharedProperty { graphs: [_, later], iris: [new, old], .. } in self.0.iter().filter(|shared| shared.is_sure)
+        for SharedProperty { graphs: [_, later], iris: [new, old], .. } in
+            self.pairs.iter().filter(|shared| shared.is_sure)
         {
             if graphs[..*later].iter().all(|graph| graph.find_iri(old).is_none()) {
                 let new = renamings.get(new).unwrap_or(new).clone();
@@ -93,7 +130,17 @@ impl SharedProperties {
 
     /// The earliest graph and property that a property of `graph` is compared with, or else itself.
     pub fn earliest<'a>(&'a self, graph: usize, iri: &'a str) -> (usize, &'a str) {
-        let shared = self.0.iter().find(|shared| shared.graphs[1] == graph && shared.iris[1] == iri);
-        shared.map_or((graph, iri), |shared| self.earliest(shared.graphs[0], &shared.iris[0]))
+        self.earliest[graph].get(iri).map_or((graph, iri), |(graph, iri)| (*graph, iri))
     }
+}
+
+/// The graphs that have most entities in common with the last one, in their own order.
+fn closest_earlier(members: &[BTreeMap<usize, &str>]) -> Vec<usize> {
+    let Some((own, earlier)) = members.split_last() else { return Vec::new() };
+    let in_common = |graph: usize| own.keys().filter(|cluster| earlier[graph].contains_key(cluster)).count();
+    let mut closest = Vec::from_iter(0..earlier.len());
+    closest.sort_by_cached_key(|&graph| Reverse(in_common(graph)));
+    closest.truncate(GRAPHS_COMPARED);
+    closest.sort_unstable();
+    closest
 }

@@ -191,6 +191,9 @@ impl<'a> Binder<'a> {
 
     /// The IRI of the one entity of any graph that fits `name` best.
     pub fn find_anywhere(&self, name: &str) -> Option<(&'a str, Fit)> {
+        if let Some(iri) = self.graphs.iter().find_map(|graph| Some(graph.text(graph.find_iri(name)?))) {
+            return Some((iri, EXACT));
+        }
         let mut found: Vec<_> = (0..self.graphs.len()).filter_map(|side| self.find(side, name)).collect();
         found.sort_by_key(|found| found.1);
         found.pop().filter(|best| found.iter().all(|other| other.1 < best.1 || other.0 == best.0))

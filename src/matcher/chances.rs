@@ -74,7 +74,11 @@ pub(super) fn strangers(scales: &[Scale], data: &Comparisons<'_>, probabilities:
     let [left, right] = data.totals();
     let drawn = data.strangers.chunks(scales.len());
     let stands_for = (left * right - data.pairs.len() as f64).max(0.0) / drawn.len().max(1) as f64;
-    let mut counts = vec![Table::default(); scales.len()];
+    // A query has no sample of strangers. Nearly all of them would be at the levels that are commonest by the priors.
+    let supposed = if drawn.len() == 0 { stands_for } else { 0.0 };
+    let supposed =
+        |scale: &Scale| normalised(&scale.levels(), |level| level.stranger.powi(2)).map(|share| share * supposed);
+    let mut counts: Vec<Table> = scales.iter().map(supposed).collect();
     // A candidate stands for itself and for its mirror image.
     let candidates = probabilities
         .unwrap_or_default()

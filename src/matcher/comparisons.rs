@@ -28,8 +28,6 @@ pub(crate) struct Comparisons<'a> {
     pub outcomes: &'a [Outcome],
     /// The same for pairs drawn at random, which show what strangers are like.
     pub strangers: &'a [Outcome],
-    /// For each pair, what a person's answers on others add to its log-odds. Empty where there are none.
-    pub lessons: &'a [f32],
     pub classes: &'a [Classes; 2],
     pub constraints: &'a Constraints,
     /// Where the left entities are a sample, how many of their graph each stands for. Otherwise 1.
@@ -37,12 +35,12 @@ pub(crate) struct Comparisons<'a> {
 }
 
 impl Comparisons<'_> {
-    pub(super) fn row(&self, index: usize) -> &[Outcome] {
+    pub fn row(&self, index: usize) -> &[Outcome] {
         let width = self.outcomes.len() / self.pairs.len();
         &self.outcomes[index * width..][..width]
     }
 
-    pub(super) fn class_pair(&self, index: usize) -> ClassPair {
+    pub fn class_pair(&self, index: usize) -> ClassPair {
         [0, 1].map(|side| self.classes[side].of_node[self.pairs[index][side] as usize])
     }
 
@@ -57,7 +55,7 @@ impl Comparisons<'_> {
         groups
     }
 
-    pub(super) fn sizes(&self, classes: ClassPair) -> [f64; 2] {
+    pub fn sizes(&self, classes: ClassPair) -> [f64; 2] {
         [0, 1].map(|side| self.size(side, classes[side]).max(1.0))
     }
 
@@ -73,7 +71,7 @@ impl Comparisons<'_> {
     }
 
     /// Whether one of two classes has the name of a third, as with Language and Dialect where both graphs have Language.
-    pub(super) fn are_unlike(&self, classes: ClassPair) -> bool {
+    pub fn are_unlike(&self, classes: ClassPair) -> bool {
         [0, 1].into_iter().any(|side| {
             self.classes[side].namesakes[classes[side] as usize].is_some_and(|namesake| namesake != classes[1 - side])
         })

@@ -101,7 +101,7 @@ impl Given {
     }
 }
 
-/// A kind of field, with its levels. Saved matchers hold these names, and the levels in their order.
+/// A kind of field, with its levels. Saved matchers hold these names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Scale {

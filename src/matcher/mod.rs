@@ -24,7 +24,9 @@ pub(crate) use self::fit::UNTEACHABLE;
 use self::levels::MAX_LEVELS;
 pub(crate) use self::levels::Scale;
 pub(crate) use self::outcome::Outcome;
-use crate::vectors::sigmoid;
+pub(crate) use self::priors::Level;
+use crate::resolve::Resolution;
+use crate::vectors::{logit, sigmoid};
 
 /// Where there is a conflict, agreement that a twin could share counts for no more than this.
 const MAX_TWIN_AGREEMENT: f32 = 1.0;
@@ -53,17 +55,13 @@ type FieldModel = [LevelModel; MAX_LEVELS + 1];
 
 /// Log-odds of the same thing, against each way to be different.
 #[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
-struct LogOdds {
-    stranger: f32,
-    look_alike: f32,
-    twin: f32,
+pub(crate) struct LogOdds {
+    pub stranger: f32,
+    pub look_alike: f32,
+    pub twin: f32,
 }
 
 impl LogOdds {
-    fn plus(self, points: f32) -> Self {
-        Self { stranger: self.stranger + points, look_alike: self.look_alike + points, twin: self.twin + points }
-    }
-
     /// The log-odds of the same thing or its twin, if neither entity has another partner.
     fn total(self) -> f32 {
         self.stranger.min(self.look_alike) - (-(self.stranger - self.look_alike).abs()).exp().ln_1p()
@@ -105,7 +103,6 @@ pub(crate) struct Weights {
     pub is_against_stranger: bool,
     /// What the less likely of the two takes away.
     pub rest: f32,
-    pub lesson: f32,
     pub is_no_twin: f32,
 }
 
@@ -161,17 +158,34 @@ impl Matcher {
         self.class_pairs.get(&classes).unwrap_or(&self.shared)
     }
 
-    /// A candidate's log-odds, with what the answers teach about it.
-    fn of_candidate(&self, data: &Comparisons<'_>, index: usize) -> LogOdds {
-        self.model(data.class_pair(index))
-            .log_odds(data.row(index))
-            .plus(data.lessons.get(index).copied().unwrap_or(0.0))
+    pub fn scales(&self) -> &[Scale] {
+        &self.scales
     }
 
-    /// `lesson` is what the answers add.
-    pub fn weights(&self, classes: ClassPair, outcomes: &[Outcome], lesson: f32) -> Weights {
+    /// For two entities of these classes with no other partner, before they are compared.
+    pub fn prior(&self, classes: ClassPair) -> LogOdds {
+        self.model(classes).prior
+    }
+
+    pub fn of_candidate(&self, data: &Comparisons<'_>, index: usize) -> LogOdds {
+        self.model(data.class_pair(index)).log_odds(data.row(index))
+    }
+
+    /// A candidate's log-odds after its rivals and twins have had their say, also where its probability rounds to 0.
+    pub fn resolved_log_odds(&self, data: &Comparisons<'_>, resolution: &Resolution, index: usize) -> f32 {
+        let probability = resolution.probabilities[index];
+        if probability > chances::NEGLIGIBLE {
+            return logit(probability);
+        }
+        let (own, classes, free) = (self.of_candidate(data, index), data.class_pair(index), resolution.free[index]);
+        let available = |side: usize| free[side] + (1.0 - free[side]) * self.further_partner(side, classes[side]);
+        let contested = own.total() + (available(0) * available(1)).max(f32::MIN_POSITIVE).ln();
+        (contested.min(0.0) + own.twin.min(0.0)).min(logit(chances::NEGLIGIBLE))
+    }
+
+    pub fn weights(&self, classes: ClassPair, outcomes: &[Outcome]) -> Weights {
         let model = self.model(classes);
-        let log_odds = model.log_odds(outcomes).plus(lesson);
+        let log_odds = model.log_odds(outcomes);
         let is_against_stranger = log_odds.stranger < log_odds.look_alike;
         let weight = |level: LevelModel| {
             if is_against_stranger { (level.same / level.stranger).ln() } else { level.against_look_alike }
@@ -184,7 +198,6 @@ impl Matcher {
                 .map(|(field, &outcome)| model.level(field, outcome).map_or(0.0, weight))
                 .collect(),
             is_against_stranger,
-            lesson,
             rest: log_odds.total() - log_odds.stranger.min(log_odds.look_alike),
             is_no_twin: log_odds.is_no_twin(),
         }

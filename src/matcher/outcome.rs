@@ -37,7 +37,7 @@ impl Outcome {
 
     /// Holds a graded outcome to this grade or below.
     pub fn at_most(self, grade: f32) -> Self {
-        let highest = if self == Self::MISSING { u8::MAX } else { Self::graded(grade).position };
+        let highest = if self.split().is_none() { u8::MAX } else { Self::graded(grade).position };
         Self { position: self.position.min(highest), unrivalled: self.unrivalled.min(highest), ..self }
     }
 

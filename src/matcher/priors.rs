@@ -157,7 +157,13 @@ impl Scale {
         }
     }
 
+    pub fn level_names(self) -> Vec<String> {
+        (0..self.levels().len()).map(|level| self.level_name(level)).collect()
+    }
+
     /// A level in words. The steps of a graded scale have only numbers.
+    ///
+    /// Saved matchers know a level by this name. To reword or replace one, add it to `REPLACED_LEVELS` in `saved.rs`.
     pub fn level_name(self, level: usize) -> String {
         match (self, self.levels()[level].label) {
             (Self::Point, _) => format!("about {:.1} km apart", NEAREST_KM * 10_f32.powf(level as f32 / 2.0)),

@@ -65,7 +65,6 @@ fn fit(share: f32) -> (Matcher, Vec<(f32, bool)>) {
             namesakes: vec![None],
         }),
         constraints: &Constraints::new([Partners::Learnt; 2]),
-        lessons: &[],
         stands_for: 1.0,
     };
     let mut matcher = Matcher::new(SCALES.into(), &data);

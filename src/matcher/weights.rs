@@ -11,7 +11,7 @@ use super::{ClassPair, ClassPairModel, LevelModel, LogOdds, Matcher, Scale};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct LevelWeights {
-    /// Only for the reader. A level is known by its place.
+    /// Its name, as [`Scale::level_name`] gives it.
     pub level: String,
     /// Its chance for the same thing.
     pub m: f32,
@@ -31,7 +31,7 @@ impl LevelWeights {
     }
 }
 
-/// The weights of one class pair. A field with none keeps its priors.
+/// The weights of one class pair. A field or a level with none keeps its priors.
 pub(crate) struct Learnt<'a> {
     pub intercept: f32,
     pub fields: Vec<Option<&'a [LevelWeights]>>,
@@ -99,13 +99,15 @@ impl ClassPairModel {
         self.prior.look_alike += learnt.intercept - self.coefficients[0];
         self.coefficients[0] = learnt.intercept;
         for ((field, &scale), levels) in self.fields.iter_mut().zip(scales).zip(&learnt.fields) {
-            for ((model, level), saved) in field.iter_mut().zip(scale.levels()).zip(levels.unwrap_or_default()) {
-                *model = LevelModel {
+            let (priors, names) = (scale.levels(), scale.level_names());
+            for saved in levels.unwrap_or_default() {
+                let Some(at) = names.iter().position(|name| *name == saved.level) else { continue };
+                field[at] = LevelModel {
                     same: saved.m,
                     stranger: saved.u,
                     against_look_alike: saved.against_look_alike,
                     conflict: saved.conflict,
-                    ..against_twin(scale, &level, 0.0)
+                    ..against_twin(scale, &priors[at], 0.0)
                 };
             }
         }

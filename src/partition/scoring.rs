@@ -14,8 +14,8 @@ use crate::pipeline::ranking::Ranking;
 use crate::pipeline::rounds::Learner;
 use crate::pipeline::{Orientation, given, rounds, rules};
 use crate::records::{Description, JobKind, LEFT, Pair, RIGHT, Request, SIDES};
-use crate::resolve::{Constraints, Partners};
-use crate::vectors::Embedder;
+use crate::resolve::{Constraints, LEAST_CONTENDING, Partners};
+use crate::vectors::{Embedder, corrected};
 use crate::{EmbeddingModel, LinkSet, Result, SavedMatcher, Selection, Settings, Silent};
 
 /// The log-odds of a link that a graph states.
@@ -56,6 +56,8 @@ pub struct Weighed {
     pub is_no_twin: f32,
     /// For each end, the odds of a further partner relative to those of a first.
     pub further: [f32; 2],
+    /// What the judge adds to its log-odds, once the rivals have had their say.
+    pub correction: f32,
 }
 
 /// A pair that could be a link.
@@ -86,14 +88,15 @@ impl Partition {
     /// # Errors
     /// As for [`Partition::fit`], or if the matcher is for another target.
     pub fn score(&self, matcher: SavedMatcher, fitted: Option<Fitted>) -> Result<Vec<ScoredPair>> {
-        let (job, learner, Ranking { candidates, resolution, .. }) = self.run(Some(matcher), fitted)?;
+        let (job, learner, ranking) = self.run(Some(matcher), fitted)?;
+        let Ranking { candidates, resolution, .. } = &ranking;
         let sides = &job.description.sides;
         let score = |(index, &pair): (usize, &Pair)| {
             let (classes, own) = (job.class_pair(pair), resolution.log_odds[index]);
             let (log_odds, is_no_twin) = match job.verdict(pair) {
                 Some(true) if sides[LEFT].is_candidate[pair[LEFT] as usize] => (STATED, 1.0),
-                None if own > crate::resolve::LEAST_CONTENDING => {
-                    (own, learner.matcher.weights(classes, candidates.outcomes_of(index), 0.0).is_no_twin)
+                None if own > LEAST_CONTENDING || resolution.probabilities[index] > 0.5 => {
+                    (own, learner.matcher.weights(classes, candidates.outcomes_of(index)).is_no_twin)
                 }
                 _ => return None,
             };
@@ -101,7 +104,10 @@ impl Partition {
                 job.copies.group(side, &pair[side]).iter().map(|&node| sides[side].iri(node).to_owned()).collect()
             };
             let further = SIDES.map(|side| learner.matcher.further_partner(side, classes[side]));
-            Some(ScoredPair { ends: SIDES.map(iris), weighed: Weighed { log_odds, is_no_twin, further } })
+            // A pair that only the judge believes in must still contend, so some of its correction comes first.
+            let raised = (LEAST_CONTENDING + 1.0 - log_odds).max(0.0).min(ranking.correction(index).max(0.0));
+            let (log_odds, correction) = (log_odds + raised, ranking.correction(index) - raised);
+            Some(ScoredPair { ends: SIDES.map(iris), weighed: Weighed { log_odds, is_no_twin, further, correction } })
         };
         Ok(candidates.pairs.iter().enumerate().filter_map(score).collect())
     }
@@ -176,7 +182,8 @@ pub fn resolve(scored: &[([&str; 2], Weighed)]) -> Vec<f32> {
     let (pairs, log_odds): (Vec<Pair>, _) = numbered.iter().map(|&(pair, at)| (pair, scored[at].1.log_odds)).unzip();
     let mut resolution = crate::resolve::resolve(&pairs, log_odds, &further, &Constraints::new([Partners::Learnt; 2]));
     for (probability, &(_, at)) in resolution.probabilities.iter_mut().zip(&numbered) {
-        *probability *= scored[at].1.is_no_twin;
+        let Weighed { is_no_twin, correction, .. } = scored[at].1;
+        *probability = corrected(*probability * is_no_twin, correction);
     }
     resolution.level_near_ties(&pairs);
     let mut probabilities = vec![0.0; scored.len()];

@@ -11,7 +11,7 @@ use crate::hints::KeyPart;
 use crate::records::naming::Named;
 use crate::records::{LEFT, Pair, SIDES};
 use crate::resolve::clusters::{Clusters, all_pairs};
-use crate::resolve::linkage::{Edge, Limits, Linkage};
+use crate::resolve::linkage::{Edge, Limits, Linkage, SUPPORT};
 use crate::{
     Cardinality, Error, Graph, Hints, Link, LinkSet, Member, Origin, Progress, PropertySetting, Result, Selection,
     Settings, Unbound,
@@ -279,6 +279,7 @@ impl Clustering {
             is_forbidden: &is_forbidden,
             max_size: usize::MAX,
             threshold: threshold(self.settings.min_confidence).min(0.5),
+            support: SUPPORT,
         };
         let linkage = Linkage::new(self.entities.len(), &edges, &limits);
         let is_kept = |join: &(Pair, f32)| join.1 > threshold(self.settings.min_confidence) || join.1 == 1.0;

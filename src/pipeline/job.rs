@@ -1,9 +1,10 @@
 //! What is to be linked, and under which constraints.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rules::Rules;
 use super::saved::{self, Field};
@@ -14,7 +15,7 @@ use crate::compare::pairing::{GivenPairing, Pairing};
 use crate::matcher::weights::Priors;
 use crate::matcher::{Classes, Comparisons};
 use crate::records::route::satisfy;
-use crate::records::{Copies, Description, Distinctions, Kind, Pair, RIGHT, Role, SIDES, is_informative};
+use crate::records::{Copies, Description, Distinctions, Kind, Pair, RIGHT, Role, SIDES, Side, is_informative};
 use crate::resolve::{Constraints, Partners};
 use crate::search::Scope;
 use crate::signal::Signal;
@@ -22,6 +23,9 @@ use crate::store::iri::local_name;
 
 /// The confidence that two equal records of one graph are one thing.
 const COPY_CONFIDENCE: f32 = 0.999;
+
+/// Only so many classes of a graph get weights of their own. The smaller ones count as entities with no class.
+const MAX_CLASSES: usize = 64;
 
 pub(crate) struct Job {
     pub description: Description,
@@ -40,6 +44,8 @@ pub(crate) struct Job {
     duplicates: [Vec<Vec<u32>>; 2],
     /// The entities that the user chose are classes apart.
     classes: [Classes; 2],
+    /// What each of those classes stands for.
+    class_kinds: [Vec<Kind>; 2],
 }
 
 /// Where a job is one partition of a larger one, what it knows of the others.
@@ -60,30 +66,47 @@ pub(crate) fn threshold(min_confidence: f64) -> f32 {
     (if (0.5..TIE).contains(&min_confidence) { TIE } else { (min_confidence - 1e-7).max(0.0) }) as f32
 }
 
-/// Numbers the classes of both graphs. Their sizes are left to count.
-fn classes(description: &Description, are_used: bool) -> [Classes; 2] {
+/// The classes that are large enough to get weights of their own.
+fn largest_classes(side: &Side) -> FxHashSet<Kind> {
+    let mut sizes: FxHashMap<Kind, usize> = FxHashMap::default();
+    side.kinds.iter().for_each(|&kind| *sizes.entry(kind).or_default() += 1);
+    let mut ranked = Vec::from_iter(sizes);
+    ranked.sort_unstable_by_key(|class| Reverse(class.1));
+    // Classes of one size are all in or all out, so that their IRIs do not matter.
+    let too_small = ranked.get(MAX_CLASSES).map_or(0, |class| class.1);
+    ranked.into_iter().filter(|class| class.1 > too_small).map(|class| class.0).collect()
+}
+
+/// Numbers the classes of both graphs, and gives what each number stands for. Their sizes are left to count.
+fn classes(description: &Description, are_used: bool) -> ([Classes; 2], [Vec<Kind>; 2]) {
     let numbered = description.sides.each_ref().map(|side| {
         let (mut numbers, mut names) = (FxHashMap::default(), Vec::new());
+        let largest = if are_used { largest_classes(side) } else { FxHashSet::default() };
+        let own_kind = |node: u32| Some(side.kinds[node as usize]).filter(|kind| largest.contains(kind));
+        let mut kinds = Vec::new();
         let number = |node: u32| {
-            let kind = if are_used { side.kinds[node as usize] } else { Kind::Untyped };
+            let kind = own_kind(node).unwrap_or(Kind::Untyped);
             *numbers.entry((kind, side.sorts[node as usize].kind() as u8, side.is_selected(node))).or_insert_with(
                 || {
                     let class = side.kind_iri(kind).filter(|&class| is_informative(class));
                     names.push(class.map(|class| (local_name(class).to_lowercase(), side.is_selected(node))));
+                    kinds.push(kind);
                     names.len() as u32 - 1
                 },
             )
         };
-        ((0..side.len() as u32).map(number).collect::<Vec<_>>(), names)
+        ((0..side.len() as u32).map(number).collect::<Vec<_>>(), names, kinds)
     });
-    SIDES.map(|side| {
-        let (of_node, names) = &numbered[side];
+    let kinds = numbered.each_ref().map(|numbered| numbered.2.clone());
+    let classes = SIDES.map(|side| {
+        let (of_node, names, _) = &numbered[side];
         let others: FxHashMap<_, u32> = numbered[1 - side].1.iter().zip(0..).collect();
         let namesakes = names.iter().map(|name| others.get(name).copied().filter(|_| name.is_some()));
         let mut first_members = vec![0; names.len()];
         of_node.iter().enumerate().rev().for_each(|(node, &class)| first_members[class as usize] = node as u32);
         Classes { of_node: of_node.clone(), first_members, sizes: vec![0; names.len()], namesakes: namesakes.collect() }
-    })
+    });
+    (classes, kinds)
 }
 
 impl Job {
@@ -95,7 +118,8 @@ impl Job {
         min_confidence: f64,
     ) -> Self {
         let threshold = threshold(min_confidence);
-        let (classes, copies) = (classes(&description, rules.signals.uses(Signal::Classes)), Copies::default());
+        let ((classes, class_kinds), copies) =
+            (classes(&description, rules.signals.uses(Signal::Classes)), Copies::default());
         Self {
             scope: Scope::of(&description, &copies),
             description,
@@ -109,6 +133,7 @@ impl Job {
             partition: None,
             duplicates: Default::default(),
             classes,
+            class_kinds,
         }
     }
 
@@ -138,7 +163,7 @@ impl Job {
                     .filter(|&node| side.is_candidate[node as usize])
                     .collect();
                 // The fullest record stands for the others.
-                nodes.sort_by_key(|&node| (std::cmp::Reverse(side.facts[node].len()), node));
+                nodes.sort_by_key(|&node| (Reverse(side.facts[node].len()), node));
                 nodes
             };
             iris[at].iter().map(nodes).collect()
@@ -189,7 +214,7 @@ impl Job {
 
     /// The source's and the target's class, with `None` for entities that have none.
     pub fn class_iris(&self, classes: [u32; 2]) -> [Option<&str>; 2] {
-        let kinds = self.description.kinds(self.class_members(classes));
+        let kinds = SIDES.map(|side| self.class_kinds[side][classes[side] as usize]);
         self.orientation.turn(SIDES.map(|side| self.description.sides[side].kind_iri(kinds[side])))
     }
 
@@ -197,11 +222,11 @@ impl Job {
     pub fn class_names(&self) -> [Vec<String>; 2] {
         SIDES.map(|at| {
             let side = &self.description.sides[at];
-            let name = |&member: &u32| {
-                let (kind, sort) = (side.kinds[member as usize], side.sorts[member as usize]);
+            let name = |(&member, &kind): (&u32, &Kind)| {
+                let sort = side.sorts[member as usize];
                 format!("{} {}", <&str>::from(sort.kind()), side.kind_iri(kind).unwrap_or_default())
             };
-            self.classes[at].first_members.iter().map(name).collect()
+            self.classes[at].first_members.iter().zip(&self.class_kinds[at]).map(name).collect()
         })
     }
 
@@ -218,7 +243,7 @@ impl Job {
         let mut counts = BTreeMap::new();
         links.iter().for_each(|&(pair, _)| *counts.entry(self.class_pair(pair)).or_default() += 1);
         let mut counts = Vec::from_iter(counts);
-        counts.sort_by_key(|count| std::cmp::Reverse(count.1));
+        counts.sort_by_key(|count| Reverse(count.1));
         counts
     }
 
@@ -251,7 +276,6 @@ impl Job {
             pairs: &candidates.pairs,
             outcomes: candidates.outcomes(),
             strangers: strangers.outcomes(),
-            lessons: &candidates.lessons,
             classes: &self.classes,
             constraints: &self.constraints,
             stands_for: self.partition.as_ref().map_or(1.0, |part| part.stands_for),

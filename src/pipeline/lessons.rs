@@ -10,6 +10,7 @@ use super::job::Job;
 use super::ranking::Ranking;
 use super::rounds::Learner;
 use crate::compare::NAME;
+use crate::judge::Standings;
 use crate::matcher::Comparisons;
 use crate::matcher::levels::Given;
 use crate::matcher::regression::{Curvature, Feature};
@@ -26,6 +27,8 @@ const SLIPS: f64 = 0.03;
 const LEAST_TRUST: f64 = 0.3;
 /// A lead in similarity of a quarter says nearly as much as any larger one.
 const FULL_LEAD_SLOPE: f32 = 8.0;
+/// What an answer on a doubtful pair adds to the precision of a trait's weight: p (1 − p).
+const INFORMATION_OF_AN_ANSWER: f32 = 0.2;
 /// No lesson lifts a pair with lower log-odds to a link, so none is computed.
 const OUT_OF_REACH: f32 = -16.0;
 
@@ -76,20 +79,13 @@ struct Traits<'a> {
     job: &'a Job,
     learner: &'a Learner,
     ranking: &'a Ranking,
-    /// For each node, the similarities of its two most alike candidates.
-    most_alike: [Vec<[f32; 2]>; 2],
+    by_similarity: Standings,
 }
 
 impl<'a> Traits<'a> {
     fn new(job: &'a Job, learner: &'a Learner, ranking: &'a Ranking) -> Self {
-        let mut most_alike = job.description.sides.each_ref().map(|side| vec![[0.0_f32; 2]; side.len()]);
-        for (pair, &similarity) in ranking.candidates.pairs.iter().zip(&ranking.candidates.similarities) {
-            for side in SIDES {
-                let [first, second] = &mut most_alike[side][pair[side] as usize];
-                (*first, *second) = (first.max(similarity), second.max(first.min(similarity)));
-            }
-        }
-        Self { job, learner, ranking, most_alike }
+        let scored = ranking.candidates.pairs.iter().copied().zip(ranking.candidates.similarities.iter().copied());
+        Self { job, learner, ranking, by_similarity: Standings::new(&job.description, 0.0, scored) }
     }
 
     fn of(&self, index: usize, log_odds: f32) -> Vec<(Trait, f32)> {
@@ -104,10 +100,7 @@ impl<'a> Traits<'a> {
             (Trait::Similarity, similarity),
             (Trait::Names(names as u8), 1.0),
         ];
-        let leads = SIDES.map(|side| {
-            let [first, second] = self.most_alike[side][pair[side] as usize];
-            similarity - if similarity < first { first } else { second }
-        });
+        let leads = self.by_similarity.leads(pair, similarity);
         for side in SIDES {
             traits.extend([
                 (Trait::Lead(side), (leads[side] * FULL_LEAD_SLOPE).tanh()),
@@ -124,8 +117,9 @@ impl<'a> Traits<'a> {
                 }
             }));
         }
-        if let Some((cover, words)) = self.learner.scorer.names.differing_words(&self.job.description, pair) {
-            traits.push((Trait::NameCover, cover));
+        if let Some(names) = self.learner.scorer.compare_names(&self.job.description, pair) {
+            let words = self.learner.scorer.names.left_over(&self.job.description, &names);
+            traits.push((Trait::NameCover, names.cover));
             traits.extend(SIDES.map(|side| (Trait::WordsLeft(side), (words[side].len() as f32).ln_1p())));
             // In a long title, any one word says less.
             let share = 1.0 / (words.concat().len().max(1) as f32).sqrt();
@@ -176,32 +170,23 @@ fn regress(examples: &[Example]) -> FxHashMap<Trait, f32> {
 }
 
 impl Learner {
-    /// The log-odds that each candidate would have if no one had decided anything. `lessons` are empty, or one for each.
-    pub(crate) fn undecided_log_odds(&self, job: &Job, ranking: &Ranking, lessons: &[f32]) -> Vec<f32> {
-        let constraints = Constraints::new(job.constraints.partners);
-        let data =
-            Comparisons { constraints: &constraints, lessons, ..job.comparisons(&ranking.candidates, &self.strangers) };
+    /// The log-odds that each candidate would have if no one had decided anything.
+    pub(crate) fn undecided_log_odds(&self, job: &Job, ranking: &Ranking) -> Vec<f32> {
         if job.description.is_one_graph() {
-            return self
-                .matcher
-                .edges(&data)
-                .1
-                .iter()
-                .zip(self.matcher.log_odds(&data))
-                .map(|(edge, own)| own.min(edge.no_twins))
-                .collect();
+            return self.undecided_within(job, ranking);
         }
+        let constraints = Constraints::new(job.constraints.partners);
+        let data = Comparisons { constraints: &constraints, ..job.comparisons(&ranking.candidates, &self.strangers) };
         let resolution = self.matcher.clone().fit(&data, 0);
-        let of_candidate = |index: usize| match resolution.probabilities[index] {
-            probability @ 1e-3.. => (probability / (1.0 - probability).max(1e-6)).ln(),
-            _ => (resolution.log_odds[index]
-                + resolution.free[index].iter().map(|free| free.max(0.02).ln()).sum::<f32>())
-            .min(-6.9),
-        };
-        (0..data.pairs.len()).map(of_candidate).collect()
+        let of_candidate = |index: usize| self.matcher.resolved_log_odds(&data, &resolution, index);
+        let mut log_odds = Vec::from_iter((0..data.pairs.len()).map(of_candidate));
+        for ruling in self.rulings(job, &ranking.candidates, &resolution, &constraints) {
+            log_odds[ruling.index as usize] = ruling.after;
+        }
+        log_odds
     }
 
-    /// Corrects the log-odds of all candidates by the `answers`, and resolves the links again.
+    /// Corrects the judge's rulings by the `answers`.
     pub(super) fn take_lessons(&mut self, job: &Job, ranking: &mut Ranking, answers: &[(Pair, bool)]) {
         let answered = Vec::from_iter(
             answers.iter().filter_map(|&(pair, is_same)| Some((ranking.candidates.find(pair)?, is_same))),
@@ -209,7 +194,7 @@ impl Learner {
         if answered.len() < MIN_ANSWERS {
             return;
         }
-        let (log_odds, traits) = (self.undecided_log_odds(job, ranking, &[]), Traits::new(job, self, ranking));
+        let (log_odds, traits) = (self.undecided_log_odds(job, ranking), Traits::new(job, self, ranking));
         let sample = answered.iter().step_by(answered.len().div_ceil(MAX_ANSWERS));
         let example = |&(index, is_same): &(usize, bool)| Example {
             traits: traits.of(index, log_odds[index]),
@@ -223,7 +208,44 @@ impl Learner {
             }
             traits.of(index, own).iter().filter_map(|(one, value)| Some(weights.get(one)? * value)).sum()
         };
-        ranking.candidates.lessons = log_odds.par_iter().enumerate().map(lesson).collect();
-        if job.description.is_one_graph() { self.cluster(job, ranking, 0) } else { self.fit(job, ranking, 0) }
+        ranking.lessons = log_odds.par_iter().enumerate().map(lesson).collect();
+        if job.description.is_one_graph() { self.cluster_by_rulings(job, ranking) } else { ranking.apply_rulings() }
+    }
+
+    /// For each of these `open` pairs with its probability, how far an answer on it would settle the others.
+    ///
+    /// An answer teaches about its pair's traits. That is worth more the more doubtful pairs share a trait, and the less
+    /// the `answers` so far have said about it. The figures are relative: their mean is 1.
+    pub(crate) fn teaching(
+        &self,
+        job: &Job,
+        ranking: &Ranking,
+        open: &[(Pair, f32)],
+        answers: &[(Pair, bool)],
+    ) -> Vec<f32> {
+        let traits = Traits::new(job, self, ranking);
+        let traits_of =
+            |pair: Pair| ranking.candidates.find(pair).map(|index| traits.of(index, 0.0)).unwrap_or_default();
+        let open: Vec<_> = open.par_iter().map(|&(pair, link)| (traits_of(pair), link * (1.0 - link))).collect();
+        let (mut at_stake, mut known) = (FxHashMap::<Trait, f32>::default(), FxHashMap::<Trait, f32>::default());
+        for (own, doubt) in &open {
+            own.iter().for_each(|&(one, value)| *at_stake.entry(one).or_default() += doubt * value * value);
+        }
+        for (one, value) in answers.iter().take(MAX_ANSWERS).flat_map(|answer| traits_of(answer.0)) {
+            *known.entry(one).or_default() += INFORMATION_OF_AN_ANSWER * value * value;
+        }
+        let variance = |one: Trait| (one.spread().powi(-2) + known.get(&one).unwrap_or(&0.0)).recip();
+        // By how much the answer is expected to shrink the variance of the other pairs' log-odds.
+        let gain = |(own, doubt): &(Vec<(Trait, f32)>, f32)| {
+            let sum = |term: &dyn Fn(Trait, f32) -> f32| {
+                own.iter().map(|&(one, value)| term(one, value * value)).sum::<f32>()
+            };
+            let shared =
+                sum(&|one, square| square * variance(one).powi(2) * (at_stake[&one] - doubt * square).max(0.0));
+            (shared + f32::EPSILON) / (1.0 + doubt * sum(&|one, square| square * variance(one)))
+        };
+        let gains = Vec::from_iter(open.iter().map(gain));
+        let mean = gains.iter().sum::<f32>() / gains.len().max(1) as f32;
+        gains.into_iter().map(|gain| gain / mean).collect()
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod earlier;
 mod followers;
 pub(crate) mod given;
 mod given_fields;
+mod hierarchy;
 pub(crate) mod job;
 mod keys;
 mod lessons;
@@ -49,7 +50,7 @@ use crate::embed::Encoder;
 use crate::hints::enrich;
 use crate::methods::{Problem, Ranked};
 use crate::records::{Description, JobKind, Request, naming};
-use crate::resolve::linkage::{Edge, Linkage};
+use crate::resolve::linkage::{Edge, Linkage, SUPPORT};
 use crate::resolve::{Constraints, Resolution};
 use crate::vectors::Embedder;
 use crate::{Cardinality, Dataset, Error, Graph, LinkSet, Origin, Progress, Result, Silent};
@@ -332,10 +333,14 @@ fn published_ranking(job: &Job, mut ranked: Vec<Ranked>) -> Ranking {
     let edge = |ranked: &Ranked| Edge { pair: ranked.pair, likeness: ranked.confidence, no_twins: Edge::NO_CONFLICT };
     let edges = || Vec::from_iter(ranked.iter().filter(|ranked| !job.is_mirror(ranked.pair)).map(edge));
     Ranking {
-        linkage: if job.description.is_one_graph() { job.linkage(&edges()) } else { Linkage::default() },
+        linkage: if job.description.is_one_graph() {
+            job.linkage(&edges(), SUPPORT, job.max_cluster_size())
+        } else {
+            Linkage::default()
+        },
         candidates: Candidates::uncompared(ranked.iter().map(|ranked| ranked.pair).collect()),
         resolution: Resolution { log_odds, probabilities, ..Resolution::default() },
-        retired: retired::Retired::default(),
+        ..Ranking::default()
     }
 }
 

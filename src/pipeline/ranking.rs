@@ -3,10 +3,12 @@
 use super::job::Job;
 use super::retired::Retired;
 use crate::compare::Candidates;
+use crate::judge::Ruling;
 use crate::records::{Pair, SIDES};
 use crate::resolve::linkage::Linkage;
 use crate::resolve::{Resolution, resolve};
 use crate::store::Rows;
+use crate::vectors::{logit, sigmoid};
 
 /// The log-odds that a pair gains as evidence for its neighbours.
 pub(super) const OPTIMISM: f32 = 5.0;
@@ -31,9 +33,35 @@ pub(crate) struct Ranking {
     /// Within one graph, the clusters.
     pub linkage: Linkage,
     pub retired: Retired,
+    /// What the judge made of the candidates that could be links, in the order of their numbers.
+    pub rulings: Vec<Ruling>,
+    /// For each candidate, what the answers on others add to its log-odds. Empty where there are none.
+    pub lessons: Vec<f32>,
 }
 
 impl Ranking {
+    pub fn ruling(&self, index: usize) -> Option<&Ruling> {
+        Some(&self.rulings[self.rulings.binary_search_by_key(&(index as u32), |ruling| ruling.index).ok()?])
+    }
+
+    pub fn lesson(&self, index: usize) -> f32 {
+        self.lessons.get(index).copied().unwrap_or(0.0)
+    }
+
+    /// What the judge and the answers add to the matcher's log-odds of a candidate.
+    pub fn correction(&self, index: usize) -> f32 {
+        self.ruling(index).map_or(0.0, |ruling| ruling.after - ruling.before) + self.lesson(index)
+    }
+
+    /// Puts the judge's probabilities in place of the matcher's, with what the answers teach.
+    pub(super) fn apply_rulings(&mut self) {
+        for ruling in &self.rulings {
+            let index = ruling.index as usize;
+            self.resolution.probabilities[index] = sigmoid(ruling.after + self.lesson(index));
+        }
+        self.resolution.level_near_ties(&self.candidates.pairs);
+    }
+
     /// The given links, and those with more than this probability, in sorted order.
     pub fn links(&self, job: &Job, threshold: f32) -> Vec<(Pair, f32)> {
         self.likelier_than(job, &self.resolution.probabilities, threshold)
@@ -74,7 +102,7 @@ impl Ranking {
         let (own, probability) = (self.resolution.log_odds[index], self.resolution.probabilities[index]);
         match self.resolution.free.get(index) {
             None => own,
-            Some(_) if probability > LEAST_RESOLVED => (probability / (1.0 - probability).max(LEAST_RESOLVED)).ln(),
+            Some(_) if probability > LEAST_RESOLVED => logit(probability),
             Some(free) => {
                 LEAST_RESOLVED.ln() + (own + free.iter().map(|free| free.max(1e-20).ln()).sum::<f32>()).min(0.0)
             }

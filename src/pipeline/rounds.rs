@@ -12,10 +12,12 @@ use crate::compare::meaning::Embedded;
 use crate::compare::pairing::Pairing;
 use crate::compare::usage::Usage;
 use crate::compare::{Candidates, Scorer};
+use crate::judge::{Case, Ruling, judge};
 use crate::matcher::weights::Learnt;
-use crate::matcher::{Matcher, UNTEACHABLE};
+use crate::matcher::{Comparisons, Matcher, UNTEACHABLE};
 use crate::records::scripts::distant_scripts;
 use crate::records::{JobKind, LEFT, Pair, RIGHT, SIDES, Sort};
+use crate::resolve::{Constraints, Resolution};
 use crate::signal::Signal;
 use crate::vectors::{Embedder, Vectors, whiten};
 use crate::{Result, search};
@@ -72,6 +74,7 @@ pub(crate) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<
         learner.settle(job, &mut ranking, MAX_ROUNDS, clock);
     }
     learner.compare_usage(job, &mut ranking, clock);
+    learner.judge(job, &mut ranking);
     Ok((learner, ranking))
 }
 
@@ -206,6 +209,25 @@ impl Learner {
         ranking.resolution.level_near_ties(&ranking.candidates.pairs);
     }
 
+    /// The judge's rulings, were this the `resolution` under these `constraints`.
+    pub(super) fn rulings(
+        &self,
+        job: &Job,
+        candidates: &Candidates,
+        resolution: &Resolution,
+        constraints: &Constraints,
+    ) -> Vec<Ruling> {
+        let data = Comparisons { constraints, ..job.comparisons(candidates, &self.strangers) };
+        let (description, scorer, matcher) = (&job.description, &self.scorer, &self.matcher);
+        judge(&Case { description, scorer, matcher, candidates, data, resolution })
+    }
+
+    /// Has the judge correct the probabilities of the last fit.
+    fn judge(&self, job: &Job, ranking: &mut Ranking) {
+        ranking.rulings = self.rulings(job, &ranking.candidates, &ranking.resolution, &job.constraints);
+        ranking.apply_rulings();
+    }
+
     /// Goes from the model's token vectors to all its layers, each for what is still open. Says whether it read any.
     fn consult_model(
         &mut self,
@@ -320,9 +342,10 @@ impl Learner {
     /// Learns from the verdicts that are given now.
     pub fn revise(&mut self, job: &Job, ranking: &mut Ranking, checkpoint: &Checkpoint) {
         self.matcher = checkpoint.matcher.clone();
-        ranking.candidates.lessons.clear();
+        ranking.lessons.clear();
         if job.description.is_one_graph() {
-            return self.cluster(job, ranking, ITERATIONS_PER_ROUND);
+            self.cluster(job, ranking, ITERATIONS_PER_ROUND);
+            return self.judge_clusters(job, ranking);
         }
         if job.description.has_edges() && ranking.candidates.pairs.len() <= MAX_REVISED_PAIRS {
             let undecided = checkpoint.links.iter().copied().filter(|link| job.verdict(link.0).is_none());
@@ -330,5 +353,6 @@ impl Learner {
             self.compare(job, ranking, ranking.candidates.pairs.clone(), false, &Clock::new(&crate::Silent));
         }
         self.fit(job, ranking, ITERATIONS_PER_ROUND);
+        self.judge(job, ranking);
     }
 }

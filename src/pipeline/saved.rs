@@ -14,8 +14,12 @@ use crate::{Error, Hints, Input, Result};
 
 pub(super) const FORMAT: &str = "sameas matcher";
 /// Version 2 adds steps that run backwards, or name the class and the kind of a part. Version 3 adds hints.
-/// Each is a subset of the next.
-pub(super) const VERSION: u32 = 3;
+/// From version 4 a level is known by its name, so levels may be left out or stand in any order.
+pub(super) const VERSION: u32 = 4;
+
+/// The names of levels in earlier versions, each with the level that takes its weights today.
+const REPLACED_LEVELS: [[&str; 2]; 2] =
+    [["equal to a related synonym", "loosely equal"], ["one has no name", "one is called unknown"]];
 
 /// Which properties say the same, and what agreeing and differing in each is worth.
 ///
@@ -130,8 +134,18 @@ impl SavedMatcher {
                 head["version"]
             )));
         }
-        let matcher: Self = serde_json::from_str(&text).map_err(malformed)?;
+        let matcher = serde_json::from_str::<Self>(&text).map_err(malformed)?.migrated();
         matcher.check().map_err(|error| Error::Input(format!("{location}: {error}"))).map(|()| matcher)
+    }
+
+    fn migrated(mut self) -> Self {
+        let all_weights = self.class_pairs.iter_mut().chain([&mut self.other_classes]);
+        for saved in all_weights.flat_map(|weights| &mut weights.fields).flatten() {
+            if let Some([_, today]) = REPLACED_LEVELS.iter().find(|[earlier, _]| *earlier == saved.level) {
+                saved.level = (*today).to_owned();
+            }
+        }
+        Self { version: VERSION, ..self }
     }
 
     /// Writes it as JSON.
@@ -148,9 +162,9 @@ impl SavedMatcher {
             scale.given().is_none() && ![Scale::Name, Scale::Usage, Scale::Completeness].contains(&scale)
         };
         let fits = |(field, levels): (&Field, &Vec<LevelWeights>)| {
+            let names = field.scale.level_names();
             field.properties.is_some() == is_for_values(field.scale)
-                && levels.len() == field.scale.levels().len()
-                && levels.iter().all(LevelWeights::is_valid)
+                && levels.iter().all(|level| level.is_valid() && names.contains(&level.level))
         };
         for weights in self.class_pairs.iter().chain([&self.other_classes]) {
             let mut fields = self.fields.iter().zip(&weights.fields);

@@ -12,6 +12,7 @@ use super::ranking::Ranking;
 use super::rounds::Learner;
 use crate::compare::Candidates;
 use crate::records::{Description, Pair, SIDES};
+use crate::vectors::corrected;
 use crate::{Link, Origin};
 
 /// The share of the earlier links that are right is estimated in so many steps. It is taken to be no more than this.
@@ -47,9 +48,7 @@ fn probabilities(job: &Job, learner: &Learner, ranking: &Ranking, asserted: &[Pa
     let mut pairs = [&ranking.candidates.pairs[..], asserted].concat();
     pairs.sort_unstable();
     pairs.dedup();
-    let mut candidates = Candidates::compare(&job.description, &learner.scorer, pairs, &ranking.candidates);
-    let lesson = |&pair: &Pair| ranking.candidates.lessons.get(ranking.candidates.find(pair)?).copied();
-    candidates.lessons = candidates.pairs.iter().map(|pair| lesson(pair).unwrap_or(0.0)).collect();
+    let candidates = Candidates::compare(&job.description, &learner.scorer, pairs, &ranking.candidates);
     let places = Vec::from_iter(asserted.iter().filter_map(|&pair| candidates.find(pair)));
     let mut is_asserted = vec![false; candidates.pairs.len()];
     places.iter().for_each(|&index| is_asserted[index] = true);
@@ -59,6 +58,10 @@ fn probabilities(job: &Job, learner: &Learner, ranking: &Ranking, asserted: &[Pa
         probabilities = learner.matcher.resolve_asserted(&data, &is_asserted, odds(reliability).ln()).probabilities;
         let right: f32 = places.iter().map(|&index| probabilities[index]).sum();
         reliability = (right / places.len().max(1) as f32).clamp(0.5, MAX_RELIABILITY);
+    }
+    for (&pair, probability) in candidates.pairs.iter().zip(&mut probabilities) {
+        let correction = ranking.candidates.find(pair).map_or(0.0, |index| ranking.correction(index));
+        *probability = corrected(*probability, correction);
     }
     (candidates, probabilities)
 }

@@ -263,6 +263,8 @@ pub(super) fn profile(route: &Route, values: &[u32], lexicon: &LexiconBuilder) -
     }
 }
 
+const YEARS: std::ops::RangeInclusive<u64> = 1000..=2100;
+
 /// Whether most values are one of a few patterns around a number from a dense run.
 fn is_counter(distinct: &FxHashSet<u32>, lexicon: &LexiconBuilder) -> bool {
     let mut runs: FxHashMap<(&str, &str), Vec<u64>> = FxHashMap::default();
@@ -277,13 +279,14 @@ fn is_counter(distinct: &FxHashSet<u32>, lexicon: &LexiconBuilder) -> bool {
             runs.entry((&key[..start], &key[end..])).or_default().push(number);
         }
     }
-    let counted = runs.into_values().filter(|run| run.len() >= MIN_COUNTER_LENGTH).map(|mut run| {
+    let counted = runs.into_iter().filter(|run| run.1.len() >= MIN_COUNTER_LENGTH).map(|(pattern, mut run)| {
         run.sort_unstable();
         let mut gaps: Vec<u64> = run.windows(2).map(|pair| pair[1] - pair[0]).collect();
         gaps.sort_unstable();
         let (low, middle, high) = (gaps[0], gaps[gaps.len() / 2], gaps[gaps.len() * 3 / 4]);
-        // A regular step, as in 10, 20, 30, counts rows too.
-        if middle <= COUNTER_SPARSITY || low == high { run.len() } else { 0 }
+        // A regular step, as in 10, 20, 30, counts rows too. The years of a short list lie close together, but at none.
+        let may_be_years = pattern == ("", "") && run.iter().all(|number| YEARS.contains(number));
+        if (middle <= COUNTER_SPARSITY && !may_be_years) || low == high { run.len() } else { 0 }
     });
     let mut counted: Vec<usize> = counted.collect();
     counted.sort_unstable();

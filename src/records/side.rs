@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fold::OwnedPart;
+use super::hints::{Hint, statements};
 use super::outline::Parts;
 use super::paths::{Path, PathName, Role};
 use super::property_names::plain_words;
@@ -67,6 +68,14 @@ pub(crate) struct Side {
 impl Side {
     pub fn len(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// Each node with each of its broader terms or superclasses.
+    pub fn steps_to_parents(&self) -> Vec<(u32, u32)> {
+        let steps = |hint: Hint| {
+            statements(&self.graph, hint).filter_map(|(subject, object)| self.node(subject).zip(self.node(object)))
+        };
+        steps(Hint::Broader).chain(steps(Hint::Narrower).map(|(above, below)| (below, above))).collect()
     }
 
     pub fn iri(&self, node: u32) -> &str {

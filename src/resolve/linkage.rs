@@ -11,7 +11,7 @@ use crate::vectors::sigmoid;
 
 /// What the evidence of several pairs gains in log-odds, for each factor of e in their number. It is below 1, as the
 /// members of a cluster largely repeat each other.
-const SUPPORT: f32 = 0.5;
+pub(crate) const SUPPORT: f32 = 0.5;
 /// Two clusters are judged on this many pairs at least, if they have as many. One that was not compared counts against.
 const QUORUM: usize = 6;
 /// Clusters with no likelier pair than this between them never join.
@@ -42,6 +42,8 @@ pub(crate) struct Limits<'a> {
     pub max_size: usize,
     /// A join needs a confidence above this.
     pub threshold: f32,
+    /// [`SUPPORT`], or 0 where each pair's likeness has taken the other pairs into account already.
+    pub support: f32,
 }
 
 /// The pairs between two clusters.
@@ -75,10 +77,10 @@ impl Between {
     }
 
     /// `possible` is the number of all pairs between the two, compared or not.
-    fn confidence(self, possible: usize) -> f32 {
+    fn confidence(self, possible: usize, support: f32) -> f32 {
         let count = self.count as f32;
         let mean = self.likeness / count.max(possible.min(QUORUM) as f32);
-        let supported = mean * count.powf(SUPPORT);
+        let supported = mean * count.powf(support);
         // A vague record conflicts with nothing, and must not outvote a conflict that half of the pairs have.
         let (voters, no_twins) =
             if 2 * self.conflicts.0 >= self.count { self.conflicts } else { (self.count, self.no_twins) };
@@ -186,7 +188,7 @@ impl<'a> Builder<'a> {
 
     fn between(&self, [a, b]: Pair) -> Option<(Between, f32)> {
         let between = *self.neighbours[a as usize].get(&b)?;
-        Some((between, between.confidence(self.sizes([a, b]).iter().product())))
+        Some((between, between.confidence(self.sizes([a, b]).iter().product(), self.limits.support)))
     }
 
     fn offer(&mut self, [a, b]: Pair) {
@@ -253,7 +255,9 @@ impl<'a> Builder<'a> {
             for (&b, between) in neighbours.iter().filter(|(b, _)| a < **b) {
                 let [ones, others] = [a, b].map(|cluster| &self.linkage.members[cluster as usize]);
                 let quorum = (ones.len() * others.len()).min(QUORUM);
-                if (between.count as usize) < quorum && between.confidence(0) > self.limits.threshold / 2.0 {
+                if (between.count as usize) < quorum
+                    && between.confidence(0, self.limits.support) > self.limits.threshold / 2.0
+                {
                     let mut random = fastrand::Rng::with_seed(u64::from(a) << 32 | u64::from(b));
                     let (first, second) = (random.usize(..ones.len()), random.usize(..others.len()));
                     // Steps along both lists, and shifts one of them each time that the pairs would repeat.
@@ -284,7 +288,14 @@ mod tests {
         Linkage::new(
             NODES as usize,
             edges,
-            &Limits { given: &[], witness: &Some, is_forbidden: &is_forbidden, max_size: usize::MAX, threshold: 0.5 },
+            &Limits {
+                given: &[],
+                witness: &Some,
+                is_forbidden: &is_forbidden,
+                max_size: usize::MAX,
+                threshold: 0.5,
+                support: SUPPORT,
+            },
         )
     }
 
@@ -335,8 +346,10 @@ mod tests {
                 between.retain(|&[a, b], _| {
                     a != b && [a, b] != [cluster_of[0].min(cluster_of[1]), cluster_of[0].max(cluster_of[1])]
                 });
-                let best =
-                    between.iter().map(|(&pair, sum)| (sum.confidence(0), pair)).max_by(|a, b| a.0.total_cmp(&b.0));
+                let best = between
+                    .iter()
+                    .map(|(&pair, sum)| (sum.confidence(0, SUPPORT), pair))
+                    .max_by(|a, b| a.0.total_cmp(&b.0));
                 let Some((_, [a, b])) = best.filter(|best| best.0 > 0.5) else { break };
                 cluster_of.iter_mut().filter(|cluster| **cluster == b).for_each(|cluster| *cluster = a);
             }

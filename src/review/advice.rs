@@ -27,12 +27,12 @@ impl Review {
             return BTreeSet::new();
         };
         let (job, ranking) = (&linking.job, &linking.ranking);
-        let log_odds = learner.undecided_log_odds(job, ranking, &ranking.candidates.lessons);
+        let log_odds = learner.undecided_log_odds(job, ranking);
         let is_contradicted = |ends: &[End; 2], is_same: bool| {
             let own = ranking
                 .candidates
                 .find(job.originals(linking.orientation.turn(ends.map(|end| end.1))))
-                .map(|index| log_odds[index]);
+                .map(|index| log_odds[index] + ranking.lesson(index));
             own.is_some_and(|own| if is_same { own < -CONTRADICTED } else { own > CONTRADICTED })
         };
         let verdicts = self.decided.iter().filter_map(|(ends, decision)| Some((ends, decision.verdict()?)));

@@ -19,6 +19,8 @@ const TEST_PAIRS: usize = 4;
 const MAX_TEST_PAIRS: usize = 12;
 /// It is refused once it is wrong in more than one, and one in so many more, of its tries.
 const TRIES_PER_ERROR: usize = 4;
+/// But a good model may make this many slips early on.
+const EARLY_SLIPS: usize = 3;
 const MIN_TEST_PAIRS: usize = 2;
 const SURE: f32 = 0.9;
 /// After this many failed calls in a row, the server is taken to be gone.
@@ -224,7 +226,7 @@ impl Referee<'_> {
             })?;
             wrong += usize::from(reply.is_none_or(|reply| reply.same != is_same));
             progress.advance(1);
-            if wrong > 1 + self.record.tested / TRIES_PER_ERROR {
+            if wrong > EARLY_SLIPS.max(1 + self.record.tested / TRIES_PER_ERROR) {
                 return Err(self.refusal(wrong));
             }
         }

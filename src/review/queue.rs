@@ -22,7 +22,8 @@ fn class_of(overview: &Overview<'_>, (graph, node): End) -> (usize, Kind) {
 }
 
 impl Review {
-    /// The entities in doubt. Those come first that are described, have names, and are of a class with many links.
+    /// The entities in doubt. Those come first whose answer teaches most, and that are described, have names,
+    /// and are of a class with many links.
     pub(super) fn make_queue(&self) -> Vec<Queued> {
         let overview = self.subject.overview();
         // For each class, how many links it has, and how many of those are of entities with a name.
@@ -53,13 +54,14 @@ impl Review {
             self.decided.iter().filter(|(_, own)| **own == Decision::Skipped).flat_map(|(ends, _)| *ends).collect();
         let mut queue: Vec<(f32, Queued)> = Vec::new();
         for &run in &overview.runs {
-            for (pair, probability) in run.1.open_pairs().into_iter().filter(|open| open.1 <= 1.0 - MIN_ASKED) {
+            let open = Vec::from_iter(run.1.open_pairs().into_iter().filter(|open| open.1 <= 1.0 - MIN_ASKED));
+            for (&(pair, probability), teaching) in open.iter().zip(run.1.teaching(&open)) {
                 let is_open = |ends: &[End; 2]| {
                     ends[0] != ends[1] && !skipped.contains(&ends[0]) && !settled.contains(&self.issue(*ends))
                 };
                 let Some(ends) = overview.ends(run, pair).filter(is_open) else { continue };
                 let was_linked = run.1.update.as_ref().is_some_and(|update| update.asserted.contains_key(&pair));
-                let doubt = probability.min(1.0 - probability).sqrt();
+                let doubt = (probability.min(1.0 - probability) * teaching).sqrt();
                 let doubt = if was_linked && is_doubtful(probability) { doubt * EARLIER_LINK } else { doubt };
                 queue.push((doubt * importance(ends[0]).max(importance(ends[1])), Queued { ends, probability }));
             }

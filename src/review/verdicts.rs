@@ -1,5 +1,6 @@
 //! Which pairs of a run are in doubt, and how a verdict on one is recorded.
 
+use crate::pipeline::rounds::Learner;
 use crate::records::Pair;
 use crate::{Link, Linking, Origin};
 
@@ -9,6 +10,9 @@ const DOUBT: f32 = 0.1;
 pub(super) const MIN_ASKED: f32 = 0.01;
 /// Unless fewer than this many are that likely, links included.
 const MIN_OPEN: usize = 10;
+
+/// What an answer teaches is weighed for this many of the most doubtful pairs.
+const MAX_WEIGHED: usize = 2000;
 
 pub(super) fn is_doubtful(probability: f32) -> bool {
     (DOUBT..1.0 - DOUBT).contains(&probability)
@@ -40,6 +44,15 @@ impl Linking {
         let mut open: Vec<_> = pairs.filter(is_open).collect();
         open.sort_by(|a, b| (a.1 - 0.5).abs().total_cmp(&(b.1 - 0.5).abs()));
         open
+    }
+
+    /// For each of the `open` pairs, how much an answer on it teaches about the others. The usual figure is 1.
+    pub(super) fn teaching(&self, open: &[(Pair, f32)]) -> Vec<f32> {
+        let weighed = &open[..open.len().min(MAX_WEIGHED)];
+        let of_learner = |learner: &Learner| learner.teaching(&self.job, &self.ranking, weighed, &self.answers_given());
+        let mut teaching = self.learner.as_ref().map(of_learner).unwrap_or_default();
+        teaching.resize(open.len(), 1.0);
+        teaching
     }
 
     pub(super) fn doubtful_pairs(&self) -> impl Iterator<Item = Pair> + use<> {

@@ -11,6 +11,7 @@ use crate::store::Rows;
 use crate::value::text::is_number;
 use crate::value::{Form, Script, sound};
 
+pub(crate) const MAX_CODE_BYTES: u8 = 16;
 const MAX_SPELT_BYTES: usize = 100;
 /// Letters, digits and the end of the text.
 const ALPHABET: u32 = 37;
@@ -31,6 +32,8 @@ pub(crate) struct Terms {
     pub count: usize,
     /// Each term's key. Empty unless they were asked for.
     pub keys: Vec<Key>,
+    /// The length of each term, if they are codes.
+    pub lengths: Vec<u8>,
 }
 
 /// One way to split an entity's values into terms.
@@ -126,7 +129,7 @@ fn word_terms(description: &Description, with_keys: bool) -> Terms {
         let spelling = |word: u32| lexicon.spellings.get(word);
         pairs.add_keys(&mut keys, |&[first, second]| extended(Counted::Word.key(spelling(first)), spelling(second)));
     }
-    Terms { of_value: terms, weights, count: pairs.end(), keys }
+    Terms { of_value: terms, weights, count: pairs.end(), keys, lengths: Vec::new() }
 }
 
 /// Spaces are left out, because graphs disagree on where words end.
@@ -153,7 +156,7 @@ fn trigram_terms(description: &Description, with_keys: bool) -> Terms {
     (0..).zip(&used).for_each(|(number, &trigram)| numbers[trigram as usize] = number);
     of_value.for_each_mut(|row| row.iter_mut().for_each(|term| *term = numbers[*term as usize].into()));
     let keys = used.iter().filter(|_| with_keys).map(|trigram| Counted::Trigram.key(trigram.to_le_bytes()));
-    Terms { of_value, weights: Vec::new(), count: used.len(), keys: keys.collect() }
+    Terms { of_value, weights: Vec::new(), count: used.len(), keys: keys.collect(), lengths: Vec::new() }
 }
 
 fn value_terms(description: &Description, with_keys: bool) -> Terms {
@@ -162,6 +165,7 @@ fn value_terms(description: &Description, with_keys: bool) -> Terms {
         of_value: Rows::build(values.len(), |value, row| row.push(description.lexicon.folded(value))),
         weights: Vec::new(),
         count: values.len(),
+        lengths: Vec::new(),
         keys: if with_keys { values.iter().map(|value| Counted::Value.key(value)).collect() } else { Vec::new() },
     }
 }
@@ -169,7 +173,7 @@ fn value_terms(description: &Description, with_keys: bool) -> Terms {
 /// Model and catalogue numbers, however they are split: runs of words with a number, joined.
 fn code_terms(description: &Description, with_keys: bool) -> Terms {
     const MAX_WORDS: usize = 40;
-    const LENGTHS: std::ops::RangeInclusive<usize> = 4..=16;
+    const LENGTHS: std::ops::RangeInclusive<usize> = 4..=MAX_CODE_BYTES as usize;
     let lexicon = &description.lexicon;
     let mut codes = Numbering(FxHashMap::default(), 0);
     let mut terms = Rows::default();
@@ -196,7 +200,12 @@ fn code_terms(description: &Description, with_keys: bool) -> Terms {
     if with_keys {
         codes.add_keys(&mut keys, |code| Counted::Code.key(code.to_le_bytes()));
     }
-    Terms { of_value: terms, weights: Vec::new(), count: codes.end(), keys }
+    let mut lengths = vec![0; codes.end()];
+    codes
+        .0
+        .iter()
+        .for_each(|(code, &number)| lengths[number as usize] = MAX_CODE_BYTES - code.leading_zeros() as u8 / 8);
+    Terms { of_value: terms, weights: Vec::new(), count: codes.end(), keys, lengths }
 }
 
 /// The edges that say most about a node, with their weights.

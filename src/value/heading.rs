@@ -38,3 +38,9 @@ pub(crate) fn split(text: &str) -> Option<(&str, [Option<i16>; 2])> {
     // MARC ends a heading with a full stop.
     Some((name.trim_end(), years(dates).or_else(|| years(dates.strip_suffix('.')?))?))
 }
+
+/// Whether two headings give different first years, or different last years.
+pub(crate) fn years_differ(texts: [&str; 2]) -> bool {
+    let [Some((_, own)), Some((_, other))] = texts.map(split) else { return false };
+    own.iter().zip(&other).any(|years| matches!(years, (Some(a), Some(b)) if a != b))
+}

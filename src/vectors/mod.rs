@@ -131,6 +131,16 @@ pub(crate) fn whiten(sides: [&mut Vectors; 2]) {
     }
 }
 
+/// The log-odds of a probability, up to what an `f32` can tell from certainty.
+pub(crate) fn logit(probability: f32) -> f32 {
+    (probability.max(f32::MIN_POSITIVE) / (1.0 - probability).max(1e-6)).ln()
+}
+
+/// A probability with these points added to its log-odds.
+pub(crate) fn corrected(probability: f32, points: f32) -> f32 {
+    if points == 0.0 { probability } else { sigmoid(logit(probability) + points) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -260,3 +260,23 @@ fn every_scorer_puts_the_missing_team_mate_first_among_seventy() {
         );
     }
 }
+
+#[test]
+fn a_conflict_between_any_two_of_many_graphs_is_found() {
+    let lab = Lab::new();
+    let sides = Vec::from_iter((0..7).map(|number| format!("g{number}")));
+    // All the graphs have the first twenty people. Only the last two have the next, and they disagree on a year.
+    for (at, side) in sides.iter().enumerate() {
+        lab.people(side, 0..if at < 5 { 20 } else { 21 }, |number, person| {
+            format!(":name {:?} ; :born {}", person.name, if (at, number) == (6, 20) { 1700 } else { person.born[0] })
+        });
+    }
+    let to_last = |side: &String| (0..21).map(|number| (iri(side, number), iri("g6", number))).collect::<Vec<_>>();
+    let mut links: Links = sides[..5].iter().flat_map(|side| to_last(side).into_iter().take(20)).collect();
+    links.extend(to_last(&sides[5]));
+    lab.write("links.tsv", table(&links));
+    let fusion = lab.json(&format!("fuse {}.ttl links.tsv -o fused.ttl", sides.join(".ttl ")));
+    let conflicts = fusion["conflicts"].as_array().unwrap();
+    assert_eq!(conflicts.len(), 1, "{conflicts:?}");
+    assert_eq!((conflicts[0]["graphs"].to_string(), &conflicts[0]["values"][1][0]), ("[5,6]".into(), &"1700".into()));
+}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::harness::{EXAMPLE, LIBRARY, Lab, NOTICE, pairs, table, truth};
 use crate::mock::{self, Mock};
 use crate::served::Served;
-use crate::world::Person;
+use crate::world::{Person, iri};
 
 /// Sixty clear links, and ten sources that each have two namesakes in the target.
 fn with_namesakes() -> Lab {
@@ -321,4 +321,21 @@ fn with_no_links_the_summary_gives_the_true_best_confidence() {
         lab.json(&format!("link {NAMESAKES} --min-confidence {} -o links.tsv", best + 0.0001))["why_empty"].to_string();
     let stated: f64 = why.split("confidence of ").nth(1).unwrap()[..6].parse().unwrap();
     assert!((stated - best).abs() < 0.00011, "{why}");
+}
+
+#[test]
+fn headings_with_other_years_are_not_called_the_same() {
+    let lab = Lab::new();
+    for (side, earlier) in [("a", 0), ("b", 2)] {
+        lab.people(side, 0..60, |number, Person { name, born: [year, ..], .. }| {
+            let (born, nation) = (year - if number == 0 { earlier } else { 0 }, Person::new(number % 9).town);
+            format!(":name {name:?} ; :bio \"{nation}, {born} - {}\"", year + 70)
+        });
+    }
+    let explain = |number: usize| {
+        lab.ok(&format!("explain a.ttl b.ttl {} {} --model none", iri("a", number), iri("b", number))).out
+    };
+    let (differing, agreeing) = (explain(0), explain(1));
+    assert!(differing.contains("differs  1  bio") && !differing.contains("Same bio ("), "{differing}");
+    assert!(agreeing.contains("same  1  bio"), "{agreeing}");
 }

@@ -225,3 +225,13 @@ fn a_few_wrong_mappings_do_not_outweigh_equal_names_and_values() {
         truth(0..40)
     );
 }
+
+#[test]
+fn the_service_obeys_a_key() {
+    let lab = Lab::new();
+    let number_of = |number: usize| format!("K-{}", 5000 + 37 * number);
+    lab.people("b", 0..40, |number, person| format!(":name {:?} ; :ref {:?}", person.name, number_of(number)));
+    let query = json!({ "query": Person::new(3).name, "properties": [{ "pid": "ref", "v": number_of(7) }] });
+    let candidates = Served::start(&lab, "serve b.ttl --port 0 --key ref").candidates(query);
+    assert_eq!(Vec::from_iter(candidates.iter().filter(|id| id.ends_with('*'))), [&(iri("b", 7) + "*")]);
+}

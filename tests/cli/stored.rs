@@ -163,6 +163,29 @@ fn an_index_and_a_matcher_of_version_1_open() {
     );
 }
 
+#[test]
+fn a_matchers_weights_go_to_their_levels_by_name() {
+    let lab = Lab::new();
+    let weights_after_a_run = |matcher: &Value| {
+        lab.write("m.json", matcher.to_string());
+        lab.ok(&format!("link {EXAMPLE} --model none --matcher m.json --save-matcher n.json -o l.tsv"));
+        serde_json::from_str::<Value>(&lab.read("n.json")).unwrap()["other_classes"]["fields"][0].clone()
+    };
+    let mut matcher: Value = serde_json::from_str(include_str!("../data/matcher-v1.json")).unwrap();
+    let (before, after) = (matcher["other_classes"]["fields"][0].clone(), weights_after_a_run(&matcher));
+    let level = |levels: &Value, name: &str| {
+        let found = levels.as_array().unwrap().iter().find(|level| level["level"] == name).unwrap();
+        ["m", "u", "against_look_alike", "conflict"].map(|weight| found[weight].as_f64().unwrap())
+    };
+    for [earlier, today] in
+        [["equal"; 2], ["equal to a related synonym", "loosely equal"], ["one has no name", "one is called unknown"]]
+    {
+        assert_eq!(level(&before, earlier), level(&after, today), "{today}");
+    }
+    matcher["other_classes"]["fields"][0].as_array_mut().unwrap().reverse();
+    assert_eq!(weights_after_a_run(&matcher), after);
+}
+
 /// Everyone has a namesake, and only a code tells them apart. From 500 on, a second property has the namesake's code.
 fn coded_people(lab: &Lab, numbers: std::ops::Range<usize>) {
     let code = |number: usize| Person::new(number + 9000).town;
@@ -203,7 +226,8 @@ fn a_saved_matcher_carries_what_a_large_run_learnt_to_a_small_one() {
     let wrong = [
         (text[..text.len() / 2].to_owned(), "no saved matcher"),
         ("{}".to_owned(), "no saved matcher"),
-        (text.replace("\"version\": 3", "\"version\": 4"), "version 4"),
+        (text.replace("\"version\": 4", "\"version\": 5"), "version 5"),
+        (text.replacen("spelt alike", "spelt otherwise", 1), "field 1"),
         (text.replacen("\"u\": ", "\"u\": -", 1), "field 1"),
     ];
     for (text, cause) in wrong {

@@ -309,3 +309,30 @@ fn one_link_goes_where_it_would_cost_several() {
         Vec::from_iter(lab.link("a.ttl b.ttl").into_iter().map(|link| link.0.replace("http://example.org/a#", "")));
     assert_eq!(linked, ["Energy", "Force", "Length", "Metal"]);
 }
+
+#[test]
+fn a_term_with_no_equal_gets_the_one_whose_label_says_less() {
+    let lab = Lab::new();
+    let [parts, measures] = [100..108, 200..206].map(|numbers| Vec::from_iter(numbers.map(coined)));
+    let term = |id: String, label: String, parent: String| {
+        format!("<urn:{id}> a skos:Concept ; skos:prefLabel {label:?} ; skos:broader <urn:{parent}> .\n")
+    };
+    // The target has each measure, and below it that measure of all parts but the last. The source has those of the last.
+    let (mut source, mut target) = (PREFIXES.to_owned(), PREFIXES.to_owned());
+    for (at, measure) in measures.iter().enumerate() {
+        target += &term(format!("b{at}"), measure.clone(), "top".into());
+        for (number, part) in parts[..7].iter().enumerate() {
+            target += &term(format!("b{at}-{number}"), format!("{part} {measure}"), format!("b{at}"));
+        }
+        source += &term(format!("a{at}"), format!("{} {measure}", parts[7]), "root".into());
+        source += &term(format!("a{at}-0"), format!("{} {measure}", parts[0]), "root".into());
+    }
+    lab.write("a.ttl", source).write("b.ttl", target);
+    let sssom = lab.ok("link a.ttl b.ttl --model none --broader --format sssom --prefix u=urn:").out;
+    for at in 0..measures.len() {
+        let row = sssom.lines().find(|row| row.starts_with(&format!("u:a{at}\t"))).unwrap_or_else(|| panic!("{sssom}"));
+        assert!(row.contains("skos:broadMatch") && row.contains(&format!("\tu:b{at}\t")), "{row}");
+        // In the target's own hierarchy this guess is right in all of 42 trials.
+        assert!(row.split('\t').any(|cell| cell.parse::<f64>().is_ok_and(|confidence| confidence > 0.95)), "{row}");
+    }
+}

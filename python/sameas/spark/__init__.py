@@ -1,5 +1,6 @@
 """Links graphs that are too large for one machine, on Spark. `docs/spark.md` has the method and the costs."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from .. import _native
 from ..errors import InputError, UsageError
 from ..saved import Matcher, Path
 from . import blocking, resolving, scoring
-from .descriptions import describe
+from .descriptions import MAX_OWN_TRIPLES, describe
 from .records import flatten
 from .triples import read_triples
 from .workspace import Workspace
@@ -33,6 +34,8 @@ class Linked:
     """The most entities that one task compared."""
     skipped: int
     """The broken lines that `lenient` left out."""
+    cut: DataFrame
+    """The `graph` and the `iri` of each entity that has too many triples for all of them to be compared."""
 
 
 def link(
@@ -69,6 +72,8 @@ def link(
         describe(workspace, flatten(workspace, triples, name), name)
         for triples, name in ((source_triples, "source"), (target_triples, "target"))
     ]
+    cut = _cut_entities(*graphs)
+    graphs = [graph.drop("is_cut") for graph in graphs]
     census = blocking.take_census(workspace, graphs)
     for name, count in zip(("source", "target"), census.entities, strict=True):
         if count == 0:
@@ -93,4 +98,18 @@ def link(
         F.col(names[0]).alias("source"), F.col(names[1]).alias("target"), F.col("probability").alias("confidence")
     )
     found = workspace.keep(named.where(F.col("source") != F.col("target")), "links")
-    return Linked(found, learnt, number, census.entities, scorer.largest_partition, source_skipped + target_skipped)
+    skipped = source_skipped + target_skipped
+    return Linked(found, learnt, number, census.entities, scorer.largest_partition, skipped, cut)
+
+
+def _cut_entities(source: DataFrame, target: DataFrame) -> DataFrame:
+    """Warns if there are any."""
+    in_source, in_target = (
+        graph.where("is_cut").select(F.lit(name).alias("graph"), "iri")
+        for graph, name in ((source, "source"), (target, "target"))
+    )
+    cut = in_source.union(in_target)
+    if count := cut.count():
+        message = f"entities with more than {MAX_OWN_TRIPLES} triples, of which the rest is not compared: {count}"
+        warnings.warn(f"{message}. The result's `cut` lists them", stacklevel=3)
+    return cut

@@ -24,17 +24,22 @@ def _text(lines: Column) -> Column:
 
 
 def describe(workspace: Workspace, triples: DataFrame, name: str) -> DataFrame:
-    """For each IRI: its `id`, the `iri`, its description as the `text` of N-Triples, and the ids of its `neighbours`."""
+    """For each IRI: its `id`, the `iri`, its description as the `text` of N-Triples, and the ids of its `neighbours`.
+
+    `is_cut` says that it has more triples than a description takes.
+    """
     triples = triples.withColumn("line", F.concat_ws(" ", "subject", "predicate", "object", F.lit(".")))
     line, is_type = F.col("line"), F.col("predicate") == TYPE
     is_literal = F.col("object").startswith('"')
     is_edge = F.col("object").startswith("<") & ~is_type
 
+    # One triple more than the limit shows that there are too many.
     own = first_of_each(
-        triples.where(F.col("subject").startswith("<")), "subject", MAX_OWN_TRIPLES, is_edge, F.xxhash64(line)
+        triples.where(F.col("subject").startswith("<")), "subject", MAX_OWN_TRIPLES + 1, is_edge, F.xxhash64(line)
     )
     own = own.groupBy(F.col("subject").alias("owner")).agg(
         _text(F.collect_list(line)).alias("own"),
+        (F.count("*") > MAX_OWN_TRIPLES).alias("is_cut"),
         F.collect_set(F.when(is_edge, entity_id(_iri(F.col("object"))))).alias("pointed_to"),
     )
     edges = triples.where(is_edge & F.col("subject").startswith("<"))
@@ -49,6 +54,7 @@ def describe(workspace: Workspace, triples: DataFrame, name: str) -> DataFrame:
         _iri(F.col("owner")).alias("iri"),
         F.concat_ws("\n", "own", "incoming").alias("text"),
         F.array_union(*lists).alias("neighbours"),
+        F.coalesce("is_cut", F.lit(False)).alias("is_cut"),
     )
     entities = workspace.keep(entities, f"gather {name}")
     if triples.where(is_edge).isEmpty():

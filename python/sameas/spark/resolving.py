@@ -24,10 +24,14 @@ MAX_TIES_IN_ONE_TASK = 1_000_000
 def _contenders(scored: DataFrame) -> DataFrame:
     pairs = scored.withColumns({"left": F.col("lefts")[0], "right": F.col("rights")[0]})
     pairs = pairs.withColumns({"left_id": entity_id("left"), "right_id": entity_id("right")})
-    for end, further in zip(ENDS, EVIDENCE[2:], strict=True):
+    for end, further in zip(ENDS, EVIDENCE[-2:], strict=True):
         best = pairs.groupBy(end).agg(F.greatest(F.max("log_odds"), F.lit(0)).alias("best"))
         available = F.log(F.exp(-F.least("best", F.lit(200))) + F.col(further))
-        pairs = pairs.join(best, end).where(F.col("log_odds") + available > HOPELESS).drop("best")
+        pairs = (
+            pairs.join(best, end)
+            .where(F.col("log_odds") + F.greatest("correction", F.lit(0)) + available > HOPELESS)
+            .drop("best")
+        )
     return pairs
 
 

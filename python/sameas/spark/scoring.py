@@ -25,7 +25,7 @@ MIN_SAMPLE = 1000
 STRANGERS = 1000
 SAMPLE_PARTITION = -1
 ENDS = ("left_id", "right_id")
-EVIDENCE = ("log_odds", "is_no_twin", "left_further", "right_further")
+EVIDENCE = ("log_odds", "is_no_twin", "correction", "left_further", "right_further")
 SCORED = pa.schema(dict.fromkeys(["lefts", "rights"], pa.list_(pa.string())) | dict.fromkeys(EVIDENCE, pa.float32()))
 
 

@@ -1,7 +1,9 @@
 //! Aligns two short texts word by word: what they share, and what each has left over.
 
+mod near;
+
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::spelling::{self, Likeness};
 use super::stems::Stems;
@@ -10,7 +12,7 @@ use super::word_classes::{Class, class, number};
 use crate::matcher::levels::{NameLevel, WordsLevel};
 use crate::pair::on_both_sides;
 use crate::records::{Copies, Description, Lexicon, SIDES};
-use crate::signal::{Signal, Signals};
+use crate::signal::Signals;
 use crate::statistics::Counted;
 use crate::value::code::is_one_code;
 use crate::value::text::is_number;
@@ -18,8 +20,6 @@ use crate::value::{Form, Script};
 
 /// Only this many words of a text are aligned, one for each bit of a mask.
 const MAX_WORDS: usize = 64;
-/// A number this long may be written in groups, as 981-000040 is.
-const MIN_GROUPED_DIGITS: usize = 6;
 /// The share of a text's weight from which it is mostly covered, and up to which it is hardly so.
 const MOSTLY: f32 = 0.6;
 const HARDLY: f32 = 0.15;
@@ -29,8 +29,6 @@ const MIN_CONTRASTED: f32 = 0.35;
 const MAX_PERSONAL: usize = 4;
 /// Words are counted in this many parts of a graph at once. Each part needs a count for every word.
 const COUNTED_PARTS: usize = 4;
-/// About how many names have a word with a given initial.
-const INITIAL_CHANCE: f32 = 0.1;
 
 #[derive(Clone, Copy)]
 struct Word {
@@ -49,7 +47,11 @@ pub(crate) struct Aligner {
     words: Vec<Word>,
     entities: f32,
     signals: Signals,
+    /// How many entities of each side have any of the paths.
+    sizes: [f32; 2],
     synonyms: Synonyms,
+    /// Words of the left graph, each with a word that the right one writes in its place.
+    pub(super) short_forms: FxHashSet<[u32; 2]>,
     stems: Stems,
 }
 
@@ -103,6 +105,8 @@ pub(crate) struct Alignment {
     pub(super) likeness: Likeness,
     /// For each text, a bit for each word with no counterpart.
     pub(super) open: [u64; 2],
+    /// Whether the shared words stand in another order.
+    pub(super) is_reordered: bool,
 }
 
 impl Alignment {
@@ -203,7 +207,9 @@ impl Aligner {
             words,
             entities: entities.max(1.0),
             signals,
+            sizes: [left, right + description.left_out()].map(|size| size.max(1) as f32),
             synonyms: Synonyms::default(),
+            short_forms: FxHashSet::default(),
             stems: Stems::of(description),
         }
     }
@@ -221,6 +227,21 @@ impl Aligner {
 
     fn word(&self, id: u32) -> &Word {
         &self.words[id as usize]
+    }
+
+    pub(super) fn weight(&self, word: u32) -> f32 {
+        self.word(word).weight
+    }
+
+    pub(super) fn doc_freq(&self, word: u32) -> [u32; 2] {
+        self.word(word).doc_freq
+    }
+
+    /// The logarithm of how many entities of the other side would have a word if they had it as often as this `side`,
+    /// over how many do.
+    pub(super) fn one_sidedness(&self, side: usize, word: u32) -> f32 {
+        let [own, other] = [side, 1 - side].map(|at| self.word(word).doc_freq[at] as f32);
+        ((own * self.sizes[1 - side] / self.sizes[side] + 0.5) / (other + 0.5)).ln()
     }
 
     /// The share of the other entities that have a word. The two at hand are left out.
@@ -278,7 +299,11 @@ impl Aligner {
             (Likeness::Equal, 1.0)
         } else {
             SIDES.into_iter().for_each(|side| chance *= self.match_compounds(lexicon, &mut texts, side));
-            self.match_near_words(lexicon, &mut texts, is_transliterated)
+            let (likeness, near_chance) = self.match_near_words(lexicon, &mut texts, is_transliterated);
+            match SIDES.into_iter().find_map(|side| self.match_acronym(lexicon, &mut texts, side)) {
+                Some(chance) => (likeness.max(Likeness::Abbreviated), near_chance * chance),
+                None => (likeness, near_chance),
+            }
         };
         // Chromosome X may be chromosome 10 only where no chromosome X is on offer.
         let likeness = if reads_letter_as_number { likeness.max(Likeness::Abbreviated) } else { likeness };
@@ -305,108 +330,9 @@ impl Aligner {
             level,
             cover,
             likeness,
+            is_reordered,
             open: texts.map(|text| text.open),
             chance: if level == NameLevel::Unlike { 0.0 } else { chance * near_chance },
-        }
-    }
-
-    /// Matches a word of `side` with two or three of the other text that spell it. Gives the chance of those words.
-    fn match_compounds(&self, lexicon: &Lexicon, texts: &mut [Text<'_>; 2], side: usize) -> f32 {
-        let mut chance = 1.0;
-        let may_be_split = |&(_, word): &(usize, u32)| match self.word(word).class {
-            Class::Number => lexicon.spellings.get(word).len() >= MIN_GROUPED_DIGITS,
-            class => class == Class::Plain,
-        };
-        for (at, word) in texts[side].left_over().filter(may_be_split) {
-            let other = texts[1 - side];
-            let spells = |start: usize| {
-                let mut rest = lexicon.spellings.get(word);
-                for (part_at, part) in other
-                    .left_over()
-                    .skip_while(|part| part.0 < start)
-                    .take(3)
-                    .zip(start..)
-                    .take_while(|(part, at)| part.0 == *at)
-                    .map(|(part, _)| part)
-                {
-                    // A group of digits has lost its leading zeros.
-                    let part = lexicon.spellings.get(part);
-                    rest = rest.strip_prefix(part).or_else(|| rest.trim_start_matches('0').strip_prefix(part))?;
-                    if rest.is_empty() {
-                        return Some((start, part_at + 1 - start));
-                    }
-                }
-                None
-            };
-            let mut starts =
-                other.left_over().filter(|&(_, part)| self.word(part).letters & !self.word(word).letters == 0);
-            if let Some((start, count)) = starts.find_map(|(start, _)| spells(start)) {
-                texts[side].close(at, 1);
-                texts[1 - side].close(start, count);
-                chance *= self.frequency(word);
-            }
-        }
-        chance
-    }
-
-    /// Matches the words that are spelt alike. Gives the loosest likeness that it took, and the chance of those words.
-    fn match_near_words(
-        &self,
-        lexicon: &Lexicon,
-        texts: &mut [Text<'_>; 2],
-        is_transliterated: bool,
-    ) -> (Likeness, f32) {
-        let (mut loosest, mut chance) = (Likeness::Equal, 1.0);
-        // An "s" is an initial at the start of a name, and elsewhere what is left of a possessive.
-        let is_letter = |at: usize, word: u32| match self.word(word).class {
-            Class::Filler => at == 0 && lexicon.spellings.get(word) == "s",
-            class => class == Class::Letter,
-        };
-        let is_spelt = |&(at, word): &(usize, u32)| self.word(word).class == Class::Plain || is_letter(at, word);
-        // Initials come last, so that they take no word that has a better counterpart.
-        for takes_initials in [false, true] {
-            let shares_a_word = texts[0].left_over().count() < texts[0].words.len();
-            for (at, word) in texts[0].left_over().filter(is_spelt).filter(|_| !takes_initials || shares_a_word) {
-                let alike = texts[1].left_over().filter(is_spelt).filter_map(|(other_at, other)| {
-                    let is_initial = is_letter(at, word) || is_letter(other_at, other);
-                    (is_initial == takes_initials)
-                        .then(|| Some((self.likeness(lexicon, [word, other], is_transliterated)?, other_at, other)))?
-                });
-                let Some((likeness, other_at, other)) = alike.min() else { continue };
-                texts[0].close(at, 1);
-                texts[1].close(other_at, 1);
-                loosest = loosest.max(likeness);
-                chance *= if takes_initials { INITIAL_CHANCE } else { self.frequency(word).max(self.frequency(other)) };
-            }
-        }
-        (loosest, chance)
-    }
-
-    fn likeness(&self, lexicon: &Lexicon, ids: [u32; 2], is_transliterated: bool) -> Option<Likeness> {
-        if self.synonyms.contain(ids) {
-            return Some(Likeness::Synonym);
-        }
-        let [a, b] = ids.map(|id| self.word(id));
-        let strange_letters = (a.letters & !b.letters).count_ones().min((b.letters & !a.letters).count_ones());
-        if strange_letters > 2 && !is_transliterated {
-            return None;
-        }
-        let words = ids.map(|id| lexicon.spellings.get(id));
-        let by_edits = || spelling::by_edits(words).filter(|_| self.signals.uses(Signal::Edits));
-        let by_substring = || spelling::by_substring(words).filter(|_| self.signals.uses(Signal::Substring));
-        if self.stems.are_inflections(words) {
-            return Some(Likeness::Plural);
-        }
-        match spelling::by_form(words, is_transliterated).or_else(by_edits).or_else(by_substring)? {
-            // Two words that one graph uses side by side are two words, such as Carol and Carlo.
-            Likeness::Typo
-                if !is_transliterated && SIDES.into_iter().any(|side| a.doc_freq[side] > 1 && b.doc_freq[side] > 1) =>
-            {
-                Some(Likeness::Respelt)
-            }
-            // No transliteration is the right one, so its spelling says no more than an initial.
-            Likeness::Respelt if is_transliterated => Some(Likeness::Abbreviated),
-            likeness => Some(likeness),
         }
     }
 
@@ -436,6 +362,10 @@ impl Aligner {
         };
         let [plain, numbers, markers, negations] =
             [&[Class::Plain][..], &[Class::Number], &[Class::Number, Class::Letter], &[Class::Negation]].map(count);
+        // An "s" is no possessive where the other text has a letter in its place, as in (R)- and (S)-limonene.
+        let has_s = |side: usize| texts[side].left_over().any(|(_, word)| lexicon.spellings.get(word) == "s");
+        let letters = count(&[Class::Letter]);
+        let markers = SIDES.map(|side| markers[side] + usize::from(letters[1 - side] > 0 && has_s(side)));
         let left_over = SIDES.map(|side| plain[side] + markers[side] + negations[side]);
         let (least, most) = (cover[0].min(cover[1]), cover[0].max(cover[1]));
         if left_over == [0, 0] {

@@ -1,30 +1,30 @@
 //! The closest names of two entities, compared word by word.
 
+mod reading;
+mod short_forms;
+
 use rustc_hash::FxHashMap;
 
+use self::reading::Name;
 use super::added_words::AddedWords;
+use super::siblings::Siblings;
 use super::spelling::Likeness;
 use super::synonyms::Synonyms;
 use super::words::{Aligner, Alignment};
 use crate::matcher::Outcome;
 use crate::matcher::levels::NameLevel;
-use crate::records::hints::Hint;
-use crate::records::{Copies, Description, Fact, LEFT, Lexicon, Pair, Path, RIGHT, Role, SIDES, Side, View};
-use crate::search::terms::trigrams;
+use crate::records::{Copies, Description, Fact, LEFT, Pair, RIGHT, Role, SIDES};
 use crate::signal::{Signal, Signals};
 use crate::statistics::Counted;
 use crate::store::Rows;
-use crate::value::text::normalise;
 use crate::value::{Form, sound};
 
-const MAX_NAMES: usize = 24;
 /// A name without its qualifier is compared only with one that has this share of its trigrams, as its plural does.
 const MIN_VARIANT_OVERLAP: f32 = 0.55;
 /// A synonym of up to this many bytes may stand for many things.
-const MAX_ACRONYM: usize = 3;
+const MAX_AMBIGUOUS_BYTES: usize = 3;
 /// A name of up to this many words has none to spare, as a long title has.
 const MAX_SHORT_NAME: usize = 4;
-const MAX_NAME_BYTES: usize = 300;
 /// Of all the pairs of two entities' names, this many are aligned: those with the most trigrams in common.
 const ALIGNED: usize = 2;
 /// About this many names are read to see how often they have a namesake.
@@ -44,20 +44,6 @@ const RELATIVES: [NameLevel; 6] = [
     NameLevel::Conflict,
 ];
 
-#[derive(Clone, Copy, Default)]
-struct Name {
-    fact: Fact,
-    /// The best that an equal name can be: `Equal`, `EqualAlias` or `EqualLoosely`.
-    standing: NameLevel,
-    is_unqualified: bool,
-    /// How many of its words stand before a qualifier in brackets. 0 if it has none.
-    head: u8,
-    /// A bit for each language in which this is the entity's own name, by [`Side::languages`].
-    languages: u32,
-    /// A bit for each trigram, to pick the closest pair of names cheaply.
-    sketch: [u64; 2],
-}
-
 pub(crate) struct Names {
     /// Each entity's own name comes first. Copies have none, as their originals stand for them.
     names: [Rows<Name>; 2],
@@ -71,6 +57,7 @@ pub(crate) struct Names {
     /// From 0 to 1, see [`Names::measure_randomness`].
     pub randomness: f32,
     uses_context: bool,
+    pub siblings: Siblings,
 }
 
 pub(crate) struct NameComparison {
@@ -81,6 +68,14 @@ pub(crate) struct NameComparison {
     chance: f32,
     /// From 0 to 1: the share of the words that agree.
     pub cover: f32,
+    /// The same for each name by itself.
+    pub covers: [f32; 2],
+    /// For each name, a bit for each word with no counterpart.
+    open: [u64; 2],
+    /// Whether the shared words stand in another order.
+    pub is_reordered: bool,
+    /// For each name, whether it is another than the entity's own.
+    pub are_aliases: [bool; 2],
     /// Whether one name is only the other's qualifier, as Chad is in "Government (Chad)".
     pub is_qualifier: bool,
     /// For names in two scripts, the chance that a stranger's sounds as alike.
@@ -102,76 +97,24 @@ impl NameComparison {
         let is_short = self.facts.iter().any(|fact| description.lexicon.words[fact.value].len() <= MAX_SHORT_NAME);
         (is_short && self.level == Some(NameLevel::PartlyShared)).then(|| self.at(NameLevel::WordReplaced))
     }
-}
 
-impl Name {
-    fn before_qualifier<'a>(&self, lexicon: &'a Lexicon) -> &'a str {
-        let key = lexicon.keys.get(self.fact.value);
-        let end = self.head.checked_sub(1).and_then(|last| key.match_indices(' ').nth(last.into()));
-        end.map_or(key, |(end, _)| &key[..end])
+    /// The words of one of the names, each with whether it has no counterpart.
+    pub fn words(&self, description: &Description, side: usize) -> impl Iterator<Item = (u32, bool)> {
+        let (words, open) = (&description.lexicon.words[self.facts[side].value], self.open[side]);
+        (0..u64::BITS).zip(words).map(move |(at, &word)| (word, open >> at & 1 == 1))
     }
 
-    fn is_alias(&self) -> bool {
-        self.standing > NameLevel::Equal
-    }
-
-    fn overlap(&self, other: &Self) -> f32 {
-        let count = |combine: fn(u64, u64) -> u64| {
-            self.sketch.iter().zip(other.sketch).map(|(&a, b)| combine(a, b).count_ones()).sum::<u32>() as f32
-        };
-        let is_equal = self.fact.value == other.fact.value;
-        count(|a, b| a & b) / (count(|a, b| a | b) + 1.0) + f32::from(is_equal)
-            - 0.01 * f32::from(self.is_alias() || other.is_alias())
+    /// Whether the first word of either name has no counterpart, and whether the last has none.
+    pub fn differ_at_ends(&self, description: &Description) -> [bool; 2] {
+        let ends = SIDES.map(|side| [self.words(description, side).next(), self.words(description, side).last()]);
+        [0, 1].map(|end| ends.iter().any(|words| words[end].is_some_and(|word| word.1)))
     }
 }
 
 impl Names {
     /// `paths` are those that hold names, on each side.
     pub fn new(description: &Description, copies: &Copies, signals: Signals, paths: &[Vec<u32>; 2]) -> Self {
-        let keys = &description.lexicon.keys;
-        let names = SIDES.map(|at| {
-            let side = &description.sides[at];
-            let is_loose = |path: &Path| path.route.has_hint(Hint::LooseSynonym);
-            let is_loose: Vec<bool> = side.paths.iter().map(is_loose).collect();
-            let is_own_name = own_names(side, keys.len());
-            Rows::build(side.len(), |node, names: &mut Vec<Name>| {
-                let facts = paths[at]
-                    .iter()
-                    .filter(|_| copies.is_original(at, node))
-                    .flat_map(|&path| side.facts_on(node, path));
-                let mut facts: Vec<Fact> =
-                    facts.filter(|fact| keys.get(fact.value).len() <= MAX_NAME_BYTES).copied().collect();
-                facts.sort_by_key(|fact| (side.role(fact.path), is_loose[fact.path as usize], side.naming_rank(fact)));
-                for &fact in &facts {
-                    let is_alias = side.role(fact.path) != Role::Name && fact.path != facts[0].path;
-                    // A field that only seems to hold names may name other things, such as the town that a street is in.
-                    if is_alias && side.role(fact.path) == Role::Text && is_own_name[fact.value as usize] {
-                        continue;
-                    }
-                    let rank = side.language_rank(&fact).filter(|_| !is_alias);
-                    let languages = rank.and_then(|rank| 1_u32.checked_shl(rank as u32)).unwrap_or(0);
-                    let standing = match (is_alias, is_loose[fact.path as usize]) {
-                        (false, _) => NameLevel::Equal,
-                        (true, false) => NameLevel::EqualAlias,
-                        (true, true) => NameLevel::EqualLoosely,
-                    };
-                    if let Some(known) = names.iter_mut().find(|name| name.fact.value == fact.value) {
-                        known.languages |= languages;
-                    } else if names.len() < MAX_NAMES {
-                        let is_unqualified = side.paths[fact.path as usize].view == View::Unqualified;
-                        let sketch = sketch(keys.get(fact.value));
-                        names.push(Name {
-                            fact,
-                            standing,
-                            is_unqualified,
-                            head: head(&side.written(&fact)),
-                            languages,
-                            sketch,
-                        });
-                    }
-                }
-            })
-        });
+        let names = SIDES.map(|side| reading::names_of(description, copies, side, &paths[side]));
         let (doc_freq, owners) = (count(description, copies, &names, true), count(description, copies, &names, false));
         let named_on = |side: usize| {
             (0..)
@@ -184,7 +127,11 @@ impl Names {
         let aligner = Aligner::new(description, copies, signals, |side, path| paths[side].contains(&path))
             .with_synonyms(Synonyms::learn(description));
         let uses_context = signals.uses(Signal::Context);
-        let mut names = Self { names, aligner, doc_freq, owners, named, randomness: 1.0, uses_context };
+        let siblings = Siblings::among(SIDES.map(|side| {
+            let own = names[side].iter().filter_map(<[Name]>::first);
+            own.map(|name| &description.lexicon.words[name.fact.value]).collect()
+        }));
+        let mut names = Self { names, aligner, doc_freq, owners, named, randomness: 1.0, uses_context, siblings };
         names.randomness = whole.map_or_else(|| names.measure_randomness(description), |whole| whole.randomness);
         names
     }
@@ -242,8 +189,8 @@ impl Names {
         let is_one_word = description.lexicon.words[names.facts[LEFT].value].len() == 1;
         let by_words = if is_one_word { 0.0 } else { names.chance * self.named * self.randomness };
         let namesakes = self.namesakes(names);
-        let is_acronym =
-            level > NameLevel::Equal && description.lexicon.keys.get(names.facts[LEFT].value).len() <= MAX_ACRONYM;
+        let is_acronym = level > NameLevel::Equal
+            && description.lexicon.keys.get(names.facts[LEFT].value).len() <= MAX_AMBIGUOUS_BYTES;
         let are_labels = names.are_terms && !is_acronym;
         let with = |namesakes: u32| {
             let level = match level {
@@ -343,6 +290,10 @@ impl Names {
             level: Some(alignment.level).filter(|&level| !(scripts_differ && level == NameLevel::Unlike)),
             chance: alignment.chance,
             cover: cover(&alignment),
+            covers: alignment.cover,
+            open: alignment.open,
+            is_reordered: alignment.is_reordered,
+            are_aliases: names.map(Name::is_alias),
             is_qualifier,
             sound_chance,
             are_terms,
@@ -350,15 +301,28 @@ impl Names {
         })
     }
 
-    /// How much of a pair's closest names agrees, from 0 to 1, and the words of each that the other lacks.
-    pub fn differing_words(&self, description: &Description, pair: Pair) -> Option<(f32, [Vec<u32>; 2])> {
-        let (names, lexicon) = (self.compare(description, pair)?, &description.lexicon);
-        let values = names.facts.map(|fact| fact.value);
-        let open = self.aligner.align(lexicon, values).open;
-        Some((
-            names.cover,
-            SIDES.map(|side| self.aligner.left_over(&lexicon.words[values[side]], open[side]).collect()),
-        ))
+    /// The words of each name that the other lacks, fillers aside.
+    pub fn left_over(&self, description: &Description, names: &NameComparison) -> [Vec<u32>; 2] {
+        let words = names.facts.map(|fact| &description.lexicon.words[fact.value]);
+        SIDES.map(|side| self.aligner.left_over(words[side], names.open[side]).collect())
+    }
+
+    /// The negative logarithm of how many strangers are expected to have the words that two names share.
+    pub fn rarity(&self, names: &NameComparison) -> f32 {
+        if names.cover > 0.0 { -(names.chance * self.named).max(1e-4).ln() } else { -self.named.max(1.0).ln() }
+    }
+
+    pub fn weight(&self, word: u32) -> f32 {
+        self.aligner.weight(word)
+    }
+
+    pub fn doc_freq_of_word(&self, word: u32) -> f32 {
+        self.aligner.doc_freq(word).iter().sum::<u32>() as f32
+    }
+
+    /// The logarithm of how much more often the names of this `side` have a word than those of the other.
+    pub fn one_sidedness(&self, side: usize, word: u32) -> f32 {
+        self.aligner.one_sidedness(side, word)
     }
 
     /// The level of two names of which one is within the other, if the entities' neighbours explain the rest.
@@ -399,25 +363,4 @@ fn count(description: &Description, copies: &Copies, names: &[Rows<Name>; 2], wi
         }
     }
     doc_freq
-}
-
-/// For each of the lexicon's `values`, whether an entity of this side is called so in a field that is known to hold names.
-fn own_names(side: &Side, values: usize) -> Vec<bool> {
-    let mut is_name = vec![false; values];
-    side.facts.items().iter().for_each(|fact| is_name[fact.value as usize] |= side.role(fact.path) == Role::Name);
-    is_name
-}
-
-/// See [`Name::head`].
-fn head(written: &str) -> u8 {
-    let head = written.split_once(" (").filter(|_| written.ends_with(')'));
-    head.map_or(0, |(head, _)| u8::try_from(normalise(head).split(' ').count()).unwrap_or(0))
-}
-
-fn sketch(key: &str) -> [u64; 2] {
-    let mut sketch = [0; 2];
-    for bit in trigrams(key).map(|trigram| trigram.wrapping_mul(0x9E37_79B1) >> 25) {
-        sketch[bit as usize / 64] |= 1 << (bit % 64);
-    }
-    sketch
 }

@@ -1,0 +1,151 @@
+//! Finds counterparts for the words that two texts do not share as they are: compounds, acronyms and other spellings.
+
+use super::{Aligner, Text};
+use crate::compare::spelling::{self, Likeness};
+use crate::compare::word_classes::Class;
+use crate::records::{Lexicon, SIDES};
+use crate::signal::Signal;
+
+/// A number this long may be written in groups, as 981-000040 is.
+const MIN_GROUPED_DIGITS: usize = 6;
+/// An acronym has at most this many letters.
+const MAX_ACRONYM: usize = 6;
+/// About how many names have a word with a given initial.
+const INITIAL_CHANCE: f32 = 0.1;
+
+impl Aligner {
+    /// Matches a word of `side` with two or three of the other text that spell it. Gives the chance of those words.
+    pub(super) fn match_compounds(&self, lexicon: &Lexicon, texts: &mut [Text<'_>; 2], side: usize) -> f32 {
+        let mut chance = 1.0;
+        let may_be_split = |&(_, word): &(usize, u32)| match self.word(word).class {
+            Class::Number => lexicon.spellings.get(word).len() >= MIN_GROUPED_DIGITS,
+            class => class == Class::Plain,
+        };
+        for (at, word) in texts[side].left_over().filter(may_be_split) {
+            let other = texts[1 - side];
+            let spells = |start: usize| {
+                let mut rest = lexicon.spellings.get(word);
+                for (part_at, part) in other
+                    .left_over()
+                    .skip_while(|part| part.0 < start)
+                    .take(3)
+                    .zip(start..)
+                    .take_while(|(part, at)| part.0 == *at)
+                    .map(|(part, _)| part)
+                {
+                    // A group of digits has lost its leading zeros.
+                    let part = lexicon.spellings.get(part);
+                    rest = rest.strip_prefix(part).or_else(|| rest.trim_start_matches('0').strip_prefix(part))?;
+                    if rest.is_empty() {
+                        return Some((start, part_at + 1 - start));
+                    }
+                }
+                None
+            };
+            let mut starts =
+                other.left_over().filter(|&(_, part)| self.word(part).letters & !self.word(word).letters == 0);
+            if let Some((start, count)) = starts.find_map(|(start, _)| spells(start)) {
+                texts[side].close(at, 1);
+                texts[1 - side].close(start, count);
+                chance *= self.frequency(word);
+            }
+        }
+        chance
+    }
+
+    /// Matches a word of `side` with the run of the other text whose initials it is, with or without those of its
+    /// fillers: "GmbH", or "BoE" for Bank of England. Gives the chance of that word.
+    pub(super) fn match_acronym(&self, lexicon: &Lexicon, texts: &mut [Text<'_>; 2], side: usize) -> Option<f32> {
+        let other = texts[1 - side];
+        let run_from = |start: usize, acronym: &str| {
+            let mut rest = acronym.as_bytes();
+            for (at, &word) in
+                other.words.iter().enumerate().skip(start).take_while(|(at, _)| other.open >> at & 1 == 1)
+            {
+                match rest.strip_prefix(lexicon.spellings.get(word).as_bytes().get(..1)?) {
+                    Some([]) => return Some(at + 1 - start),
+                    Some(after) => rest = after,
+                    None if at > start && self.word(word).class == Class::Filler => {}
+                    None => return None,
+                }
+            }
+            None
+        };
+        // Two initials are too easily a coincidence, unless the names share more.
+        let fewest_letters = if other.left_over().count() < other.words.len() { 2 } else { 3 };
+        let (at, word, start, count) = texts[side].left_over().find_map(|(at, word)| {
+            let acronym = lexicon.spellings.get(word);
+            let may_be_one =
+                self.word(word).class == Class::Plain && (fewest_letters..=MAX_ACRONYM).contains(&acronym.len());
+            let mut starts = other.left_over().map(|open| open.0).take_while(|_| may_be_one);
+            starts.find_map(|start| Some((at, word, start, run_from(start, acronym)?)))
+        })?;
+        texts[side].close(at, 1);
+        texts[1 - side].close(start, count);
+        Some(self.frequency(word).max(INITIAL_CHANCE.powi(count as i32)))
+    }
+
+    /// Matches the words that are spelt alike. Gives the loosest likeness that it took, and the chance of those words.
+    pub(super) fn match_near_words(
+        &self,
+        lexicon: &Lexicon,
+        texts: &mut [Text<'_>; 2],
+        is_transliterated: bool,
+    ) -> (Likeness, f32) {
+        let (mut loosest, mut chance) = (Likeness::Equal, 1.0);
+        // An "s" is an initial at the start of a name, and elsewhere what is left of a possessive.
+        let is_letter = |at: usize, word: u32| match self.word(word).class {
+            Class::Filler => at == 0 && lexicon.spellings.get(word) == "s",
+            class => class == Class::Letter,
+        };
+        let is_spelt = |&(at, word): &(usize, u32)| self.word(word).class == Class::Plain || is_letter(at, word);
+        // Initials come last, so that they take no word that has a better counterpart.
+        for takes_initials in [false, true] {
+            let shares_a_word = texts[0].left_over().count() < texts[0].words.len();
+            for (at, word) in texts[0].left_over().filter(is_spelt).filter(|_| !takes_initials || shares_a_word) {
+                let alike = texts[1].left_over().filter(is_spelt).filter_map(|(other_at, other)| {
+                    let is_initial = is_letter(at, word) || is_letter(other_at, other);
+                    (is_initial == takes_initials)
+                        .then(|| Some((self.likeness(lexicon, [word, other], is_transliterated)?, other_at, other)))?
+                });
+                let Some((likeness, other_at, other)) = alike.min() else { continue };
+                texts[0].close(at, 1);
+                texts[1].close(other_at, 1);
+                loosest = loosest.max(likeness);
+                chance *= if takes_initials { INITIAL_CHANCE } else { self.frequency(word).max(self.frequency(other)) };
+            }
+        }
+        (loosest, chance)
+    }
+
+    fn likeness(&self, lexicon: &Lexicon, ids: [u32; 2], is_transliterated: bool) -> Option<Likeness> {
+        if self.synonyms.contain(ids) {
+            return Some(Likeness::Synonym);
+        }
+        if self.short_forms.contains(&ids) {
+            return Some(Likeness::Abbreviated);
+        }
+        let [a, b] = ids.map(|id| self.word(id));
+        let strange_letters = (a.letters & !b.letters).count_ones().min((b.letters & !a.letters).count_ones());
+        if strange_letters > 2 && !is_transliterated {
+            return None;
+        }
+        let words = ids.map(|id| lexicon.spellings.get(id));
+        let by_edits = || spelling::by_edits(words).filter(|_| self.signals.uses(Signal::Edits));
+        let by_substring = || spelling::by_substring(words).filter(|_| self.signals.uses(Signal::Substring));
+        if self.stems.are_inflections(words) {
+            return Some(Likeness::Plural);
+        }
+        match spelling::by_form(words, is_transliterated).or_else(by_edits).or_else(by_substring)? {
+            // Two words that one graph uses side by side are two words, such as Carol and Carlo.
+            Likeness::Typo
+                if !is_transliterated && SIDES.into_iter().any(|side| a.doc_freq[side] > 1 && b.doc_freq[side] > 1) =>
+            {
+                Some(Likeness::Respelt)
+            }
+            // No transliteration is the right one, so its spelling says no more than an initial.
+            Likeness::Respelt if is_transliterated => Some(Likeness::Abbreviated),
+            likeness => Some(likeness),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Boosted decision trees, read from `two_graphs.txt` or `one_graph.txt`.
+//!
+//! Each line is a node. It starts with the points of a pair that gets there. A test follows unless it is a leaf.
+//! Below a test stand the nodes for where it holds, and then those for where it does not.
+
+use strum::{EnumCount, IntoEnumIterator};
+
+use super::features::{Label, Topic};
+
+/// Names a file to use in place of the one that is built in. The fitting tool tries its trees this way.
+const OVERRIDE: &str = "SAMEAS_TREES";
+
+#[derive(Clone, Copy)]
+struct Node {
+    points: f32,
+    test: Option<Test>,
+}
+
+/// Whether a feature is at most a limit. If so the next node follows.
+#[derive(Clone, Copy)]
+struct Test {
+    feature: u16,
+    topic: Topic,
+    limit: f32,
+    otherwise: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Trees {
+    nodes: Vec<Node>,
+    roots: Vec<usize>,
+}
+
+impl Trees {
+    /// `labels` are those of the features, in their order.
+    pub fn shipped(is_one_graph: bool, labels: &[Label]) -> Self {
+        let tried = std::env::var_os(OVERRIDE).map(|path| std::fs::read_to_string(path).expect("a file of trees"));
+        let built_in = if is_one_graph { include_str!("one_graph.txt") } else { include_str!("two_graphs.txt") };
+        Self::read(tried.as_deref().unwrap_or(built_in), labels).expect("trees over these features")
+    }
+
+    fn read(text: &str, labels: &[Label]) -> Option<Self> {
+        let mut lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).peekable();
+        let mut trees = Self::default();
+        while lines.peek().is_some() {
+            trees.roots.push(trees.nodes.len());
+            trees.read_node(&mut lines, labels)?;
+        }
+        Some(trees)
+    }
+
+    /// Reads a node and all that stand below it.
+    fn read_node<'a>(&mut self, lines: &mut impl Iterator<Item = &'a str>, labels: &[Label]) -> Option<()> {
+        let (words, at) = (Vec::from_iter(lines.next()?.split_whitespace()), self.nodes.len());
+        self.nodes.push(Node { points: words.first()?.parse().ok()?, test: None });
+        if let [_, "if", name, "<=", limit] = words[..] {
+            let feature = labels.iter().position(|label| label.name == name)?;
+            self.read_node(lines, labels)?;
+            self.nodes[at].test = Some(Test {
+                feature: feature as u16,
+                topic: labels[feature].topic,
+                limit: limit.parse().ok()?,
+                otherwise: self.nodes.len() as u32,
+            });
+            self.read_node(lines, labels)?;
+        }
+        Some(())
+    }
+
+    /// The sum of the points of the leaves, and the topics whose tests added most and took most on the way there.
+    pub fn weigh(&self, features: &[f32]) -> (f32, [Topic; 2]) {
+        let (mut sum, mut by_topic) = (0.0, [0.0_f32; Topic::COUNT]);
+        for &root in &self.roots {
+            let mut at = root;
+            while let Node { points, test: Some(test) } = self.nodes[at] {
+                at = if features[usize::from(test.feature)] <= test.limit { at + 1 } else { test.otherwise as usize };
+                by_topic[test.topic as usize] += self.nodes[at].points - points;
+            }
+            sum += self.nodes[at].points;
+        }
+        let most = |sign: f32| {
+            let topics = Topic::iter().filter(|&topic| topic != Topic::Matcher);
+            topics.max_by(|&a, &b| (sign * by_topic[a as usize]).total_cmp(&(sign * by_topic[b as usize])))
+        };
+        (sum, [1.0, -1.0].map(|sign| most(sign).unwrap_or_default()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pair_gets_the_points_of_one_leaf_of_each_tree() {
+        let labels = [("lead", Topic::Rivals), ("cover", Topic::Names)].map(|(name, topic)| Label { name, topic });
+        let text = "# Two trees.\n0 if lead <= 0.5\n  -1 if cover <= 0.2\n    -3\n    0.5\n  2\n\n0.25\n";
+        let trees = Trees::read(text, &labels).unwrap();
+        assert_eq!(trees.weigh(&[0.5, 0.1]).0, -2.75);
+        assert_eq!(trees.weigh(&[0.6, 0.1]).0, 2.25);
+        assert_eq!(trees.weigh(&[0.1, 0.9]), (0.75, [Topic::Names, Topic::Rivals]));
+        assert!(Trees::read("0 if unknown <= 1\n 1\n 2", &labels).is_none());
+    }
+}
