@@ -12,6 +12,8 @@ mod linear;
 mod recipe;
 mod server;
 #[cfg(feature = "encoder")]
+mod tokenizer;
+#[cfg(feature = "encoder")]
 mod vocabulary;
 #[cfg(feature = "encoder")]
 mod weights;
@@ -163,16 +165,6 @@ impl<'a> Encoder<'a> {
         }
         cache.prune();
         cache.vectors().ok_or_else(|| Error::Model("the model's vectors differ in length".into()))
-    }
-}
-
-#[cfg(feature = "encoder")]
-impl Drop for Encoder<'_> {
-    /// A large tokenizer takes a tenth of a second to free, and the run need not wait for that.
-    fn drop(&mut self) {
-        if let Some(vocabulary) = self.vocabulary.take() {
-            _ = std::thread::Builder::new().spawn(move || drop(vocabulary));
-        }
     }
 }
 

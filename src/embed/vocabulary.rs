@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use rayon::prelude::*;
-use tokenizers::{EncodeOptions, Override, Tokenizer};
 
-use super::recipe::{Recipe, TOKENIZER, WEIGHTS, failed};
+use super::recipe::{Recipe, TOKENIZER, WEIGHTS};
+use super::tokenizer::Tokenizer;
 use super::weights::{Tensor, Weights};
 use crate::vectors::{Vectors, add_scaled, normalise};
 use crate::{Error, Result};
@@ -29,9 +29,8 @@ impl Vocabulary {
     pub fn load(folder: &Path) -> Result<Self> {
         let (recipe, weights) = (Recipe::read(folder)?, Weights::open(&folder.join(WEIGHTS))?);
         let length = recipe.network.vocab_size * recipe.network.hidden_size;
-        let tokenizer_path = folder.join(TOKENIZER);
         Ok(Self {
-            tokenizer: tokenizers::from_file(&tokenizer_path).map_err(failed(&tokenizer_path))?,
+            tokenizer: Tokenizer::open(&folder.join(TOKENIZER))?,
             table: weights.find("embeddings.word_embeddings.weight", length)?,
             recipe,
             weights,
@@ -39,19 +38,18 @@ impl Vocabulary {
     }
 
     pub fn tokens(&self, text: &str) -> Result<Vec<u32>> {
-        let Recipe { prompt, lowers_case, max_tokens, .. } = &self.recipe;
-        let text = format!("{prompt}{text}");
-        let text = if *lowers_case { text.to_lowercase() } else { text };
-        let mut options = EncodeOptions::default();
-        (options.padding, options.truncation) = (Override::Off, Override::Off);
-        let encodings = self
-            .tokenizer
-            .encode(text.as_str(), &options)
-            .wait()
-            .map_err(|error| Error::Model(format!("the tokenizer failed: {error}")))?;
-        let mut tokens: Vec<u32> = encodings.iter().flat_map(|encoding| encoding.ids().iter().copied()).collect();
-        if tokens.len() > *max_tokens {
-            tokens.drain(max_tokens - 1..tokens.len() - 1);
+        self.fitted(self.tokenizer.split_one(&self.prompted(text))?)
+    }
+
+    fn prompted(&self, text: &str) -> String {
+        let text = format!("{}{text}", self.recipe.prompt);
+        if self.recipe.lowers_case { text.to_lowercase() } else { text }
+    }
+
+    /// Cuts a text's tokens to the model's length. The last one, which marks the end, stays.
+    fn fitted(&self, mut tokens: Vec<u32>) -> Result<Vec<u32>> {
+        if tokens.len() > self.recipe.max_tokens {
+            tokens.drain(self.recipe.max_tokens - 1..tokens.len() - 1);
         }
         let fits = !tokens.is_empty() && tokens.iter().all(|&token| (token as usize) < self.recipe.network.vocab_size);
         fits.then_some(tokens).ok_or_else(|| Error::Model("the tokenizer does not fit the model".into()))
@@ -59,7 +57,9 @@ impl Vocabulary {
 
     /// Splits the texts into tokens, and reads the vector of each token that occurs.
     pub fn read(&self, texts: &[impl AsRef<str> + Sync]) -> Result<Tokenized> {
-        let texts: Vec<Vec<u32>> = texts.par_iter().map(|text| self.tokens(text.as_ref())).collect::<Result<_>>()?;
+        let texts = Vec::from_iter(texts.iter().map(|text| self.prompted(text.as_ref())));
+        let texts: Vec<Vec<u32>> =
+            self.tokenizer.split(&texts)?.into_iter().map(|tokens| self.fitted(tokens)).collect::<Result<_>>()?;
         let mut tokens = texts.concat();
         tokens.sort_unstable();
         tokens.dedup();

@@ -52,7 +52,7 @@ pub(crate) struct Ruling {
     /// The log-odds of a link by the matcher, and by the judge.
     pub before: f32,
     pub after: f32,
-    /// What speaks most for the pair, and what most against it.
+    /// Where the judge turns the decision: what speaks most for the pair, and what most against it.
     pub grounds: [Topic; 2],
 }
 
@@ -67,9 +67,12 @@ pub(crate) fn judge(case: &Case<'_>) -> Vec<Ruling> {
     let trees = Trees::shipped(hearing.is_one_graph(), &labels);
     let rule = |features: &mut Features, place: usize| {
         let entry = &hearing.shortlist[place];
-        let (points, grounds) = trees.weigh(features.of(&hearing, place));
+        let features = features.of(&hearing, place);
+        let points = trees.points(features);
         let correction = points * hearing.trust(entry)[usize::from(points < 0.0)];
         let after = combined(entry.log_odds, entry.starting_point() + correction);
+        let is_turned = (entry.log_odds > 0.0) != (after > 0.0);
+        let grounds = if is_turned { trees.grounds(features) } else { Default::default() };
         Ruling { index: entry.index, before: entry.log_odds, after, grounds }
     };
     let places = (0..hearing.shortlist.len()).into_par_iter().with_min_len(256);

@@ -67,22 +67,33 @@ impl Trees {
         Some(())
     }
 
-    /// The sum of the points of the leaves, and the topics whose tests added most and took most on the way there.
-    pub fn weigh(&self, features: &[f32]) -> (f32, [Topic; 2]) {
-        let (mut sum, mut by_topic) = (0.0, [0.0_f32; Topic::COUNT]);
-        for &root in &self.roots {
+    /// Follows each tree to a leaf, and gives the sum of their points. `passed` is told the topic of each test on the
+    /// way, and the points that it added.
+    fn walk(&self, features: &[f32], mut passed: impl FnMut(Topic, f32)) -> f32 {
+        let leaf = |&root: &usize| {
             let mut at = root;
             while let Node { points, test: Some(test) } = self.nodes[at] {
                 at = if features[usize::from(test.feature)] <= test.limit { at + 1 } else { test.otherwise as usize };
-                by_topic[test.topic as usize] += self.nodes[at].points - points;
+                passed(test.topic, self.nodes[at].points - points);
             }
-            sum += self.nodes[at].points;
-        }
+            self.nodes[at].points
+        };
+        self.roots.iter().map(leaf).sum()
+    }
+
+    pub fn points(&self, features: &[f32]) -> f32 {
+        self.walk(features, |_, _| {})
+    }
+
+    /// The topics whose tests added most, and took most.
+    pub fn grounds(&self, features: &[f32]) -> [Topic; 2] {
+        let mut by_topic = [0.0_f32; Topic::COUNT];
+        self.walk(features, |topic, points| by_topic[topic as usize] += points);
         let most = |sign: f32| {
             let topics = Topic::iter().filter(|&topic| topic != Topic::Matcher);
             topics.max_by(|&a, &b| (sign * by_topic[a as usize]).total_cmp(&(sign * by_topic[b as usize])))
         };
-        (sum, [1.0, -1.0].map(|sign| most(sign).unwrap_or_default()))
+        [1.0, -1.0].map(|sign| most(sign).unwrap_or_default())
     }
 }
 
@@ -95,9 +106,9 @@ mod tests {
         let labels = [("lead", Topic::Rivals), ("cover", Topic::Names)].map(|(name, topic)| Label { name, topic });
         let text = "# Two trees.\n0 if lead <= 0.5\n  -1 if cover <= 0.2\n    -3\n    0.5\n  2\n\n0.25\n";
         let trees = Trees::read(text, &labels).unwrap();
-        assert_eq!(trees.weigh(&[0.5, 0.1]).0, -2.75);
-        assert_eq!(trees.weigh(&[0.6, 0.1]).0, 2.25);
-        assert_eq!(trees.weigh(&[0.1, 0.9]), (0.75, [Topic::Names, Topic::Rivals]));
+        assert_eq!(trees.points(&[0.5, 0.1]), -2.75);
+        assert_eq!(trees.points(&[0.6, 0.1]), 2.25);
+        assert_eq!(trees.grounds(&[0.1, 0.9]), [Topic::Names, Topic::Rivals]);
         assert!(Trees::read("0 if unknown <= 1\n 1\n 2", &labels).is_none());
     }
 }

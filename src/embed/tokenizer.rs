@@ -1,0 +1,163 @@
+//! Splits texts into a model's tokens.
+//!
+//! A multilingual Unigram tokenizer has 250,000 pieces, and takes half a second and 300 MB to build. A job's texts
+//! contain few of them. So each batch gets a tokenizer with only those, which splits it exactly as the whole one would.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use tokenizers::{EncodeOptions, Override};
+
+use super::recipe::failed;
+use crate::{Error, Result};
+
+/// SentencePiece writes this before each word.
+const WORD_START: char = '▁';
+
+pub(super) struct Tokenizer {
+    path: PathBuf,
+    whole: OnceLock<tokenizers::Tokenizer>,
+    unigram: Option<Unigram>,
+}
+
+#[derive(Deserialize)]
+struct Unigram {
+    model: Pieces,
+    #[serde(flatten)]
+    rest: Map<String, Value>,
+}
+
+#[derive(Deserialize)]
+struct Pieces {
+    /// Each piece with its score, in the order of their ids. Other kinds of tokenizer have a map here.
+    vocab: Vec<(Box<str>, f64)>,
+    #[serde(flatten)]
+    rest: Map<String, Value>,
+}
+
+fn broken(error: impl std::fmt::Display) -> Error {
+    Error::Model(format!("the tokenizer failed: {error}"))
+}
+
+fn encode(tokenizer: &tokenizers::Tokenizer, text: &str) -> Result<Vec<u32>> {
+    let mut options = EncodeOptions::default();
+    (options.padding, options.truncation) = (Override::Off, Override::Off);
+    let encodings = tokenizer.encode(text, &options).wait().map_err(broken)?;
+    Ok(encodings.iter().flat_map(|encoding| encoding.ids().iter().copied()).collect())
+}
+
+impl Tokenizer {
+    pub fn open(path: &Path) -> Result<Self> {
+        let file = std::fs::read(path).map_err(failed(path))?;
+        let unigram = serde_json::from_slice(&file).ok().filter(Unigram::can_be_cut);
+        Ok(Self { path: path.to_owned(), whole: OnceLock::new(), unigram })
+    }
+
+    fn whole(&self) -> Result<&tokenizers::Tokenizer> {
+        if let Some(whole) = self.whole.get() {
+            return Ok(whole);
+        }
+        let whole = tokenizers::from_file(&self.path).map_err(failed(&self.path))?;
+        Ok(self.whole.get_or_init(|| whole))
+    }
+
+    /// By the whole tokenizer, which suits many calls with one text each.
+    pub fn split_one(&self, text: &str) -> Result<Vec<u32>> {
+        encode(self.whole()?, text)
+    }
+
+    pub fn split(&self, texts: &[String]) -> Result<Vec<Vec<u32>>> {
+        let Some(unigram) = &self.unigram else {
+            let whole = self.whole()?;
+            return texts.par_iter().map(|text| encode(whole, text)).collect();
+        };
+        // Split into single characters, the texts show how the tokenizer normalises them.
+        let characters = unigram.split_with(|piece| piece.chars().count() == 1, texts)?;
+        let pieces = &unigram.model.vocab;
+        let normalised = Vec::from_iter(
+            characters.iter().map(|ids| String::from_iter(ids.iter().map(|&id| &*pieces[id as usize].0))),
+        );
+        let found = unigram.pieces_within(&normalised);
+        unigram.split_with(|piece| found.contains(piece), texts)
+    }
+}
+
+impl Unigram {
+    /// The special tokens, such as `<s>`, stand first and have no score.
+    fn special_count(&self) -> usize {
+        self.model.vocab.iter().take_while(|piece| piece.1 == 0.0).count()
+    }
+
+    /// Whether no piece spans two words, and the tokens that the file knows by number keep theirs when others go.
+    fn can_be_cut(&self) -> bool {
+        let (special, later) = self.model.vocab.split_at(self.special_count());
+        let (settings, template) = (&self.model.rest, self.rest.get("post_processor").unwrap_or(&Value::Null));
+        let is_special = |id: &Value| id.as_u64().is_some_and(|id| id < special.len() as u64);
+        settings.get("unk_id").is_some_and(is_special)
+            && settings.get("byte_fallback") != Some(&Value::Bool(true))
+            && template["special_tokens"]
+                .as_object()
+                .is_some_and(|tokens| tokens.values().all(|token| is_special(&token["ids"][0])))
+            && later.iter().all(|piece| piece.0.rfind(WORD_START).is_none_or(|at| at == 0))
+    }
+
+    fn pieces_within(&self, texts: &[String]) -> FxHashSet<&str> {
+        let all = FxHashSet::from_iter(self.model.vocab.iter().map(|piece| &*piece.0));
+        let longest = all.iter().map(|piece| piece.chars().count()).max().unwrap_or(0);
+        let mut found = FxHashSet::default();
+        for word in FxHashSet::from_iter(texts.iter().flat_map(|text| text.split(WORD_START))) {
+            let word = format!("{WORD_START}{word}");
+            let bounds = Vec::from_iter(word.char_indices().map(|(at, _)| at).chain([word.len()]));
+            for (at, &start) in bounds.iter().enumerate() {
+                found.extend(
+                    bounds[at + 1..].iter().take(longest).filter_map(|&end| all.get(&word[start..end]).copied()),
+                );
+            }
+        }
+        found
+    }
+
+    /// Splits the texts with only the pieces that are wanted, and gives their ids in the whole vocabulary.
+    fn split_with(&self, is_wanted: impl Fn(&str) -> bool, texts: &[String]) -> Result<Vec<Vec<u32>>> {
+        let (pieces, mut file) = (&self.model.vocab, Value::Object(self.rest.clone()));
+        let mut added = Vec::from_iter(file["added_tokens"].as_array_mut().into_iter().flatten());
+        let id_of = |token: &Value| token["id"].as_u64().unwrap_or_default() as usize;
+        // The score of an unknown character follows from the lowest one.
+        let lowest = (0..pieces.len()).min_by(|&a, &b| pieces[a].1.total_cmp(&pieces[b].1));
+        let mut kept = BTreeSet::from_iter((0..pieces.len()).filter(|&id| is_wanted(&pieces[id].0)));
+        kept.extend((0..self.special_count()).chain(lowest).chain(added.iter().map(|token| id_of(token))));
+        let kept = Vec::from_iter(kept);
+        let new_ids = FxHashMap::from_iter(kept.iter().copied().zip(0_usize..));
+        added.iter_mut().for_each(|token| token["id"] = new_ids[&id_of(token)].into());
+        file["model"] = Value::Object(self.model.rest.clone());
+        file["model"]["vocab"] = json!(Vec::from_iter(kept.iter().filter_map(|&id| pieces.get(id))));
+        let tokenizer = tokenizers::from_str(&file.to_string()).map_err(broken)?;
+        let split =
+            |text: &String| Ok(encode(&tokenizer, text)?.into_iter().map(|id| kept[id as usize] as u32).collect());
+        texts.par_iter().map(split).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{EmbeddingModel, Silent};
+
+    #[test]
+    fn the_pieces_that_occur_split_texts_as_the_whole_vocabulary_does() {
+        let folder = EmbeddingModel::default().folder(&Silent).unwrap();
+        let tokenizer = Tokenizer::open(&folder.join("tokenizer.json")).unwrap();
+        assert!(tokenizer.unigram.is_some());
+        let odd = "ﬁnance Ｔｏｋｙｏ ½ zero\u{200b}width|e\u{301}te\u{301}\t tab|北京大学 한국어 ภาษาไทย|<s> a <mask> b|🦀𓀀 x||▁a▁";
+        let lines = [include_str!("../../examples/bibliotheque.ttl"), include_str!("../../docs/values.md")];
+        let texts = Vec::from_iter(lines.into_iter().flat_map(str::lines).chain(odd.split('|')).map(str::to_owned));
+        for (text, tokens) in texts.iter().zip(tokenizer.split(&texts).unwrap()) {
+            assert_eq!(tokens, tokenizer.split_one(text).unwrap(), "{text}");
+        }
+    }
+}
