@@ -18,7 +18,9 @@ import splink.comparison_library as compare
 from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
 ROWS = [
+    ("doremus-fp", []),
     ("artists-moma-nga", []),
+    ("aac-princeton-npg", []),
     ("icews-wiki", []),
     ("nomisma-pleiades", []),
     ("dbp15k-zh", []),

@@ -8,6 +8,7 @@ use sameas::benchmark::{Cost, Results, Row, Setting, Task};
 use sameas::evaluate::{Judge, Profile, profile};
 use sameas::{EmbeddingModel, Error, Input, Link, LinkSet, Method, Result, Settings, Staged};
 
+use super::fuse::separator;
 use super::reading::{assignment, share};
 use super::runs::Run;
 use super::terminal::{self, Bar};
@@ -189,13 +190,5 @@ impl BenchmarkCommand {
         } else {
             Ok(())
         }
-    }
-}
-
-fn separator(path: &Path) -> Result<u8> {
-    match path.extension().map(std::ffi::OsStr::to_ascii_lowercase) {
-        Some(extension) if extension == "csv" => Ok(b','),
-        Some(extension) if extension == "tsv" => Ok(b'\t'),
-        _ => Err(Error::Usage(format!("{}: the results are written as .csv or .tsv", path.display()))),
     }
 }
