@@ -37,7 +37,10 @@ test("it names its inputs, and lists the linked, possible and unlinked of each c
   await page.getByRole("button", { name: "5 possible: Person in a.ttl" }).click();
   const possible = await items(page);
   const count = (pattern) => possible.filter((item) => pattern.test(item)).length;
-  assert.deepEqual([count(/fits as well/), count(/Same name\. Different born \(1850 \/ 1950\)\. Not linked/)], [4, 1]);
+  assert.deepEqual(
+    [count(/fits as well/), count(/Same name\. Different birth date \(1850 \/ 1950\)\. Not linked/)],
+    [4, 1],
+  );
   await page.getByRole("button", { name: "1 unlinked: Person in a.ttl" }).click();
 
   const [download] = await Promise.all([

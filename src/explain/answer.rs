@@ -14,7 +14,7 @@ use crate::{Linking, Result};
 /// With no link, a partner is possible if the candidates' probabilities add up to this.
 const POSSIBLE: f32 = 0.1;
 /// A less likely candidate is shown only if its name is alike.
-pub(super) const WORTH_SHOWING: f64 = 0.001;
+pub(super) const WORTH_SHOWING: f64 = 0.01;
 
 /// Whether an entity has a partner.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr)]

@@ -43,12 +43,12 @@ pub(super) struct Entry {
     pub is_contradicted: bool,
 }
 
-impl Entry {
-    /// The log-odds that the trees correct.
-    pub fn starting_point(&self) -> f32 {
-        if self.log_odds < 0.0 { -DOUBT_KNEE * (-self.log_odds / DOUBT_KNEE).ln_1p() } else { self.log_odds }
-    }
+/// The log-odds that the trees correct, given the matcher's.
+pub(super) fn starting_point(log_odds: f32) -> f32 {
+    if log_odds < 0.0 { -DOUBT_KNEE * (-log_odds / DOUBT_KNEE).ln_1p() } else { log_odds }
+}
 
+impl Entry {
     /// How far it shows what partners are like in this job. Pairs that the matcher doubts count too, or a difference
     /// that it wrongly rejects would never be seen as usual.
     pub fn weight_as_partners(&self) -> f32 {

@@ -132,14 +132,19 @@ impl<'a> Hearing<'a> {
         self.tallies[&self.case.data.class_pair(entry.index as usize)].links / (self.smaller_class(entry) + 1.0)
     }
 
-    /// How far the trees count where they speak for a pair, and where they speak against it.
-    pub fn trust(&self, entry: &Entry) -> [f32; 2] {
-        // Nothing tells two equal rivals apart, and the matcher has shared the probability between them.
+    /// Whether the pair could be a link, but nothing tells it from a rival.
+    pub fn is_tied(&self, entry: &Entry) -> bool {
         let own = self.case.resolution.log_odds[entry.index as usize];
         let leads =
             [self.by_own_log_odds.leads(entry.pair, own), self.by_similarity.leads(entry.pair, entry.similarity)];
-        let is_tied = SIDES.into_iter().any(|side| leads.iter().all(|leads| leads[side].abs() < NO_LEAD));
-        if is_tied && own > 0.0 && !self.is_one_graph() {
+        let has_no_lead = |side: usize| leads.iter().all(|leads| leads[side].abs() < NO_LEAD);
+        own > 0.0 && !self.is_one_graph() && SIDES.into_iter().any(has_no_lead)
+    }
+
+    /// How far the trees count where they speak for a pair, and where they speak against it.
+    pub fn trust(&self, entry: &Entry) -> [f32; 2] {
+        // The matcher has shared the probability between tied rivals, and has weighed a contradiction in full.
+        if self.is_tied(entry) || (entry.is_contradicted && entry.log_odds < 0.0 && entry.log_odds > LIKELY_ENOUGH) {
             return [0.0; 2];
         }
         // Most features compare a pair with the rest of its job, and a job of a few entities has no rest.

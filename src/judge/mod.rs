@@ -20,6 +20,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::case::Case;
+use self::case::starting_point;
 use self::features::Features;
 pub(crate) use self::features::Topic;
 use self::hearing::Hearing;
@@ -54,6 +55,15 @@ pub(crate) struct Ruling {
     pub after: f32,
     /// Where the judge turns the decision: what speaks most for the pair, and what most against it.
     pub grounds: [Topic; 2],
+    /// Whether a rival is just as good. What speaks for such pairs in general cannot make links of both.
+    pub is_tied: bool,
+}
+
+impl Ruling {
+    /// The log-odds after this ruling, had the matcher's been `log_odds` for a reason that the judge does not see.
+    pub fn applied_to(&self, log_odds: f32) -> f32 {
+        self.after + starting_point(log_odds) - starting_point(self.before)
+    }
 }
 
 /// The rulings on the candidates that could be links, in the order of their numbers.
@@ -70,10 +80,10 @@ pub(crate) fn judge(case: &Case<'_>) -> Vec<Ruling> {
         let features = features.of(&hearing, place);
         let points = trees.points(features);
         let correction = points * hearing.trust(entry)[usize::from(points < 0.0)];
-        let after = combined(entry.log_odds, entry.starting_point() + correction);
+        let after = combined(entry.log_odds, starting_point(entry.log_odds) + correction);
         let is_turned = (entry.log_odds > 0.0) != (after > 0.0);
         let grounds = if is_turned { trees.grounds(features) } else { Default::default() };
-        Ruling { index: entry.index, before: entry.log_odds, after, grounds }
+        Ruling { index: entry.index, before: entry.log_odds, after, grounds, is_tied: hearing.is_tied(entry) }
     };
     let places = (0..hearing.shortlist.len()).into_par_iter().with_min_len(256);
     let mut rulings: Vec<Ruling> =

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::case::starting_point;
 use super::features::Features;
 use super::hearing::Hearing;
 use crate::pair::SIDES;
@@ -19,7 +20,7 @@ pub(super) fn write_features_if_asked(hearing: &Hearing<'_>) {
     for (place, entry) in hearing.shortlist.iter().enumerate().filter(|&(place, _)| hearing.is_ruled_on(place)) {
         let [left, right] = SIDES.map(|side| hearing.case.description.sides[side].iri(entry.pair[side]));
         let [support, objection] = hearing.trust(entry);
-        _ = write!(table, "\n{left}\t{right}\t{:.3}\t{support:.3}\t{objection:.3}", entry.starting_point());
+        _ = write!(table, "\n{left}\t{right}\t{:.3}\t{support:.3}\t{objection:.3}", starting_point(entry.log_odds));
         features.of(hearing, place).iter().for_each(|value| _ = write!(table, "\t{value:.4}"));
     }
     std::fs::write(path, table).expect("a file for the features");

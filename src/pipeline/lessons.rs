@@ -203,7 +203,7 @@ impl Learner {
         };
         let weights = regress(&Vec::from_iter(sample.map(example)));
         let lesson = |(index, &own): (usize, &f32)| {
-            if own < OUT_OF_REACH {
+            if own < OUT_OF_REACH || ranking.ruling(index).is_some_and(|ruling| ruling.is_tied) {
                 return 0.0;
             }
             traits.of(index, own).iter().filter_map(|(one, value)| Some(weights.get(one)? * value)).sum()

@@ -12,7 +12,7 @@ use super::ranking::Ranking;
 use super::rounds::Learner;
 use crate::compare::Candidates;
 use crate::records::{Description, Pair, SIDES};
-use crate::vectors::corrected;
+use crate::vectors::{logit, sigmoid};
 use crate::{Link, Origin};
 
 /// The share of the earlier links that are right is estimated in so many steps. It is taken to be no more than this.
@@ -60,8 +60,9 @@ fn probabilities(job: &Job, learner: &Learner, ranking: &Ranking, asserted: &[Pa
         reliability = (right / places.len().max(1) as f32).clamp(0.5, MAX_RELIABILITY);
     }
     for (&pair, probability) in candidates.pairs.iter().zip(&mut probabilities) {
-        let correction = ranking.candidates.find(pair).map_or(0.0, |index| ranking.correction(index));
-        *probability = corrected(*probability, correction);
+        if let Some(ruling) = ranking.candidates.find(pair).and_then(|index| ranking.ruling(index)) {
+            *probability = sigmoid(ruling.applied_to(logit(*probability)) + ranking.lesson(ruling.index as usize));
+        }
     }
     (candidates, probabilities)
 }

@@ -61,8 +61,8 @@ impl Review {
                 };
                 let Some(ends) = overview.ends(run, pair).filter(is_open) else { continue };
                 let was_linked = run.1.update.as_ref().is_some_and(|update| update.asserted.contains_key(&pair));
-                let doubt = (probability.min(1.0 - probability) * teaching).sqrt();
-                let doubt = if was_linked && is_doubtful(probability) { doubt * EARLIER_LINK } else { doubt };
+                let worth = if was_linked && is_doubtful(probability) { EARLIER_LINK } else { teaching.sqrt() };
+                let doubt = probability.min(1.0 - probability).sqrt() * worth;
                 queue.push((doubt * importance(ends[0]).max(importance(ends[1])), Queued { ends, probability }));
             }
         }
