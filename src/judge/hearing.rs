@@ -186,12 +186,14 @@ fn shortlist(case: &Case<'_>, standings: [&Standings; 3], cosines: &[Option<f32>
         let has_conflict = outcomes[NAME].nearest_level() == Some(NameLevel::Nameless as usize)
             || names.is_some_and(|names| names.is_qualifier)
             || (0..outcomes.len()).any(contradicts);
-        // An author and their book share much text.
-        let are_neighbours = description.is_one_graph()
-            && description.sides[LEFT].edges[left].iter().take(MAX_EDGES).any(|edge| edge.node == right);
+        // Within one graph, an author and their book share much text, and so do the sibling terms of a vocabulary.
+        let are_set_apart = || {
+            description.sides[LEFT].edges[left].iter().take(MAX_EDGES).any(|edge| edge.node == right)
+                || description.are_terms([left, right])
+                || data.are_unlike(data.class_pair(index))
+        };
         (has_conflict && matcher.of_candidate(data, index).twin < 0.0)
-            || are_neighbours
-            || (description.is_one_graph() && data.are_unlike(data.class_pair(index)))
+            || (description.is_one_graph() && are_set_apart())
     };
     let entry = |(index, &pair): (usize, &Pair)| {
         let (similarity, own) = (candidates.similarities[index], resolution.log_odds[index]);

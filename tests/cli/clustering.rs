@@ -195,3 +195,17 @@ fn job_files_explain_and_the_report_serve_dedupe_and_cluster() {
     assert!(text.contains("In one cluster.") && text.contains(&second) && !text.contains("target"), "{text}");
     assert_eq!(lab.json(&format!("explain c.ttl c.ttl {first} {other}"))[0]["is_linked"], false);
 }
+
+#[test]
+fn the_sibling_terms_of_a_vocabulary_are_no_duplicates() {
+    let lab = Lab::new();
+    lab.people("a", 0..400, |number, _| {
+        let (stem, kind) = (coined(number / 2), if number < 80 { ["hyper", "hypo"][number % 2] } else { "" });
+        let name = if kind.is_empty() { coined(number) + " disease" } else { format!("{kind}{stem}") };
+        let definition =
+            format!("A disease in which the {stem} of the {} is {}", coined(900 + number / 2), coined(number + 2000));
+        format!("a <http://www.w3.org/2002/07/owl#Class> ; :label {name:?} ; :definition {definition:?}")
+    });
+    lab.write("a.ttl", lab.read("a.ttl").replace(" :Person ; a ", " "));
+    assert_eq!(dedupe(&lab, ""), Links::new());
+}
