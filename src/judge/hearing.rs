@@ -10,8 +10,8 @@ use super::surroundings::Surroundings;
 use super::word_habits::WordHabits;
 use crate::compare::NAME;
 use crate::compare::names::NameComparison;
-use crate::matcher::ClassPair;
 use crate::matcher::levels::{MAX_LEVELS, NameLevel};
+use crate::matcher::{ClassPair, Level};
 use crate::records::{LEFT, Pair, RIGHT, SIDES};
 
 /// A pair is always judged from these log-odds up.
@@ -58,6 +58,8 @@ pub(super) struct Tally {
 pub(super) struct Hearing<'a> {
     pub case: &'a Case<'a>,
     pub shortlist: Vec<Entry>,
+    /// For each field, its levels before anything is learnt.
+    pub priors: Vec<Vec<Level>>,
     pub by_similarity: Standings,
     /// The same, where a pair counts only as far as its ends are free.
     pub by_similarity_if_free: Standings,
@@ -85,7 +87,8 @@ impl<'a> Hearing<'a> {
         let cosines: Vec<Option<f32>> = read.par_iter().map(|&pair| case.scorer.meaning.cosine(pair)).collect();
         let by_meaning =
             Standings::new(description, 0.0, pairs().zip(&cosines).filter_map(|(pair, &own)| Some((pair, own?))));
-        let shortlist = shortlist(case, [&by_similarity, &by_own_log_odds, &by_meaning], &cosines);
+        let priors = Vec::from_iter(case.matcher.scales().iter().map(|scale| scale.levels()));
+        let shortlist = shortlist(case, &priors, [&by_similarity, &by_own_log_odds, &by_meaning], &cosines);
         let among_entries = |score: &dyn Fn(&Entry) -> f32| {
             Standings::new(description, 0.0, shortlist.iter().map(|entry| (entry.pair, score(entry))))
         };
@@ -110,6 +113,7 @@ impl<'a> Hearing<'a> {
             surroundings: description.is_one_graph().then(|| Surroundings::new(case)),
             case,
             shortlist,
+            priors,
             by_similarity,
             by_own_log_odds,
             similarities_by_rank,
@@ -169,19 +173,23 @@ pub(super) fn similarity_if_free(case: &Case<'_>, entry: &Entry) -> f32 {
 }
 
 /// The likely pairs, and each entity's best few by their text, by the matcher and by their meaning.
-fn shortlist(case: &Case<'_>, standings: [&Standings; 3], cosines: &[Option<f32>]) -> Vec<Entry> {
+fn shortlist(
+    case: &Case<'_>,
+    priors: &[Vec<Level>],
+    standings: [&Standings; 3],
+    cosines: &[Option<f32>],
+) -> Vec<Entry> {
     let Case { description, scorer, matcher, candidates, data, resolution } = case;
     let [by_similarity, by_own_log_odds, by_meaning] = standings;
-    let prior_weights = Vec::from_iter(matcher.scales().iter().map(|scale| scale.levels()));
     let untaught_evidence = |index: usize| {
-        let fields = data.row(index).iter().zip(&prior_weights);
+        let fields = data.row(index).iter().zip(priors);
         fields.filter_map(|(outcome, levels)| Some(levels[outcome.nearest_level()?].weight)).sum()
     };
     let is_contradicted = |index: usize, names: Option<&NameComparison>| {
         let (outcomes, [left, right]) = (data.row(index), candidates.pairs[index]);
         let contradicts = |field: usize| {
             let level = outcomes[field].split().filter(|_| scorer.attribute(field).is_some());
-            level.is_some_and(|(level, _)| prior_weights[field][level].is_contradiction)
+            level.is_some_and(|(level, _)| priors[field][level].is_contradiction)
         };
         let has_conflict = outcomes[NAME].nearest_level() == Some(NameLevel::Nameless as usize)
             || names.is_some_and(|names| names.is_qualifier)

@@ -73,8 +73,7 @@ pub(crate) fn judge(case: &Case<'_>) -> Vec<Ruling> {
         return Vec::new();
     }
     training::write_features_if_asked(&hearing);
-    let labels = Features::labels(&hearing);
-    let trees = Trees::shipped(hearing.is_one_graph(), &labels);
+    let trees = Trees::shipped(hearing.is_one_graph(), || Features::labels(&hearing));
     let rule = |features: &mut Features, place: usize| {
         let entry = &hearing.shortlist[place];
         let features = features.of(&hearing, place);

@@ -3,6 +3,8 @@
 //! Each line is a node. It starts with the points of a pair that gets there. A test follows unless it is a leaf.
 //! Below a test stand the nodes for where it holds, and then those for where it does not.
 
+use std::sync::OnceLock;
+
 use strum::{EnumCount, IntoEnumIterator};
 
 use super::features::{Label, Topic};
@@ -32,11 +34,14 @@ pub(super) struct Trees {
 }
 
 impl Trees {
-    /// `labels` are those of the features, in their order.
-    pub fn shipped(is_one_graph: bool, labels: &[Label]) -> Self {
-        let tried = std::env::var_os(OVERRIDE).map(|path| std::fs::read_to_string(path).expect("a file of trees"));
-        let built_in = if is_one_graph { include_str!("one_graph.txt") } else { include_str!("two_graphs.txt") };
-        Self::read(tried.as_deref().unwrap_or(built_in), labels).expect("trees over these features")
+    /// They are read once, as the service runs a job for each query. `labels` gives those of the features, in their order.
+    pub fn shipped(is_one_graph: bool, labels: impl FnOnce() -> Vec<Label>) -> &'static Self {
+        static SHIPPED: [OnceLock<Trees>; 2] = [const { OnceLock::new() }; 2];
+        SHIPPED[usize::from(is_one_graph)].get_or_init(|| {
+            let tried = std::env::var_os(OVERRIDE).map(|path| std::fs::read_to_string(path).expect("a file of trees"));
+            let built_in = if is_one_graph { include_str!("one_graph.txt") } else { include_str!("two_graphs.txt") };
+            Self::read(tried.as_deref().unwrap_or(built_in), &labels()).expect("trees over these features")
+        })
     }
 
     fn read(text: &str, labels: &[Label]) -> Option<Self> {

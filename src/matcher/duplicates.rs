@@ -98,8 +98,8 @@ impl Matcher {
     pub fn edges(&self, data: &Comparisons<'_>) -> (Vec<f32>, Vec<Edge>) {
         let edge = |index: usize| {
             let log_odds = self.of_candidate(data, index);
-            let (total, no_twins) = (log_odds.total(), log_odds.twin);
-            (total, Edge { pair: data.pairs[index], likeness: crate::vectors::sigmoid(total), no_twins })
+            let total = log_odds.total();
+            (total, Edge { pair: data.pairs[index], likeness: crate::vectors::sigmoid(total), no_twins: log_odds.twin })
         };
         (0..data.pairs.len()).into_par_iter().with_min_len(4096).map(edge).unzip()
     }

@@ -57,9 +57,9 @@ impl Features {
                 repeats = Some(repeats.map_or(coincidences, |least| least.min(coincidences)));
             } else {
                 // A year that is off by one is as near as few strangers come. Another century is as near as all do.
-                let levels = case.matcher.scales()[field].levels();
+                let levels = &hearing.priors[field];
                 let strangers = |levels: &[Level]| levels.iter().map(|level| level.stranger).sum::<f32>();
-                let as_near = (strangers(&levels[..=level]) / strangers(&levels)).ln();
+                let as_near = (strangers(&levels[..=level]) / strangers(levels)).ln();
                 farthest = Some(farthest.map_or(as_near, |known| known.max(as_near)));
                 let siblings: f32 = tally.siblings_at[field][as_far.clone()].iter().sum();
                 let links = tally.links_at[field][as_far.clone()].iter().sum::<f32>() - entry.probability;
