@@ -157,12 +157,18 @@ test("one key takes a candidate and rules out the others, and none of these leav
 
 test("an undo that could not be saved can be tried again", async (context) => {
   const { lab, page } = await started(context);
+  // The route stays in place throughout. Added just before a request, it sometimes left that request unanswered.
+  let isDiskFull = false;
+  await page.route("**/state", (route) =>
+    isDiskFull ? route.fulfill({ status: 500, body: "the disk is full" }) : route.continue(),
+  );
+  await act(page, () => page.reload());
   await press(page, "s");
   const first = lab.decisions();
   await press(page, "s");
-  await page.route("**/state", (route) => route.fulfill({ status: 500, body: "the disk is full" }));
+  isDiskFull = true;
   await press(page, "u");
-  await page.unroute("**/state");
+  isDiskFull = false;
   await press(page, "u");
   assert.deepEqual(lab.decisions(), first);
 });
