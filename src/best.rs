@@ -17,6 +17,24 @@ pub(crate) fn push_best(scored: &mut Vec<(u32, f32)>, entry: (u32, f32), count: 
     })
 }
 
+/// For each of the `count` nodes of a `side`, the `N` highest scores of its pairs, or 0 where it has fewer.
+pub(crate) fn highest<const N: usize>(
+    count: usize,
+    side: usize,
+    scored: impl Iterator<Item = ([u32; 2], f32)>,
+) -> Vec<[f32; N]> {
+    let mut highest = vec![[0.0; N]; count];
+    scored.for_each(|(pair, score)| rank_among(&mut highest[pair[side] as usize], score));
+    highest
+}
+
+/// Puts a score in its place among the `highest`, of which the last drops out.
+pub(crate) fn rank_among(highest: &mut [f32], mut score: f32) {
+    for kept in highest {
+        (*kept, score) = (kept.max(score), kept.min(score));
+    }
+}
+
 pub(crate) fn by_score(a: &(u32, f32), b: &(u32, f32)) -> std::cmp::Ordering {
     b.1.total_cmp(&a.1).then(a.0.cmp(&b.0))
 }

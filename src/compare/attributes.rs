@@ -73,8 +73,15 @@ impl AttributeField {
     }
 
     pub fn closest(&self, description: &Description, aligner: &Aligner, pair: Pair) -> Option<Closest> {
-        let facts = SIDES.map(|side| facts_on(&description.sides[side], pair[side], &self.attribute.paths[side]));
-        let closest = Closest::find(&description.lexicon, aligner, self.attribute.scale, facts)?;
+        let (sides, lexicon, scale) = (&description.sides, &description.lexicon, self.attribute.scale);
+        let closest = if let [[left], [right]] = self.attribute.paths.each_ref().map(Vec::as_slice) {
+            // The usual field has one path on each side, whose facts need be found only once.
+            let facts = [sides[LEFT].facts_on(pair[LEFT], *left), sides[RIGHT].facts_on(pair[RIGHT], *right)];
+            Closest::find(lexicon, aligner, scale, facts.map(<[_]>::iter))?
+        } else {
+            let facts = SIDES.map(|side| facts_on(&sides[side], pair[side], &self.attribute.paths[side]));
+            Closest::find(lexicon, aligner, scale, facts)?
+        };
         let Some(tolerance) = self.attribute.tolerance else { return Some(closest) };
         let [a, b] = closest.facts.map(|fact| amount(&description.lexicon, fact.value));
         let last_level = self.attribute.scale.levels().len() - 1;
@@ -83,12 +90,9 @@ impl AttributeField {
 
     pub fn outcome(&self, lexicon: &Lexicon, closest: Closest) -> Outcome {
         let [left, right] = closest.facts.map(|fact| lexicon.folded(fact.value));
-        let chance = self.frequencies.get(&left).copied().unwrap_or(self.rare);
-        if left == right && closest.position <= 1.0 && chance > 0.0 {
-            closest.outcome().with_chance(chance)
-        } else {
-            closest.outcome()
-        }
+        let is_shared = left == right && closest.position <= 1.0;
+        let chance = if is_shared { self.frequencies.get(&left).copied().unwrap_or(self.rare) } else { 0.0 };
+        if chance > 0.0 { closest.outcome().with_chance(chance) } else { closest.outcome() }
     }
 
     /// Whether it holds row numbers that turned out to be identifiers. No search reads those.

@@ -4,12 +4,36 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::scorer::{MEANING, TEXT, neighbours_field};
-use super::{Scorer, text};
+use super::Scorer;
+use super::pairing::Attribute;
+use super::scorer::{MEANING, TEXT};
 use crate::matcher::Outcome;
+use crate::matcher::levels::NameLevel;
 use crate::records::{Description, LEFT, Pair, RIGHT};
-use crate::search::Entry;
-use crate::store::{Pool, Rows};
+use crate::store::Rows;
+
+/// What the texts and names of a pair give its fields. Aligning names is dear, so this is kept while the fields change.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Texts {
+    pub cosine: f32,
+    /// `None` unless the names were compared.
+    pub level: Option<NameLevel>,
+    pub names: Outcome,
+    /// The same where no attribute can be compared.
+    pub bare_names: Outcome,
+    pub by_sound: Outcome,
+    pub are_translated: bool,
+    pub is_qualifier: bool,
+}
+
+/// What the outcomes of some candidates rest on. It tells which of them still hold later.
+#[derive(Clone, Default)]
+pub(super) struct Basis {
+    pub recounts: u32,
+    /// The paths that hold names.
+    pub names: [Vec<u32>; 2],
+    pub attributes: Vec<Attribute>,
+}
 
 /// A pair's number is its place in [`Candidates::pairs`].
 #[derive(Default)]
@@ -20,83 +44,30 @@ pub(crate) struct Candidates {
     outcomes: Vec<Outcome>,
     /// For each pair, how alike all its text is.
     pub similarities: Vec<f32>,
+    pub(super) texts: Vec<Texts>,
+    pub(super) basis: Basis,
     /// The numbers of each right node's pairs.
     by_right: OnceLock<Rows<u32>>,
 }
 
-/// This many pairs are compared in one task.
-const PAIRS_PER_TASK: usize = 2048;
-
 impl Candidates {
-    /// Compares the sorted `pairs`. What `earlier` holds is taken over, but for the neighbours. It must be by the same fields.
-    pub fn compare(description: &Description, scorer: &Scorer, pairs: Vec<Pair>, earlier: &Self) -> Self {
-        let width = scorer.width();
-        let (mut outcomes, mut similarities) = (vec![Outcome::MISSING; pairs.len() * width], vec![0.0; pairs.len()]);
-        let pool = Pool::new(|| {
-            (
-                scorer.text.scratch(),
-                scorer.neighbours.as_ref().map(|neighbours| neighbours.scratch()).unwrap_or_default(),
-            )
-        });
-        let tasks = (
-            pairs.par_chunks(PAIRS_PER_TASK),
-            outcomes.par_chunks_mut(PAIRS_PER_TASK * width),
-            similarities.par_chunks_mut(PAIRS_PER_TASK),
-        );
-        tasks.into_par_iter().for_each(|(pairs, outcomes, similarities)| {
-            let mut rows = outcomes.chunks_mut(width).zip(similarities);
-            pool.with(|scratch| {
-                for pairs in pairs.chunk_by(|a, b| a[LEFT] == b[LEFT]) {
-                    earlier.compare_one_left(
-                        description,
-                        scorer,
-                        scratch,
-                        pairs,
-                        rows.by_ref().take(pairs.len()).collect(),
-                    );
-                }
-            });
-        });
-        Self { pairs, outcomes, similarities, by_right: OnceLock::new() }
+    /// Candidates with no outcomes yet.
+    pub(super) fn by_texts(scorer: &Scorer, pairs: Vec<Pair>, texts: Vec<Texts>, similarities: Vec<f32>) -> Self {
+        let basis = Basis { attributes: Vec::new(), ..scorer.basis() };
+        Self { pairs, texts, similarities, basis, ..Self::default() }
     }
 
-    /// Fills the `rows` of pairs with one left node: from these candidates where they have them, and else afresh.
-    fn compare_one_left(
-        &self,
-        description: &Description,
-        scorer: &Scorer,
-        (text_scratch, neighbour_scratch): &mut (text::Scratch, Vec<Entry>),
-        pairs: &[Pair],
-        mut rows: Vec<(&mut [Outcome], &mut f32)>,
-    ) {
-        let (left, known) = (pairs[0][LEFT], self.span(pairs[0][LEFT]));
-        let mut new = Vec::new();
-        for (pair, (outcomes, similarity)) in pairs.iter().zip(&mut rows) {
-            if let Ok(at) = self.pairs[known.clone()].binary_search(pair) {
-                outcomes.copy_from_slice(self.outcomes_of(known.start + at));
-                **similarity = self.similarities[known.start + at];
-            } else {
-                new.push((*pair, outcomes, similarity));
-            }
-        }
-        let rights: Vec<u32> = new.iter().map(|entry| entry.0[RIGHT]).collect();
-        let cosines = if new.is_empty() { Vec::new() } else { scorer.text.cosines(text_scratch, left, &rights) };
-        for ((pair, outcomes, similarity), cosine) in new.into_iter().zip(cosines) {
-            **similarity = scorer.compare_own(description, pair, cosine, outcomes);
-        }
-        if let Some(neighbours) = &scorer.neighbours {
-            let rights: Vec<u32> = pairs.iter().map(|pair| pair[RIGHT]).collect();
-            for ((outcomes, _), outcome) in
-                rows.into_iter().zip(neighbours.compare(&scorer.edges, neighbour_scratch, left, &rights))
-            {
-                outcomes[neighbours_field(outcomes)] = outcome;
-            }
-        }
+    pub(super) fn with_outcomes(self, scorer: &Scorer, outcomes: Vec<Outcome>) -> Self {
+        Self { outcomes, basis: scorer.basis(), ..self }
     }
 
     /// Adds a pair of `other`, which must sort after these.
     pub fn push_from(&mut self, other: &Self, index: usize) {
+        if self.pairs.is_empty() {
+            self.basis = other.basis.clone();
+        }
         self.pairs.push(other.pairs[index]);
+        self.texts.push(other.texts[index]);
         self.outcomes.extend_from_slice(other.outcomes_of(index));
         self.similarities.push(other.similarities[index]);
     }
@@ -113,8 +84,10 @@ impl Candidates {
         rows.into_par_iter().for_each(|(&pair, &similarity, outcomes)| change(pair, similarity, outcomes));
     }
 
-    fn span(&self, left: u32) -> std::ops::Range<usize> {
-        self.pairs.partition_point(|pair| pair[LEFT] < left)..self.pairs.partition_point(|pair| pair[LEFT] <= left)
+    /// The numbers of a left node's pairs.
+    pub(super) fn span(&self, left: u32) -> std::ops::Range<usize> {
+        let start = self.pairs.partition_point(|pair| pair[LEFT] < left);
+        start..start + self.pairs[start..].iter().take_while(|pair| pair[LEFT] == left).count()
     }
 
     /// The numbers of the pairs that have this node on this side.

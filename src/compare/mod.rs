@@ -7,6 +7,7 @@ pub(crate) mod attributes;
 mod candidates;
 mod codes;
 pub(crate) mod columns;
+mod comparing;
 mod detail;
 mod found;
 pub(crate) mod linked;
@@ -28,5 +29,6 @@ pub(crate) mod word_classes;
 pub(crate) mod words;
 
 pub(crate) use self::candidates::Candidates;
+pub(crate) use self::comparing::Comparing;
 pub(crate) use self::detail::Detail;
 pub(crate) use self::scorer::{NAME, Scorer};

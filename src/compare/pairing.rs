@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::columns::Column;
 use super::values::Closest;
-use super::words::Aligner;
+use super::words::{Aligner, Glossary};
 use crate::matcher::Scale;
 use crate::records::property_names::{END, START};
 use crate::records::{Copies, Description, LEFT, Pair, RIGHT, Role, SIDES, View};
@@ -148,7 +148,10 @@ impl Schemas {
     pub fn new(description: &Description, copies: &Copies, signals: Signals, keeps_parts: bool) -> Self {
         let (columns, aligner) = rayon::join(
             || SIDES.map(|side| Column::all(description, side, keeps_parts)),
-            || Aligner::new(description, copies, signals, |side, path| description.sides[side].role(path).is_text()),
+            || {
+                let is_text = |side: usize, path: u32| description.sides[side].role(path).is_text();
+                Aligner::new(description, Glossary::of(description).into(), copies, signals, is_text)
+            },
         );
         Self { columns, aligner }
     }

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::attributes::AttributeField;
+use super::candidates::{Basis, Candidates, Texts};
 use super::codes::Codes;
 use super::detail::Detail;
 use super::found::{Found, mutual_best, standing_out};
@@ -57,17 +58,20 @@ pub(crate) struct Scorer {
     pub neighbours: Option<Neighbours>,
     searched: Searched,
     pub usage: Usage,
+    /// How often the values have been counted again.
+    recounts: u32,
 }
 
 impl Scorer {
-    /// Also gives the `proposed` pairs back. What is `given` stands above the pairing that the values suggest.
+    /// Also gives the `proposed` pairs back, with only their texts compared.
+    /// What is `given` stands above the pairing that the values suggest.
     pub fn new(
         description: &Description,
         copies: &Copies,
         proposed: Proposed,
         signals: Signals,
         given: GivenPairing,
-    ) -> (Self, Vec<Pair>) {
+    ) -> (Self, Candidates) {
         Self::of_found(description, copies, signals, given, Found::new(description, proposed, signals))
     }
 
@@ -78,7 +82,7 @@ impl Scorer {
         proposed: Proposed,
         signals: Signals,
         given: GivenPairing,
-    ) -> (Self, Vec<Pair>) {
+    ) -> (Self, Candidates) {
         let found = Found::new(description, proposed, signals);
         let nearly_equal = found.pairs.iter().zip(&found.cosines).filter(|(_, cosine)| **cosine >= NEARLY_EQUAL);
         copies.count_once(&components(description.sides[LEFT].len(), nearly_equal.map(|(&pair, _)| pair)));
@@ -91,12 +95,12 @@ impl Scorer {
         signals: Signals,
         given: GivenPairing,
         Found { text, pairs, cosines }: Found,
-    ) -> (Self, Vec<Pair>) {
+    ) -> (Self, Candidates) {
         let schemas = Schemas::new(description, copies, signals, false);
         let guesses = mutual_best(description, &pairs, &cosines);
         let pairing = schemas.pair(description, Anchors::Guesses(standing_out(&guesses)), &given);
         let (mut names, codes) = rayon::join(
-            || Names::new(description, copies, signals, &pairing.names),
+            || Names::new(description, schemas.aligner.glossary.clone(), copies, signals, &pairing.names),
             || Codes::new(description, copies, &pairing),
         );
         names.take_short_forms(names.short_forms(description, &guesses));
@@ -115,14 +119,15 @@ impl Scorer {
             neighbours: None,
             searched: Searched::default(),
             usage: Usage::default(),
+            recounts: 0,
         };
-        let mut similarities = cosines;
-        pairs.par_iter().zip(&mut similarities).for_each(|(&pair, cosine)| {
-            *cosine = scorer.text.similarity(*cosine, scorer.names.compare(description, pair).as_ref());
-        });
+        let compared =
+            pairs.par_iter().zip(cosines).map(|(&pair, cosine)| scorer.compare_texts(description, pair, cosine));
+        let (texts, similarities): (Vec<Texts>, Vec<f32>) = compared.unzip();
         let own_clusters = Vec::from_iter(0..description.sides[LEFT].len() as u32);
         scorer.text.measure_crowds(&pairs, &similarities, description.is_one_graph().then_some(&own_clusters));
-        (scorer, pairs)
+        let candidates = Candidates::by_texts(&scorer, pairs, texts, similarities);
+        (scorer, candidates)
     }
 
     /// The pairs of a narrower `scope` whose texts are most alike.
@@ -135,16 +140,23 @@ impl Scorer {
         self.schemas.pair(description, Anchors::Links(links), &self.given)
     }
 
-    pub fn compare_by(&mut self, description: &Description, copies: &Copies, pairing: Pairing) {
+    /// Compares by another `pairing` from now on. `are_copies_new` says that values have to be counted again.
+    pub fn compare_by(&mut self, description: &Description, copies: &Copies, are_copies_new: bool, pairing: Pairing) {
+        self.recounts += u32::from(are_copies_new);
+        let glossary = self.schemas.aligner.glossary.clone();
+        let names = || {
+            let are_new = are_copies_new || pairing.names != self.pairing.names;
+            are_new.then(|| Names::new(description, glossary, copies, self.signals, &pairing.names))
+        };
         let others = || {
             (Codes::new(description, copies, &pairing), attribute_fields(description, copies, &pairing, self.signals))
         };
-        let names;
-        (names, (self.codes, self.attributes)) =
-            rayon::join(|| Names::new(description, copies, self.signals, &pairing.names), others);
-        let earlier = std::mem::replace(&mut self.names, names);
-        self.names.take_short_forms(earlier.into_short_forms());
-        self.pairing = pairing;
+        let (names, (codes, attributes)) = rayon::join(names, others);
+        if let Some(names) = names {
+            let earlier = std::mem::replace(&mut self.names, names);
+            self.names.take_short_forms(earlier.into_short_forms());
+        }
+        (self.codes, self.attributes, self.pairing) = (codes, attributes, pairing);
     }
 
     /// The pairs that alone share a row number which the links bore out.
@@ -199,24 +211,58 @@ impl Scorer {
         ATTRIBUTES + self.attributes.len()
     }
 
-    /// Compares one pair in all the fields but the neighbours, which change with the links. Gives the similarity of its texts.
-    pub(super) fn compare_own(
+    /// What the outcomes rest on now.
+    pub(super) fn basis(&self) -> Basis {
+        let attributes = self.attributes.iter().map(|field| field.attribute.clone()).collect();
+        Basis { recounts: self.recounts, names: self.pairing.names.clone(), attributes }
+    }
+
+    /// Compares the names of a pair whose texts have this `cosine`. Also gives how alike all its text is.
+    pub(super) fn compare_texts(&self, description: &Description, pair: Pair, cosine: f32) -> (Texts, f32) {
+        let names = self.names.compare(description, pair);
+        let similarity = self.text.similarity(cosine, names.as_ref());
+        let mut texts = Texts {
+            cosine,
+            are_translated: names.as_ref().is_some_and(|names| names.level.is_none()),
+            by_sound: names.as_ref().and_then(|names| text::by_sound(names.sound_chance?)).unwrap_or_default(),
+            ..Texts::default()
+        };
+        match names {
+            _ if !self.signals.uses(Signal::Names) => {}
+            None if description.is_one_anonymous(pair) => {
+                texts.names = Outcome::level(NameLevel::Nameless as u8);
+                texts.bare_names = texts.names;
+            }
+            Some(names) if names.level.is_some() => {
+                (texts.level, texts.is_qualifier) = (names.level, names.is_qualifier);
+                texts.names = self.names.outcome(description, &names);
+                let has_neighbours = |side: usize| !description.sides[side].edges[pair[side]].is_empty();
+                let when_alone = names.when_alone(description).filter(|_| !SIDES.into_iter().all(has_neighbours));
+                texts.bare_names =
+                    if names.is_qualifier { names.at(NameLevel::Narrower) } else { when_alone.unwrap_or(texts.names) };
+            }
+            _ => {}
+        }
+        (texts, similarity)
+    }
+
+    /// Compares a pair in the attribute with this number.
+    pub(super) fn compare_attribute(&self, description: &Description, pair: Pair, attribute: usize) -> Outcome {
+        let field = &self.attributes[attribute];
+        let closest = field.closest(description, &self.schemas.aligner, pair);
+        closest.map_or(Outcome::MISSING, |closest| field.outcome(&description.lexicon, closest))
+    }
+
+    /// Given a pair's attributes, fills in its other `outcomes` but for the neighbours, which change with the links.
+    pub(super) fn complete(
         &self,
         description: &Description,
         pair: Pair,
-        cosine: f32,
+        (texts, similarity): (Texts, f32),
         outcomes: &mut [Outcome],
-    ) -> f32 {
-        let names = self.names.compare(description, pair);
-        let similarity = self.text.similarity(cosine, names.as_ref());
-        let level = names.as_ref().and_then(|names| names.level).filter(|_| self.signals.uses(Signal::Names));
-        if let Some(names) = names.as_ref().filter(|_| level.is_some()) {
-            outcomes[NAME] = self.names.outcome(description, names);
-        } else if names.is_none() && self.signals.uses(Signal::Names) && description.is_one_anonymous(pair) {
-            outcomes[NAME] = Outcome::level(NameLevel::Nameless as u8);
-        }
+    ) {
+        let (level, is_translated) = (texts.level, texts.are_translated);
         let given = Given::of(level.map(|level| level as usize)) as usize;
-        let is_translated = names.as_ref().is_some_and(|names| names.level.is_none());
         let mut by_words = self.text.outcome(description, pair, similarity, is_translated);
         let has_only_names = |side: &Side, node: u32| side.texts(node).all(|fact| side.role(fact.path) <= Role::Alias);
         let [left, right] = &description.sides;
@@ -231,34 +277,22 @@ impl Scorer {
         if matches!(level, Some(NameLevel::Contrast | NameLevel::Conflict)) {
             outcomes[TEXT + given] = by_words.at_most(OVERLAP_NEUTRAL_GRADE);
         } else {
-            let by_sound = names.as_ref().and_then(|names| text::by_sound(names.sound_chance?));
-            let is_better =
-                |by_sound: &Outcome| self.signals.uses(Signal::Spelling) && by_sound.split() > by_words.split();
-            outcomes[TEXT + given] = by_sound.filter(is_better).unwrap_or(by_words);
+            let sounds_better = self.signals.uses(Signal::Spelling) && texts.by_sound.split() > by_words.split();
+            outcomes[TEXT + given] = if sounds_better { texts.by_sound } else { by_words };
             outcomes[MEANING + given] = self.meaning.outcome(pair, level == Some(NameLevel::Unlike));
         }
         let codes = self.codes.compare(description, pair).filter(|_| self.signals.uses(Signal::Codes));
         outcomes[CODES + given] = codes.map_or(Outcome::MISSING, |codes| codes.0);
         outcomes[USAGE] = self.usage.outcome(pair);
-        for (outcome, field) in outcomes[ATTRIBUTES..].iter_mut().zip(&self.attributes) {
-            *outcome = field
-                .closest(description, &self.schemas.aligner, pair)
-                .map_or(Outcome::MISSING, |closest| field.outcome(&description.lexicon, closest));
-        }
         let is_bare = outcomes[ATTRIBUTES..].iter().all(|outcome| outcome.split().is_none());
         if !self.attributes.is_empty() && self.signals.uses(Signal::Completeness) {
             outcomes[COMPLETENESS] = Outcome::level(is_bare.into());
         }
-        let has_neighbours = |side: usize| !description.sides[side].edges[pair[side]].is_empty();
+        outcomes[NAME] = if is_bare { texts.bare_names } else { texts.names };
         // Where no attribute says otherwise, a thing is not what qualifies its name, however much text that is.
-        if let Some(names) = names.as_ref().filter(|names| names.is_qualifier && level.is_some() && is_bare) {
-            outcomes[NAME] = names.at(NameLevel::Narrower);
+        if texts.is_qualifier && is_bare {
             outcomes[TEXT..CODES].fill(Outcome::MISSING);
         }
-        if let Some(names) = names.filter(|_| level.is_some() && is_bare && !SIDES.into_iter().all(has_neighbours)) {
-            outcomes[NAME] = names.when_alone(description).unwrap_or(outcomes[NAME]);
-        }
-        similarity
     }
 
     /// The closest names of a pair, unless the user has turned names off.
@@ -268,8 +302,9 @@ impl Scorer {
 
     /// The outcomes of one pair, whether it is a candidate or not.
     pub fn compare(&self, description: &Description, pair: Pair) -> Vec<Outcome> {
-        let mut outcomes = vec![Outcome::MISSING; self.width()];
-        self.compare_own(description, pair, self.text.cosine(pair), &mut outcomes);
+        let mut outcomes = vec![Outcome::MISSING; ATTRIBUTES];
+        outcomes.extend((0..self.attributes.len()).map(|at| self.compare_attribute(description, pair, at)));
+        self.complete(description, pair, self.compare_texts(description, pair, self.text.cosine(pair)), &mut outcomes);
         if let Some(neighbours) = &self.neighbours {
             let field = neighbours_field(&outcomes);
             outcomes[field] = neighbours.compare(&self.edges, &mut neighbours.scratch(), pair[LEFT], &[pair[RIGHT]])[0];

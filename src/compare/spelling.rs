@@ -45,6 +45,71 @@ pub(super) enum Likeness {
     Respelt,
 }
 
+/// A word in a few bits. They rule out most of the words that are no spelling of it.
+#[derive(Clone, Copy)]
+pub(super) struct Sketch {
+    /// A bit for each letter that it has, and one for a hash of each two letters in a row.
+    letters: u32,
+    bigrams: [u32; 2],
+    pub initial: u8,
+    /// In bytes, up to what substrings are sought in.
+    length: u8,
+}
+
+impl Sketch {
+    pub fn of(word: &str) -> Self {
+        let letters = word.bytes().filter(u8::is_ascii_lowercase).fold(0, |letters, byte| letters | 1 << (byte & 31));
+        let (start, mut bigrams) = (&word.as_bytes()[..word.len().min(substring::MAX_BYTES)], [0; 2]);
+        for two in start.windows(2) {
+            let bit = (u32::from(two[0]) << 8 | u32::from(two[1])).wrapping_mul(0x9E37_79B1) >> 26;
+            bigrams[bit as usize / 32] |= 1 << (bit % 32);
+        }
+        Self { letters, bigrams, initial: start.first().copied().unwrap_or(0), length: start.len() as u8 }
+    }
+
+    pub fn length(self) -> usize {
+        self.length.into()
+    }
+
+    /// A number may have zeros before its first part.
+    pub fn may_start_with(self, part: Self) -> bool {
+        (self.initial == part.initial || self.initial == b'0') && part.letters & !self.letters == 0
+    }
+
+    fn letters_beyond(self, other: Self) -> usize {
+        (self.letters & !other.letters).count_ones() as usize
+    }
+
+    fn bigrams_beyond(self, other: Self) -> usize {
+        let bits = |sketch: Self| u64::from(sketch.bigrams[0]) << 32 | u64::from(sketch.bigrams[1]);
+        (bits(self) & !bits(other)).count_ones() as usize
+    }
+
+    /// Whether each has more than two letters that the other lacks.
+    pub fn are_strangers([a, b]: [Self; 2]) -> bool {
+        a.letters_beyond(b) > 2 && b.letters_beyond(a) > 2
+    }
+
+    /// Whether [`by_edits`] could find them alike.
+    pub fn allow_edits([a, b]: [Self; 2]) -> bool {
+        let by_letters = a.letters_beyond(b).max(b.letters_beyond(a)).max(a.length().abs_diff(b.length()));
+        // An edit breaks two bigrams. A swap breaks three, and counts as one edit only by itself.
+        let by_bigrams = match a.bigrams_beyond(b).max(b.bigrams_beyond(a)) {
+            0..=3 => 0,
+            broken => broken.div_ceil(2),
+        };
+        1.0 - by_letters.max(by_bigrams) as f32 / a.length.max(b.length) as f32 >= MIN_RESPELT
+    }
+
+    /// Whether [`by_substring`] could find them alike.
+    pub fn allow_substrings([a, b]: [Self; 2]) -> bool {
+        // Two common substrings have all but two of their letters at the start of a common bigram.
+        let at_most = |own: Self, other: Self| own.length().min(own.length() + 1 - own.bigrams_beyond(other));
+        let common = at_most(a, b).min(at_most(b, a));
+        common >= MIN_STEM / 2 && substring::coverage(common, [a.length(), b.length()]) >= MIN_COVERED
+    }
+}
+
 fn by_length([a, b]: [&str; 2]) -> [&str; 2] {
     if (a.len(), a) <= (b.len(), b) { [a, b] } else { [b, a] }
 }
@@ -171,4 +236,21 @@ pub(super) fn is_within(words: [&str; 2]) -> bool {
     let [short, long] = by_length(words);
     let mut letters = long.bytes();
     short.bytes().next() == long.bytes().next() && short.bytes().all(|letter| letters.any(|other| other == letter))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sketch_rules_out_no_spelling() {
+        crate::testing::check(("[a-e]{0,6}", "[a-h]{0,3}", "[a-h]{0,3}", "[a-e]{1,6}"), |(start, a, b, end)| {
+            let word = format!("{start}{a}{end}");
+            for other in [format!("{start}{b}{end}"), format!("{end}{b}{start}")] {
+                let (words, sketches) = ([&*word, &other], [Sketch::of(&word), Sketch::of(&other)]);
+                assert!(by_edits(words).is_none() || Sketch::allow_edits(sketches), "{words:?}");
+                assert!(by_substring(words).is_none() || Sketch::allow_substrings(sketches), "{words:?}");
+            }
+        });
+    }
 }

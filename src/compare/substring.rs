@@ -1,7 +1,7 @@
 //! DLinker's recursive longest common substring.
 
 /// Only the start of a longer text is compared.
-const MAX_BYTES: usize = 128;
+pub(super) const MAX_BYTES: usize = 128;
 /// Shorter runs are chance.
 const MIN_RUN: usize = 2;
 
@@ -54,11 +54,12 @@ pub(crate) fn similarity(a: &str, b: &str, depth: usize) -> f32 {
     }
     let [a_digits, b_digits] = [&a, &b].map(|rest| rest.iter().filter(|byte| byte.is_ascii_digit()));
     let is_vetoed = a_digits.clone().next().is_some() && b_digits.clone().next().is_some() && a_digits.ne(b_digits);
-    if is_vetoed || common == 0 {
-        0.0
-    } else {
-        f32::midpoint(common as f32 / a.len() as f32, common as f32 / b.len() as f32)
-    }
+    if is_vetoed || common == 0 { 0.0 } else { coverage(common, [a.len(), b.len()]) }
+}
+
+/// The mean share of two texts of these `lengths` that so many `common` bytes are.
+pub(super) fn coverage(common: usize, lengths: [usize; 2]) -> f32 {
+    f32::midpoint(common as f32 / lengths[0] as f32, common as f32 / lengths[1] as f32)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! How alike all the text of two entities is, and how far that stands out from their other candidates.
 
 use super::names::NameComparison;
+use crate::best::highest;
 use crate::matcher::Outcome;
 use crate::matcher::fitted::FITTED;
 use crate::matcher::levels::{GRADES, NEUTRAL_GRADE};
@@ -11,6 +12,8 @@ use crate::store::Rows;
 
 /// This many candidates after the best are an entity's crowd.
 const CROWD: usize = 3;
+/// So many of its candidates show that crowd, with and without the best one.
+pub(super) const RANKED: usize = CROWD + 2;
 /// The grade of a pair with no lead over the crowd, and the grades that a lead of 1 adds.
 const NO_LEAD: f32 = 2.5;
 /// Names that sound no more alike than this share of strangers do say nothing. Each tenth of that is a grade more.
@@ -91,12 +94,7 @@ impl TextField {
         let scored = || pairs.iter().copied().zip(similarities.iter().copied());
         let Some(cluster_of) = clusters else {
             self.crowds = SIDES.map(|side| {
-                let mut ranked = vec![[0.0_f32; CROWD + 2]; self.crowds[side].len()];
-                for (pair, mut similarity) in scored() {
-                    for kept in &mut ranked[pair[side] as usize] {
-                        (*kept, similarity) = (kept.max(similarity), kept.min(similarity));
-                    }
-                }
+                let ranked = highest::<RANKED>(self.crowds[side].len(), side, scored());
                 ranked.iter().map(|ranked| Crowd::of(ranked)).collect()
             });
             return;
@@ -112,7 +110,7 @@ impl TextField {
         let crowd = |row: &[(u32, f32)]| {
             let mut best: Vec<(u32, f32)> = Vec::new();
             for &other in row {
-                if best.len() < CROWD + 2 && best.iter().all(|known| known.0 != other.0) {
+                if best.len() < RANKED && best.iter().all(|known| known.0 != other.0) {
                     best.push(other);
                 }
             }

@@ -4,24 +4,27 @@ use crate::value::text::is_number;
 
 /// Larger Roman numerals are more often words or initials: MIX, DC, LI.
 const MAX_ROMAN: i32 = 39;
-const FILLERS: &str = "the of and an in for s de du des la le les et der die das und von van del di";
-const NEGATIONS: &str = "non not no without anti sans ohne nicht sin senza";
+const FILLERS: &[&str] = &[
+    "the", "of", "and", "an", "in", "for", "s", "de", "du", "des", "la", "le", "les", "et", "der", "die", "das", "und",
+    "von", "van", "del", "di",
+];
+const NEGATIONS: &[&str] = &["non", "not", "no", "without", "anti", "sans", "ohne", "nicht", "sin", "senza"];
 /// These number a person or a volume as digits do.
-const ORDINALS: &str = "jr sr junior senior elder younger fils pere";
-const NUMBER_WORDS: [&str; 10] = [
-    "one first",
-    "two second",
-    "three third",
-    "four fourth",
-    "five fifth",
-    "six sixth",
-    "seven seventh",
-    "eight eighth",
-    "nine ninth",
-    "ten tenth",
+const ORDINALS: &[&str] = &["jr", "sr", "junior", "senior", "elder", "younger", "fils", "pere"];
+const NUMBER_WORDS: [[&str; 2]; 10] = [
+    ["one", "first"],
+    ["two", "second"],
+    ["three", "third"],
+    ["four", "fourth"],
+    ["five", "fifth"],
+    ["six", "sixth"],
+    ["seven", "seventh"],
+    ["eight", "eighth"],
+    ["nine", "ninth"],
+    ["ten", "tenth"],
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumCount)]
 pub(super) enum Class {
     Plain,
     Filler,
@@ -37,7 +40,7 @@ pub(crate) fn is_negation(spelling: &str) -> bool {
 }
 
 pub(super) fn class(spelling: &str) -> Class {
-    let is_in = |list: &str| spelling.len() <= 7 && list.split(' ').any(|word| word == spelling);
+    let is_in = |list: &[&str]| spelling.len() <= 7 && list.contains(&spelling);
     match spelling {
         _ if is_number(spelling) || is_in(ORDINALS) => Class::Number,
         _ if is_in(NEGATIONS) || spelling.starts_with(['+', '#', '-', '<', '>']) => Class::Negation,
@@ -52,8 +55,7 @@ pub(super) fn number(spelling: &str) -> Option<i32> {
     if spelling.len() > 7 {
         return None;
     }
-    let spelt =
-        || NUMBER_WORDS.iter().position(|words| words.split(' ').any(|word| word == spelling)).map(|at| at as i32 + 1);
+    let spelt = || NUMBER_WORDS.iter().position(|words| words.contains(&spelling)).map(|at| at as i32 + 1);
     let roman =
         || spelling.bytes().all(|letter| b"ivx".contains(&letter)).then(|| roman::from_lower(spelling)).flatten();
     spelling.parse().ok().or_else(roman).or_else(spelt).filter(|number| *number <= MAX_ROMAN)

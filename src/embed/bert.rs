@@ -9,7 +9,8 @@ use rayon::prelude::*;
 
 use super::head::Head;
 use super::linear::{Linear, Precision};
-use super::recipe::{Family, LANES, MAX_TOKENS, Network, Recipe, TOKENIZER, failed};
+use super::recipe::{Family, MAX_TOKENS, Network, Recipe, TOKENIZER, failed};
+use super::steps::{Lanes, Norm, OFFSETS, add_and_normalise, attend, gelu};
 use super::vocabulary::{Tokenized, Vocabulary};
 use super::weights::Weights;
 use crate::store::Pool;
@@ -19,13 +20,6 @@ use crate::{Progress, Result, Silent};
 
 /// Texts are packed into batches of about this many tokens, with no padding.
 const BATCH_TOKENS: usize = 192;
-/// The offset from one token to another is counted from [`MAX_TOKENS`], so that none is negative.
-const OFFSETS: usize = 2 * MAX_TOKENS;
-
-struct Norm {
-    scale: Vec<f32>,
-    shift: Vec<f32>,
-}
 
 struct Layer {
     /// Queries, keys and values in one product.
@@ -72,9 +66,10 @@ impl Layer {
     fn load(weights: &Weights, number: usize, network: &Network, precision: Precision) -> Result<Self> {
         let (width, inner, layer) = (network.hidden_size, network.intermediate_size, format!("encoder.layer.{number}"));
         let linear = |parts: &[&str], outputs: usize, inputs: usize| -> Result<Linear> {
-            let (mut matrix, mut bias) = (Vec::new(), Vec::new());
+            let (mut matrix, mut bias) = (Vec::with_capacity(parts.len() * outputs * inputs), Vec::new());
             for part in parts {
-                matrix.extend(weights.read(&format!("{layer}.{part}.weight"), outputs * inputs)?);
+                let tensor = weights.find(&format!("{layer}.{part}.weight"), outputs * inputs)?;
+                weights.extend(&mut matrix, tensor, 0, outputs * inputs)?;
                 bias.extend(weights.read(&format!("{layer}.{part}.bias"), outputs)?);
             }
             Ok(Linear::new(matrix, bias, precision))
@@ -185,7 +180,6 @@ impl SentenceEncoder {
 }
 
 /// One batch. All that it calls is inlined, and so compiled for each kind of SIMD that `pulp` can choose at run time.
-/// The standard library's `map` and `from_fn` on arrays are not always inlined, so its inner loops are written out.
 struct Forward<'a> {
     encoder: &'a SentenceEncoder,
     texts: &'a [Vec<u32>],
@@ -198,6 +192,7 @@ struct Forward<'a> {
 struct Workspace {
     projected: Vec<f32>,
     wide: Vec<f32>,
+    keys: Vec<Lanes>,
     scratch: Scratch,
 }
 
@@ -205,33 +200,35 @@ impl WithSimd for Forward<'_> {
     type Output = Vec<f32>;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) -> Vec<f32> {
-        let Self { encoder, texts, token_vectors, workspace: Workspace { projected, wide, scratch } } = self;
+    fn with_simd<S: Simd>(self, simd: S) -> Vec<f32> {
+        let Self { encoder, texts, token_vectors, workspace: Workspace { projected, wide, keys, scratch } } = self;
         let Network { hidden_size: width, layer_norm_eps: epsilon, .. } = encoder.vocabulary.recipe.network;
         let (mut state, mut update) = (Vec::new(), Vec::new());
         for text in texts {
             state.extend_from_slice(&encoder.positions[..text.len() * width]);
             text.iter().for_each(|&token| update.extend_from_slice(token_vectors.row(token)));
         }
-        add_and_normalise(&mut state, &update, &encoder.input_norm, epsilon);
+        add_and_normalise(simd, &mut state, &update, &encoder.input_norm, epsilon);
         let mut mixed = vec![0.0; state.len()];
         for layer in &encoder.layers {
             layer.attention_in.apply(&state, projected, scratch);
             let mut start = 0;
             for text in texts {
                 attend(
+                    simd,
                     &projected[3 * start..][..3 * text.len() * width],
                     &mut mixed[start..][..text.len() * width],
+                    keys,
                     width,
                     &encoder.offset_biases,
                 );
                 start += text.len() * width;
             }
             layer.attention_out.apply(&mixed, &mut update, scratch);
-            add_and_normalise(&mut state, &update, &layer.attention_norm, epsilon);
+            add_and_normalise(simd, &mut state, &update, &layer.attention_norm, epsilon);
             layer.expand.apply_then(&state, wide, scratch, gelu);
             layer.contract.apply(wide, &mut update, scratch);
-            add_and_normalise(&mut state, &update, &layer.output_norm, epsilon);
+            add_and_normalise(simd, &mut state, &update, &layer.output_norm, epsilon);
         }
         let mut rest = &state[..];
         texts
@@ -240,82 +237,4 @@ impl WithSimd for Forward<'_> {
             .flat_map(|tokens| encoder.head.apply(tokens))
             .collect()
     }
-}
-
-/// The sum of `term` over two rows, in independent lanes.
-#[inline(always)]
-fn sum_over(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
-    let mut sums = [0.0; LANES];
-    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
-        for lane in 0..LANES {
-            sums[lane] += term(a[lane], b[lane]);
-        }
-    }
-    let mut halves = [0.0; 4];
-    for lane in 0..4 {
-        halves[lane] = (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12]);
-    }
-    (halves[0] + halves[2]) + (halves[1] + halves[3])
-}
-
-#[inline(always)]
-fn add_and_normalise(state: &mut [f32], update: &[f32], norm: &Norm, epsilon: f32) {
-    let width = norm.scale.len();
-    for (row, update) in state.chunks_mut(width).zip(update.chunks(width)) {
-        let mean = sum_over(row, update, |a, b| a + b) / width as f32;
-        let variance = sum_over(row, update, |a, b| (a + b - mean) * (a + b - mean)) / width as f32;
-        let factor = (variance + epsilon).sqrt().recip();
-        for (((value, update), scale), shift) in row.iter_mut().zip(update).zip(&norm.scale).zip(&norm.shift) {
-            *value = (*value + update - mean) * factor * scale + shift;
-        }
-    }
-}
-
-/// Self-attention within one text. Each row of `projected` is a token's query, key and value.
-#[inline(always)]
-fn attend(projected: &[f32], mixed: &mut [f32], width: usize, offset_biases: &[[f32; OFFSETS]]) {
-    let heads = offset_biases.len();
-    let (size, tokens) = (width / heads, mixed.len() / width);
-    let scale = (size as f32).sqrt().recip();
-    let mut weights = [0.0; MAX_TOKENS];
-    let weights = &mut weights[..tokens];
-    for (at, out) in mixed.chunks_mut(size).enumerate() {
-        let (own, head) = (at / heads, at % heads * size);
-        let part = |token: usize, which: usize| &projected[(3 * token + which) * width + head..][..size];
-        let (mut largest, biases) = (f32::MIN, &offset_biases[at % heads][MAX_TOKENS - own..]);
-        for (token, weight) in weights.iter_mut().enumerate() {
-            *weight = scale * sum_over(part(own, 0), part(token, 1), |a, b| a * b) + biases[token];
-            largest = largest.max(*weight);
-        }
-        let mut total = 0.0;
-        for weight in weights.iter_mut() {
-            *weight = (*weight - largest).exp();
-            total += *weight;
-        }
-        for (chunk, out) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-            let mut sums = [0.0; LANES];
-            for (token, weight) in weights.iter().enumerate() {
-                let values = &part(token, 2).as_chunks::<LANES>().0[chunk];
-                for lane in 0..LANES {
-                    sums[lane] += weight * values[lane];
-                }
-            }
-            for lane in 0..LANES {
-                out[lane] = sums[lane] * total.recip();
-            }
-        }
-    }
-}
-
-/// With the error function by Abramowitz and Stegun's formula 7.1.28, which needs no exponential.
-#[inline(always)]
-fn gelu(x: f32) -> f32 {
-    let z = x.abs() * std::f32::consts::FRAC_1_SQRT_2;
-    let base = 1.0
-        + z * (0.070_523_08
-            + z * (0.042_282_01
-                + z * (0.009_270_527 + z * (0.000_152_014_3 + z * (0.000_276_567_2 + z * 0.000_043_063_8)))));
-    let fourth = (base * base) * (base * base);
-    let complement = 1.0 / ((fourth * fourth) * (fourth * fourth));
-    0.5 * (x + x.abs() * (1.0 - complement))
 }

@@ -12,6 +12,8 @@ mod linear;
 mod recipe;
 mod server;
 #[cfg(feature = "encoder")]
+mod steps;
+#[cfg(feature = "encoder")]
 mod tokenizer;
 #[cfg(feature = "encoder")]
 mod vocabulary;
@@ -20,7 +22,7 @@ mod weights;
 
 use std::path::{Path, PathBuf};
 #[cfg(feature = "encoder")]
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::sync::{Mutex, PoisonError};
 
 #[cfg(feature = "encoder")]
@@ -126,19 +128,11 @@ pub(crate) struct Encoder<'a> {
     model: &'a EmbeddingModel,
     progress: &'a dyn Progress,
     counts: Mutex<TextCounts>,
-    #[cfg(feature = "encoder")]
-    vocabulary: OnceLock<Arc<Vocabulary>>,
 }
 
 impl<'a> Encoder<'a> {
     pub fn new(model: &'a EmbeddingModel, progress: &'a dyn Progress) -> Option<Self> {
-        (!matches!(model, EmbeddingModel::None)).then(|| Self {
-            model,
-            progress,
-            counts: Mutex::default(),
-            #[cfg(feature = "encoder")]
-            vocabulary: OnceLock::new(),
-        })
+        (!matches!(model, EmbeddingModel::None)).then(|| Self { model, progress, counts: Mutex::default() })
     }
 
     pub fn counts(&self) -> TextCounts {
@@ -203,11 +197,15 @@ impl Encoder<'_> {
 
     #[cfg(feature = "encoder")]
     fn vocabulary(&self) -> Result<Arc<Vocabulary>> {
-        if let Some(vocabulary) = self.vocabulary.get() {
-            return Ok(vocabulary.clone());
-        }
-        let loaded = Vocabulary::load(&self.model.folder(self.progress)?)?;
-        Ok(self.vocabulary.get_or_init(|| Arc::new(loaded)).clone())
+        /// The last one that was loaded, by its model's identity. `cluster`, a Spark worker and a notebook make many runs.
+        static LAST: Mutex<Option<(Vec<u8>, Arc<Vocabulary>)>> = Mutex::new(None);
+        let folder = self.model.folder(self.progress)?;
+        let (identity, mut last) = (bert::identity(&folder)?, LAST.lock().unwrap_or_else(PoisonError::into_inner));
+        let vocabulary = match last.take().filter(|last| last.0 == identity) {
+            Some((_, vocabulary)) => vocabulary,
+            None => Arc::new(Vocabulary::load(&folder)?),
+        };
+        Ok(last.insert((identity, vocabulary)).1.clone())
     }
 
     #[cfg(feature = "encoder")]

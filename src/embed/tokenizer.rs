@@ -18,6 +18,8 @@ use crate::{Error, Result};
 
 /// SentencePiece writes this before each word.
 const WORD_START: char = '▁';
+/// The space and the visible characters of ASCII.
+const PLAIN: std::ops::RangeInclusive<u8> = b' '..=b'~';
 
 pub(super) struct Tokenizer {
     path: PathBuf,
@@ -76,12 +78,7 @@ impl Tokenizer {
             let whole = self.whole()?;
             return texts.par_iter().map(|text| encode(whole, text)).collect();
         };
-        // Split into single characters, the texts show how the tokenizer normalises them.
-        let characters = unigram.split_with(|piece| piece.chars().count() == 1, texts)?;
-        let pieces = &unigram.model.vocab;
-        let normalised = Vec::from_iter(
-            characters.iter().map(|ids| String::from_iter(ids.iter().map(|&id| &*pieces[id as usize].0))),
-        );
+        let normalised = unigram.normalised(texts)?;
         let found = unigram.pieces_within(&normalised);
         unigram.split_with(|piece| found.contains(piece), texts)
     }
@@ -106,11 +103,28 @@ impl Unigram {
             && later.iter().all(|piece| piece.0.rfind(WORD_START).is_none_or(|at| at == 0))
     }
 
+    /// The texts as the tokenizer normalises them, in any order. That shows when they are split into single characters.
+    fn normalised(&self, texts: &[String]) -> Result<Vec<String>> {
+        let (mut plain, mut others): (Vec<String>, Vec<String>) =
+            texts.iter().cloned().partition(|text| text.bytes().all(|byte| PLAIN.contains(&byte)));
+        others.push(PLAIN.map(char::from).collect());
+        let characters = self.split_with(|piece| piece.chars().count() == 1, &others)?;
+        let text = |ids: &Vec<u32>| String::from_iter(ids.iter().map(|&id| &*self.model.vocab[id as usize].0));
+        let mut normalised = Vec::from_iter(characters.iter().map(text));
+        // Most tokenizers leave plain ASCII as it is, and then it need not be split twice.
+        if normalised.pop().is_some_and(|probe| probe.trim_start_matches(WORD_START).bytes().eq(PLAIN.skip(1))) {
+            normalised.append(&mut plain);
+        } else {
+            normalised.extend(self.split_with(|piece| piece.chars().count() == 1, &plain)?.iter().map(text));
+        }
+        Ok(normalised)
+    }
+
     fn pieces_within(&self, texts: &[String]) -> FxHashSet<&str> {
         let all = FxHashSet::from_iter(self.model.vocab.iter().map(|piece| &*piece.0));
-        let longest = all.iter().map(|piece| piece.chars().count()).max().unwrap_or(0);
+        let longest = self.model.vocab.iter().map(|piece| piece.0.chars().count()).max().unwrap_or(0);
         let mut found = FxHashSet::default();
-        for word in FxHashSet::from_iter(texts.iter().flat_map(|text| text.split(WORD_START))) {
+        for word in FxHashSet::from_iter(texts.iter().flat_map(|text| text.split([WORD_START, ' ']))) {
             let word = format!("{WORD_START}{word}");
             let bounds = Vec::from_iter(word.char_indices().map(|(at, _)| at).chain([word.len()]));
             for (at, &start) in bounds.iter().enumerate() {

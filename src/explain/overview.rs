@@ -6,9 +6,11 @@ use crate::records::{Pair, SIDES, Side};
 use crate::resolve::Partners;
 use crate::{Clustering, Linking};
 
+/// A run, with the numbers of the graphs in its source and in its target.
+type Run<'a> = ([&'a [usize]; 2], &'a Linking);
+
 pub(crate) struct Overview<'a> {
-    /// Each run, with the numbers of its source and its target.
-    pub runs: Vec<([usize; 2], &'a Linking)>,
+    pub runs: Vec<Run<'a>>,
     pub clustering: Option<&'a Clustering>,
     /// Each graph, as its first run describes it.
     pub sides: Vec<&'a Side>,
@@ -17,14 +19,15 @@ pub(crate) struct Overview<'a> {
 impl<'a> From<&'a Linking> for Overview<'a> {
     fn from(linking: &'a Linking) -> Self {
         let graphs = if linking.job.description.is_one_graph() { 1 } else { 2 };
-        Self { runs: vec![([0, graphs - 1], linking)], clustering: None, sides: linking.sides()[..graphs].to_vec() }
+        let numbers: [&[usize]; 2] = if graphs == 1 { [&[0], &[0]] } else { [&[0], &[1]] };
+        Self { runs: vec![(numbers, linking)], clustering: None, sides: linking.sides()[..graphs].to_vec() }
     }
 }
 
 impl<'a> From<&'a Clustering> for Overview<'a> {
     fn from(clustering: &'a Clustering) -> Self {
         Self {
-            runs: clustering.runs.iter().map(|run| (run.graphs, &run.linking)).collect(),
+            runs: clustering.runs.iter().map(|run| (run.graphs.each_ref().map(Vec::as_slice), &run.linking)).collect(),
             clustering: Some(clustering),
             sides: clustering.runs[..clustering.graphs].iter().map(|run| run.linking.sides()[0]).collect(),
         }
@@ -63,18 +66,19 @@ impl<'a> Overview<'a> {
     }
 
     /// The source's and the target's end of a run's pair.
-    pub fn ends(&self, (graphs, linking): ([usize; 2], &Linking), pair: Pair) -> Option<[End; 2]> {
+    pub fn ends(&self, (graphs, linking): Run<'_>, pair: Pair) -> Option<[End; 2]> {
         let (nodes, sides) = (linking.orientation.turn(pair), linking.sides());
         if self.runs.len() == 1 {
-            return Some(SIDES.map(|at| (graphs[at], nodes[at])));
+            return Some(SIDES.map(|at| (graphs[at][0], nodes[at])));
         }
-        Some([self.find(graphs[0], sides[0].iri(nodes[0]))?, self.find(graphs[1], sides[1].iri(nodes[1]))?])
+        Some([self.find(graphs[0][0], sides[0].iri(nodes[0]))?, self.find(graphs[1][0], sides[1].iri(nodes[1]))?])
     }
 
     /// The run that weighs two entities, and their pair in it.
     pub fn pair(&self, [a, b]: [End; 2]) -> Option<(&'a Linking, Pair)> {
         self.runs.iter().find_map(|&(graphs, linking)| {
-            let [source, target] = [[a, b], [b, a]].into_iter().find(|ends| ends.map(|end| end.0) == graphs)?;
+            let holds = |ends: &[End; 2]| graphs[0].contains(&ends[0].0) && graphs[1].contains(&ends[1].0);
+            let [source, target] = [[a, b], [b, a]].into_iter().find(holds)?;
             Some((linking, linking.orientation.find(&linking.job.description, self.iri(source), self.iri(target))?))
         })
     }
@@ -104,7 +108,7 @@ impl<'a> Overview<'a> {
     pub fn options(&self, end: End) -> Vec<(End, f32)> {
         let mut options = Vec::new();
         for &(graphs, linking) in &self.runs {
-            let Some(at) = graphs.iter().position(|&graph| graph == end.0) else { continue };
+            let Some(at) = graphs.iter().position(|numbers| numbers.contains(&end.0)) else { continue };
             let node = if self.runs.len() == 1 { Some(end.1) } else { linking.sides()[at].find(self.iri(end)) };
             for (pair, probability) in
                 node.map(|node| linking.options(linking.orientation.turn(SIDES)[at], node)).unwrap_or_default()

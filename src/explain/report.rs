@@ -209,7 +209,7 @@ impl Overview<'_> {
         let about = json!({
             "graphs": Vec::from_iter(classes.iter().enumerate().map(graph)),
             "notes": self.notes(&summary, &links),
-            "properties": self.runs.iter().filter(|run| self.sides.len() == 1 || run.0[0] != run.0[1]).flat_map(|run| run.1.properties_in_words()).collect::<Vec<_>>(),
+            "properties": self.runs.iter().filter(|run| self.sides.len() == 1 || run.0[0] != run.0[1] || run.0[0].len() > 1).flat_map(|run| run.1.properties_in_words()).collect::<Vec<_>>(),
             "summary": summary,
             "settings": settings.to_string(),
             "weights": weights,

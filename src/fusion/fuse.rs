@@ -93,9 +93,8 @@ pub fn fuse_all(graphs: &[&Graph], links: &LinkSet, options: &FuseOptions) -> Re
             added.insert_terms([identities.of(source), property, identities.of(target)].map(node));
         }
     }
-    let is_known = |iri: &&&str| graphs.iter().any(|graph| graph.find_iri(iri).is_some());
     Ok(Fusion {
-        merged: identities.clusters.iter().filter(|members| members.iter().filter(is_known).count() > 1).count(),
+        merged: identities.merged,
         unbound,
         conflicts: conflicts::find(&graphs, &identities, &properties),
         canonical: aliases().map(|(old, new)| (old.to_string(), new.to_string())).collect(),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::resolve::clusters::{Clusters, Joined};
-use crate::store::iri;
+use crate::store::{Homes, iri};
 use crate::{Graph, Link, LinkSet};
 
 /// A link that was left out, because through it two entities that are known to differ would have become one.
@@ -24,13 +24,15 @@ pub(crate) struct Identities<'a> {
     pub canonical: BTreeMap<&'a str, &'a str>,
     /// The members of each cluster, sorted.
     pub clusters: Vec<Vec<&'a str>>,
+    /// How many of them have more than one IRI in the graphs.
+    pub merged: usize,
     pub cuts: Vec<Cut>,
 }
 
 impl<'a> Identities<'a> {
     pub fn new(graphs: &[&'a Graph], links: &'a LinkSet) -> Self {
-        let spelt =
-            |iri: &'a String| graphs.iter().find_map(|graph| Some(graph.text(graph.find_iri(iri)?))).unwrap_or(iri);
+        let homes = Homes::new(graphs);
+        let spelt = |iri: &'a String| homes.find(iri).map_or(iri.as_str(), |home| home.1);
         let ends = |link: &'a Link| [spelt(&link.source), spelt(&link.target)];
         let iris: Vec<&str> = links.links.iter().flat_map(ends).collect::<BTreeSet<_>>().into_iter().collect();
         let numbers = |ends: [&str; 2]| {
@@ -52,9 +54,8 @@ impl<'a> Identities<'a> {
         }
         let rank = |iri: &&'a str| {
             let describes = |graph: &&Graph| graph.find_iri(iri).is_some_and(|id| !graph.about(id).is_empty());
-            let mentions = |graph: &&Graph| graph.find_iri(iri).is_some();
-            let first = |test: &dyn Fn(&&Graph) -> bool| graphs.iter().position(test).unwrap_or(graphs.len());
-            (first(&mentions), first(&describes), *iri)
+            let home = homes.find(iri).map_or(graphs.len(), |home| home.0);
+            (home, graphs[home..].iter().position(describes).unwrap_or(graphs.len()), *iri)
         };
         let (mut canonical, mut clusters) = (BTreeMap::new(), Vec::new());
         for members in joined.all() {
@@ -63,7 +64,8 @@ impl<'a> Identities<'a> {
             canonical.extend(members.iter().copied().zip(members.iter().copied().min_by_key(rank).into_iter().cycle()));
             clusters.push(members);
         }
-        Self { canonical, clusters, cuts }
+        let is_merged = |members: &&Vec<&str>| members.iter().filter_map(|iri| homes.find(iri)).nth(1).is_some();
+        Self { merged: clusters.iter().filter(is_merged).count(), canonical, clusters, cuts }
     }
 
     pub fn of<'b>(&self, iri: &'b str) -> &'b str

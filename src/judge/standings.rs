@@ -1,5 +1,6 @@
 //! Where a pair stands among the other candidates of each of its ends.
 
+use crate::best::rank_among;
 use crate::pair::{LEFT, Pair, RIGHT, SIDES};
 use crate::records::Description;
 
@@ -17,10 +18,7 @@ impl Standings {
         let is_one_graph = description.is_one_graph();
         for (pair, score) in scored {
             for side in SIDES {
-                let mut rest = score;
-                for kept in &mut best[if is_one_graph { LEFT } else { side }][pair[side] as usize] {
-                    (*kept, rest) = (kept.max(rest), kept.min(rest));
-                }
+                rank_among(&mut best[if is_one_graph { LEFT } else { side }][pair[side] as usize], score);
             }
         }
         Self { best, is_one_graph }

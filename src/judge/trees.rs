@@ -12,15 +12,12 @@ use super::features::{Label, Topic};
 /// Names a file to use in place of the one that is built in. The fitting tool tries its trees this way.
 const OVERRIDE: &str = "SAMEAS_TREES";
 
+/// It tests whether a feature is at most a limit. If so the next node follows.
+///
+/// A leaf has a test that never holds, and then leads to itself.
 #[derive(Clone, Copy)]
 struct Node {
     points: f32,
-    test: Option<Test>,
-}
-
-/// Whether a feature is at most a limit. If so the next node follows.
-#[derive(Clone, Copy)]
-struct Test {
     feature: u16,
     topic: Topic,
     limit: f32,
@@ -30,7 +27,7 @@ struct Test {
 #[derive(Default)]
 pub(super) struct Trees {
     nodes: Vec<Node>,
-    roots: Vec<usize>,
+    roots: Vec<u32>,
 }
 
 impl Trees {
@@ -48,7 +45,7 @@ impl Trees {
         let mut lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).peekable();
         let mut trees = Self::default();
         while lines.peek().is_some() {
-            trees.roots.push(trees.nodes.len());
+            trees.roots.push(trees.nodes.len() as u32);
             trees.read_node(&mut lines, labels)?;
         }
         Some(trees)
@@ -57,33 +54,46 @@ impl Trees {
     /// Reads a node and all that stand below it.
     fn read_node<'a>(&mut self, lines: &mut impl Iterator<Item = &'a str>, labels: &[Label]) -> Option<()> {
         let (words, at) = (Vec::from_iter(lines.next()?.split_whitespace()), self.nodes.len());
-        self.nodes.push(Node { points: words.first()?.parse().ok()?, test: None });
+        let points = words.first()?.parse().ok()?;
+        self.nodes.push(Node { points, feature: 0, topic: Topic::default(), limit: f32::NAN, otherwise: at as u32 });
         if let [_, "if", name, "<=", limit] = words[..] {
             let feature = labels.iter().position(|label| label.name == name)?;
             self.read_node(lines, labels)?;
-            self.nodes[at].test = Some(Test {
+            self.nodes[at] = Node {
+                points,
                 feature: feature as u16,
                 topic: labels[feature].topic,
                 limit: limit.parse().ok()?,
                 otherwise: self.nodes.len() as u32,
-            });
+            };
             self.read_node(lines, labels)?;
         }
         Some(())
     }
 
-    /// Follows each tree to a leaf, and gives the sum of their points. `passed` is told the topic of each test on the
-    /// way, and the points that it added.
-    fn walk(&self, features: &[f32], mut passed: impl FnMut(Topic, f32)) -> f32 {
-        let leaf = |&root: &usize| {
-            let mut at = root;
-            while let Node { points, test: Some(test) } = self.nodes[at] {
-                at = if features[usize::from(test.feature)] <= test.limit { at + 1 } else { test.otherwise as usize };
-                passed(test.topic, self.nodes[at].points - points);
+    fn next(&self, at: u32, features: &[f32]) -> u32 {
+        let node = &self.nodes[at as usize];
+        std::hint::select_unpredictable(features[usize::from(node.feature)] <= node.limit, at + 1, node.otherwise)
+    }
+
+    /// Follows each tree to a leaf, and gives the sum of their points. `passed` is told each step from node to node.
+    ///
+    /// All trees take one step at a time, with no branch. So the processor works on many at once.
+    fn walk(&self, features: &[f32], mut passed: impl FnMut(&Node, &Node)) -> f32 {
+        let (mut reached, mut open) = (self.roots.clone(), Vec::from_iter(0..self.roots.len() as u32));
+        while !open.is_empty() {
+            let mut still_open = 0;
+            for place in 0..open.len() {
+                let tree = open[place];
+                let from = reached[tree as usize];
+                let to = self.next(from, features);
+                passed(&self.nodes[from as usize], &self.nodes[to as usize]);
+                (reached[tree as usize], open[still_open]) = (to, tree);
+                still_open += usize::from(to != from);
             }
-            self.nodes[at].points
-        };
-        self.roots.iter().map(leaf).sum()
+            open.truncate(still_open);
+        }
+        reached.into_iter().map(|leaf| self.nodes[leaf as usize].points).sum()
     }
 
     pub fn points(&self, features: &[f32]) -> f32 {
@@ -93,7 +103,7 @@ impl Trees {
     /// The topics whose tests added most, and took most.
     pub fn grounds(&self, features: &[f32]) -> [Topic; 2] {
         let mut by_topic = [0.0_f32; Topic::COUNT];
-        self.walk(features, |topic, points| by_topic[topic as usize] += points);
+        self.walk(features, |from, to| by_topic[from.topic as usize] += to.points - from.points);
         let most = |sign: f32| {
             let topics = Topic::iter().filter(|&topic| topic != Topic::Matcher);
             topics.max_by(|&a, &b| (sign * by_topic[a as usize]).total_cmp(&(sign * by_topic[b as usize])))

@@ -21,7 +21,7 @@ use super::{Link, LinkSet, spreadsheet_text};
 use crate::pair::SIDES;
 use crate::store::iri::{self, local_name};
 use crate::store::minted;
-use crate::store::{Graph, TermId};
+use crate::store::{Graph, Homes, TermId};
 use crate::{Error, Input, Result};
 
 /// How many of the given links and bans did not bind as they were written.
@@ -82,6 +82,7 @@ fn are_compatible(a: &str, b: &str) -> bool {
 
 pub(crate) struct Binder<'a> {
     graphs: Vec<&'a Graph>,
+    homes: Homes<'a>,
     labels: &'a BTreeMap<String, String>,
     by_last_part: Vec<OnceLock<FxHashMap<&'a str, Vec<TermId>>>>,
     rows: Vec<Rows<'a>>,
@@ -90,7 +91,8 @@ pub(crate) struct Binder<'a> {
 impl<'a> Binder<'a> {
     pub fn new(graphs: &[&'a Graph], labels: &'a BTreeMap<String, String>) -> Self {
         let rows = graphs.iter().map(|graph| Rows::of(graph)).collect();
-        Self { graphs: graphs.to_vec(), labels, rows, by_last_part: vec![OnceLock::new(); graphs.len()] }
+        let by_last_part = vec![OnceLock::new(); graphs.len()];
+        Self { graphs: graphs.to_vec(), homes: Homes::new(graphs), labels, rows, by_last_part }
     }
 
     /// For binding all of a set, whose links together show whether a table was renumbered.
@@ -191,7 +193,7 @@ impl<'a> Binder<'a> {
 
     /// The IRI of the one entity of any graph that fits `name` best.
     pub fn find_anywhere(&self, name: &str) -> Option<(&'a str, Fit)> {
-        if let Some(iri) = self.graphs.iter().find_map(|graph| Some(graph.text(graph.find_iri(name)?))) {
+        if let Some((_, iri)) = self.homes.find(name) {
             return Some((iri, EXACT));
         }
         let mut found: Vec<_> = (0..self.graphs.len()).filter_map(|side| self.find(side, name)).collect();

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::compare::attributes::coincidences;
 use crate::compare::names::Names;
+use crate::compare::words::Glossary;
 use crate::records::layout::Layout;
 use crate::records::{Copies, Description, RIGHT, Role, Side};
 use crate::signal::Signals;
@@ -16,7 +17,8 @@ use crate::store::Rows;
 pub(crate) fn names(description: &Description) -> Names {
     let side = &description.sides[RIGHT];
     let name_paths = (0..side.paths.len() as u32).filter(|&path| side.role(path) <= Role::Alias).collect();
-    Names::new(description, &Copies::default(), Signals::without(&[]), &[Vec::new(), name_paths])
+    let glossary = Glossary::of(description).into();
+    Names::new(description, glossary, &Copies::default(), Signals::without(&[]), &[Vec::new(), name_paths])
 }
 
 /// The `layout` with its counts.

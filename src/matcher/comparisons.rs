@@ -41,7 +41,8 @@ impl Comparisons<'_> {
     }
 
     pub fn class_pair(&self, index: usize) -> ClassPair {
-        [0, 1].map(|side| self.classes[side].of_node[self.pairs[index][side] as usize])
+        let [left, right] = self.pairs[index];
+        [self.classes[0].of_node[left as usize], self.classes[1].of_node[right as usize]]
     }
 
     /// The numbers of the pairs of each class pair, in a fixed order.

@@ -9,6 +9,7 @@ use super::look_alikes::{self, Example, Examples, Layout};
 use super::priors::{DECISIVE, Level, TWINS};
 use super::{ClassPair, ClassPairModel, Comparisons, FieldModel, LevelModel, LogOdds, Matcher, Outcome, Scale};
 use crate::resolve::{Partners, Resolution, resolve};
+use crate::vectors::sigmoid;
 
 /// Twins are fewer in proportion where less than this share of a class is left without a partner.
 const FEW_LEFT: f32 = 0.1;
@@ -188,24 +189,27 @@ impl Matcher {
         let indexes = (0..data.pairs.len()).into_par_iter().with_min_len(PAIRS_PER_TASK);
         let weighed = indexes.map(|index| {
             let log_odds = adjust(index, self.of_candidate(data, index));
-            (log_odds.total(), (log_odds.is_no_twin(), self.is_beyond_names(data.row(index))))
+            (log_odds.total(), log_odds.twin)
         });
-        let (log_odds, (is_no_twin, is_beyond_names)): (Vec<f32>, (Vec<f32>, Vec<bool>)) = weighed.collect();
+        let (log_odds, against_twin): (Vec<f32>, Vec<f32>) = weighed.collect();
         let further = [0, 1]
             .map(|side| data.classes[side].of_node.iter().map(|&class| self.further_partner(side, class)).collect());
         let mut resolution = resolve(data.pairs, log_odds, &further, data.constraints);
 
         let mut partners = data.classes.each_ref().map(|classes| vec![Partnered::default(); classes.of_node.len()]);
         for (index, (pair, probability)) in data.pairs.iter().zip(&mut resolution.probabilities).enumerate() {
-            let with_twins = *probability;
+            if *probability == 0.0 {
+                continue;
+            }
+            let (with_twins, is_beyond_names) = (*probability, self.is_beyond_names(data.row(index)));
             if with_twins < 1.0 || !data.constraints.verdicts.contains_key(pair) {
-                *probability *= is_no_twin[index];
+                *probability *= sigmoid(against_twin[index]);
             }
             for side in [0, 1] {
                 let sums = &mut partners[side][pair[side] as usize];
                 sums.with_twins += with_twins;
                 sums.partners += *probability;
-                sums.beyond_names += if is_beyond_names[index] { *probability } else { 0.0 };
+                sums.beyond_names += if is_beyond_names { *probability } else { 0.0 };
             }
         }
         let zeros = || data.classes.each_ref().map(|classes| vec![0.0; classes.sizes.len()]);
@@ -431,7 +435,11 @@ impl<'a> Fitting<'a> {
         };
         let of_chunk = |indexes: &[usize]| {
             let mut examples = Vec::new();
-            let sampled = indexes.iter().filter(|&&index| is_sampled(self.data.pairs[index][0], stride));
+            let teaches = |&&index: &&usize| {
+                resolution.log_odds[index] > UNTEACHABLE || resolution.probabilities[index] > NEGLIGIBLE
+            };
+            let sampled =
+                indexes.iter().filter(teaches).filter(|&&index| is_sampled(self.data.pairs[index][0], stride));
             sampled.for_each(|&index| add(index, &mut examples));
             examples
         };

@@ -108,6 +108,7 @@ pub(crate) struct Weights {
 
 impl ClassPairModel {
     /// `None` where a value is missing.
+    #[inline(always)]
     fn level(&self, field: usize, outcome: Outcome) -> Option<LevelModel> {
         let (level, upper) = outcome.split()?;
         let (below, above) = (&self.fields[field][level], &self.fields[field][level + 1]);

@@ -13,6 +13,12 @@ pub(crate) struct Outcome {
     surprise: u8,
 }
 
+impl Default for Outcome {
+    fn default() -> Self {
+        Self::MISSING
+    }
+}
+
 impl Outcome {
     /// One of the entities has no value. That is no evidence either way.
     pub const MISSING: Self = Self { position: u8::MAX, unrivalled: u8::MAX, surprise: u8::MAX };
@@ -61,8 +67,17 @@ impl Outcome {
     }
 
     pub fn chance(self) -> f32 {
-        const QUARTER_BITS: [f32; 4] = [1.0, 0.840_896_4, std::f32::consts::FRAC_1_SQRT_2, 0.594_603_55];
-        let (bits, quarters) = (self.surprise / 4, usize::from(self.surprise % 4));
-        if self.surprise == u8::MAX { 0.0 } else { QUARTER_BITS[quarters] / (1_u64 << bits) as f32 }
+        CHANCES[usize::from(self.surprise)]
     }
 }
+
+/// The chance that each surprise stands for.
+static CHANCES: [f32; 256] = {
+    const QUARTER_BITS: [f32; 4] = [1.0, 0.840_896_4, std::f32::consts::FRAC_1_SQRT_2, 0.594_603_55];
+    let (mut chances, mut surprise) = ([0.0; 256], 0);
+    while surprise < u8::MAX as usize {
+        chances[surprise] = QUARTER_BITS[surprise % 4] / (1_u64 << (surprise / 4)) as f32;
+        surprise += 1;
+    }
+    chances
+};

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::threshold;
+use super::pools::pools;
 use super::ranking::SURE;
 use super::{Linking, Task};
 use crate::hints::KeyPart;
@@ -26,7 +27,7 @@ const MIN_DUPLICATES: f32 = 0.02;
 
 /// The entities of one or more graphs, in clusters of those that are one thing.
 pub struct Clustering {
-    /// For each graph its duplicates, and then the links between each two.
+    /// For each graph its duplicates, then those of each pool of graphs, and then the links between each two.
     pub(crate) runs: Vec<Run>,
     pub(crate) graphs: usize,
     /// Sorted by IRI.
@@ -41,9 +42,16 @@ pub struct Clustering {
 }
 
 pub(crate) struct Run {
-    /// The numbers of its source and its target.
-    pub graphs: [usize; 2],
+    /// The numbers of the graphs in its source and in its target.
+    pub graphs: [Vec<usize>; 2],
     pub linking: Linking,
+}
+
+impl Run {
+    /// The number of the graph, if this is the search for one graph's own duplicates.
+    fn within(&self) -> Option<usize> {
+        (self.graphs[0].len() == 1 && self.graphs[0] == self.graphs[1]).then_some(self.graphs[0][0])
+    }
 }
 
 pub(crate) struct ClusterEntity {
@@ -67,28 +75,86 @@ pub fn cluster(graphs: &[(Graph, Selection)], settings: &Settings, progress: &dy
     let (named, hints) = crate::hints::enrich::enriched(&selected, selected.len(), &settings.hints)?;
     let settings = &Settings { hints, ..settings.clone() };
     let (known, unbound) = settings.seeds.bound_to(&Vec::from_iter(&named))?;
-    let settings_for = |numbers: [usize; 2]| {
-        let [source, target] = numbers.map(|number| graphs[number].1.clone());
-        Settings { source, target, ..settings_between(numbers.map(|number| &named[number]), settings, &known) }
+    let singles = named.into_iter().zip(graphs).enumerate();
+    let single = |(number, (graph, (_, selection))): (usize, (Graph, &(Graph, Selection)))| {
+        Pool::searched(vec![number], graph, selection.clone(), settings, &known, progress)
     };
-    let mut runs = Vec::new();
-    for (number, graph) in named.iter().enumerate() {
-        runs.push(Run { graphs: [number; 2], linking: super::dedupe(graph, &settings_for([number; 2]), progress)? });
+    let (singles, mut runs): (Vec<Pool>, Vec<Run>) = singles.map(single).collect::<Result<_>>()?;
+    let is_clean = Vec::from_iter(singles.iter().map(|pool| pool.duplicates.is_empty()));
+
+    // A pool has several records of one thing, which a stated cardinality would forbid.
+    let numbers = if settings.cardinality == Cardinality::Auto {
+        pools(&Vec::from_iter(runs.iter().zip(&singles).map(|(run, pool)| (&run.linking, &pool.selection))))
+    } else {
+        Vec::from_iter(singles.iter().map(|pool| pool.numbers.clone()))
+    };
+    let mut pools = Vec::new();
+    for numbers in numbers {
+        let members = || numbers.iter().map(|&number| &singles[number]);
+        if let [number] = numbers[..] {
+            pools.push(singles[number].clone());
+            continue;
+        }
+        let entities: Option<Vec<_>> = members().map(|pool| pool.selection.entities.as_deref()).collect();
+        let selection =
+            Selection { entities: entities.map(|lists| lists.concat()), ..singles[numbers[0]].selection.clone() };
+        let union = Graph::union(members().map(|pool| &pool.graph));
+        let (pool, run) = Pool::searched(numbers, union, selection, settings, &known, progress)?;
+        pools.push(pool);
+        runs.push(run);
     }
-    let has_duplicates =
-        |run: &Run| settings.cardinality != Cardinality::OneToOne && run.linking.share_of_duplicates() > MIN_DUPLICATES;
-    let duplicates: Vec<_> =
-        runs.iter().map(|run| if has_duplicates(run) { run.linking.sure_clusters() } else { Vec::new() }).collect();
-    for numbers in (0..named.len()).flat_map(|target| (0..target).map(move |source| [source, target])) {
-        let task = Task::Cluster { duplicates: numbers.map(|number| &duplicates[number][..]) };
-        runs.push(Run {
-            graphs: numbers,
-            linking: super::run(numbers.map(|number| &named[number]), &settings_for(numbers), task, progress)?,
-        });
+    for (at, target) in pools.iter().enumerate() {
+        for source in &pools[..at] {
+            runs.push(source.linked_with(target, settings, &known, progress)?);
+        }
     }
-    let mut clustering = Clustering::unjoined(runs, named.len(), known, unbound, settings.clone());
-    clustering.join(&Vec::from_iter(duplicates.iter().map(Vec::is_empty)));
+    let mut clustering = Clustering::unjoined(runs, singles.len(), known, unbound, settings.clone());
+    clustering.join(&is_clean);
     Ok(clustering)
+}
+
+/// One graph, or the union of many that are alike.
+#[derive(Clone)]
+struct Pool {
+    numbers: Vec<usize>,
+    graph: Graph,
+    selection: Selection,
+    /// The IRIs of each of its own clusters. Empty if it has next to none.
+    duplicates: Vec<Vec<String>>,
+}
+
+impl Pool {
+    /// Also gives the search for its duplicates.
+    fn searched(
+        numbers: Vec<usize>,
+        graph: Graph,
+        selection: Selection,
+        settings: &Settings,
+        known: &LinkSet,
+        progress: &dyn Progress,
+    ) -> Result<(Self, Run)> {
+        let mut pool = Self { numbers, graph, selection, duplicates: Vec::new() };
+        let linking = super::dedupe(&pool.graph, &pool.settings_with(&pool, settings, known), progress)?;
+        let has_duplicates =
+            settings.cardinality != Cardinality::OneToOne && linking.share_of_duplicates() > MIN_DUPLICATES;
+        if has_duplicates || pool.numbers.len() > 1 {
+            pool.duplicates = linking.sure_clusters();
+        }
+        let run = Run { graphs: [pool.numbers.clone(), pool.numbers.clone()], linking };
+        Ok((pool, run))
+    }
+
+    fn linked_with(&self, target: &Self, settings: &Settings, known: &LinkSet, progress: &dyn Progress) -> Result<Run> {
+        let task = Task::Cluster { duplicates: [&self.duplicates, &target.duplicates] };
+        let settings = self.settings_with(target, settings, known);
+        let linking = super::run([&self.graph, &target.graph], &settings, task, progress)?;
+        Ok(Run { graphs: [self.numbers.clone(), target.numbers.clone()], linking })
+    }
+
+    fn settings_with(&self, target: &Self, settings: &Settings, known: &LinkSet) -> Settings {
+        let between = settings_between([&self.graph, &target.graph], settings, known);
+        Settings { source: self.selection.clone(), target: target.selection.clone(), ..between }
+    }
 }
 
 /// A property that the settings name must be in some graph.
@@ -165,7 +231,7 @@ impl Linking {
     pub fn into_clustering(self) -> Clustering {
         let (known, unbound, settings) = (self.known.clone(), self.unbound, self.settings.clone());
         let mut clustering =
-            Clustering::unjoined(vec![Run { graphs: [0; 2], linking: self }], 1, known, unbound, settings);
+            Clustering::unjoined(vec![Run { graphs: [vec![0], vec![0]], linking: self }], 1, known, unbound, settings);
         let linking = &clustering.runs[0].linking;
         let numbered = |(pair, confidence): (Pair, f32)| Some((clustering.numbers(linking, pair)?, confidence));
         let joins = linking.joins().into_iter().filter_map(numbered).collect();
@@ -203,7 +269,7 @@ impl Clustering {
         let [a, b] = numbers.map(|number| &self.entities[number as usize]);
         self.runs.iter().filter_map(move |run| {
             let holds = |ends: &[&ClusterEntity; 2]| {
-                SIDES.into_iter().all(|side| ends[side].graphs.contains(&run.graphs[side]))
+                SIDES.into_iter().all(|side| ends[side].graphs.iter().any(|graph| run.graphs[side].contains(graph)))
             };
             let [source, target] = [[a, b], [b, a]].into_iter().find(holds)?;
             Some((run, run.linking.orientation.find(&run.linking.job.description, &source.iri, &target.iri)?))
@@ -235,7 +301,7 @@ impl Clustering {
         let edges = self.edges();
         let mut given: Vec<(Pair, f32)> = Vec::new();
         let mut banned: FxHashSet<Pair> = FxHashSet::default();
-        for Run { linking, graphs } in &self.runs {
+        for run @ Run { linking, .. } in &self.runs {
             for (pair, &is_link) in linking
                 .job
                 .constraints
@@ -245,7 +311,7 @@ impl Clustering {
             {
                 if is_link { given.push((pair, 1.0)) } else { _ = banned.insert(pair) }
             }
-            if graphs[0] == graphs[1] && !is_clean[graphs[0]] {
+            if linking.job.description.is_one_graph() && run.within().is_none_or(|graph| !is_clean[graph]) {
                 given.extend(
                     linking
                         .joins()
@@ -257,19 +323,20 @@ impl Clustering {
         }
         given.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         let is_one_each = self.settings.cardinality == Cardinality::OneToOne;
+        let has_rules = !self.settings.must_match.is_empty() || !self.settings.hints.keys.is_empty();
         let is_forbidden = |[a, b]: Pair| {
-            let pair = [a.min(b), a.max(b)];
-            banned.contains(&pair)
-                || self.runs_with(pair).any(|(Run { graphs, linking }, pair)| {
-                    let is_no_duplicate =
-                        graphs[0] == graphs[1] && is_clean[graphs[0]] && (is_one_each || !linking.is_link(pair));
-                    linking.job.verdict(pair).is_none() && (is_no_duplicate || linking.forbidden_by(pair).is_some())
-                })
+            let (pair, homes) = ([a.min(b), a.max(b)], [a, b].map(|number| &self.entities[number as usize].graphs));
+            let forbids = |(run @ Run { linking, .. }, pair): (&Run, Pair)| {
+                let is_no_duplicate =
+                    run.within().is_some_and(|graph| is_clean[graph]) && (is_one_each || !linking.is_link(pair));
+                linking.job.verdict(pair).is_none() && (is_no_duplicate || linking.forbidden_by(pair).is_some())
+            };
+            let may_be_forbidden = has_rules || homes[0].iter().any(|graph| homes[1].contains(graph));
+            banned.contains(&pair) || (may_be_forbidden && self.runs_with(pair).any(forbids))
         };
         let is_banned: FxHashSet<u32> = banned.iter().flatten().copied().collect();
         let is_limited = |number: &u32| {
-            !self.settings.must_match.is_empty()
-                || !self.settings.hints.keys.is_empty()
+            has_rules
                 || is_banned.contains(number)
                 || self.entities[*number as usize].graphs.iter().any(|&graph| is_clean[graph])
         };

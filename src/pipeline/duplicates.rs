@@ -25,14 +25,15 @@ pub(super) fn run(job: &mut Job, clock: &Clock<'_>) -> (Learner, Ranking) {
     clock.begin("propose");
     job.merge_copies(&Pairing::default());
     let proposed = crate::search::propose(&job.description, &job.scope, job.rules.signals);
-    let (scorer, mut pairs) = Scorer::within_one_graph(
+    let (scorer, candidates) = Scorer::within_one_graph(
         &job.description,
         &mut job.copies,
         proposed,
         job.rules.signals,
         job.given_pairing.clone(),
     );
-    let (mut learner, mut ranking) = (Learner::new(scorer), Ranking::default());
+    let mut pairs = candidates.pairs.clone();
+    let (mut learner, mut ranking) = (Learner::new(scorer), Ranking { candidates, ..Ranking::default() });
     pairs.extend(learner.follow(job, &job.constraints.links().into_iter().map(|link| (link, 1.0)).collect::<Vec<_>>()));
     learner.compare(job, &mut ranking, pairs, true, clock);
     learner.cluster_in_rounds(job, &mut ranking, ROUNDS[0], clock);
@@ -48,7 +49,7 @@ pub(super) fn run(job: &mut Job, clock: &Clock<'_>) -> (Learner, Ranking) {
     let sure: Vec<Pair> = sure.filter(|pair| seen.insert(ranking.linkage.cluster_of[pair[0] as usize])).collect();
     let pairing = learner.scorer.pairing_by(&job.description, &sure);
     job.copies.count_once(&ranking.linkage.cluster_of);
-    learner.scorer.compare_by(&job.description, &job.copies, pairing);
+    learner.scorer.compare_by(&job.description, &job.copies, true, pairing);
     let both_ways: Vec<_> = ranking
         .linkage
         .joins

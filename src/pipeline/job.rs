@@ -171,7 +171,8 @@ impl Job {
     }
 
     /// Lets one record stand for all that equal it. Row numbers tell records apart only where `pairing` compares them.
-    pub fn merge_copies(&mut self, pairing: &Pairing) {
+    /// Says whether that changed anything.
+    pub fn merge_copies(&mut self, pairing: &Pairing) -> bool {
         let verdicts = &self.constraints.verdicts;
         let identifying_paths = SIDES.map(|side| {
             let paths = pairing.attributes.iter().flat_map(|attribute| attribute.paths[side].iter().copied());
@@ -192,7 +193,12 @@ impl Job {
             partners: SIDES
                 .map(|side| self.constraints.links().into_iter().map(|link| (link[side], link[1 - side])).collect()),
         };
-        self.copies = Copies::find(&self.description, &distinctions);
+        let earlier = std::mem::replace(&mut self.copies, Copies::find(&self.description, &distinctions));
+        self.count_classes();
+        earlier != self.copies
+    }
+
+    fn count_classes(&mut self) {
         self.scope = Scope::of(&self.description, &self.copies);
         for (side, classes) in self.classes.iter_mut().enumerate() {
             classes.sizes.fill(0);

@@ -11,7 +11,7 @@ use super::unresolved::{Open, ToEmbed};
 use crate::compare::meaning::Embedded;
 use crate::compare::pairing::Pairing;
 use crate::compare::usage::Usage;
-use crate::compare::{Candidates, Scorer};
+use crate::compare::{Candidates, Comparing, Scorer};
 use crate::judge::{Case, Ruling, judge};
 use crate::matcher::weights::Learnt;
 use crate::matcher::{Comparisons, Matcher, UNTEACHABLE};
@@ -58,9 +58,10 @@ pub(crate) fn run(job: &mut Job, embedder: Option<&dyn Embedder>, clock: &Clock<
     clock.begin("propose");
     job.merge_copies(&Pairing::default());
     let proposed = search::propose(&job.description, &job.scope, job.rules.signals);
-    let (scorer, mut pairs) =
+    let (scorer, candidates) =
         Scorer::new(&job.description, &job.copies, proposed, job.rules.signals, job.given_pairing.clone());
-    let (mut learner, mut ranking) = (Learner::new(scorer), Ranking::default());
+    let mut pairs = candidates.pairs.clone();
+    let (mut learner, mut ranking) = (Learner::new(scorer), Ranking { candidates, ..Ranking::default() });
     let known = job.partition.as_ref().map_or_else(|| ranking.links(job, 0.5), |part| part.links.clone());
     pairs.extend(learner.follow(job, &known));
     learner.start(job, &mut ranking, pairs, clock);
@@ -116,7 +117,7 @@ impl Learner {
         self.scorer.follow_links(&job.description, &job.scope, links, &sure)
     }
 
-    /// Makes `pairs` the candidates. What `ranking` holds of them is kept, unless the fields are new.
+    /// Makes `pairs` the candidates. What `ranking` holds of them is kept, as far as it still holds.
     pub(super) fn compare(
         &mut self,
         job: &Job,
@@ -127,7 +128,7 @@ impl Learner {
     ) {
         clock.begin("compare");
         let pairs = job.admitted(pairs);
-        let (mut earlier, log_odds) = (take(&mut ranking.candidates), take(&mut ranking.resolution).log_odds);
+        let (earlier, log_odds) = (take(&mut ranking.candidates), take(&mut ranking.resolution).log_odds);
         let mut later = pairs.iter().peekable();
         for (pair, log_odds) in earlier.pairs.iter().zip(log_odds) {
             while later.next_if(|&later| later < pair).is_some() {}
@@ -135,33 +136,32 @@ impl Learner {
                 ranking.retired.add(job, *pair, log_odds);
             }
         }
-        if are_fields_new {
-            (earlier, self.strangers) = Default::default();
-        }
         let strangers = random_pairs(job).into_iter().filter(|pair| pairs.binary_search(pair).is_err()).collect();
-        self.strangers = Candidates::compare(&job.description, &self.scorer, strangers, &self.strangers);
+        self.strangers =
+            Comparing::new(&job.description, &self.scorer, &self.strangers, are_fields_new).candidates(strangers);
+        let comparing = Comparing::new(&job.description, &self.scorer, &earlier, are_fields_new);
         ranking.candidates = if pairs.len() <= PAIRS_PER_BLOCK || job.description.is_one_graph() {
-            Candidates::compare(&job.description, &self.scorer, pairs, &earlier)
+            comparing.candidates(pairs)
         } else {
-            self.compare_in_blocks(job, &pairs, (!are_fields_new).then_some(&earlier), &mut ranking.retired)
+            self.compare_in_blocks(job, &pairs, &comparing, are_fields_new, &mut ranking.retired)
         };
         clock.begin("learn");
     }
 
     /// Keeps each left entity's best pair, and those that are near enough to a link to teach something.
-    /// Without `earlier` candidates the fields are new, and the priors judge that.
+    /// Where the fields are new, the priors judge that.
     fn compare_in_blocks(
         &self,
         job: &Job,
         pairs: &[Pair],
-        earlier: Option<&Candidates>,
+        comparing: &Comparing<'_>,
+        are_fields_new: bool,
         retired: &mut Retired,
     ) -> Candidates {
-        let (mut kept, nothing) = (Candidates::default(), Candidates::default());
+        let mut kept = Candidates::default();
         for block in pairs.chunks(PAIRS_PER_BLOCK) {
-            let block =
-                Candidates::compare(&job.description, &self.scorer, block.to_vec(), earlier.unwrap_or(&nothing));
-            let untaught = earlier.is_none().then(|| self.untaught_matcher(job, &block));
+            let block = comparing.candidates(block.to_vec());
+            let untaught = are_fields_new.then(|| self.untaught_matcher(job, &block));
             let log_odds =
                 untaught.as_ref().unwrap_or(&self.matcher).log_odds(&job.comparisons(&block, &self.strangers));
             let mut start = 0;
@@ -281,8 +281,8 @@ impl Learner {
         }
         let pairing = self.scorer.pairing_by(&job.description, &sure);
         if pairing != self.scorer.pairing {
-            job.merge_copies(&pairing);
-            self.scorer.compare_by(&job.description, &job.copies, pairing);
+            let are_copies_new = job.merge_copies(&pairing);
+            self.scorer.compare_by(&job.description, &job.copies, are_copies_new, pairing);
             let pairs = [self.scorer.pairs_by_identifier(&job.description), ranking.candidates.pairs.clone()].concat();
             self.start(job, ranking, pairs, clock);
         }

@@ -254,25 +254,32 @@ impl Summary {
         Ok(())
     }
 
-    /// A column for each graph.
+    /// A column for each graph, in blocks that fit a terminal.
     fn write_graphs(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut row = |name: &str, cells: Vec<String>| {
-            writeln!(out, "{name:12}{}", cells.iter().map(|cell| format!("{cell:>12}")).collect::<String>())
-        };
+        const COLUMNS: usize = 7;
         let graphs = self
             .clusters
             .as_ref()
             .map_or(vec![&self.source, &self.target], |clusters| clusters.graphs.iter().collect());
-        match &self.clusters {
-            None => row("", vec!["source".into(), "target".into()])?,
-            Some(_) if graphs.len() > 1 => row("graph", (1..=graphs.len()).map(grouped).collect())?,
-            Some(_) => {}
+        let mut rows: Vec<(&str, Vec<String>)> = match &self.clusters {
+            None => vec![("", vec!["source".into(), "target".into()])],
+            Some(_) if graphs.len() > 1 => vec![("graph", (1..=graphs.len()).map(grouped).collect())],
+            Some(_) => Vec::new(),
+        };
+        rows.push(("triples", graphs.iter().map(|graph| grouped(graph.triples)).collect()));
+        rows.push(("entities", graphs.iter().map(|graph| grouped(graph.entities)).collect()));
+        let duplicates = |clusters: &ClusterSummary| clusters.duplicates.iter().copied().map(grouped).collect();
+        rows.extend(self.clusters.iter().map(|clusters| ("duplicates", duplicates(clusters))));
+        for first in (0..graphs.len()).step_by(COLUMNS) {
+            for (name, cells) in &rows {
+                let cells = cells.iter().skip(first).take(COLUMNS).map(|cell| format!("{cell:>12}"));
+                writeln!(out, "{name:12}{}", String::from_iter(cells))?;
+            }
+            if graphs.len() > COLUMNS {
+                writeln!(out)?;
+            }
         }
-        row("triples", graphs.iter().map(|graph| grouped(graph.triples)).collect())?;
-        row("entities", graphs.iter().map(|graph| grouped(graph.entities)).collect())?;
-        self.clusters
-            .iter()
-            .try_for_each(|clusters| row("duplicates", clusters.duplicates.iter().copied().map(grouped).collect()))
+        Ok(())
     }
 }
 

@@ -10,7 +10,7 @@ use super::earlier::EarlierLink;
 use super::job::Job;
 use super::ranking::Ranking;
 use super::rounds::Learner;
-use crate::compare::Candidates;
+use crate::compare::{Candidates, Comparing};
 use crate::records::{Description, Pair, SIDES};
 use crate::vectors::{logit, sigmoid};
 use crate::{Link, Origin};
@@ -48,7 +48,7 @@ fn probabilities(job: &Job, learner: &Learner, ranking: &Ranking, asserted: &[Pa
     let mut pairs = [&ranking.candidates.pairs[..], asserted].concat();
     pairs.sort_unstable();
     pairs.dedup();
-    let candidates = Candidates::compare(&job.description, &learner.scorer, pairs, &ranking.candidates);
+    let candidates = Comparing::new(&job.description, &learner.scorer, &ranking.candidates, false).candidates(pairs);
     let places = Vec::from_iter(asserted.iter().filter_map(|&pair| candidates.find(pair)));
     let mut is_asserted = vec![false; candidates.pairs.len()];
     places.iter().for_each(|&index| is_asserted[index] = true);

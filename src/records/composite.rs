@@ -101,23 +101,19 @@ impl Composite {
     }
 
     /// Every combination of an entity's values on the parts, with `None` for a part that it lacks.
-    pub fn combinations(&self, values_on: impl Fn(u32) -> Vec<PieceValue>) -> Vec<[Option<PieceValue>; 3]> {
-        let mut combinations = vec![[None; 3]];
-        for (at, &path) in self.paths.iter().enumerate() {
-            let values = values_on(path);
-            if !values.is_empty() {
-                let with = |mut parts: [Option<PieceValue>; 3], value: PieceValue| {
-                    parts[at] = Some(value);
-                    parts
-                };
-                let values = &values[..values.len().min(MAX_VALUES)];
-                combinations = combinations
-                    .iter()
-                    .flat_map(|&parts| values.iter().map(move |&value| with(parts, value)))
-                    .collect();
+    pub fn combinations<Values: Iterator<Item = PieceValue>>(
+        &self,
+        values_on: impl Fn(u32) -> Values,
+    ) -> impl Iterator<Item = [Option<PieceValue>; 3]> {
+        let (mut choices, mut counts) = ([[None; MAX_VALUES]; 3], [1; 3]);
+        for (part, &path) in self.paths.iter().enumerate() {
+            for (at, value) in values_on(path).take(MAX_VALUES).enumerate() {
+                (choices[part][at], counts[part]) = (Some(value), at + 1);
             }
         }
-        combinations
+        let ([first, second, third], [firsts, seconds, thirds]) = (choices, counts);
+        (0..firsts * seconds * thirds)
+            .map(move |at| [first[at / thirds / seconds], second[at / thirds % seconds], third[at % thirds]])
     }
 
     /// The key and form of the whole value.
@@ -128,13 +124,13 @@ impl Composite {
         });
         match self.view {
             View::FullName => {
-                let keys: Vec<&str> = parts.iter().flatten().map(|part| lexicon.key(part.0)).collect();
-                let form = Some(lexicon.form(parts.iter().flatten().last()?.0)).filter(|form| form.is_text());
                 let readings = Vec::from_iter(parts.iter().flatten().map(|part| lexicon.reading(part.0)));
+                let form = Some(readings.last()?.form).filter(|form| form.is_text());
+                let key = Vec::from_iter(readings.iter().map(|part| part.key)).join(" ");
                 let exact = readings.iter().map(|part| if part.exact.is_empty() { part.key } else { part.exact });
                 let is_exact = readings.iter().any(|part| !part.exact.is_empty());
                 let exact = Vec::from_iter(exact.filter(|_| is_exact)).join(" ");
-                Some((value::whole_key(keys.join(" "), &exact), form.unwrap_or(Form::Text(Script::LATIN))))
+                Some((value::whole_key(key, &exact), form.unwrap_or(Form::Text(Script::LATIN))))
             }
             View::Point => value::of_point(Point::new(numbers[0]? as f32, numbers[1]? as f32)?),
             View::Interval => {

@@ -128,6 +128,7 @@ pub(super) fn side(
         }
     }
     let nodes = Vec::from_iter(0..outline.nodes.len() as u32);
+    all.facts.reserve(nodes.len(), outline.statements.items().len() * 3 / 2 + nodes.len());
     for nodes in nodes.chunks(NODES_PER_TASK * TASKS_PER_MERGE) {
         let write = |nodes: &[u32]| {
             let mut writer =
@@ -272,7 +273,8 @@ impl FactWriter<'_> {
         self.add(OWN_IRI, View::Iri, Role::Key, self.shared.iri_values[node as usize], id);
         self.add(OWN_IRI, View::IriCode, Role::Bookkeeping, self.shared.code_values[node as usize], id);
         if self.shared.compare_initials && name != NO_VALUE {
-            self.add_search_keys(OWN_IRI, name, &readable(iri::local_name(self.outline.graph.text(id))), id);
+            let graph = &self.outline.graph;
+            self.add_search_keys(OWN_IRI, name, || readable(iri::local_name(graph.text(id))), id);
         }
     }
 
@@ -302,7 +304,7 @@ impl FactWriter<'_> {
             }
         }
         if value != NO_VALUE {
-            self.add_search_keys(steps, value, graph.text(object), object);
+            self.add_search_keys(steps, value, || graph.text(object), object);
         }
     }
 
@@ -335,11 +337,10 @@ impl FactWriter<'_> {
         let values_on = |path: u32| {
             let objects = outline.statements[node]
                 .iter()
-                .filter(|statement| statement.0 == path && outline.graph.is_literal(statement.1));
+                .filter(move |statement| statement.0 == path && outline.graph.is_literal(statement.1));
             objects
-                .map(|&(_, object)| (interpretation.value(path, object), object))
+                .map(move |&(_, object)| (interpretation.value(path, object), object))
                 .filter(|part| part.0 != NO_VALUE)
-                .collect()
         };
         for composite in &interpretation.composites {
             for parts in composite.combinations(values_on) {
@@ -354,13 +355,13 @@ impl FactWriter<'_> {
                 let term = (outline.graph.term_count() + self.draft.composed.len()) as TermId;
                 self.draft.composed.push(&written);
                 self.add(steps, view, role, value, term);
-                self.add_search_keys(steps, value, &written, term);
+                self.add_search_keys(steps, value, || &written, term);
             }
         }
     }
 
     /// A date's year, a name's initials and an interval's stretches, by which the search finds a less precise form of the value.
-    fn add_search_keys(&mut self, steps: u32, value: u32, written: &str, term: TermId) {
+    fn add_search_keys<T: AsRef<str>>(&mut self, steps: u32, value: u32, written: impl FnOnce() -> T, term: TermId) {
         match self.form(value) {
             Form::Date { parts: [year, ..], .. } => {
                 let year = self.intern(year.to_string(), Form::Number(year.into()));
@@ -377,7 +378,8 @@ impl FactWriter<'_> {
                 }
             }
             Form::Text(_) if self.shared.compare_initials => {
-                let initials = short_name(written).map(|name| self.intern(name.key, Form::Text(Script::LATIN)));
+                let initials =
+                    short_name(written().as_ref()).map(|name| self.intern(name.key, Form::Text(Script::LATIN)));
                 self.add(steps, View::Initials, Role::Key, initials.unwrap_or(NO_VALUE), term);
             }
             _ => {}

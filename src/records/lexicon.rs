@@ -57,7 +57,9 @@ impl LexiconBuilder {
     pub fn finish(self) -> Lexicon {
         let mut vocabulary: Rodeo<Spur, FxBuildHasher> = Rodeo::with_hasher(FxBuildHasher);
         let mut number = |word: &str| vocabulary.get_or_intern(word).into_usize() as u32;
-        let (mut keys, mut words, mut spellings) = (Strings::default(), Rows::default(), Strings::default());
+        let mut keys = Strings::with_capacity(self.len(), self.keys.strings().map(str::len).sum());
+        let (mut words, mut spellings) = (Rows::default(), Strings::default());
+        words.reserve(self.len(), 2 * self.len());
         let (mut exact, mut folded, mut first_with_key) =
             (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
         for (value, (whole_key, &form)) in (0..).zip(self.keys.strings().zip(&self.forms)) {

@@ -173,7 +173,12 @@ impl Side {
     pub fn facts_on(&self, node: u32, path: u32) -> &[Fact] {
         let facts = &self.facts[node];
         let rest = &facts[facts.partition_point(|fact| fact.path < path)..];
-        &rest[..rest.partition_point(|fact| fact.path == path)]
+        let count = match rest {
+            [first, ..] if first.path != path => 0,
+            [_, second, ..] if second.path != path => 1,
+            _ => rest.partition_point(|fact| fact.path == path),
+        };
+        &rest[..count]
     }
 
     /// A fact's value as the graph wrote it.

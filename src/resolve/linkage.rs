@@ -80,7 +80,7 @@ impl Between {
     fn confidence(self, possible: usize, support: f32) -> f32 {
         let count = self.count as f32;
         let mean = self.likeness / count.max(possible.min(QUORUM) as f32);
-        let supported = mean * count.powf(support);
+        let supported = if self.count == 1 { mean } else { mean * count.powf(support) };
         // A vague record conflicts with nothing, and must not outvote a conflict that half of the pairs have.
         let (voters, no_twins) =
             if 2 * self.conflicts.0 >= self.count { self.conflicts } else { (self.count, self.no_twins) };
@@ -101,13 +101,22 @@ pub(crate) struct Linkage {
     pub wanted: Vec<Pair>,
 }
 
+/// Two clusters that could join, after the bits of their confidence, which sort as it does.
+type Offer = (u32, Pair);
+
+fn offer([a, b]: Pair, confidence: f32, limits: &Limits<'_>) -> Option<Offer> {
+    (confidence > limits.threshold).then(|| (confidence.to_bits(), [a.min(b), a.max(b)]))
+}
+
 struct Builder<'a> {
     limits: &'a Limits<'a>,
     linkage: Linkage,
+    /// For each cluster, the others that it has pairs with. Some of those may have been taken in since.
     neighbours: Vec<FxHashMap<u32, Between>>,
     witnesses: Vec<Vec<u32>>,
-    /// By the bits of a confidence, which sort as it does. An entry may be out of date.
-    queue: BinaryHeap<(u32, Pair)>,
+    /// Those of the single pairs, sorted, and the later ones. An offer may be out of date.
+    first_offers: Vec<Offer>,
+    queue: BinaryHeap<Offer>,
     /// For each cluster that was taken in: by which, in which join, and with what confidence.
     taken: Vec<(u32, usize, f32)>,
 }
@@ -132,22 +141,16 @@ pub(crate) fn components(count: usize, pairs: impl Iterator<Item = Pair>) -> Vec
 impl Linkage {
     /// `edges` have each pair once.
     pub fn new(count: usize, edges: &[Edge], limits: &Limits<'_>) -> Self {
-        let likely = edges
-            .iter()
-            .filter(|edge| Between::of(edge).best.0 > NEGLIGIBLE.min(limits.threshold))
-            .map(|edge| edge.pair);
+        let least = NEGLIGIBLE.min(limits.threshold);
+        let likely =
+            edges.iter().filter(|edge| edge.likeness > least && Between::of(edge).best.0 > least).map(|edge| edge.pair);
         let component = components(count, likely.chain(limits.given.iter().map(|link| link.0)));
-        let mut builder = Builder::new(count, limits);
-        for edge in edges.iter().filter(|edge| component[edge.pair[0] as usize] == component[edge.pair[1] as usize]) {
-            let [a, b] = edge.pair;
-            builder.neighbours[a as usize].insert(b, Between::of(edge));
-            builder.neighbours[b as usize].insert(a, Between::of(edge));
-            builder.offer(edge.pair);
-        }
+        let within = edges.iter().filter(|edge| component[edge.pair[0] as usize] == component[edge.pair[1] as usize]);
+        let mut builder = Builder::new(count, within, limits);
         for &(pair, confidence) in limits.given {
             builder.join(pair.map(|node| builder.linkage.cluster_of[node as usize]), pair, confidence);
         }
-        while let Some((offered, clusters)) = builder.queue.pop() {
+        while let Some((offered, clusters)) = builder.best_offer() {
             match builder.between(clusters) {
                 Some((between, confidence)) if confidence.to_bits() == offered => {
                     builder.join(clusters, between.best.1, confidence)
@@ -166,7 +169,18 @@ impl Linkage {
 }
 
 impl<'a> Builder<'a> {
-    fn new(count: usize, limits: &'a Limits<'a>) -> Self {
+    fn new<'e>(count: usize, edges: impl Iterator<Item = &'e Edge> + Clone, limits: &'a Limits<'a>) -> Self {
+        let mut degrees = vec![0; count];
+        edges.clone().flat_map(|edge| edge.pair).for_each(|node| degrees[node as usize] += 1);
+        let with_room = |degree: usize| FxHashMap::with_capacity_and_hasher(degree, Default::default());
+        let (mut neighbours, mut first_offers) = (Vec::from_iter(degrees.into_iter().map(with_room)), Vec::new());
+        for edge in edges {
+            let ([a, b], between) = (edge.pair, Between::of(edge));
+            neighbours[a as usize].insert(b, between);
+            neighbours[b as usize].insert(a, between);
+            first_offers.extend(offer(edge.pair, between.confidence(1, limits.support), limits));
+        }
+        first_offers.sort_unstable();
         let nodes = || 0..count as u32;
         Self {
             limits,
@@ -175,7 +189,8 @@ impl<'a> Builder<'a> {
                 members: nodes().map(|node| vec![node]).collect(),
                 ..Linkage::default()
             },
-            neighbours: vec![FxHashMap::default(); count],
+            neighbours,
+            first_offers,
             witnesses: nodes().map(|node| Vec::from_iter((limits.witness)(node))).collect(),
             queue: BinaryHeap::new(),
             taken: nodes().map(|node| (node, usize::MAX, 0.0)).collect(),
@@ -186,15 +201,24 @@ impl<'a> Builder<'a> {
         clusters.map(|cluster| self.linkage.members[cluster as usize].len())
     }
 
+    fn is_taken(&self, cluster: u32) -> bool {
+        self.linkage.cluster_of[cluster as usize] != cluster
+    }
+
+    fn best_offer(&mut self) -> Option<Offer> {
+        if self.first_offers.last() > self.queue.peek() { self.first_offers.pop() } else { self.queue.pop() }
+    }
+
     fn between(&self, [a, b]: Pair) -> Option<(Between, f32)> {
+        if self.is_taken(a) || self.is_taken(b) {
+            return None;
+        }
         let between = *self.neighbours[a as usize].get(&b)?;
         Some((between, between.confidence(self.sizes([a, b]).iter().product(), self.limits.support)))
     }
 
-    fn offer(&mut self, [a, b]: Pair) {
-        let confidence =
-            self.between([a, b]).map(|found| found.1).filter(|&confidence| confidence > self.limits.threshold);
-        self.queue.extend(confidence.map(|confidence| (confidence.to_bits(), [a.min(b), a.max(b)])));
+    fn offer(&mut self, clusters: Pair) {
+        self.queue.extend(self.between(clusters).and_then(|(_, confidence)| offer(clusters, confidence, self.limits)));
     }
 
     fn may_join(&self, [a, b]: Pair) -> bool {
@@ -223,8 +247,7 @@ impl<'a> Builder<'a> {
         self.taken[small as usize] = (large, self.linkage.joins.len(), confidence);
         self.linkage.joins.push((pair, confidence));
         for (other, mut between) in std::mem::take(&mut self.neighbours[small as usize]) {
-            self.neighbours[other as usize].remove(&small);
-            if other != large {
+            if other != large && !self.is_taken(other) {
                 self.neighbours[large as usize].get(&other).into_iter().for_each(|&known| between.add(known));
                 self.neighbours[large as usize].insert(other, between);
                 self.neighbours[other as usize].insert(large, between);
@@ -236,7 +259,7 @@ impl<'a> Builder<'a> {
     fn confidence_of(&self, edge: &Edge) -> f32 {
         if !self.linkage.are_joined(edge.pair) {
             let clusters = edge.pair.map(|node| self.linkage.cluster_of[node as usize]);
-            let confidence = self.between(clusters).map_or(Between::of(edge).best.0, |found| found.1);
+            let confidence = self.between(clusters).map_or_else(|| Between::of(edge).best.0, |found| found.1);
             // Above the threshold, only a limit keeps them apart.
             return if confidence > self.limits.threshold { 0.0 } else { confidence };
         }
@@ -252,7 +275,7 @@ impl<'a> Builder<'a> {
     fn wanted(&self) -> Vec<Pair> {
         let mut wanted = Vec::new();
         for (a, neighbours) in (0..).zip(&self.neighbours) {
-            for (&b, between) in neighbours.iter().filter(|(b, _)| a < **b) {
+            for (&b, between) in neighbours.iter().filter(|&(&b, _)| a < b && !self.is_taken(b)) {
                 let [ones, others] = [a, b].map(|cluster| &self.linkage.members[cluster as usize]);
                 let quorum = (ones.len() * others.len()).min(QUORUM);
                 if (between.count as usize) < quorum

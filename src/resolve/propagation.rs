@@ -4,6 +4,7 @@
 
 use super::{LEAST_CONTENDING, Resolution};
 use crate::pair::{LEFT, Pair, RIGHT, SIDES};
+use crate::store::Rows;
 
 const ITERATIONS: usize = 8;
 /// Log-odds stay within 10 of this, so that an `f64` can still subtract one claim from their sum.
@@ -98,13 +99,13 @@ fn share_with_swaps(contenders: &[Contender], probabilities: &mut [f32], sizes: 
     for link in contenders.iter().filter(is_link) {
         SIDES.into_iter().for_each(|side| link_of[side][link.pair[side] as usize] = Some(link));
     }
+    let lefts = Rows::group(sizes[LEFT], contenders.iter().map(|own| (own.pair[LEFT], (own.pair[RIGHT], own.odds))));
     let mut swaps = Vec::new();
     for crossed in contenders.iter().filter(|contender| !is_link(contender)) {
         let [Some(own), Some(other)] = SIDES.map(|side| link_of[side][crossed.pair[side] as usize]) else { continue };
-        if let Ok(at) =
-            contenders.binary_search_by_key(&[other.pair[LEFT], own.pair[RIGHT]], |contender| contender.pair)
-        {
-            swaps.push((own.index, crossed.index, crossed.odds * contenders[at].odds / (own.odds * other.odds)));
+        let of_other = &lefts[other.pair[LEFT]];
+        if let Ok(at) = of_other.binary_search_by_key(&own.pair[RIGHT], |back| back.0) {
+            swaps.push((own.index, crossed.index, crossed.odds * of_other[at].1 / (own.odds * other.odds)));
         }
     }
     for swaps in swaps.chunk_by(|a, b| a.0 == b.0) {

@@ -5,8 +5,8 @@ use crate::records::{Copies, Description, EntityKind, Pair, SIDES, Sort};
 const KINDS: u8 = 3;
 /// A graph is a terminology if it has this many bare classes for each individual.
 const CLASSES_OF_A_TERMINOLOGY: usize = 5;
-/// A job is large if each side has more entities than this.
-const LARGE: usize = 200_000;
+/// A job is large if it has more entities than this.
+const LARGE: usize = 400_000;
 
 /// A bit for each kind that a side's entities may be linked with.
 ///
@@ -72,7 +72,7 @@ impl Scope {
 
     /// Whether one search keeps the threads busy, and several at once would only take more memory.
     pub fn is_large(&self) -> bool {
-        self.sizes.iter().all(|&size| size > LARGE)
+        self.sizes.iter().sum::<usize>() > LARGE
     }
 
     pub fn includes(&self, side: usize, node: u32) -> bool {
@@ -85,6 +85,10 @@ impl Scope {
 
     pub fn admits(&self, [left, right]: Pair) -> bool {
         self.parts[0][left as usize] & self.parts[1][right as usize] != 0 && !(self.is_one_graph && left == right)
+    }
+
+    pub fn size(&self, side: usize) -> usize {
+        self.sizes[side]
     }
 
     /// How many entities the other side has for each of this one's.

@@ -10,6 +10,8 @@ use crate::store::Rows;
 const POSTINGS_BUDGET: f32 = 400.0;
 /// A small side that searches a large one may read up to this many times more.
 const MAX_BUDGET_FACTOR: f32 = 40.0;
+/// But all its entities together get no more than this many budgets for that.
+const MAX_BUDGETS: usize = 100_000;
 /// This many times the wanted number of partial scores are completed.
 const RESCORED: usize = 3;
 /// A term that only one graph has cannot match, and says less against a pair than a shared one does.
@@ -130,7 +132,8 @@ impl Space {
     pub fn propose_for(&self, scope: &Scope, count: usize, searches: impl Fn(usize, u32) -> bool + Sync) -> Vec<Pair> {
         let offers = scope.offers(count);
         let of_side = |side: usize| {
-            let budget = (POSTINGS_BUDGET * scope.ratio(side).clamp(1.0, MAX_BUDGET_FACTOR)) as usize;
+            let factor = scope.ratio(side).min(MAX_BUDGETS as f32 / scope.size(side) as f32);
+            let budget = (POSTINGS_BUDGET * factor.clamp(1.0, MAX_BUDGET_FACTOR)) as usize;
             let searches = |node: u32| searches(side, node);
             let nearest = if offers[side] > 0 {
                 self.nearest(scope, side, offers[side], budget, searches)

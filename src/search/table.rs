@@ -69,6 +69,8 @@ const SEARCHES: [Search; 6] = [
 pub(crate) struct Proposed {
     /// Sorted. Within one graph, each has its lower node first.
     pub pairs: Vec<Pair>,
+    /// Those of them that a search by codes, whole values or sounds found. Sorted.
+    pub by_keys: Vec<Pair>,
     /// The spaces in which two entities' texts are compared.
     pub text_spaces: Vec<Space>,
 }
@@ -86,10 +88,14 @@ pub(crate) fn propose(description: &Description, scope: &Scope, signals: Signals
     } else {
         SEARCHES.par_iter().with_max_len(1).filter(is_used).map(run).unzip()
     };
-    let mut pairs: Vec<Pair> = pairs.into_iter().flatten().collect();
-    pairs.iter_mut().filter(|_| description.is_one_graph()).for_each(|pair| pair.sort_unstable());
-    pairs.par_sort_unstable();
-    pairs.dedup();
-    pairs.shrink_to_fit();
-    Proposed { pairs, text_spaces: spaces.into_iter().flatten().collect() }
+    let joined = |lists: Vec<&Vec<Pair>>| {
+        let mut pairs = Vec::from_iter(lists.into_iter().map(Vec::as_slice)).concat();
+        pairs.iter_mut().filter(|_| description.is_one_graph()).for_each(|pair| pair.sort_unstable());
+        pairs.par_sort_unstable();
+        pairs.dedup();
+        pairs.shrink_to_fit();
+        pairs
+    };
+    let by_keys = joined(pairs.iter().zip(&spaces).filter(|(_, space)| space.is_none()).map(|found| found.0).collect());
+    Proposed { pairs: joined(pairs.iter().collect()), by_keys, text_spaces: spaces.into_iter().flatten().collect() }
 }

@@ -32,7 +32,8 @@ fn sorted(interner: Interner) -> (Strings, Vec<u32>) {
     let strings = interner.into_resolver();
     let mut order: Vec<(&str, u32)> = strings.strings().zip(0..).collect();
     order.par_sort_unstable();
-    let (mut sorted, mut ranks) = (Strings::default(), vec![0; order.len()]);
+    let bytes = order.iter().map(|entry| entry.0.len()).sum();
+    let (mut sorted, mut ranks) = (Strings::with_capacity(order.len(), bytes), vec![0; order.len()]);
     for (rank, (string, number)) in (0..).zip(order) {
         ranks[number as usize] = rank;
         sorted.push(string);

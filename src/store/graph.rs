@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use oxrdf::{NamedNodeRef, TermRef};
 use rayon::prelude::*;
 
-use super::terms::{BLANK_MARK, IRI_MARK, decode, encode};
+use super::terms::{BLANK_MARK, IRI_MARK, decode, encode, language_of, text_of};
 use super::{Strings, TermId, iri, minted};
 
 /// An RDF graph in memory, with its literals kept as written. Clones share the data.
@@ -137,20 +137,12 @@ impl Graph {
 
     /// An IRI, a blank node's label or a literal's lexical form.
     pub(crate) fn text(&self, id: TermId) -> &str {
-        match self.term(id) {
-            TermRef::NamedNode(node) => node.as_str(),
-            TermRef::BlankNode(node) => node.as_str(),
-            TermRef::Literal(literal) => literal.value(),
-            TermRef::Triple(_) => unreachable!("a triple term is stored as a blank node"),
-        }
+        text_of(self.0.terms.get(id))
     }
 
     /// A literal's language without its region. Empty for a term that has none.
     pub(crate) fn language(&self, id: TermId) -> &str {
-        match self.term(id) {
-            TermRef::Literal(literal) => literal.language().and_then(|tag| tag.split('-').next()).unwrap_or_default(),
-            _ => "",
-        }
+        language_of(self.0.terms.get(id))
     }
 
     pub(crate) fn iris(&self) -> Range<TermId> {

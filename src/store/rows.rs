@@ -10,8 +10,13 @@ const ROWS_PER_TASK: usize = 256;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Rows<T> {
-    starts: Vec<usize>,
+    starts: Vec<u32>,
     items: Vec<T>,
+}
+
+/// Items are numbered in 32 bits, as terms and triples are. A job with more would need hundreds of gigabytes.
+fn place(index: usize) -> u32 {
+    u32::try_from(index).expect("fewer than 2³² items")
 }
 
 impl<T> Default for Rows<T> {
@@ -45,9 +50,14 @@ impl<T: Copy + Send + Sync> Rows<T> {
                     })
                 })
                 .collect();
+            if block == 0 {
+                // Growing step by step would copy all items, and touch twice the memory.
+                let items: usize = parts.iter().map(|part| part.items.len()).sum();
+                rows.reserve(count, items + (items + items / 4) * (count - end) / end);
+            }
             for part in parts {
                 let offset = rows.items.len();
-                rows.starts.extend(part.starts[1..].iter().map(|start| start + offset));
+                rows.starts.extend(part.starts[1..].iter().map(|&start| place(start as usize + offset)));
                 rows.items.extend_from_slice(&part.items);
             }
         }
@@ -64,21 +74,29 @@ impl<T: Copy + Send + Sync> Rows<T> {
     where
         T: Default,
     {
-        let mut starts = vec![0; count + 1];
+        let mut starts = vec![0_u32; count + 1];
         entries.clone().for_each(|(row, _)| starts[row as usize + 1] += 1);
-        (0..count).for_each(|row| starts[row + 1] += starts[row]);
-        let mut items = vec![T::default(); starts[count]];
-        let mut next = starts.clone();
+        (0..count).for_each(|row| starts[row + 1] = place(starts[row] as usize + starts[row + 1] as usize));
+        let mut items = vec![T::default(); starts[count] as usize];
+        // Each start moves on to its row's end, which is the next row's start.
         entries.for_each(|(row, item)| {
-            items[next[row as usize]] = item;
-            next[row as usize] += 1;
+            items[starts[row as usize] as usize] = item;
+            starts[row as usize] += 1;
         });
+        starts.rotate_right(1);
+        starts[0] = 0;
         Self { starts, items }
+    }
+
+    /// Makes room for this many more rows and items.
+    pub fn reserve(&mut self, rows: usize, items: usize) {
+        self.starts.reserve(rows);
+        self.items.reserve(items);
     }
 
     pub fn push(&mut self, row: impl IntoIterator<Item = T>) {
         self.items.extend(row);
-        self.starts.push(self.items.len());
+        self.starts.push(place(self.items.len()));
     }
 
     pub fn len(&self) -> usize {
@@ -94,7 +112,7 @@ impl<T: Copy + Send + Sync> Rows<T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[T]> + Clone {
-        self.starts.windows(2).map(|span| &self.items[span[0]..span[1]])
+        self.starts.windows(2).map(|span| &self.items[span[0] as usize..span[1] as usize])
     }
 
     /// Brings these rows into the cache, all at once. In a large job, waiting for one after another takes most of the time.
@@ -131,27 +149,28 @@ impl<T: Copy + Send + Sync> Rows<T> {
         let lengths: Vec<usize> = self.rows_mut().into_par_iter().map_init(scratch, change).collect();
         let mut end = 0;
         for (start, length) in self.starts.iter_mut().zip(lengths) {
-            self.items.copy_within(*start..*start + length, end);
-            *start = end;
+            self.items.copy_within(*start as usize..*start as usize + length, end);
+            *start = place(end);
             end += length;
         }
         self.starts.pop();
-        self.starts.push(end);
+        self.starts.push(place(end));
         self.items.truncate(end);
         self.items.shrink_to_fit();
     }
 
     fn rows_mut(&mut self) -> Vec<&mut [T]> {
         let mut rest = self.items.as_mut_slice();
-        self.starts.windows(2).filter_map(|span| rest.split_off_mut(..span[1] - span[0])).collect()
+        self.starts.windows(2).filter_map(|span| rest.split_off_mut(..(span[1] - span[0]) as usize)).collect()
     }
 }
 
 impl<T> Index<u32> for Rows<T> {
     type Output = [T];
 
+    #[inline]
     fn index(&self, row: u32) -> &[T] {
-        &self.items[self.starts[row as usize]..self.starts[row as usize + 1]]
+        &self.items[self.starts[row as usize] as usize..self.starts[row as usize + 1] as usize]
     }
 }
 

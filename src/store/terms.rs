@@ -19,6 +19,10 @@ pub(crate) struct Strings {
 }
 
 impl Strings {
+    pub fn with_capacity(count: usize, bytes: usize) -> Self {
+        Self { text: String::with_capacity(bytes), ends: Vec::with_capacity(count) }
+    }
+
     pub fn push(&mut self, string: &str) {
         self.push_with(|text| text.push_str(string));
     }
@@ -28,6 +32,7 @@ impl Strings {
         self.ends.push(self.text.len());
     }
 
+    #[inline]
     pub fn get(&self, index: u32) -> &str {
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
         &self.text[start..self.ends[index as usize]]
@@ -80,6 +85,19 @@ pub(crate) fn encoded_iri(iri: &str) -> String {
 /// Whether [`decode`] can read a string.
 pub(crate) fn is_encoded(text: &str) -> bool {
     [IRI_MARK, BLANK_MARK, LITERAL_MARK].iter().any(|mark| text.starts_with(mark))
+}
+
+/// An IRI, a blank node's label or a literal's lexical form.
+#[inline]
+pub(super) fn text_of(encoded: &str) -> &str {
+    let end_of_tag = encoded.starts_with(LITERAL_MARK).then(|| encoded.bytes().position(|byte| byte == 0));
+    &encoded[end_of_tag.flatten().unwrap_or(0) + 1..]
+}
+
+/// A literal's language without its region. Empty for a term that has none.
+pub(super) fn language_of(encoded: &str) -> &str {
+    let tag = encoded.strip_prefix(LITERAL_MARK).and_then(|rest| rest.strip_prefix('@')).unwrap_or_default();
+    &tag[..tag.bytes().position(|byte| byte == b'-' || byte == 0).unwrap_or(0)]
 }
 
 pub(crate) fn decode(encoded: &str) -> TermRef<'_> {

@@ -66,7 +66,8 @@ pub(crate) struct Reading<'a> {
 impl<'a> Reading<'a> {
     /// `whole_key` is what [`super::parse`] gives.
     pub fn new(whole_key: &'a str, form: Form) -> Self {
-        let (key, exact) = whole_key.split_once(EXACT).unwrap_or((whole_key, ""));
+        let end = memchr::memchr(EXACT as u8, whole_key.as_bytes());
+        let (key, exact) = end.map_or((whole_key, ""), |end| (&whole_key[..end], &whole_key[end + 1..]));
         Self { key, exact, form }
     }
 }

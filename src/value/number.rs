@@ -94,5 +94,5 @@ pub(super) fn without_currency(text: &str) -> (&str, &str) {
 pub(super) fn may_be_one_currency(a: &str, b: &str) -> bool {
     let is_sign_of =
         |sign: &str, code: &str| Currency::from_code(code).is_some_and(|own| own.symbol().symbol.ends_with(sign));
-    a == b || a.is_empty() || b.is_empty() || is_sign_of(a, b) || is_sign_of(b, a)
+    a.is_empty() || b.is_empty() || a == b || is_sign_of(a, b) || is_sign_of(b, a)
 }

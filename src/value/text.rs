@@ -103,6 +103,9 @@ pub(crate) fn compose(text: &str) -> String {
 
 /// Undoes the percent and HTML escapes that exports leave in literals.
 pub(crate) fn unescape(text: &str) -> Cow<'_, str> {
+    if memchr::memchr2(b'%', b'&', text.as_bytes()).is_none() {
+        return text.into();
+    }
     match percent_decode_str(text).decode_utf8().unwrap_or(Cow::Borrowed(text)) {
         Cow::Borrowed(text) => html_escape::decode_html_entities(text),
         Cow::Owned(text) => html_escape::decode_html_entities(&text).into_owned().into(),

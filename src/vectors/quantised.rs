@@ -8,7 +8,6 @@ use rten_tensor::NdTensorView;
 
 /// AVX2 adds two products of a byte and a weight in 16 bits. With seven bits they fit, and all kernels agree.
 const MAX_WEIGHT: f32 = 63.0;
-const LANES: usize = 16;
 
 type Kernel = GemmExecutor<u8, i8, i32>;
 
@@ -21,34 +20,61 @@ pub(crate) struct Quantised {
     sums: Vec<f32>,
 }
 
+/// Vectors as bytes, each with a scale of its own.
+#[derive(Default)]
+pub(crate) struct Bytes {
+    bytes: Vec<u8>,
+    /// A value is about `low + byte * step`.
+    ranges: Vec<(f32, f32)>,
+}
+
+impl Bytes {
+    pub fn of(vectors: &[f32], width: usize) -> Self {
+        let mut bytes = Self::default();
+        Arch::new().dispatch(ToBytes { vectors, width, out: &mut bytes });
+        bytes
+    }
+
+    /// Makes these the `rows` of `all`.
+    pub fn select(&mut self, all: &Self, rows: &[u32]) {
+        let width = all.bytes.len() / all.ranges.len();
+        self.bytes.clear();
+        self.ranges.clear();
+        for &row in rows {
+            self.bytes.extend_from_slice(&all.bytes[row as usize * width..][..width]);
+            self.ranges.push(all.ranges[row as usize]);
+        }
+    }
+}
+
 /// Space for the integers of a product.
 #[derive(Default)]
 pub(crate) struct Scratch {
-    bytes: Vec<u8>,
+    inputs: Bytes,
     sums: Vec<i32>,
 }
 
 impl Quantised {
     /// `vectors` lie one after another.
     pub fn new(vectors: &[f32], width: usize) -> Self {
-        let (mut weights, mut scales, mut sums) = (Vec::with_capacity(vectors.len()), Vec::new(), Vec::new());
-        for vector in vectors.chunks(width) {
-            let (low, high) = range(vector);
-            let (scale, start) = (high.max(-low).max(1e-12) / MAX_WEIGHT, weights.len());
-            weights.extend(vector.iter().map(|value| rounded(value / scale).cast_signed()));
+        let (mut weights, mut scales, mut sums) = (vec![0; vectors.len()], Vec::new(), Vec::new());
+        for (vector, weights) in vectors.chunks(width).zip(weights.chunks_mut(width)) {
+            let largest = vector.iter().map(|value| value.abs().to_bits()).max().map_or(0.0, f32::from_bits);
+            let scale = largest.max(1e-12) / MAX_WEIGHT;
+            weights.iter_mut().zip(vector).for_each(|(weight, value)| *weight = rounded(value / scale).cast_signed());
             scales.push(scale);
-            sums.push(scale * weights[start..].iter().map(|&weight| i32::from(weight)).sum::<i32>() as f32);
+            sums.push(scale * weights.iter().map(|&weight| i32::from(weight)).sum::<i32>() as f32);
         }
         let matrix = NdTensorView::from_data([scales.len(), width], &weights[..]);
         Self { width, weights: Kernel::new().prepack_b(matrix.transposed()), scales, sums }
     }
 
     /// Sets `products` to one row for each of the `inputs`, with its dot product with each of these vectors.
-    pub fn multiply(&self, inputs: &[f32], products: &mut Vec<f32>, scratch: &mut Scratch) {
-        self.multiply_then(inputs, products, scratch, |_| {});
+    pub fn multiply(&self, inputs: &Bytes, products: &mut Vec<f32>, sums: &mut Vec<i32>) {
+        Arch::new().dispatch(Product { vectors: self, inputs, products, sums, finish: |_: &mut [f32]| {} });
     }
 
-    /// The same, and lets `finish` change each row while it is still in the cache.
+    /// The same for floats, and lets `finish` change each row while it is still in the cache.
     pub fn multiply_then(
         &self,
         inputs: &[f32],
@@ -56,16 +82,48 @@ impl Quantised {
         scratch: &mut Scratch,
         finish: impl Fn(&mut [f32]),
     ) {
-        Arch::new().dispatch(Product { vectors: self, inputs, products, scratch, finish });
+        Arch::new().dispatch(ToBytes { vectors: inputs, width: self.width, out: &mut scratch.inputs });
+        Arch::new().dispatch(Product {
+            vectors: self,
+            inputs: &scratch.inputs,
+            products,
+            sums: &mut scratch.sums,
+            finish,
+        });
     }
 }
 
-/// The conversions around a product, compiled for each kind of SIMD that `pulp` can choose at run time.
+/// This and [`Product`] are compiled for each kind of SIMD that `pulp` can choose at run time.
+struct ToBytes<'a> {
+    vectors: &'a [f32],
+    width: usize,
+    out: &'a mut Bytes,
+}
+
+impl WithSimd for ToBytes<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { vectors, width, out: Bytes { bytes, ranges } } = self;
+        bytes.resize(bytes.len().max(vectors.len()), 0);
+        ranges.clear();
+        for (vector, bytes) in vectors.chunks(width).zip(bytes.chunks_mut(width)) {
+            let (low, high) = range(simd, vector);
+            let step = ((high - low) / 255.0).max(1e-12);
+            for (byte, value) in bytes.iter_mut().zip(vector) {
+                *byte = rounded((value - low) * step.recip());
+            }
+            ranges.push((low, step));
+        }
+    }
+}
+
 struct Product<'a, F> {
     vectors: &'a Quantised,
-    inputs: &'a [f32],
+    inputs: &'a Bytes,
     products: &'a mut Vec<f32>,
-    scratch: &'a mut Scratch,
+    sums: &'a mut Vec<i32>,
     finish: F,
 }
 
@@ -74,31 +132,19 @@ impl<F: Fn(&mut [f32])> WithSimd for Product<'_, F> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
-        let Self { vectors, inputs, products, scratch: Scratch { bytes, sums }, finish } = self;
-        let (width, count) = (vectors.width, vectors.scales.len());
-        let rows = inputs.len() / width;
-        bytes.resize(bytes.len().max(inputs.len()), 0);
-        let bytes = &mut bytes[..inputs.len()];
-        let mut ranges = Vec::with_capacity(rows);
-        for (input, bytes) in inputs.chunks(width).zip(bytes.chunks_mut(width)) {
-            // A value is about `low + byte * step`.
-            let (low, high) = range(input);
-            let step = ((high - low) / 255.0).max(1e-12);
-            for (byte, value) in bytes.iter_mut().zip(input) {
-                *byte = rounded((value - low) * step.recip());
-            }
-            ranges.push((low, step));
-        }
+        let Self { vectors, inputs: Bytes { bytes, ranges }, products, sums, finish } = self;
+        let (rows, width, count) = (ranges.len(), vectors.width, vectors.scales.len());
         sums.resize(sums.len().max(rows * count), 0);
-        let (matrix, sums) = (NdTensorView::from_data([rows, width], &bytes[..]), &mut sums[..rows * count]);
+        let (matrix, sums) =
+            (NdTensorView::from_data([rows, width], &bytes[..rows * width]), &mut sums[..rows * count]);
         Kernel::new()
             .gemm(sums, GemmInputA::Unpacked(matrix), GemmInputB::Packed(&vectors.weights), GemmOptions::default())
             .expect("the shapes agree");
         products.resize(rows * count, 0.0);
-        for ((products, sums), (low, step)) in products.chunks_mut(count).zip(sums.chunks(count)).zip(ranges) {
-            let (sums, scales, weight_sums) = (&sums[..count], &vectors.scales[..count], &vectors.sums[..count]);
-            for (at, product) in products[..count].iter_mut().enumerate() {
-                *product = sums[at] as f32 * scales[at] * step + weight_sums[at] * low;
+        for ((products, sums), &(low, step)) in products.chunks_mut(count).zip(sums.chunks(count)).zip(ranges) {
+            let terms = sums.iter().zip(&vectors.scales).zip(&vectors.sums);
+            for (product, ((&sum, scale), weight_sum)) in products.iter_mut().zip(terms) {
+                *product = sum as f32 * scale * step + weight_sum * low;
             }
             finish(products);
         }
@@ -107,16 +153,14 @@ impl<F: Fn(&mut [f32])> WithSimd for Product<'_, F> {
 
 /// The lowest and the highest of 0 and the values.
 #[inline(always)]
-fn range(values: &[f32]) -> (f32, f32) {
-    let (mut lows, mut highs) = ([0.0; LANES], [0.0; LANES]);
-    let (chunks, rest) = values.as_chunks::<LANES>();
-    for chunk in chunks {
-        for lane in 0..LANES {
-            lows[lane] = if chunk[lane] < lows[lane] { chunk[lane] } else { lows[lane] };
-            highs[lane] = if chunk[lane] > highs[lane] { chunk[lane] } else { highs[lane] };
-        }
+fn range<S: Simd>(simd: S, values: &[f32]) -> (f32, f32) {
+    let (mut lows, mut highs) = (simd.splat_f32s(0.0), simd.splat_f32s(0.0));
+    let (registers, rest) = S::as_simd_f32s(values);
+    for &register in registers {
+        (lows, highs) = (simd.min_f32s(lows, register), simd.max_f32s(highs, register));
     }
-    (lows.iter().chain(rest).fold(0.0, |a, &b| b.min(a)), highs.iter().chain(rest).fold(0.0, |a, &b| b.max(a)))
+    let (low, high) = (simd.reduce_min_f32s(lows), simd.reduce_max_f32s(highs));
+    (rest.iter().fold(low, |low, &value| value.min(low)), rest.iter().fold(high, |high, &value| value.max(high)))
 }
 
 /// The low byte of the nearest integer. Adding 1.5 × 2²³ leaves that integer in the last bits, with no branch.
@@ -135,8 +179,8 @@ mod tests {
         let mut values = |count: usize| Vec::from_iter((0..count).map(|_| random.f32() - 0.5));
         let (vectors, inputs) = (values(width * count), values(7 * width));
         let (quantised, mut together, mut alone) = (Quantised::new(&vectors, width), Vec::new(), Vec::new());
-        quantised.multiply(&inputs, &mut together, &mut Scratch::default());
-        quantised.multiply(&inputs[..width], &mut alone, &mut Scratch::default());
+        quantised.multiply(&Bytes::of(&inputs, width), &mut together, &mut Vec::new());
+        quantised.multiply(&Bytes::of(&inputs[..width], width), &mut alone, &mut Vec::new());
         assert_eq!(together[..count], alone);
 
         assert_eq!(together.len(), 7 * count);

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::quantised::{Quantised, Scratch};
+use super::quantised::{Bytes, Quantised};
 use super::{Vectors, add_scaled, dot, normalise};
 use crate::best::{by_score, keep_best, push_best};
 use crate::store::Rows;
@@ -13,7 +13,7 @@ use crate::store::Rows;
 /// The mean number of targets in a cell. None has more than twice as many.
 const CELL: usize = 512;
 /// A query reads this many cells.
-const PROBES: usize = 32;
+const PROBES: usize = 16;
 /// Sorting a target into a cell needs no such care.
 const PROBES_TO_SORT: usize = 4;
 const K_MEANS_ITERATIONS: usize = 2;
@@ -38,7 +38,8 @@ impl Vectors {
 
 fn search(queries: &Vectors, targets: &Vectors, count: usize, probes: usize, admits: Filter<'_>) -> Vec<Vec<Found>> {
     let mut order = Vec::from_iter(0..queries.len() as u32);
-    let (cells, probed) = if targets.len() <= probes * CELL {
+    // Cells pay only where a query can leave half of them unread.
+    let (cells, probed) = if targets.len() <= 2 * probes * CELL {
         (Vec::from_iter(0..targets.len() as u32).chunks(CELL).map(<[u32]>::to_vec).collect(), None)
     } else {
         let (cells, centroids) = k_means(targets);
@@ -57,11 +58,12 @@ fn search(queries: &Vectors, targets: &Vectors, count: usize, probes: usize, adm
         });
         let readers: Rows<u32> = Rows::group(cells.len(), reads);
         let mut shortlists = vec![Shortlist { wanted: count + SPARE, floor: f32::MIN, found: Vec::new() }; task.len()];
-        let (mut products, mut scratch) = (Vec::new(), Scratch::default());
+        let all_inputs = Bytes::of(&queries.select(task.iter().copied()).values, queries.width);
+        let (mut inputs, mut products, mut sums) = (Bytes::default(), Vec::new(), Vec::new());
         for ((rows, cell), readers) in cells.iter().zip(&quantised).zip(readers.iter()) {
             for places in readers.chunks(QUERIES_PER_PRODUCT) {
-                let inputs = queries.select(places.iter().map(|&place| task[place as usize]));
-                cell.multiply(&inputs.values, &mut products, &mut scratch);
+                inputs.select(&all_inputs, places);
+                cell.multiply(&inputs, &mut products, &mut sums);
                 for (&place, scores) in places.iter().zip(products.chunks(rows.len())) {
                     shortlists[place as usize].offer(rows, scores, |target| admits(task[place as usize], target));
                 }

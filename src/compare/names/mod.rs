@@ -3,6 +3,8 @@
 mod reading;
 mod short_forms;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use self::reading::Name;
@@ -10,7 +12,7 @@ use super::added_words::AddedWords;
 use super::siblings::Siblings;
 use super::spelling::Likeness;
 use super::synonyms::Synonyms;
-use super::words::{Aligner, Alignment};
+use super::words::{Aligner, Alignment, Glossary};
 use crate::matcher::Outcome;
 use crate::matcher::levels::NameLevel;
 use crate::records::{Copies, Description, Fact, LEFT, Pair, RIGHT, Role, SIDES};
@@ -113,7 +115,13 @@ impl NameComparison {
 
 impl Names {
     /// `paths` are those that hold names, on each side.
-    pub fn new(description: &Description, copies: &Copies, signals: Signals, paths: &[Vec<u32>; 2]) -> Self {
+    pub fn new(
+        description: &Description,
+        glossary: Arc<Glossary>,
+        copies: &Copies,
+        signals: Signals,
+        paths: &[Vec<u32>; 2],
+    ) -> Self {
         let names = SIDES.map(|side| reading::names_of(description, copies, side, &paths[side]));
         let (doc_freq, owners) = (count(description, copies, &names, true), count(description, copies, &names, false));
         let named_on = |side: usize| {
@@ -124,7 +132,7 @@ impl Names {
         };
         let whole = description.whole().map(|whole| &whole.layout);
         let named = (named_on(LEFT) + named_on(RIGHT).max(whole.map_or(0, |whole| whole.named))) as f32;
-        let aligner = Aligner::new(description, copies, signals, |side, path| paths[side].contains(&path))
+        let aligner = Aligner::new(description, glossary, copies, signals, |side, path| paths[side].contains(&path))
             .with_synonyms(Synonyms::learn(description));
         let uses_context = signals.uses(Signal::Context);
         let siblings = Siblings::among(SIDES.map(|side| {
@@ -279,8 +287,9 @@ impl Names {
         }
         let scripts_differ =
             matches!(facts.map(|fact| description.lexicon.form(fact.value)), [Form::Text(a), Form::Text(b)] if a != b);
-        let spoken = names.map(|name| name.before_qualifier(&description.lexicon));
-        let sound_chance = (scripts_differ && alignment.level > NameLevel::Abbreviated).then(|| sound::chance(spoken));
+        let spoken = || names.map(|name| name.before_qualifier(&description.lexicon));
+        let sound_chance =
+            (scripts_differ && alignment.level > NameLevel::Abbreviated).then(|| sound::chance(spoken()));
         let is_within = matches!(alignment.level, NameLevel::MostlyWithin | NameLevel::PartlyWithin);
         let is_qualifier = is_within && SIDES.into_iter().any(|side| alignment.lacks_first(side, names[side].head));
         let may_be_explained = is_within && !is_qualifier && self.uses_context;

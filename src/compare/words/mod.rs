@@ -1,14 +1,19 @@
 //! Aligns two short texts word by word: what they share, and what each has left over.
 
+mod glossary;
 mod near;
 
-use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
 
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use strum::EnumCount;
+
+pub(crate) use self::glossary::Glossary;
+use self::glossary::Word;
 use super::spelling::{self, Likeness};
-use super::stems::Stems;
 use super::synonyms::Synonyms;
-use super::word_classes::{Class, class, number};
+use super::word_classes::{Class, number};
 use crate::matcher::levels::{NameLevel, WordsLevel};
 use crate::pair::on_both_sides;
 use crate::records::{Copies, Description, Lexicon, SIDES};
@@ -30,13 +35,9 @@ const MAX_PERSONAL: usize = 4;
 /// Words are counted in this many parts of a graph at once. Each part needs a count for every word.
 const COUNTED_PARTS: usize = 4;
 
+/// How common a word is.
 #[derive(Clone, Copy)]
-struct Word {
-    class: Class,
-    /// One word for "2", "II" and "second".
-    canonical: u32,
-    /// A bit for each letter that it has.
-    letters: u32,
+struct Count {
     /// How many entities of each side have it.
     doc_freq: [u32; 2],
     weight: f32,
@@ -44,7 +45,9 @@ struct Word {
 
 /// The words of some paths of both graphs, with their frequencies.
 pub(crate) struct Aligner {
-    words: Vec<Word>,
+    pub(super) glossary: Arc<Glossary>,
+    /// For each word.
+    counts: Vec<Count>,
     entities: f32,
     signals: Signals,
     /// How many entities of each side have any of the paths.
@@ -52,7 +55,6 @@ pub(crate) struct Aligner {
     synonyms: Synonyms,
     /// Words of the left graph, each with a word that the right one writes in its place.
     pub(super) short_forms: FxHashSet<[u32; 2]>,
-    stems: Stems,
 }
 
 /// What the words of two texts are.
@@ -76,7 +78,16 @@ struct Text<'a> {
 
 impl Text<'_> {
     fn left_over(self) -> impl Iterator<Item = (usize, u32)> + Clone {
-        self.words.iter().copied().enumerate().filter(move |(at, _)| self.open >> at & 1 == 1)
+        let mut open = self.open;
+        std::iter::from_fn(move || {
+            let at = open.trailing_zeros() as usize;
+            open &= open.wrapping_sub(1);
+            Some((at, *self.words.get(at)?))
+        })
+    }
+
+    fn has_a_counterpart(self) -> bool {
+        (self.open.trailing_ones() as usize) < self.words.len()
     }
 
     /// Whether it could be a person's name, whose first and last words have counterparts.
@@ -170,6 +181,7 @@ impl Aligner {
     /// Counts the words on the paths that `reads` accepts. Equal records count once.
     pub fn new(
         description: &Description,
+        glossary: Arc<Glossary>,
         copies: &Copies,
         signals: Signals,
         reads: impl Fn(usize, u32) -> bool + Sync,
@@ -178,39 +190,26 @@ impl Aligner {
         let [(in_left, left), (in_right, right)] =
             on_both_sides(|side| count_doc_freqs(description, copies, side, |path| reads(side, path)));
         let entities = (description.left_out() + left + right) as f32;
-        let word = |(id, mut doc_freq): (usize, [u32; 2])| {
-            let spelling = lexicon.spellings.get(id as u32);
+        let count = |(id, mut doc_freq): (usize, [u32; 2])| {
             if doc_freq != [0, 0] && description.whole().is_some() {
-                let in_whole = description.frequencies(Counted::Word.key(spelling));
+                let in_whole = description.frequencies(Counted::Word.key(lexicon.spellings.get(id as u32)));
                 doc_freq = SIDES.map(|side| doc_freq[side].max(in_whole[side]));
             }
-            let letters =
-                spelling.bytes().filter(u8::is_ascii_lowercase).fold(0, |letters, byte| letters | 1 << (byte & 31));
-            let class = class(spelling);
-            let weight = if class == Class::Filler {
+            let weight = if glossary.words[id].class == Class::Filler {
                 0.0
             } else {
                 (entities / (doc_freq[0] + doc_freq[1]).max(1) as f32).ln_1p()
             };
-            (Word { class, canonical: id as u32, letters, doc_freq, weight }, number(spelling))
+            Count { doc_freq, weight }
         };
-        let (mut words, numbers): (Vec<Word>, Vec<Option<i32>>) =
-            in_left.into_par_iter().zip(in_right).map(Into::into).enumerate().map(word).unzip();
-        let mut canonical = FxHashMap::default();
-        for (word, number) in words.iter_mut().zip(numbers) {
-            if let Some(number) = number {
-                word.canonical = *canonical.entry(number).or_insert(word.canonical);
-                word.class = if word.class == Class::Letter { Class::Letter } else { Class::Number };
-            }
-        }
         Self {
-            words,
+            counts: in_left.into_par_iter().zip(in_right).map(Into::into).enumerate().map(count).collect(),
+            glossary,
             entities: entities.max(1.0),
             signals,
             sizes: [left, right + description.left_out()].map(|size| size.max(1) as f32),
             synonyms: Synonyms::default(),
             short_forms: FxHashSet::default(),
-            stems: Stems::of(description),
         }
     }
 
@@ -226,48 +225,49 @@ impl Aligner {
     }
 
     fn word(&self, id: u32) -> &Word {
-        &self.words[id as usize]
+        &self.glossary.words[id as usize]
     }
 
     pub(super) fn weight(&self, word: u32) -> f32 {
-        self.word(word).weight
+        self.counts[word as usize].weight
     }
 
     pub(super) fn doc_freq(&self, word: u32) -> [u32; 2] {
-        self.word(word).doc_freq
+        self.counts[word as usize].doc_freq
     }
 
     /// The logarithm of how many entities of the other side would have a word if they had it as often as this `side`,
     /// over how many do.
     pub(super) fn one_sidedness(&self, side: usize, word: u32) -> f32 {
-        let [own, other] = [side, 1 - side].map(|at| self.word(word).doc_freq[at] as f32);
+        let [own, other] = [side, 1 - side].map(|at| self.doc_freq(word)[at] as f32);
         ((own * self.sizes[1 - side] / self.sizes[side] + 0.5) / (other + 0.5)).ln()
     }
 
     /// The share of the other entities that have a word. The two at hand are left out.
     fn frequency(&self, id: u32) -> f32 {
-        let [left, right] = self.word(id).doc_freq;
+        let [left, right] = self.doc_freq(id);
         (left + right).saturating_sub(2) as f32 / self.entities
     }
 
     /// `values` are the left one and the right one. Two texts in one script are compared in that script.
     pub fn align(&self, lexicon: &Lexicon, values: [u32; 2]) -> Alignment {
-        let (folded, exact) =
-            (values.map(|value| &lexicon.words[value]), values.map(|value| lexicon.exact_words(value)));
+        let [left, right] = values;
+        let folded = [&lexicon.words[left], &lexicon.words[right]];
+        let exact = [lexicon.exact_words(left), lexicon.exact_words(right)];
+        let start_alike = || self.word(folded[0][0]).sketch.initial == self.word(folded[1][0]).sketch.initial;
         let align = |words: [&[u32]; 2]| self.align_words(lexicon, words, Words::Spelt);
-        match values.map(|value| lexicon.form(value)) {
+        match [lexicon.form(left), lexicon.form(right)] {
             [Form::Text(a), Form::Text(b)] if a != b => self.align_words(lexicon, folded, Words::Transliterated),
             [Form::Text(Script::HAN), Form::Text(_)] => self.align_words(lexicon, exact, Words::Ideographs),
-            _ if is_one_code(values.map(|value| lexicon.keys.get(value))) => align([folded[0]; 2]),
-            _ if exact[0] == exact[1] => align(folded),
+            _ if start_alike() && is_one_code(values.map(|value| lexicon.keys.get(value))) => align([folded[0]; 2]),
+            // Not by `==`, which is slow for empty slices on some processors.
+            _ if exact[0].iter().eq(exact[1]) => align(folded),
             [Form::Text(script), Form::Text(_)] if script != Script::LATIN => align(folded).at_best(NameLevel::Typo),
             _ => {
                 // Müller is Mueller. It is Muller too, but less surely in a graph that has such a spelling as well.
                 let with_digraphs = SIDES.map(|side| if exact[side].is_empty() { folded[side] } else { exact[side] });
                 let is_spelt_out_there = |side: usize| {
-                    exact[side]
-                        .iter()
-                        .any(|word| !folded[side].contains(word) && self.word(*word).doc_freq[1 - side] > 0)
+                    exact[side].iter().any(|word| !folded[side].contains(word) && self.doc_freq(*word)[1 - side] > 0)
                 };
                 let best = if SIDES.into_iter().any(is_spelt_out_there) { NameLevel::Typo } else { NameLevel::Equal };
                 std::cmp::min_by_key(align(folded).at_best(best), align(with_digraphs), |alignment| alignment.level)
@@ -284,8 +284,9 @@ impl Aligner {
         // How often the next shared word stands earlier in the other text.
         let (mut steps_back, mut last) = (0, 0);
         for (at, word) in texts[0].left_over() {
+            let canonical = self.word(word).canonical;
             if let Some((other_at, other)) =
-                texts[1].left_over().find(|&(_, other)| self.word(other).canonical == self.word(word).canonical)
+                texts[1].left_over().find(|other| self.word(other.1).canonical == canonical)
             {
                 texts[0].close(at, 1);
                 texts[1].close(other_at, 1);
@@ -295,7 +296,7 @@ impl Aligner {
             }
         }
         let is_transliterated = kind == Words::Transliterated;
-        let (likeness, near_chance) = if kind == Words::Ideographs {
+        let (likeness, near_chance) = if kind == Words::Ideographs || texts[0].open == 0 || texts[1].open == 0 {
             (Likeness::Equal, 1.0)
         } else {
             SIDES.into_iter().for_each(|side| chance *= self.match_compounds(lexicon, &mut texts, side));
@@ -308,16 +309,16 @@ impl Aligner {
         // Chromosome X may be chromosome 10 only where no chromosome X is on offer.
         let likeness = if reads_letter_as_number { likeness.max(Likeness::Abbreviated) } else { likeness };
         // A short form says something beside a word that is shared. By itself, Rom is not Romania.
-        let is_only_a_start = matches!(texts.map(|text| text.words), [&[a], &[b]] if spelling::is_start([a, b].map(|word| lexicon.spellings.get(word))));
-        let likeness = if is_only_a_start && likeness == Likeness::Abbreviated && !is_transliterated {
+        let is_only_a_start = || match texts.map(|text| text.words) {
+            [&[a], &[b]] => spelling::is_start([a, b].map(|word| lexicon.spellings.get(word))),
+            _ => false,
+        };
+        let likeness = if likeness == Likeness::Abbreviated && !is_transliterated && is_only_a_start() {
             Likeness::Respelt
         } else {
             likeness
         };
-        let cover = texts.map(|text| {
-            let weight = |words: &mut dyn Iterator<Item = u32>| words.map(|word| self.word(word).weight).sum::<f32>();
-            1.0 - (weight(&mut text.left_over().map(|open| open.1)) / weight(&mut text.words.iter().copied()).max(1e-6))
-        });
+        let cover = [self.cover(texts[0]), self.cover(texts[1])];
         // The same words in another order are often one name, as they are in "Lovelace Ada". 海南 is not 南海.
         let is_reordered = steps_back > 0 && !is_transliterated;
         let is_turned_round = steps_back == 1 && texts[0].words.len() >= MAX_PERSONAL;
@@ -334,6 +335,13 @@ impl Aligner {
             open: texts.map(|text| text.open),
             chance: if level == NameLevel::Unlike { 0.0 } else { chance * near_chance },
         }
+    }
+
+    /// The share of a text's weight that has a counterpart.
+    fn cover(&self, text: Text<'_>) -> f32 {
+        let all: f32 = text.words.iter().map(|&word| self.weight(word)).sum();
+        let open: f32 = text.left_over().map(|(_, word)| self.weight(word)).sum();
+        1.0 - open / all.max(1e-6)
     }
 
     /// Whether two of the words left over are opposites, or different numbers in one place, as in "part I" and "part II".
@@ -357,21 +365,26 @@ impl Aligner {
     }
 
     fn level(&self, lexicon: &Lexicon, texts: [Text<'_>; 2], cover: [f32; 2], likeness: Likeness) -> NameLevel {
-        let count = |classes: &[Class]| {
-            texts.map(|text| text.left_over().filter(|&(_, word)| classes.contains(&self.word(word).class)).count())
-        };
-        let [plain, numbers, markers, negations] =
-            [&[Class::Plain][..], &[Class::Number], &[Class::Number, Class::Letter], &[Class::Negation]].map(count);
+        if !texts.iter().all(|text| text.has_a_counterpart()) {
+            return NameLevel::Unlike;
+        }
+        let counts = [0, 1].map(|side| {
+            let mut counts = [0; Class::COUNT];
+            texts[side].left_over().for_each(|(_, word)| counts[self.word(word).class as usize] += 1);
+            counts
+        });
+        let count = |class: Class| [counts[0][class as usize], counts[1][class as usize]];
+        let (plain, numbers, negations) = (count(Class::Plain), count(Class::Number), count(Class::Negation));
         // An "s" is no possessive where the other text has a letter in its place, as in (R)- and (S)-limonene.
         let has_s = |side: usize| texts[side].left_over().any(|(_, word)| lexicon.spellings.get(word) == "s");
-        let letters = count(&[Class::Letter]);
-        let markers = SIDES.map(|side| markers[side] + usize::from(letters[1 - side] > 0 && has_s(side)));
+        let letters = count(Class::Letter);
+        let markers =
+            SIDES.map(|side| numbers[side] + letters[side] + usize::from(letters[1 - side] > 0 && has_s(side)));
         let left_over = SIDES.map(|side| plain[side] + markers[side] + negations[side]);
         let (least, most) = (cover[0].min(cover[1]), cover[0].max(cover[1]));
         if left_over == [0, 0] {
             return match likeness {
-                _ if texts.iter().any(|text| text.left_over().count() == text.words.len()) => NameLevel::Unlike,
-                Likeness::Equal if count(&[Class::Filler]) == [0, 0] => NameLevel::Equal,
+                Likeness::Equal if count(Class::Filler) == [0, 0] => NameLevel::Equal,
                 Likeness::Equal | Likeness::Plural | Likeness::Synonym | Likeness::Typo => NameLevel::Typo,
                 Likeness::Abbreviated => NameLevel::Abbreviated,
                 Likeness::Respelt => NameLevel::Respelt,
@@ -385,7 +398,7 @@ impl Aligner {
                     .unwrap_or_default()
             })
         };
-        if most < HARDLY || texts.iter().any(|text| text.left_over().count() == text.words.len()) {
+        if most < HARDLY {
             return NameLevel::Unlike;
         }
         let markers_differ = !markers.contains(&0);
@@ -417,7 +430,7 @@ impl Aligner {
             let spellings = words.map(|word| lexicon.spellings.get(word));
             let are_short = texts.iter().all(|text| text.words.len() <= MAX_PERSONAL);
             let are_first = are_short && SIDES.into_iter().all(|side| texts[side].words[0] == words[side]);
-            return match words.map(|word| self.word(word).doc_freq) {
+            return match words.map(|word| self.doc_freq(word)) {
                 _ if spelling::are_opposites(spellings) => NameLevel::Conflict,
                 _ if are_first && spelling::is_nickname(spellings) => NameLevel::Abbreviated,
                 // Each graph has the other's word too, and so would have used it for the same thing. A long title

@@ -1,7 +1,7 @@
 //! Finds counterparts for the words that two texts do not share as they are: compounds, acronyms and other spellings.
 
-use super::{Aligner, Text};
-use crate::compare::spelling::{self, Likeness};
+use super::{Aligner, Text, Word};
+use crate::compare::spelling::{self, Likeness, Sketch};
 use crate::compare::word_classes::Class;
 use crate::records::{Lexicon, SIDES};
 use crate::signal::Signal;
@@ -18,7 +18,7 @@ impl Aligner {
     pub(super) fn match_compounds(&self, lexicon: &Lexicon, texts: &mut [Text<'_>; 2], side: usize) -> f32 {
         let mut chance = 1.0;
         let may_be_split = |&(_, word): &(usize, u32)| match self.word(word).class {
-            Class::Number => lexicon.spellings.get(word).len() >= MIN_GROUPED_DIGITS,
+            Class::Number => self.word(word).sketch.length() >= MIN_GROUPED_DIGITS,
             class => class == Class::Plain,
         };
         for (at, word) in texts[side].left_over().filter(may_be_split) {
@@ -42,8 +42,8 @@ impl Aligner {
                 }
                 None
             };
-            let mut starts =
-                other.left_over().filter(|&(_, part)| self.word(part).letters & !self.word(word).letters == 0);
+            let whole = self.word(word).sketch;
+            let mut starts = other.left_over().filter(|&(_, part)| whole.may_start_with(self.word(part).sketch));
             if let Some((start, count)) = starts.find_map(|(start, _)| spells(start)) {
                 texts[side].close(at, 1);
                 texts[1 - side].close(start, count);
@@ -62,7 +62,7 @@ impl Aligner {
             for (at, &word) in
                 other.words.iter().enumerate().skip(start).take_while(|(at, _)| other.open >> at & 1 == 1)
             {
-                match rest.strip_prefix(lexicon.spellings.get(word).as_bytes().get(..1)?) {
+                match rest.strip_prefix(&[self.word(word).sketch.initial]) {
                     Some([]) => return Some(at + 1 - start),
                     Some(after) => rest = after,
                     None if at > start && self.word(word).class == Class::Filler => {}
@@ -72,13 +72,14 @@ impl Aligner {
             None
         };
         // Two initials are too easily a coincidence, unless the names share more.
-        let fewest_letters = if other.left_over().count() < other.words.len() { 2 } else { 3 };
+        let fewest_letters = if other.has_a_counterpart() { 2 } else { 3 };
         let (at, word, start, count) = texts[side].left_over().find_map(|(at, word)| {
-            let acronym = lexicon.spellings.get(word);
-            let may_be_one =
-                self.word(word).class == Class::Plain && (fewest_letters..=MAX_ACRONYM).contains(&acronym.len());
-            let mut starts = other.left_over().map(|open| open.0).take_while(|_| may_be_one);
-            starts.find_map(|start| Some((at, word, start, run_from(start, acronym)?)))
+            let Word { class, sketch, .. } = self.word(word);
+            if *class != Class::Plain || !(fewest_letters..=MAX_ACRONYM).contains(&sketch.length()) {
+                return None;
+            }
+            let mut starts = other.left_over().filter(|first| self.word(first.1).sketch.initial == sketch.initial);
+            starts.find_map(|(start, _)| Some((at, word, start, run_from(start, lexicon.spellings.get(word))?)))
         })?;
         texts[side].close(at, 1);
         texts[1 - side].close(start, count);
@@ -101,8 +102,10 @@ impl Aligner {
         let is_spelt = |&(at, word): &(usize, u32)| self.word(word).class == Class::Plain || is_letter(at, word);
         // Initials come last, so that they take no word that has a better counterpart.
         for takes_initials in [false, true] {
-            let shares_a_word = texts[0].left_over().count() < texts[0].words.len();
-            for (at, word) in texts[0].left_over().filter(is_spelt).filter(|_| !takes_initials || shares_a_word) {
+            if takes_initials && !texts[0].has_a_counterpart() {
+                break;
+            }
+            for (at, word) in texts[0].left_over().filter(is_spelt) {
                 let alike = texts[1].left_over().filter(is_spelt).filter_map(|(other_at, other)| {
                     let is_initial = is_letter(at, word) || is_letter(other_at, other);
                     (is_initial == takes_initials)
@@ -125,21 +128,30 @@ impl Aligner {
         if self.short_forms.contains(&ids) {
             return Some(Likeness::Abbreviated);
         }
-        let [a, b] = ids.map(|id| self.word(id));
-        let strange_letters = (a.letters & !b.letters).count_ones().min((b.letters & !a.letters).count_ones());
-        if strange_letters > 2 && !is_transliterated {
+        let sketches = [self.word(ids[0]).sketch, self.word(ids[1]).sketch];
+        if !is_transliterated && Sketch::are_strangers(sketches) {
             return None;
         }
-        let words = ids.map(|id| lexicon.spellings.get(id));
-        let by_edits = || spelling::by_edits(words).filter(|_| self.signals.uses(Signal::Edits));
-        let by_substring = || spelling::by_substring(words).filter(|_| self.signals.uses(Signal::Substring));
-        if self.stems.are_inflections(words) {
+        // Most pairs are ruled out by their sketches, and their letters are never fetched.
+        let words = || ids.map(|id| lexicon.spellings.get(id));
+        let start_alike = sketches[0].initial == sketches[1].initial;
+        if start_alike && self.glossary.stems.are_inflections(words()) {
             return Some(Likeness::Plural);
         }
-        match spelling::by_form(words, is_transliterated).or_else(by_edits).or_else(by_substring)? {
+        let by_form = (start_alike || is_transliterated).then(|| spelling::by_form(words(), is_transliterated));
+        let by_edits = || {
+            let is_possible = self.signals.uses(Signal::Edits) && Sketch::allow_edits(sketches);
+            is_possible.then(|| spelling::by_edits(words()))?
+        };
+        let by_substring = || {
+            let is_possible = self.signals.uses(Signal::Substring) && Sketch::allow_substrings(sketches);
+            is_possible.then(|| spelling::by_substring(words()))?
+        };
+        match by_form.flatten().or_else(by_edits).or_else(by_substring)? {
             // Two words that one graph uses side by side are two words, such as Carol and Carlo.
             Likeness::Typo
-                if !is_transliterated && SIDES.into_iter().any(|side| a.doc_freq[side] > 1 && b.doc_freq[side] > 1) =>
+                if !is_transliterated
+                    && SIDES.into_iter().any(|side| ids.iter().all(|&id| self.doc_freq(id)[side] > 1)) =>
             {
                 Some(Likeness::Respelt)
             }
