@@ -45,7 +45,10 @@ impl Described {
     /// It also has the `further` IRIs, about which it may say nothing.
     pub(super) fn graph<'a>(&self, further: impl Iterator<Item = &'a str>) -> Result<Graph> {
         let mut batch = Batch::unscoped();
-        for quad in self.triples.iter().flat_map(|text| statements(text)) {
+        // Neighbours repeat each other's lines many times, and parsing is dearer than looking a line up.
+        let mut seen = FxHashSet::default();
+        let lines = self.triples.iter().flat_map(|text| text.lines()).filter(|&line| seen.insert(line));
+        for quad in statements(&Vec::from_iter(lines).join("\n")) {
             batch.insert(quad?.as_ref().into());
         }
         further.for_each(|iri| batch.mention(iri));

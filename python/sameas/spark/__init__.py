@@ -19,7 +19,7 @@ from .workspace import Workspace
 __all__ = ["Linked", "link"]
 
 # The links have settled when a round changes less than this share of them.
-SETTLED = 0.01
+SETTLED = 0.03
 
 
 @dataclass(frozen=True)

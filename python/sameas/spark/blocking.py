@@ -17,6 +17,8 @@ MAX_COUNTED_KEYS = 5_000_000
 MIN_COUNTED_HOLDERS = 3
 CANDIDATES_BY_TEXT = 6
 CANDIDATES_BY_NEIGHBOURS = 4
+# An entity with a link this likely does not search by its neighbours.
+SURE = 0.95
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,8 @@ class Search:
             edges = graph.join(ids, "id", "semi").select("id", weight, F.explode("neighbours").alias(end))
             return edges.join(likely.select(end, "key"), end).drop(end)
 
-        left = linked_neighbours(self.left, self.left_ids, "left_id")
+        sure = links.where(F.col("probability") > SURE).select(F.col("left_id").alias("id"))
+        left = linked_neighbours(self.left, self.left_ids.join(sure, "id", "left_anti"), "left_id")
         right = linked_neighbours(self.right, self.right_ids, "right_id")
         earlier = links.select("left_id", "right_id")
         return self._by_text.union(_nearest(left, right, CANDIDATES_BY_NEIGHBOURS)).union(earlier)

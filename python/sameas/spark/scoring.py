@@ -45,7 +45,7 @@ class Partition:
 
 @dataclass(frozen=True)
 class Members:
-    """One round's descriptions and known links, each with its `partition`."""
+    """One round's entities and known links, each with its `partition`. The entities are only ids."""
 
     entities: DataFrame
     links: DataFrame
@@ -72,6 +72,14 @@ class Scorer:
         both = F.when(_is_drawn(left_id, self._sampled_share), F.array(own, F.lit(SAMPLE_PARTITION)))
         return frame.withColumn("partition", F.explode(both.otherwise(F.array(own))))
 
+    def _described(self, entities: DataFrame, *columns: str) -> DataFrame:
+        """With these columns of their graphs. Descriptions are large, so they are fetched only as they are needed."""
+        left, right = (
+            graph.select("id", F.lit(is_left).alias("is_left"), *columns)
+            for graph, is_left in ((self._search.left, True), (self._search.right, False))
+        )
+        return left.union(right).join(entities, ["id", "is_left"])
+
     def members(self, candidates: DataFrame, links: DataFrame | None) -> Members:
         search = self._search
         lefts = self._assigned(search.left_ids, "id").select("id", "partition", F.lit(False).alias("is_stranger"))
@@ -79,8 +87,7 @@ class Scorer:
         strangers = search.right_ids.where(_is_drawn("id", STRANGERS / max(search.census.entities)))
         rights = found.toDF(*lefts.columns).union(strangers.select("id", F.lit(SAMPLE_PARTITION), F.lit(True)))
         rights = rights.groupBy("id", "partition").agg(F.max("is_stranger").alias("is_stranger"))
-        entities = lefts.join(search.left, "id").withColumn("is_left", F.lit(True))
-        entities = entities.union(rights.join(search.right, "id").withColumn("is_left", F.lit(False)))
+        entities = lefts.withColumn("is_left", F.lit(True)).union(rights.withColumn("is_left", F.lit(False)))
         entities = self._workspace.keep(entities, "partition")
         largest = entities.groupBy("partition").count().agg(F.max("count")).collect()[0][0]
         self.largest_partition = max(self.largest_partition, largest)
@@ -89,7 +96,7 @@ class Scorer:
             no_links = "partition int, left string, right string, probability float"
             return Members(entities, self._workspace.spark.createDataFrame([], no_links), is_first_round=True)
         mentioned = F.explode(F.array_append("neighbours", F.col("id"))).alias("end")
-        mentions = entities.select("partition", "is_left", mentioned).distinct()
+        mentions = self._described(entities, "neighbours").select("partition", "is_left", mentioned).distinct()
         ends = F.inline(
             F.array(*(F.struct(F.lit(end == "left_id").alias("is_left"), F.col(end).alias("end")) for end in ENDS))
         )
@@ -121,7 +128,7 @@ class Scorer:
         # Spark would join small partitions into one task, as it goes by their bytes and not by the work.
         entities, links = (
             frame.where(is_wanted).repartition(1 if is_sample else self._partitions, "partition").groupBy("partition")
-            for frame in (members.entities.drop("id", "neighbours"), members.links)
+            for frame in (self._described(members.entities, "iri", "text").drop("id"), members.links)
         )
         return entities.cogroup(links).applyInArrow(run, schema)
 
