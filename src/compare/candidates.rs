@@ -4,12 +4,10 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::Scorer;
 use super::pairing::Attribute;
-use super::scorer::{MEANING, TEXT};
 use crate::matcher::Outcome;
 use crate::matcher::levels::NameLevel;
-use crate::records::{Description, LEFT, Pair, RIGHT};
+use crate::records::{LEFT, Pair, RIGHT};
 use crate::store::Rows;
 
 /// What the texts and names of a pair give its fields. Aligning names is dear, so this is kept while the fields change.
@@ -52,13 +50,13 @@ pub(crate) struct Candidates {
 
 impl Candidates {
     /// Candidates with no outcomes yet.
-    pub(super) fn by_texts(scorer: &Scorer, pairs: Vec<Pair>, texts: Vec<Texts>, similarities: Vec<f32>) -> Self {
-        let basis = Basis { attributes: Vec::new(), ..scorer.basis() };
+    pub(super) fn by_texts(basis: Basis, pairs: Vec<Pair>, texts: Vec<Texts>, similarities: Vec<f32>) -> Self {
+        let basis = Basis { attributes: Vec::new(), ..basis };
         Self { pairs, texts, similarities, basis, ..Self::default() }
     }
 
-    pub(super) fn with_outcomes(self, scorer: &Scorer, outcomes: Vec<Outcome>) -> Self {
-        Self { outcomes, basis: scorer.basis(), ..self }
+    pub(super) fn with_outcomes(self, basis: Basis, outcomes: Vec<Outcome>) -> Self {
+        Self { outcomes, basis, ..self }
     }
 
     /// Adds a pair of `other`, which must sort after these.
@@ -115,22 +113,5 @@ impl Candidates {
     pub fn outcomes_of(&self, index: usize) -> &[Outcome] {
         let width = self.outcomes().len() / self.pairs.len();
         &self.outcomes()[index * width..][..width]
-    }
-}
-
-impl Scorer {
-    /// Within one graph, weighs each candidate's text against the other clusters. Its own is no crowd.
-    pub fn measure_crowds_between(
-        &mut self,
-        description: &Description,
-        candidates: &mut Candidates,
-        cluster_of: &[u32],
-    ) {
-        self.text.measure_crowds(&candidates.pairs, &candidates.similarities, Some(cluster_of));
-        candidates.revise(|pair, similarity, outcomes| {
-            for outcome in outcomes[TEXT..MEANING].iter_mut().filter(|outcome| outcome.split().is_some()) {
-                *outcome = self.text.outcome(description, pair, similarity, false);
-            }
-        });
     }
 }

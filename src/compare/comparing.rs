@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::candidates::Texts;
-use super::scorer::{ATTRIBUTES, neighbours_field};
+use super::scorer::{ATTRIBUTES, MEANING, TEXT, neighbours_field};
 use super::{Candidates, Scorer, text};
 use crate::matcher::Outcome;
 use crate::records::{Description, LEFT, Pair, RIGHT};
@@ -72,7 +72,7 @@ impl<'a> Comparing<'a> {
                 }
             });
         });
-        Candidates::by_texts(scorer, pairs, texts, similarities).with_outcomes(scorer, outcomes)
+        Candidates::by_texts(scorer.basis(), pairs, texts, similarities).with_outcomes(scorer.basis(), outcomes)
     }
 
     /// Fills the `rows` of pairs with one left node.
@@ -119,5 +119,22 @@ impl<'a> Comparing<'a> {
             };
         }
         self.scorer.complete(self.description, pair, texts, outcomes);
+    }
+}
+
+impl Scorer {
+    /// Within one graph, weighs each candidate's text against the other clusters. Its own is no crowd.
+    pub fn measure_crowds_between(
+        &mut self,
+        description: &Description,
+        candidates: &mut Candidates,
+        cluster_of: &[u32],
+    ) {
+        self.text.measure_crowds(&candidates.pairs, &candidates.similarities, Some(cluster_of));
+        candidates.revise(|pair, similarity, outcomes| {
+            for outcome in outcomes[TEXT..MEANING].iter_mut().filter(|outcome| outcome.split().is_some()) {
+                *outcome = self.text.outcome(description, pair, similarity, false);
+            }
+        });
     }
 }

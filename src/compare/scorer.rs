@@ -126,7 +126,7 @@ impl Scorer {
         let (texts, similarities): (Vec<Texts>, Vec<f32>) = compared.unzip();
         let own_clusters = Vec::from_iter(0..description.sides[LEFT].len() as u32);
         scorer.text.measure_crowds(&pairs, &similarities, description.is_one_graph().then_some(&own_clusters));
-        let candidates = Candidates::by_texts(&scorer, pairs, texts, similarities);
+        let candidates = Candidates::by_texts(scorer.basis(), pairs, texts, similarities);
         (scorer, candidates)
     }
 

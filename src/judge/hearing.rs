@@ -18,6 +18,8 @@ use crate::records::{LEFT, Pair, RIGHT, SIDES};
 const LIKELY_ENOUGH: f32 = -4.5;
 /// Otherwise it is not once both its ends are this surely taken by others, unless it is close enough for a sibling.
 const TAKEN: f32 = 0.02;
+/// Below these log-odds only an entity's first candidates get a ruling. The trees all but never lift the others to a link.
+const FAR_FROM_A_LINK: f32 = -10.0;
 /// A right end's best pair is not judged where another candidate of its left end is this much more alike.
 const OUTRUN: f32 = 0.25;
 /// Within one graph, a pair with this similarity is judged unless it is outrun.
@@ -163,7 +165,17 @@ impl<'a> Hearing<'a> {
     pub fn is_ruled_on(&self, place: usize) -> bool {
         let entry = &self.shortlist[place];
         let is_open = self.case.resolution.free[entry.index as usize].iter().any(|&free| free > TAKEN);
-        !entry.is_given && (is_open || entry.log_odds > LIKELY_ENOUGH || self.is_one_graph())
+        !entry.is_given
+            && (is_open || entry.log_odds > LIKELY_ENOUGH || self.is_one_graph())
+            && (entry.log_odds > FAR_FROM_A_LINK || self.is_first_in_anything(entry))
+    }
+
+    /// Whether a pair is its left end's best by text, by the matcher or by meaning.
+    fn is_first_in_anything(&self, entry: &Entry) -> bool {
+        let own = self.case.resolution.log_odds[entry.index as usize].max(LOWEST_LOG_ODDS);
+        self.by_similarity.is_among_best(1, entry.pair, entry.similarity)
+            || (own > LOWEST_LOG_ODDS && self.by_own_log_odds.is_among_best(1, entry.pair, own))
+            || entry.meaning.is_some_and(|cosine| self.by_meaning.is_among_best(1, entry.pair, cosine))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Where the language model can pay: on entities with no link yet, whose names are foreign to the other graph.
+//! Where the language model can pay: on entities with no link yet, whose names are foreign to the other graph or unclear.
 
 use rayon::prelude::*;
 
@@ -9,15 +9,17 @@ use crate::statistics::Counted;
 use crate::value::text::is_number;
 
 const RESOLVED: f32 = 0.9;
+/// So few open entities are also read where this share of their names is unclear.
+const FEW_OPEN: usize = 1500;
+const MIN_UNCLEAR_SHARE: f32 = 0.25;
 /// With a smaller share of foreign words, the graphs speak one language, and spelling finds what the model would.
 const MIN_FOREIGN_SHARE: f32 = 0.25;
 /// Where the links are fewer than this many times the open entities, all are read.
 const MOSTLY_OPEN: usize = 2;
 /// Otherwise this many links are read too, to learn the model's weight from.
 const SAMPLED_LINKS: usize = 800;
-/// Beyond [`FEW_OPEN`], the model reads no more than this many entities for each open one of the other side.
+/// Beyond a few, the model reads no more than this many entities for each open one of the other side.
 const MAX_READ_PER_OPEN: usize = 5;
-const FEW_OPEN: usize = 1500;
 /// The model reads triples in place of names only for this many entities, as that takes several times as long.
 const MAX_VERBALISED: usize = 20_000;
 /// So few texts go through all the layers at once, which takes about two seconds.
@@ -113,9 +115,12 @@ impl<'a> Open<'a> {
     }
 
     pub fn is_worth_reading(&self) -> bool {
+        let count = self.nodes[LEFT].len() + self.nodes[RIGHT].len();
+        let are_few_and_unclear =
+            count <= FEW_OPEN && self.unclear_among(&self.nodes) as f32 >= MIN_UNCLEAR_SHARE * count as f32;
         // A partition is given the model only if the sample read it.
         let was_decided = self.job.sampled_priors().is_some();
-        self.fewest() > 0 && (was_decided || self.are_foreign())
+        self.fewest() > 0 && (was_decided || are_few_and_unclear || self.are_foreign())
     }
 
     /// Whether most entities are still open, and their words foreign to the other graph.

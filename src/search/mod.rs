@@ -3,6 +3,7 @@
 //! Each space of terms offers its best few partners per entity, in both directions.
 
 mod packed;
+mod postings;
 mod scope;
 mod sparse;
 mod table;

@@ -1,8 +1,9 @@
 //! TF-IDF vectors, and their nearest neighbours by an inverted index.
 
 use super::packed::{Entry, SparseVectors};
+use super::postings::Postings;
 use super::scope::Scope;
-use crate::best::{by_score, keep_best, push_best};
+use crate::best::{keep_best, push_best};
 use crate::records::{LEFT, Pair, RIGHT, SIDES, on_both_sides, pair};
 use crate::store::Rows;
 
@@ -155,13 +156,7 @@ impl Space {
     ) -> Rows<u32> {
         let others = &self.vectors[1 - side];
         let postings = others.entries().filter(|&(other, _)| scope.includes(1 - side, other));
-        let mut index = Rows::group(self.terms, postings.map(|(other, (term, weight))| (term, (other, weight))));
-        index.shorten(|postings| {
-            if postings.len() > budget {
-                postings.select_nth_unstable_by(budget, by_score);
-            }
-            postings.len().min(budget + 1)
-        });
+        let index = Postings::new(self.terms, postings, budget + 1);
         let scratch = || (vec![0.0_f32; others.len()], self.scratch(), Vec::new(), Vec::new(), vec![0; 2 * budget + 2]);
         Rows::build_with(self.vectors[side].len(), scratch, |(sums, table, terms, scored, touched), node, nearest| {
             if !scope.includes(side, node) || !searches(node) {

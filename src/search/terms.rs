@@ -102,17 +102,19 @@ fn own_terms(side: &Side, terms: &Terms, last_role: Role) -> impl Fn(u32, &mut V
     }
 }
 
+/// For each value, whether some entity has it as text.
+fn text_values(description: &Description) -> Vec<bool> {
+    let mut is_text = vec![false; description.lexicon.keys.len()];
+    for side in &description.sides {
+        side.facts.items().iter().for_each(|fact| is_text[fact.value as usize] |= side.role(fact.path).is_text());
+    }
+    is_text
+}
+
 /// Words and pairs of words. Those of a long text weigh less. A value that is only ever a key is not split.
 fn word_terms(description: &Description, with_keys: bool) -> Terms {
     let lexicon = &description.lexicon;
-    let mut is_text = vec![false; lexicon.keys.len()];
-    for side in &description.sides {
-        side.facts
-            .items()
-            .iter()
-            .filter(|fact| side.role(fact.path).is_text())
-            .for_each(|fact| is_text[fact.value as usize] = true);
-    }
+    let is_text = text_values(description);
     let mut pairs = Numbering(FxHashMap::default(), lexicon.spellings.len() as u32);
     let (mut terms, mut weights) = (Rows::default(), Vec::new());
     for (value, (words, is_text)) in (0..).zip(lexicon.words.iter().zip(is_text)) {
@@ -144,10 +146,10 @@ pub(crate) fn trigrams(key: &str) -> impl Iterator<Item = u32> {
 
 /// Only the trigrams that occur get a number, so that a small job has small arrays.
 fn trigram_terms(description: &Description, with_keys: bool) -> Terms {
-    let values = &description.lexicon.keys;
+    let (values, is_text) = (&description.lexicon.keys, text_values(description));
     let mut of_value = Rows::build(values.len(), |value, row| {
         let key = values.get(value);
-        row.extend(trigrams(if key.len() < MAX_SPELT_BYTES { key } else { "" }));
+        row.extend(trigrams(if is_text[value as usize] && key.len() < MAX_SPELT_BYTES { key } else { "" }));
     });
     let mut numbers = vec![0_u16; ALPHABET.pow(3) as usize];
     let is_new = |&trigram: &u32| std::mem::replace(&mut numbers[trigram as usize], 1) == 0;

@@ -158,6 +158,33 @@ fn any_number_of_graphs_give_the_same_clusters_in_any_order() {
 }
 
 #[test]
+fn many_graphs_of_one_vocabulary_are_searched_as_one_and_linked_with_the_others() {
+    let lab = Lab::new();
+    let (sides, mut records) = (["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k"], Vec::new());
+    for (copy, side) in sides.into_iter().enumerate() {
+        // The last twenty are in this graph and the next alone.
+        let people = (0..40).chain(100 + 10 * copy..120 + 10 * copy).map(|person| person + copy * COPY);
+        let properties = if side == "k" { ["nom", "naissance", "ville", "devise"] } else { ENGLISH };
+        records.extend(write(&lab, side, &Vec::from_iter(people), properties));
+    }
+    let mut files = sides.map(|side| format!("{side}.ttl"));
+    let cluster = |files: &[String], flags: &str| format!("cluster {} --model none {flags}", files.join(" "));
+    let summary = lab.json(&cluster(&files, "-o links.tsv --report report.html"));
+    assert_eq!(pairs(&lab.read("links.tsv")), true_pairs(&records));
+    // In pairs, each entity would have candidates in each of ten other graphs.
+    let in_pairs = lab.json(&cluster(&files, "-o pairs.tsv --cardinality 1:1"));
+    assert!(summary["candidates"].as_u64().unwrap() < in_pairs["candidates"].as_u64().unwrap());
+    files.reverse();
+    assert_eq!(lab.ok(&cluster(&files, "--format tsv")).out, lab.read("links.tsv"));
+
+    let ban = (iri("a", 110), iri("b", 110 + COPY));
+    lab.write("ban.tsv", format!("{}\t{}\t!=\n", ban.0, ban.1));
+    let mut expected = true_pairs(&records);
+    assert!(expected.remove(&ban));
+    assert_eq!(pairs(&lab.ok(&cluster(&files, "--format tsv --seeds ban.tsv")).out), expected);
+}
+
+#[test]
 fn a_ban_between_two_graphs_holds_through_a_third() {
     let lab = Lab::new();
     three_graphs(&lab);

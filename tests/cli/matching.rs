@@ -298,7 +298,7 @@ fn entities_limits_both_sides_and_gives_no_answer_away() {
 #[test]
 fn a_job_of_over_a_million_pairs_keeps_its_links_and_its_lists_of_candidates() {
     let lab = Lab::new();
-    let truth = lab.world(93_750);
+    let truth = lab.world(150_000);
     let summary = lab.json("link source.nt target.nt --model none -o links.tsv --candidates candidates.tsv");
     assert_f1(&crate::harness::pairs(&lab.read("links.tsv")), &truth, 0.995);
     // The hopeless pairs have retired, and still fill each source's ten.
