@@ -11,6 +11,9 @@ const LINK: &str = "link a.trig b.trig --model none -o links.tsv";
 const REPORT: &str = "link a.trig b.trig --model none -o links.tsv --report report.html";
 /// How many people each of many graphs has.
 const REGISTER: usize = 1000;
+/// A figure is the mean of as many runs as take this long.
+const MIN_SECONDS: f64 = 2.0;
+const MAX_RUNS: f64 = 20.0;
 
 struct Shape {
     name: &'static str,
@@ -37,7 +40,7 @@ fn many_properties(side: &str, size: usize) -> String {
 }
 
 fn register(side: &str, _: usize) -> String {
-    people(side, REGISTER, |number| format!("; <urn:born> {}", Person::new(number).born[0]))
+    people(side, REGISTER, |number| format!("; <http://example.org/{side}#born> {}", Person::new(number).born[0]))
 }
 
 const SHAPES: [Shape; 11] = [
@@ -80,7 +83,7 @@ const SHAPES: [Shape; 11] = [
     },
     Shape {
         name: "dedupe of one owl:sameAs cluster",
-        size: 1000,
+        size: 3000,
         arguments: "dedupe a.trig --model none --clusters clusters.tsv",
         graph: |side, size| people(side, size, |_| format!("; <http://www.w3.org/2002/07/owl#sameAs> <urn:{side}0>")),
     },
@@ -104,7 +107,7 @@ const SHAPES: [Shape; 11] = [
     Shape { name: "report on many properties", size: 200, arguments: REPORT, graph: many_properties },
     Shape {
         name: "TriG with 300 prefixes and an invalid IRI",
-        size: 5000,
+        size: 50_000,
         arguments: "query a.trig ASK{}",
         graph: |_, size| {
             let prefixes = lines(300, |number| format!("@prefix p{number}: <urn:p{number}:> ."));
@@ -117,8 +120,9 @@ const SHAPES: [Shape; 11] = [
 ];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("{:54}{:>8}{:>8}{:>9}", "shape", "size", "CPU s", "peak MB");
+    println!("{:54}{:>8}{:>8}{:>9}{:>9}", "shape", "size", "CPU s", "peak MB", "growth");
     for shape in SHAPES {
+        let mut smaller = None;
         for size in [shape.size, 10 * shape.size] {
             let folder = tempfile::tempdir()?;
             let sides = if shape.arguments.contains("GRAPHS") {
@@ -133,8 +137,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 |side: &String| lines(REGISTER, |number| format!("urn:{}{number}\turn:{side}{number}", sides[0]));
             std::fs::write(folder.path().join("given.tsv"), String::from_iter(sides[1..].iter().map(to_first)))?;
             let arguments = shape.arguments.replace("GRAPHS", &(sides.join(".trig ") + ".trig"));
-            let [cpu, _, megabytes] = measure::measure(folder.path(), &Vec::from_iter(arguments.split(' ')))?;
-            println!("{:54}{size:>8}{cpu:>8.2}{megabytes:>9.0}", shape.name);
+            // The clock ticks in hundredths of a second, so a short run is repeated.
+            let (mut runs, mut seconds, mut peak) = (0.0, 0.0, 0.0);
+            while seconds < MIN_SECONDS && runs < MAX_RUNS {
+                let [cpu, _, megabytes] = measure::measure(folder.path(), &Vec::from_iter(arguments.split(' ')))?;
+                (runs, seconds, peak) = (runs + 1.0, seconds + cpu, megabytes.max(peak));
+            }
+            let growth = smaller.replace(seconds / runs).map(|smaller| format!("{:>9.1}", seconds / runs / smaller));
+            println!("{:54}{size:>8}{:>8.2}{peak:>9.0}{}", shape.name, seconds / runs, growth.unwrap_or_default());
         }
     }
     Ok(())

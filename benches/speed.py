@@ -1,6 +1,7 @@
-"""Prints the speed table of docs/results.md, with Splink beside it: python benches/speed.py SAMEAS PAIRS
+"""Prints the speed table of docs/results.md, with Splink beside it: python benches/speed.py PAIRS SAMEAS...
 
-PAIRS is the folder of the pairs. Each run starts with no vectors cached.
+PAIRS is the folder of the pairs. Give a second binary to compare two builds. Each figure is that of the middle one of
+three runs, which start with no vectors cached.
 """
 
 import gzip
@@ -12,6 +13,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import splink.comparison_library as compare
@@ -21,11 +23,13 @@ ROWS = [
     ("doremus-fp", []),
     ("artists-moma-nga", []),
     ("aac-princeton-npg", []),
+    ("artists-moma-nga@50_1000~events", []),
     ("icews-wiki", []),
     ("nomisma-pleiades", []),
     ("dbp15k-zh", []),
     ("dbp15k-fr", []),
     ("dbp15k-fr", ["--model", "none"]),
+    ("music-5", []),
     ("baseball", []),
 ]
 # Times are scaled to a machine that compresses baseball's two files in so many CPU seconds.
@@ -36,6 +40,12 @@ BASEBALL_COLUMNS = {
     "target": {"name_first": "first", "name_last": "last", "name_given": "given"}
     | {"birth_year": "year", "birth_month": "month", "birth_day": "day"},
 }
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    megabytes: float
 
 
 def f1(sameas: str, links: Path, pair: Path) -> float:
@@ -49,16 +59,35 @@ def f1(sameas: str, links: Path, pair: Path) -> float:
     return float(json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["f1"])
 
 
-def link(sameas: str, pair: Path, flags: list[str], links: Path) -> tuple[float, float, float]:
-    """CPU seconds, wall seconds and peak megabytes, by GNU time."""
-    graphs = [str(next(pair.glob(f"{side}.*"))) for side in ("source", "target")]
-    with tempfile.TemporaryDirectory() as cache:
-        hub = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
-        variables = os.environ | {"XDG_CACHE_HOME": cache, "HF_HOME": hub}
-        command = ["time", "-f", "%U %S %e %M", sameas, "link", *graphs, "-o", str(links), *flags]
-        done = subprocess.run(command, env=variables, check=True, capture_output=True, text=True)
-    user, system, wall, kilobytes = map(float, done.stderr.splitlines()[-1].split())
-    return user + system, wall, kilobytes / 1024
+def cost(command: list[str]) -> Cost:
+    """By GNU time."""
+
+    def once() -> Cost:
+        with tempfile.TemporaryDirectory() as cache:
+            hub = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
+            variables = os.environ | {"XDG_CACHE_HOME": cache, "HF_HOME": hub}
+            timed = ["time", "-f", "%U %S %e %M", *command]
+            done = subprocess.run(timed, env=variables, check=True, capture_output=True, text=True)
+        user, system, wall, kilobytes = map(float, done.stderr.splitlines()[-1].split())
+        return Cost(user + system, wall, kilobytes / 1024)
+
+    return sorted(once() for _ in range(3))[1]
+
+
+def graphs(pair: Path) -> list[str]:
+    return [str(graph) for side in ("source", "target") for graph in sorted(pair.glob(f"{side}*"))]
+
+
+def link(sameas: str, pair: Path, flags: list[str], links: Path) -> Cost:
+    verb = "link" if len(graphs(pair)) == 2 else "cluster"
+    return cost([sameas, verb, *graphs(pair), "-o", str(links), *flags])
+
+
+def after_loading(sameas: str, pair: Path, whole: Cost) -> Cost:
+    """What remains of the `whole` run, less the time to load each graph for an empty query."""
+    loads = [cost([sameas, "query", graph, "ASK {}"]) for graph in graphs(pair)]
+    cpu, wall = sum(load.cpu for load in loads), sum(load.wall for load in loads)
+    return Cost(whole.cpu - cpu, whole.wall - wall, whole.megabytes)
 
 
 def table(file: Path, columns: dict[str, str]) -> pd.DataFrame:
@@ -71,7 +100,7 @@ def table(file: Path, columns: dict[str, str]) -> pd.DataFrame:
     return pd.DataFrame(rows.values(), columns=["unique_id", *columns.values()], dtype=object)
 
 
-def splink(pair: Path, links: Path) -> tuple[float, float, float]:
+def splink(pair: Path, links: Path) -> Cost:
     """With a model that was written for baseball. The time starts once its tables are loaded."""
     tables = [table(pair / f"{side}.nt.gz", columns) for side, columns in BASEBALL_COLUMNS.items()]
     cpu, wall = time.process_time(), time.monotonic()
@@ -91,9 +120,9 @@ def splink(pair: Path, links: Path) -> tuple[float, float, float]:
         linker.training.estimate_parameters_using_expectation_maximisation(rule)
     found = linker.inference.predict(threshold_match_probability=0.5).as_pandas_dataframe()
     found = found.sort_values("match_weight", ascending=False).drop_duplicates("unique_id_l")
-    cost = time.process_time() - cpu, time.monotonic() - wall, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    cpu, wall = time.process_time() - cpu, time.monotonic() - wall
     found[["unique_id_l", "unique_id_r"]].to_csv(links, sep="\t", header=["source", "target"], index=False)
-    return cost
+    return Cost(cpu, wall, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
 def compressing_seconds(file: Path) -> float:
@@ -102,23 +131,26 @@ def compressing_seconds(file: Path) -> float:
     return time.process_time() - start
 
 
-def main(sameas: str, folder: str) -> None:
+def main(folder: str, *binaries: str) -> None:
     pairs = Path(folder)
     compressing = sum(map(compressing_seconds, (pairs / "baseball").glob("*.nt.gz")))
     print(f"gzip.compress takes {compressing:.1f} CPU s here.\n")
-    print("| pair | flags | CPU s | scaled | wall s | wall / CPU | peak MB | F1 |\n" + "|---" * 8 + "|")
+    print("| pair | by | CPU s | scaled | wall s | peak MB | F1 |\n" + "|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as work:
         links = Path(work, "links.tsv")
 
-        def show(name: str, flags: str, cpu: float, wall: float, megabytes: float) -> None:
-            times = f"{cpu:.1f} | {cpu * REFERENCE_SECONDS / compressing:.1f} | {wall:.1f} | {wall / cpu:.2f}"
-            print(
-                f"| {name} | {flags} | {times} | {megabytes:,.0f} | {f1(sameas, links, pairs / name):.3f} |", flush=True
-            )
+        def show(name: str, by: list[str], spent: Cost) -> None:
+            times = f"{spent.cpu:.2f} | {spent.cpu * REFERENCE_SECONDS / compressing:.2f} | {spent.wall:.1f}"
+            score = f1(binaries[0], links, pairs / name)
+            print(f"| {name} | {' '.join(by)} | {times} | {spent.megabytes:,.0f} | {score:.3f} |", flush=True)
 
         for name, flags in ROWS:
-            show(name, " ".join(flags), *link(sameas, pairs / name, flags, links))
-        show("baseball", "Splink, after loading", *splink(pairs / "baseball", links))
+            for sameas in binaries:
+                whole = link(sameas, pairs / name, flags, links)
+                show(name, [Path(sameas).name, *flags], whole)
+                if name == "baseball":
+                    show(name, [Path(sameas).name, "after loading"], after_loading(sameas, pairs / name, whole))
+        show("baseball", ["Splink", "after loading"], splink(pairs / "baseball", links))
 
 
 if __name__ == "__main__":

@@ -35,6 +35,12 @@ pub(crate) fn rank_among(highest: &mut [f32], mut score: f32) {
     }
 }
 
+/// The highest score comes first, and of equal ones the lower number.
 pub(crate) fn by_score(a: &(u32, f32), b: &(u32, f32)) -> std::cmp::Ordering {
-    b.1.total_cmp(&a.1).then(a.0.cmp(&b.0))
+    // As one integer, which compares without a branch. Its upper half sorts as `total_cmp` does, in reverse.
+    let rank = |&(number, score): &(u32, f32)| {
+        let bits = score.to_bits();
+        u64::from(if score.is_sign_negative() { bits } else { bits ^ (u32::MAX >> 1) }) << 32 | u64::from(number)
+    };
+    rank(a).cmp(&rank(b))
 }

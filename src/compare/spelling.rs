@@ -87,7 +87,9 @@ impl Sketch {
 
     /// Whether each has more than two letters that the other lacks.
     pub fn are_strangers([a, b]: [Self; 2]) -> bool {
-        a.letters_beyond(b) > 2 && b.letters_beyond(a) > 2
+        // Clearing two bits is faster than counting all, as not every processor has an instruction for that.
+        let but_one = |letters: u32| letters & letters.wrapping_sub(1);
+        (but_one(but_one(a.letters & !b.letters)) != 0) & (but_one(but_one(b.letters & !a.letters)) != 0)
     }
 
     /// Whether [`by_edits`] could find them alike.

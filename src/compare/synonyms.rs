@@ -22,9 +22,6 @@ struct Slot {
     word: u32,
 }
 
-#[derive(Default)]
-pub(super) struct Synonyms(FxHashSet<[u32; 2]>);
-
 fn slots(description: &Description) -> Vec<Slot> {
     let mut slots = Vec::new();
     for at in SIDES {
@@ -43,42 +40,31 @@ fn slots(description: &Description) -> Vec<Slot> {
     slots
 }
 
-impl Synonyms {
-    pub fn learn(description: &Description) -> Self {
-        let slots = slots(description);
-        let mut replacements: FxHashSet<([u32; 2], u32)> = FxHashSet::default();
-        for same in slots.chunk_by(|a, b| (a.frame, a.term) == (b.frame, b.term)) {
-            for (at, a) in same.iter().enumerate() {
-                replacements.extend(same[at + 1..].iter().map(|b| ([a.word, b.word], a.term)));
-            }
+/// Each pair of synonyms, both ways round.
+pub(super) fn learn(description: &Description) -> Vec<[u32; 2]> {
+    let slots = slots(description);
+    let mut replacements: FxHashSet<([u32; 2], u32)> = FxHashSet::default();
+    for same in slots.chunk_by(|a, b| (a.frame, a.term) == (b.frame, b.term)) {
+        for (at, a) in same.iter().enumerate() {
+            replacements.extend(same[at + 1..].iter().map(|b| ([a.word, b.word], a.term)));
         }
-        let mut counts: FxHashMap<[u32; 2], u32> = FxHashMap::default();
-        replacements.into_iter().for_each(|(words, _)| *counts.entry(words).or_default() += 1);
-        counts.retain(|words, count| {
-            *count >= MIN_TERMS && !are_opposites(words.map(|word| description.lexicon.spellings.get(word)))
-        });
-
-        let mut frames: FxHashMap<u32, FxHashMap<u64, u32>> =
-            counts.keys().flatten().map(|&word| (word, FxHashMap::default())).collect();
-        for slot in &slots {
-            frames.entry(slot.word).and_modify(|terms| _ = terms.insert(slot.frame, slot.term));
-        }
-        let contrasts = |words: [u32; 2]| {
-            let mut terms = words.map(|word| &frames[&word]);
-            terms.sort_by_key(|terms| terms.len());
-            terms[0].iter().filter(|(frame, term)| terms[1].get(frame).is_some_and(|other| other != *term)).count()
-                as u32
-        };
-        Self(
-            counts
-                .into_iter()
-                .filter(|&(words, count)| count >= MIN_RATIO * contrasts(words))
-                .map(|entry| entry.0)
-                .collect(),
-        )
     }
+    let mut counts: FxHashMap<[u32; 2], u32> = FxHashMap::default();
+    replacements.into_iter().for_each(|(words, _)| *counts.entry(words).or_default() += 1);
+    counts.retain(|words, count| {
+        *count >= MIN_TERMS && !are_opposites(words.map(|word| description.lexicon.spellings.get(word)))
+    });
 
-    pub fn contain(&self, [a, b]: [u32; 2]) -> bool {
-        !self.0.is_empty() && self.0.contains(&[a.min(b), a.max(b)])
+    let mut frames: FxHashMap<u32, FxHashMap<u64, u32>> =
+        counts.keys().flatten().map(|&word| (word, FxHashMap::default())).collect();
+    for slot in &slots {
+        frames.entry(slot.word).and_modify(|terms| _ = terms.insert(slot.frame, slot.term));
     }
+    let contrasts = |words: [u32; 2]| {
+        let mut terms = words.map(|word| &frames[&word]);
+        terms.sort_by_key(|terms| terms.len());
+        terms[0].iter().filter(|(frame, term)| terms[1].get(frame).is_some_and(|other| other != *term)).count() as u32
+    };
+    let synonyms = counts.into_iter().filter(|&(words, count)| count >= MIN_RATIO * contrasts(words));
+    synonyms.flat_map(|([a, b], _)| [[a, b], [b, a]]).collect()
 }

@@ -79,8 +79,7 @@ impl Tokenizer {
             return texts.par_iter().map(|text| encode(whole, text)).collect();
         };
         let normalised = unigram.normalised(texts)?;
-        let found = unigram.pieces_within(&normalised);
-        unigram.split_with(|piece| found.contains(piece), texts)
+        unigram.split_with(&unigram.pieces_within(&normalised), texts)
     }
 }
 
@@ -108,42 +107,52 @@ impl Unigram {
         let (mut plain, mut others): (Vec<String>, Vec<String>) =
             texts.iter().cloned().partition(|text| text.bytes().all(|byte| PLAIN.contains(&byte)));
         others.push(PLAIN.map(char::from).collect());
-        let characters = self.split_with(|piece| piece.chars().count() == 1, &others)?;
+        let singles = Vec::from_iter(self.ids_of(|piece| piece.chars().nth(1).is_none()));
+        let characters = self.split_with(&singles, &others)?;
         let text = |ids: &Vec<u32>| String::from_iter(ids.iter().map(|&id| &*self.model.vocab[id as usize].0));
         let mut normalised = Vec::from_iter(characters.iter().map(text));
         // Most tokenizers leave plain ASCII as it is, and then it need not be split twice.
         if normalised.pop().is_some_and(|probe| probe.trim_start_matches(WORD_START).bytes().eq(PLAIN.skip(1))) {
             normalised.append(&mut plain);
         } else {
-            normalised.extend(self.split_with(|piece| piece.chars().count() == 1, &plain)?.iter().map(text));
+            normalised.extend(self.split_with(&singles, &plain)?.iter().map(text));
         }
         Ok(normalised)
     }
 
-    fn pieces_within(&self, texts: &[String]) -> FxHashSet<&str> {
-        let all = FxHashSet::from_iter(self.model.vocab.iter().map(|piece| &*piece.0));
-        let longest = self.model.vocab.iter().map(|piece| piece.0.chars().count()).max().unwrap_or(0);
-        let mut found = FxHashSet::default();
-        for word in FxHashSet::from_iter(texts.iter().flat_map(|text| text.split([WORD_START, ' ']))) {
-            let word = format!("{WORD_START}{word}");
-            let bounds = Vec::from_iter(word.char_indices().map(|(at, _)| at).chain([word.len()]));
-            for (at, &start) in bounds.iter().enumerate() {
-                found.extend(
-                    bounds[at + 1..].iter().take(longest).filter_map(|&end| all.get(&word[start..end]).copied()),
-                );
-            }
-        }
-        found
+    fn ids_of(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = usize> {
+        (0..self.model.vocab.len()).filter(move |&id| is_wanted(&self.model.vocab[id].0))
     }
 
-    /// Splits the texts with only the pieces that are wanted, and gives their ids in the whole vocabulary.
-    fn split_with(&self, is_wanted: impl Fn(&str) -> bool, texts: &[String]) -> Result<Vec<Vec<u32>>> {
+    /// The ids of the pieces that occur in these normalised texts.
+    fn pieces_within(&self, texts: &[String]) -> Vec<usize> {
+        let words = FxHashSet::from_iter(texts.iter().flat_map(|text| text.split([WORD_START, ' '])));
+        let words = Vec::from_iter(words.into_iter().map(|word| format!("{WORD_START}{word}")));
+        // Most pieces have two bytes in a row that no word has.
+        let (mut occurs, bigram) = (vec![false; 1 << 16], |two: &[u8]| usize::from(two[0]) << 8 | usize::from(two[1]));
+        words.iter().flat_map(|word| word.as_bytes().windows(2)).for_each(|two| occurs[bigram(two)] = true);
+        let possible = self.ids_of(|piece| piece.as_bytes().windows(2).all(|two| occurs[bigram(two)]));
+        let ids = FxHashMap::from_iter(possible.map(|id| (&*self.model.vocab[id].0, id)));
+        let longest = ids.keys().map(|piece| piece.chars().count()).max().unwrap_or(0);
+        let mut found = FxHashSet::default();
+        for word in words {
+            let bounds = Vec::from_iter(word.char_indices().map(|(at, _)| at).chain([word.len()]));
+            for (at, &start) in bounds.iter().enumerate() {
+                let pieces = bounds[at + 1..].iter().take(longest).map(|&end| &word[start..end]);
+                found.extend(pieces.filter_map(|piece| ids.get(piece).copied()));
+            }
+        }
+        Vec::from_iter(found)
+    }
+
+    /// Splits the texts with only the `wanted` pieces, and gives their ids in the whole vocabulary.
+    fn split_with(&self, wanted: &[usize], texts: &[String]) -> Result<Vec<Vec<u32>>> {
         let (pieces, mut file) = (&self.model.vocab, Value::Object(self.rest.clone()));
         let mut added = Vec::from_iter(file["added_tokens"].as_array_mut().into_iter().flatten());
         let id_of = |token: &Value| token["id"].as_u64().unwrap_or_default() as usize;
         // The score of an unknown character follows from the lowest one.
         let lowest = (0..pieces.len()).min_by(|&a, &b| pieces[a].1.total_cmp(&pieces[b].1));
-        let mut kept = BTreeSet::from_iter((0..pieces.len()).filter(|&id| is_wanted(&pieces[id].0)));
+        let mut kept = BTreeSet::from_iter(wanted.iter().copied());
         kept.extend((0..self.special_count()).chain(lowest).chain(added.iter().map(|token| id_of(token))));
         let kept = Vec::from_iter(kept);
         let new_ids = FxHashMap::from_iter(kept.iter().copied().zip(0_usize..));

@@ -50,6 +50,22 @@ struct LevelModel {
     is_contradiction: bool,
 }
 
+impl LevelModel {
+    /// This `share` of the way to the level `above`.
+    fn toward(&self, above: &Self, share: f32) -> Self {
+        let between = |value: fn(&Self) -> f32| value(self) + share * (value(above) - value(self));
+        Self {
+            same: between(|level| level.same),
+            stranger: between(|level| level.stranger),
+            against_look_alike: between(|level| level.against_look_alike),
+            shared_by_twins: between(|level| level.shared_by_twins),
+            not_shared_by_twins: between(|level| level.not_shared_by_twins),
+            conflict: between(|level| level.conflict),
+            is_contradiction: self.is_contradiction,
+        }
+    }
+}
+
 /// One level more than any scale has, to interpolate to.
 type FieldModel = [LevelModel; MAX_LEVELS + 1];
 
@@ -64,7 +80,7 @@ pub(crate) struct LogOdds {
 impl LogOdds {
     /// The log-odds of the same thing or its twin, if neither entity has another partner.
     fn total(self) -> f32 {
-        self.stranger.min(self.look_alike) - (-(self.stranger - self.look_alike).abs()).exp().ln_1p()
+        self.stranger.min(self.look_alike) - (1.0 + (-(self.stranger - self.look_alike).abs()).exp()).ln()
     }
 
     /// The probability that an entity which passes for the partner is no twin.
@@ -112,19 +128,10 @@ impl ClassPairModel {
     fn level(&self, field: usize, outcome: Outcome) -> Option<LevelModel> {
         let (level, upper) = outcome.split()?;
         let (below, above) = (&self.fields[field][level], &self.fields[field][level + 1]);
-        let between = |value: fn(&LevelModel) -> f32| value(below) + upper * (value(above) - value(below));
-        let (same, against_look_alike) = (between(|level| level.same), between(|level| level.against_look_alike));
+        let level = if upper == 0.0 { *below } else { below.toward(above, upper) };
         // To share a value that very many have, such as the title "Sonata", says little. It never says "different".
-        let most = if outcome.chance() > 0.0 && against_look_alike > 0.0 { same } else { f32::MAX };
-        Some(LevelModel {
-            same,
-            stranger: (between(|level| level.stranger) + outcome.chance()).min(most),
-            against_look_alike,
-            shared_by_twins: between(|level| level.shared_by_twins),
-            not_shared_by_twins: between(|level| level.not_shared_by_twins),
-            conflict: between(|level| level.conflict),
-            is_contradiction: below.is_contradiction,
-        })
+        let most = if outcome.chance() > 0.0 && level.against_look_alike > 0.0 { level.same } else { f32::MAX };
+        Some(LevelModel { stranger: (level.stranger + outcome.chance()).min(most), ..level })
     }
 
     fn log_odds(&self, outcomes: &[Outcome]) -> LogOdds {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::threshold;
-use super::pools::pools;
+use super::pools;
 use super::ranking::SURE;
 use super::{Linking, Task};
 use crate::hints::KeyPart;
@@ -82,12 +82,8 @@ pub fn cluster(graphs: &[(Graph, Selection)], settings: &Settings, progress: &dy
     let (singles, mut runs): (Vec<Pool>, Vec<Run>) = singles.map(single).collect::<Result<_>>()?;
     let is_clean = Vec::from_iter(singles.iter().map(|pool| pool.duplicates.is_empty()));
 
-    // A pool has several records of one thing, which a stated cardinality would forbid.
-    let numbers = if settings.cardinality == Cardinality::Auto {
-        pools(&Vec::from_iter(runs.iter().zip(&singles).map(|(run, pool)| (&run.linking, &pool.selection))))
-    } else {
-        Vec::from_iter(singles.iter().map(|pool| pool.numbers.clone()))
-    };
+    let searched = Vec::from_iter(runs.iter().zip(&singles).map(|(run, pool)| (&run.linking, &pool.selection)));
+    let numbers = pools::pools(&searched, settings);
     let mut pools = Vec::new();
     for numbers in numbers {
         let members = || numbers.iter().map(|&number| &singles[number]);
@@ -98,7 +94,7 @@ pub fn cluster(graphs: &[(Graph, Selection)], settings: &Settings, progress: &dy
         let entities: Option<Vec<_>> = members().map(|pool| pool.selection.entities.as_deref()).collect();
         let selection =
             Selection { entities: entities.map(|lists| lists.concat()), ..singles[numbers[0]].selection.clone() };
-        let union = Graph::union(members().map(|pool| &pool.graph));
+        let union = pools::union(&Vec::from_iter(members().map(|pool| &pool.graph)), settings);
         let (pool, run) = Pool::searched(numbers, union, selection, settings, &known, progress)?;
         pools.push(pool);
         runs.push(run);

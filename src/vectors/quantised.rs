@@ -9,7 +9,10 @@ use rten_tensor::NdTensorView;
 /// AVX2 adds two products of a byte and a weight in 16 bits. With seven bits they fit, and all kernels agree.
 const MAX_WEIGHT: f32 = 63.0;
 
-type Kernel = GemmExecutor<u8, i8, i32>;
+thread_local! {
+    /// Choosing it asks the processor for its features, which is slow in a virtual machine.
+    static KERNEL: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
+}
 
 /// Vectors that are ready to be multiplied with many others.
 pub(crate) struct Quantised {
@@ -66,7 +69,7 @@ impl Quantised {
             sums.push(scale * weights.iter().map(|&weight| i32::from(weight)).sum::<i32>() as f32);
         }
         let matrix = NdTensorView::from_data([scales.len(), width], &weights[..]);
-        Self { width, weights: Kernel::new().prepack_b(matrix.transposed()), scales, sums }
+        Self { width, weights: KERNEL.with(|kernel| kernel.prepack_b(matrix.transposed())), scales, sums }
     }
 
     /// Sets `products` to one row for each of the `inputs`, with its dot product with each of these vectors.
@@ -137,9 +140,8 @@ impl<F: Fn(&mut [f32])> WithSimd for Product<'_, F> {
         sums.resize(sums.len().max(rows * count), 0);
         let (matrix, sums) =
             (NdTensorView::from_data([rows, width], &bytes[..rows * width]), &mut sums[..rows * count]);
-        Kernel::new()
-            .gemm(sums, GemmInputA::Unpacked(matrix), GemmInputB::Packed(&vectors.weights), GemmOptions::default())
-            .expect("the shapes agree");
+        let (inputs, weights) = (GemmInputA::Unpacked(matrix), GemmInputB::Packed(&vectors.weights));
+        KERNEL.with(|kernel| kernel.gemm(sums, inputs, weights, GemmOptions::default())).expect("the shapes agree");
         products.resize(rows * count, 0.0);
         for ((products, sums), &(low, step)) in products.chunks_mut(count).zip(sums.chunks(count)).zip(ranges) {
             let terms = sums.iter().zip(&vectors.scales).zip(&vectors.sums);

@@ -176,6 +176,10 @@ fn many_graphs_of_one_vocabulary_are_searched_as_one_and_linked_with_the_others(
     assert!(summary["candidates"].as_u64().unwrap() < in_pairs["candidates"].as_u64().unwrap());
     files.reverse();
     assert_eq!(lab.ok(&cluster(&files, "--format tsv")).out, lab.read("links.tsv"));
+    let ruled =
+        lab.ok(&cluster(&files, "--format tsv --must-match http://example.org/a#born=http://example.org/b#town"));
+    let is_between_a_and_b = |(a, b): &(String, String)| a.contains("/a/") && b.contains("/b/");
+    assert!(!pairs(&ruled.out).iter().any(is_between_a_and_b));
 
     let ban = (iri("a", 110), iri("b", 110 + COPY));
     lab.write("ban.tsv", format!("{}\t{}\t!=\n", ban.0, ban.1));

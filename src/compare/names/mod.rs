@@ -5,13 +5,13 @@ mod short_forms;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::reading::Name;
 use super::added_words::AddedWords;
 use super::siblings::Siblings;
 use super::spelling::Likeness;
-use super::synonyms::Synonyms;
+use super::synonyms;
 use super::words::{Aligner, Alignment, Glossary};
 use crate::matcher::Outcome;
 use crate::matcher::levels::NameLevel;
@@ -50,6 +50,8 @@ pub(crate) struct Names {
     /// Each entity's own name comes first. Copies have none, as their originals stand for them.
     names: [Rows<Name>; 2],
     aligner: Aligner,
+    /// Words of the left graph, each with a word that the right one writes in its place.
+    short_forms: FxHashSet<[u32; 2]>,
     /// For each value, how many entities have it as a name.
     doc_freq: Vec<u32>,
     /// The same without those that have it as an alias.
@@ -132,14 +134,25 @@ impl Names {
         };
         let whole = description.whole().map(|whole| &whole.layout);
         let named = (named_on(LEFT) + named_on(RIGHT).max(whole.map_or(0, |whole| whole.named))) as f32;
-        let aligner = Aligner::new(description, glossary, copies, signals, |side, path| paths[side].contains(&path))
-            .with_synonyms(Synonyms::learn(description));
+        let mut aligner =
+            Aligner::new(description, glossary, copies, signals, |side, path| paths[side].contains(&path));
+        aligner.add_variants(synonyms::learn(description), Likeness::Synonym);
         let uses_context = signals.uses(Signal::Context);
         let siblings = Siblings::among(SIDES.map(|side| {
             let own = names[side].iter().filter_map(<[Name]>::first);
             own.map(|name| &description.lexicon.words[name.fact.value]).collect()
         }));
-        let mut names = Self { names, aligner, doc_freq, owners, named, randomness: 1.0, uses_context, siblings };
+        let mut names = Self {
+            names,
+            aligner,
+            short_forms: FxHashSet::default(),
+            doc_freq,
+            owners,
+            named,
+            randomness: 1.0,
+            uses_context,
+            siblings,
+        };
         names.randomness = whole.map_or_else(|| names.measure_randomness(description), |whole| whole.randomness);
         names
     }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{Names, SAMPLE};
-use crate::compare::spelling;
+use crate::compare::spelling::{self, Likeness};
 use crate::records::{Description, Pair, SIDES};
 use crate::value::text::is_number;
 
@@ -40,10 +40,11 @@ impl Names {
 
     /// Takes each left word for a form of its right one.
     pub fn take_short_forms(&mut self, words: FxHashSet<[u32; 2]>) {
-        self.aligner.short_forms = words;
+        self.aligner.add_variants(words.iter().copied(), Likeness::Abbreviated);
+        self.short_forms = words;
     }
 
     pub fn into_short_forms(self) -> FxHashSet<[u32; 2]> {
-        self.aligner.short_forms
+        self.short_forms
     }
 }

@@ -6,13 +6,12 @@ mod near;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use strum::EnumCount;
 
 pub(crate) use self::glossary::Glossary;
 use self::glossary::Word;
 use super::spelling::{self, Likeness};
-use super::synonyms::Synonyms;
 use super::word_classes::{Class, number};
 use crate::matcher::levels::{NameLevel, WordsLevel};
 use crate::pair::on_both_sides;
@@ -52,9 +51,8 @@ pub(crate) struct Aligner {
     signals: Signals,
     /// How many entities of each side have any of the paths.
     sizes: [f32; 2],
-    synonyms: Synonyms,
-    /// Words of the left graph, each with a word that the right one writes in its place.
-    pub(super) short_forms: FxHashSet<[u32; 2]>,
+    /// Words of the left graph, each with those that the job has shown to stand for it in the right one.
+    variants: FxHashMap<u32, Vec<(u32, Likeness)>>,
 }
 
 /// What the words of two texts are.
@@ -69,14 +67,29 @@ enum Words {
 }
 
 /// One of the two texts.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Text<'a> {
     words: &'a [u32],
     /// A bit for each word with no counterpart yet.
     open: u64,
+    /// A [`hash_bit`] for each of its words' initials, and for their canonical numbers. They rule most words out at once.
+    initials: u64,
+    canonicals: u64,
+    /// A bit for each word that is plain, and for each that is a single letter.
+    plain: u64,
+    letters: u64,
+}
+
+fn hash_bit(number: impl Into<u32>) -> u64 {
+    1 << (number.into() % u64::BITS)
 }
 
 impl Text<'_> {
+    /// With only those words open that are `among` these.
+    fn only(self, among: u64) -> Self {
+        Self { open: self.open & among, ..self }
+    }
+
     fn left_over(self) -> impl Iterator<Item = (usize, u32)> + Clone {
         let mut open = self.open;
         std::iter::from_fn(move || {
@@ -208,19 +221,18 @@ impl Aligner {
             entities: entities.max(1.0),
             signals,
             sizes: [left, right + description.left_out()].map(|size| size.max(1) as f32),
-            synonyms: Synonyms::default(),
-            short_forms: FxHashSet::default(),
+            variants: FxHashMap::default(),
         }
     }
 
-    /// Takes these words for spellings of one another.
-    pub(super) fn with_synonyms(self, synonyms: Synonyms) -> Self {
-        Self { synonyms, ..self }
+    /// Takes each right word for a variant of its left one. The first `likeness` that a pair is given stands.
+    pub(super) fn add_variants(&mut self, pairs: impl IntoIterator<Item = [u32; 2]>, likeness: Likeness) {
+        pairs.into_iter().for_each(|[left, right]| self.variants.entry(left).or_default().push((right, likeness)));
     }
 
     /// The words of a text that found no counterpart, fillers aside.
     pub(super) fn left_over<'a>(&'a self, words: &'a [u32], open: u64) -> impl Iterator<Item = u32> + Clone {
-        let text = Text { words: &words[..words.len().min(MAX_WORDS)], open };
+        let text = Text { words: &words[..words.len().min(MAX_WORDS)], open, ..Text::default() };
         text.left_over().map(|open| open.1).filter(|&word| self.word(word).class != Class::Filler)
     }
 
@@ -275,18 +287,31 @@ impl Aligner {
         }
     }
 
+    /// With all its words open.
+    fn text<'a>(&self, words: &'a [u32]) -> Text<'a> {
+        let words = &words[..words.len().min(MAX_WORDS)];
+        let mut text = Text { words, open: u64::MAX >> (MAX_WORDS - words.len().max(1)), ..Text::default() };
+        for (at, word) in words.iter().map(|&id| self.word(id)).enumerate() {
+            // An "s" is an initial at the start of a name, and elsewhere what is left of a possessive.
+            let is_initial_s = at == 0 && (word.sketch.initial, word.sketch.length()) == (b's', 1);
+            text.initials |= hash_bit(word.sketch.initial);
+            text.canonicals |= hash_bit(word.canonical);
+            text.plain |= u64::from(word.class == Class::Plain) << at;
+            text.letters |= u64::from(word.class == Class::Letter || is_initial_s) << at;
+        }
+        text
+    }
+
     fn align_words(&self, lexicon: &Lexicon, words: [&[u32]; 2], kind: Words) -> Alignment {
-        let mut texts = words.map(|words| {
-            let words = &words[..words.len().min(MAX_WORDS)];
-            Text { words, open: u64::MAX >> (MAX_WORDS - words.len().max(1)) }
-        });
+        let mut texts = [self.text(words[0]), self.text(words[1])];
         let (mut chance, mut reads_letter_as_number) = (1.0, false);
         // How often the next shared word stands earlier in the other text.
         let (mut steps_back, mut last) = (0, 0);
         for (at, word) in texts[0].left_over() {
             let canonical = self.word(word).canonical;
-            if let Some((other_at, other)) =
-                texts[1].left_over().find(|other| self.word(other.1).canonical == canonical)
+            if texts[1].canonicals & hash_bit(canonical) != 0
+                && let Some((other_at, other)) =
+                    texts[1].left_over().find(|other| self.word(other.1).canonical == canonical)
             {
                 texts[0].close(at, 1);
                 texts[1].close(other_at, 1);

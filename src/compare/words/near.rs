@@ -1,6 +1,6 @@
 //! Finds counterparts for the words that two texts do not share as they are: compounds, acronyms and other spellings.
 
-use super::{Aligner, Text, Word};
+use super::{Aligner, Text, hash_bit};
 use crate::compare::spelling::{self, Likeness, Sketch};
 use crate::compare::word_classes::Class;
 use crate::records::{Lexicon, SIDES};
@@ -17,9 +17,10 @@ impl Aligner {
     /// Matches a word of `side` with two or three of the other text that spell it. Gives the chance of those words.
     pub(super) fn match_compounds(&self, lexicon: &Lexicon, texts: &mut [Text<'_>; 2], side: usize) -> f32 {
         let mut chance = 1.0;
+        let initials = texts[1 - side].initials;
         let may_be_split = |&(_, word): &(usize, u32)| match self.word(word).class {
             Class::Number => self.word(word).sketch.length() >= MIN_GROUPED_DIGITS,
-            class => class == Class::Plain,
+            class => class == Class::Plain && initials & hash_bit(self.word(word).sketch.initial) != 0,
         };
         for (at, word) in texts[side].left_over().filter(may_be_split) {
             let other = texts[1 - side];
@@ -73,9 +74,11 @@ impl Aligner {
         };
         // Two initials are too easily a coincidence, unless the names share more.
         let fewest_letters = if other.has_a_counterpart() { 2 } else { 3 };
-        let (at, word, start, count) = texts[side].left_over().find_map(|(at, word)| {
-            let Word { class, sketch, .. } = self.word(word);
-            if *class != Class::Plain || !(fewest_letters..=MAX_ACRONYM).contains(&sketch.length()) {
+        let (at, word, start, count) = texts[side].only(texts[side].plain).left_over().find_map(|(at, word)| {
+            let sketch = self.word(word).sketch;
+            if other.initials & hash_bit(sketch.initial) == 0
+                || !(fewest_letters..=MAX_ACRONYM).contains(&sketch.length())
+            {
                 return None;
             }
             let mut starts = other.left_over().filter(|first| self.word(first.1).sketch.initial == sketch.initial);
@@ -94,24 +97,21 @@ impl Aligner {
         is_transliterated: bool,
     ) -> (Likeness, f32) {
         let (mut loosest, mut chance) = (Likeness::Equal, 1.0);
-        // An "s" is an initial at the start of a name, and elsewhere what is left of a possessive.
-        let is_letter = |at: usize, word: u32| match self.word(word).class {
-            Class::Filler => at == 0 && lexicon.spellings.get(word) == "s",
-            class => class == Class::Letter,
-        };
-        let is_spelt = |&(at, word): &(usize, u32)| self.word(word).class == Class::Plain || is_letter(at, word);
+        let [spelt, other_spelt] = texts.map(|text| text.plain | text.letters);
         // Initials come last, so that they take no word that has a better counterpart.
         for takes_initials in [false, true] {
             if takes_initials && !texts[0].has_a_counterpart() {
                 break;
             }
-            for (at, word) in texts[0].left_over().filter(is_spelt) {
-                let alike = texts[1].left_over().filter(is_spelt).filter_map(|(other_at, other)| {
-                    let is_initial = is_letter(at, word) || is_letter(other_at, other);
-                    (is_initial == takes_initials)
-                        .then(|| Some((self.likeness(lexicon, [word, other], is_transliterated)?, other_at, other)))?
-                });
-                let Some((likeness, other_at, other)) = alike.min() else { continue };
+            for (at, word) in texts[0].only(spelt).left_over() {
+                let among = match (takes_initials, texts[0].letters >> at & 1 == 1) {
+                    (false, false) => texts[1].plain,
+                    (false, true) => 0,
+                    (true, false) => texts[1].letters,
+                    (true, true) => other_spelt,
+                };
+                let closest = self.closest(lexicon, word, texts[1].only(among), is_transliterated);
+                let Some((likeness, other_at, other)) = closest else { continue };
                 texts[0].close(at, 1);
                 texts[1].close(other_at, 1);
                 loosest = loosest.max(likeness);
@@ -121,17 +121,31 @@ impl Aligner {
         (loosest, chance)
     }
 
+    /// The open word of `text` that is most like a `word`, with its place.
+    fn closest(
+        &self,
+        lexicon: &Lexicon,
+        word: u32,
+        text: Text<'_>,
+        is_transliterated: bool,
+    ) -> Option<(Likeness, usize, u32)> {
+        let (sketch, variants) = (self.word(word).sketch, self.variants.get(&word).map_or(&[][..], Vec::as_slice));
+        let mut closest = None;
+        for (at, other) in text.left_over() {
+            let likeness = match variants.iter().find(|variant| variant.0 == other) {
+                Some(variant) => Some(variant.1),
+                None if !is_transliterated && Sketch::are_strangers([sketch, self.word(other).sketch]) => None,
+                None => self.likeness(lexicon, [word, other], is_transliterated),
+            };
+            if let Some(found) = likeness.map(|likeness| (likeness, at, other)) {
+                closest = Some(closest.map_or(found, |known| found.min(known)));
+            }
+        }
+        closest
+    }
+
     fn likeness(&self, lexicon: &Lexicon, ids: [u32; 2], is_transliterated: bool) -> Option<Likeness> {
-        if self.synonyms.contain(ids) {
-            return Some(Likeness::Synonym);
-        }
-        if self.short_forms.contains(&ids) {
-            return Some(Likeness::Abbreviated);
-        }
         let sketches = [self.word(ids[0]).sketch, self.word(ids[1]).sketch];
-        if !is_transliterated && Sketch::are_strangers(sketches) {
-            return None;
-        }
         // Most pairs are ruled out by their sketches, and their letters are never fetched.
         let words = || ids.map(|id| lexicon.spellings.get(id));
         let start_alike = sketches[0].initial == sketches[1].initial;
