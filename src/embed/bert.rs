@@ -20,6 +20,8 @@ use crate::{Progress, Result, Silent};
 
 /// Texts are packed into batches of about this many tokens, with no padding.
 const BATCH_TOKENS: usize = 192;
+/// Raise it whenever the forward pass rounds in another way, so that cached vectors equal fresh ones.
+const ARITHMETIC: u32 = 2;
 
 struct Layer {
     /// Queries, keys and values in one product.
@@ -47,7 +49,7 @@ pub struct SentenceEncoder {
 pub(super) fn identity(folder: &Path) -> Result<Vec<u8>> {
     let recipe = Recipe::read(folder)?;
     let Recipe { poolings, steps, prompt, lowers_case, max_tokens, .. } = &recipe;
-    let mut identity = format!("7-bit weights {poolings:?} {steps:?} {prompt:?} {lowers_case} {max_tokens}");
+    let mut identity = format!("{ARITHMETIC} {poolings:?} {steps:?} {prompt:?} {lowers_case} {max_tokens}");
     for path in recipe.weights(folder).iter().chain(&[TOKENIZER, super::recipe::CONFIG].map(|file| folder.join(file))) {
         let metadata = fs::metadata(path).map_err(failed(path))?;
         identity.push_str(&format!("{:?} {} {:?}", path.canonicalize().ok(), metadata.len(), metadata.modified().ok()));
