@@ -111,8 +111,10 @@ fn offer([a, b]: Pair, confidence: f32, limits: &Limits<'_>) -> Option<Offer> {
 struct Builder<'a> {
     limits: &'a Limits<'a>,
     linkage: Linkage,
-    /// For each cluster, the others that it has pairs with. Some of those may have been taken in since.
-    neighbours: Vec<FxHashMap<u32, Between>>,
+    /// For each cluster, the others that it has pairs with, and the place of those in `betweens`.
+    /// Some of the others may have been taken in since.
+    neighbours: Vec<FxHashMap<u32, u32>>,
+    betweens: Vec<Between>,
     witnesses: Vec<Vec<u32>>,
     /// Those of the single pairs, sorted, and the later ones. An offer may be out of date.
     first_offers: Vec<Offer>,
@@ -174,10 +176,11 @@ impl<'a> Builder<'a> {
         edges.clone().flat_map(|edge| edge.pair).for_each(|node| degrees[node as usize] += 1);
         let with_room = |degree: usize| FxHashMap::with_capacity_and_hasher(degree, Default::default());
         let (mut neighbours, mut first_offers) = (Vec::from_iter(degrees.into_iter().map(with_room)), Vec::new());
-        for edge in edges {
-            let ([a, b], between) = (edge.pair, Between::of(edge));
-            neighbours[a as usize].insert(b, between);
-            neighbours[b as usize].insert(a, between);
+        let betweens = Vec::from_iter(edges.clone().map(Between::of));
+        for ((place, edge), between) in (0..).zip(edges).zip(&betweens) {
+            let [a, b] = edge.pair;
+            neighbours[a as usize].insert(b, place);
+            neighbours[b as usize].insert(a, place);
             first_offers.extend(offer(edge.pair, between.confidence(1, limits.support), limits));
         }
         first_offers.sort_unstable();
@@ -190,6 +193,7 @@ impl<'a> Builder<'a> {
                 ..Linkage::default()
             },
             neighbours,
+            betweens,
             first_offers,
             witnesses: nodes().map(|node| Vec::from_iter((limits.witness)(node))).collect(),
             queue: BinaryHeap::new(),
@@ -213,7 +217,7 @@ impl<'a> Builder<'a> {
         if self.is_taken(a) || self.is_taken(b) {
             return None;
         }
-        let between = *self.neighbours[a as usize].get(&b)?;
+        let between = self.betweens[*self.neighbours[a as usize].get(&b)? as usize];
         Some((between, between.confidence(self.sizes([a, b]).iter().product(), self.limits.support)))
     }
 
@@ -246,13 +250,18 @@ impl<'a> Builder<'a> {
         }
         self.taken[small as usize] = (large, self.linkage.joins.len(), confidence);
         self.linkage.joins.push((pair, confidence));
-        for (other, mut between) in std::mem::take(&mut self.neighbours[small as usize]) {
-            if other != large && !self.is_taken(other) {
-                self.neighbours[large as usize].get(&other).into_iter().for_each(|&known| between.add(known));
-                self.neighbours[large as usize].insert(other, between);
-                self.neighbours[other as usize].insert(large, between);
-                self.offer([large, other]);
+        for (other, place) in std::mem::take(&mut self.neighbours[small as usize]) {
+            if other == large || self.is_taken(other) {
+                continue;
             }
+            let known = *self.neighbours[large as usize].entry(other).or_insert(place);
+            if known == place {
+                self.neighbours[other as usize].insert(large, place);
+            } else {
+                let between = self.betweens[place as usize];
+                self.betweens[known as usize].add(between);
+            }
+            self.offer([large, other]);
         }
     }
 
@@ -275,7 +284,8 @@ impl<'a> Builder<'a> {
     fn wanted(&self) -> Vec<Pair> {
         let mut wanted = Vec::new();
         for (a, neighbours) in (0..).zip(&self.neighbours) {
-            for (&b, between) in neighbours.iter().filter(|&(&b, _)| a < b && !self.is_taken(b)) {
+            for (&b, &place) in neighbours.iter().filter(|&(&b, _)| a < b && !self.is_taken(b)) {
+                let between = self.betweens[place as usize];
                 let [ones, others] = [a, b].map(|cluster| &self.linkage.members[cluster as usize]);
                 let quorum = (ones.len() * others.len()).min(QUORUM);
                 if (between.count as usize) < quorum

@@ -15,6 +15,8 @@ const MAX_BUDGET_FACTOR: f32 = 40.0;
 const MAX_BUDGETS: usize = 100_000;
 /// This many times the wanted number of partial scores are completed.
 const RESCORED: usize = 3;
+/// Where more entities search, the partial scores decide. Completing them would take a fifth of the search.
+const MAX_RESCORING: usize = 100_000;
 /// A term that only one graph has cannot match, and says less against a pair than a shared one does.
 const ONE_SIDED_WEIGHT: f32 = 0.5;
 /// A vector loses its lightest terms, which together hold no more than this share of its squared length.
@@ -155,6 +157,7 @@ impl Space {
         searches: impl Fn(u32) -> bool + Sync,
     ) -> Rows<u32> {
         let others = &self.vectors[1 - side];
+        let shortlisted = if scope.size(side) > MAX_RESCORING { count } else { count * RESCORED };
         let postings = others.entries().filter(|&(other, _)| scope.includes(1 - side, other));
         let index = Postings::new(self.terms, postings, budget + 1);
         let scratch = || (vec![0.0_f32; others.len()], self.scratch(), Vec::new(), Vec::new(), vec![0; 2 * budget + 2]);
@@ -185,10 +188,10 @@ impl Space {
             for &other in &touched[..found] {
                 let sum = std::mem::take(&mut sums[other as usize]);
                 if sum > floor && scope.admits(pair(side, node, other)) {
-                    floor = push_best(scored, (other, sum), count * RESCORED).unwrap_or(floor);
+                    floor = push_best(scored, (other, sum), shortlisted).unwrap_or(floor);
                 }
             }
-            keep_best(scored, count * RESCORED);
+            keep_best(scored, shortlisted);
             if scored.len() > count {
                 let others = Vec::from_iter(scored.iter().map(|entry| entry.0));
                 *scored = others.iter().copied().zip(self.cosines(table, side, node, &others)).collect();
