@@ -19,6 +19,7 @@ import pandas as pd
 import splink.comparison_library as compare
 from splink import DuckDBAPI, Linker, SettingsCreator, block_on
 
+# The name with "@" is a folder with 1,000 of that pair's sources, written as events. Half have a partner.
 ROWS = [
     ("doremus-fp", []),
     ("artists-moma-nga", []),
