@@ -6,10 +6,11 @@
 use rayon::prelude::*;
 
 use super::chances::{self, NEGLIGIBLE};
-use super::fit::{Fitting, PSEUDO_LINKS, UNLIKE_CLASSES, UNTEACHABLE, is_sampled, name_level};
+use super::fit::{Fitting, UNTEACHABLE, is_sampled, name_level};
 use super::fitted::FITTED;
 use super::levels::NameLevel;
 use super::look_alikes::{self, Example, Examples};
+use super::overlap::{PSEUDO_LINKS, UNLIKE_CLASSES};
 use super::priors::TWINS;
 use super::{ClassPair, Comparisons, LogOdds, Matcher, Outcome, Scale};
 use crate::resolve::linkage::{Edge, Linkage};

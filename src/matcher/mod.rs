@@ -11,6 +11,7 @@ pub(crate) mod fitted;
 pub(crate) mod levels;
 mod look_alikes;
 mod outcome;
+mod overlap;
 mod priors;
 #[cfg(test)]
 mod recovery;

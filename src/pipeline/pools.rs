@@ -13,8 +13,8 @@ use crate::resolve::clusters::Clusters;
 use crate::store::{TermId, iri};
 use crate::{Cardinality, Graph, Selection, Settings};
 
-/// Fewer graphs are linked in pairs, which uses the language model and learns the habits of each.
-const MIN_POOLED: usize = 9;
+/// Fewer graphs are linked in pairs, which finds a little more: it uses the language model and learns the habits of each.
+const MIN_POOLED: usize = 20;
 /// Two graphs have one vocabulary if this share of their triples could be matched up by property.
 const MIN_SHARED: f32 = 0.8;
 

@@ -160,18 +160,18 @@ fn any_number_of_graphs_give_the_same_clusters_in_any_order() {
 #[test]
 fn many_graphs_of_one_vocabulary_are_searched_as_one_and_linked_with_the_others() {
     let lab = Lab::new();
-    let (sides, mut records) = (["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k"], Vec::new());
-    for (copy, side) in sides.into_iter().enumerate() {
+    let (sides, mut records) = (Vec::from_iter("a b c d e f g h i j k l m n o p q r s t u".split(' ')), Vec::new());
+    for (copy, &side) in sides.iter().enumerate() {
         // The last twenty are in this graph and the next alone.
         let people = (0..40).chain(100 + 10 * copy..120 + 10 * copy).map(|person| person + copy * COPY);
-        let properties = if side == "k" { ["nom", "naissance", "ville", "devise"] } else { ENGLISH };
+        let properties = if side == "u" { ["nom", "naissance", "ville", "devise"] } else { ENGLISH };
         records.extend(write(&lab, side, &Vec::from_iter(people), properties));
     }
-    let mut files = sides.map(|side| format!("{side}.ttl"));
+    let mut files = Vec::from_iter(sides.iter().map(|side| format!("{side}.ttl")));
     let cluster = |files: &[String], flags: &str| format!("cluster {} --model none {flags}", files.join(" "));
     let summary = lab.json(&cluster(&files, "-o links.tsv --report report.html"));
     assert_eq!(pairs(&lab.read("links.tsv")), true_pairs(&records));
-    // In pairs, each entity would have candidates in each of ten other graphs.
+    // In pairs, each entity would have candidates in each of twenty other graphs.
     let in_pairs = lab.json(&cluster(&files, "-o pairs.tsv --cardinality 1:1"));
     assert!(summary["candidates"].as_u64().unwrap() < in_pairs["candidates"].as_u64().unwrap());
     files.reverse();
