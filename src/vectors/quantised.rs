@@ -51,6 +51,7 @@ impl Bytes {
 }
 
 /// Space for the integers of a product.
+#[cfg(feature = "encoder")]
 #[derive(Default)]
 pub(crate) struct Scratch {
     inputs: Bytes,
@@ -78,6 +79,7 @@ impl Quantised {
     }
 
     /// The same for floats, and lets `finish` change each row while it is still in the cache.
+    #[cfg(feature = "encoder")]
     pub fn multiply_then(
         &self,
         inputs: &[f32],
