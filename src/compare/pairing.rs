@@ -3,6 +3,8 @@
 //! They are paired before there is any link, by their names, their kinds and their values, so that they can conflict
 //! where nothing is a link. Pairs of entities that are likely the same, the anchors, then refine that.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -145,12 +147,18 @@ fn affinity([left, right]: [&Column; 2]) -> f32 {
 }
 
 impl Schemas {
-    pub fn new(description: &Description, copies: &Copies, signals: Signals, keeps_parts: bool) -> Self {
+    pub fn new(
+        description: &Description,
+        glossary: Arc<Glossary>,
+        copies: &Copies,
+        signals: Signals,
+        keeps_parts: bool,
+    ) -> Self {
         let (columns, aligner) = rayon::join(
             || SIDES.map(|side| Column::all(description, side, keeps_parts)),
             || {
                 let is_text = |side: usize, path: u32| description.sides[side].role(path).is_text();
-                Aligner::new(description, Glossary::of(description).into(), copies, signals, is_text)
+                Aligner::new(description, glossary, copies, signals, is_text)
             },
         );
         Self { columns, aligner }

@@ -1,5 +1,7 @@
 //! Compares a pair in every field.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::attributes::AttributeField;
@@ -15,6 +17,7 @@ use super::pairing::{Anchors, GivenPairing, Pairing, Schemas};
 use super::relations::Edges;
 use super::text::TextField;
 use super::usage::Usage;
+use super::words::Glossary;
 use super::{pairing, text};
 use crate::matcher::levels::{Given, NameLevel, OVERLAP_NEUTRAL_GRADE};
 use crate::matcher::{Outcome, Scale};
@@ -54,7 +57,7 @@ pub(crate) struct Scorer {
     pub codes: Codes,
     attributes: Vec<AttributeField>,
     pub meaning: Meaning,
-    pub(super) edges: Edges,
+    pub edges: Edges,
     pub neighbours: Option<Neighbours>,
     searched: Searched,
     pub usage: Usage,
@@ -96,7 +99,7 @@ impl Scorer {
         given: GivenPairing,
         Found { text, pairs, cosines }: Found,
     ) -> (Self, Candidates) {
-        let schemas = Schemas::new(description, copies, signals, false);
+        let schemas = Schemas::new(description, Glossary::of(description).into(), copies, signals, false);
         let guesses = mutual_best(description, &pairs, &cosines);
         let pairing = schemas.pair(description, Anchors::Guesses(standing_out(&guesses)), &given);
         let (mut names, codes) = rayon::join(
@@ -130,6 +133,10 @@ impl Scorer {
         (scorer, candidates)
     }
 
+    pub fn glossary(&self) -> Arc<Glossary> {
+        self.schemas.aligner.glossary.clone()
+    }
+
     /// The pairs of a narrower `scope` whose texts are most alike.
     pub fn search_again(&self, scope: &Scope) -> Vec<Pair> {
         self.text.propose(scope)
@@ -143,7 +150,7 @@ impl Scorer {
     /// Compares by another `pairing` from now on. `are_copies_new` says that values have to be counted again.
     pub fn compare_by(&mut self, description: &Description, copies: &Copies, are_copies_new: bool, pairing: Pairing) {
         self.recounts += u32::from(are_copies_new);
-        let glossary = self.schemas.aligner.glossary.clone();
+        let glossary = self.glossary();
         let names = || {
             let are_new = are_copies_new || pairing.names != self.pairing.names;
             are_new.then(|| Names::new(description, glossary, copies, self.signals, &pairing.names))

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::identities::Identities;
+use crate::compare::relations::Edges;
+use crate::compare::words::Glossary;
 use crate::pipeline::properties::{path_pairs, property_pairs};
 use crate::records::property_names::topic;
 use crate::store::iri::local_name;
@@ -43,7 +45,8 @@ fn between(graphs: [&Graph; 2], links: &LinkSet) -> Result<Vec<([String; 2], boo
     let mut pairs: Vec<_> =
         links.links.iter().filter_map(|link| orientation.find(&description, &link.source, &link.target)).collect();
     pairs.sort_unstable();
-    let learnt = property_pairs(&description, orientation, &path_pairs(&description, &pairs));
+    let paths = path_pairs(&description, Glossary::of(&description).into(), &Edges::new(&description), &pairs);
+    let learnt = property_pairs(&description, orientation, &paths);
     let learnt = |is_sure: bool| {
         let pairs = learnt.iter().filter(move |pair| (pair.agreement >= MIN_AGREEMENT) == is_sure);
         pairs.filter_map(move |pair| Some((pair.iris.clone()?, is_sure)))

@@ -7,7 +7,7 @@ use super::Orientation;
 use super::earlier::EarlierLink;
 use super::followers::{Follower, followers};
 use super::job::Job;
-use super::properties::{PathPair, path_pairs};
+use super::properties::PathPair;
 use super::ranking::Ranking;
 use super::retired::CANDIDATES_PER_SOURCE;
 use super::rounds::{Checkpoint, Learner};
@@ -302,11 +302,8 @@ impl Linking {
     /// The paths that the sure links show to say the same.
     pub(crate) fn path_pairs(&self) -> &[PathPair] {
         self.path_pairs.get_or_init(|| {
-            if self.learner.is_some() {
-                path_pairs(&self.job.description, &self.ranking.sure_pairs(&self.job))
-            } else {
-                Vec::new()
-            }
+            let learnt = |learner: &Learner| learner.path_pairs(&self.job, &self.ranking.sure_pairs(&self.job));
+            self.learner.as_ref().map(learnt).unwrap_or_default()
         })
     }
 

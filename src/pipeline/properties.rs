@@ -1,11 +1,14 @@
 //! The properties that links show to say the same, for the summary, the cards and fusing.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::Orientation;
 use crate::compare::linked::Linked;
 use crate::compare::pairing::Schemas;
 use crate::compare::relations::{Edges, Relations};
+use crate::compare::words::Glossary;
 use crate::records::{Copies, Description, Pair, SIDES, View};
 use crate::signal::Signals;
 
@@ -36,8 +39,13 @@ pub(crate) struct PathPair {
 }
 
 /// Those that most links bear out come first.
-pub(crate) fn path_pairs(description: &Description, links: &[Pair]) -> Vec<PathPair> {
-    let schemas = Schemas::new(description, &Copies::default(), Signals::without(&[]), true);
+pub(crate) fn path_pairs(
+    description: &Description,
+    glossary: Arc<Glossary>,
+    edges: &Edges,
+    links: &[Pair],
+) -> Vec<PathPair> {
+    let schemas = Schemas::new(description, glossary, &Copies::default(), Signals::without(&[]), true);
     let surveys =
         schemas.survey(description, links).into_iter().filter(|(_, survey)| survey.gain >= MIN_AGREEMENT / 2.0);
     let mut pairs: Vec<PathPair> = surveys
@@ -49,7 +57,7 @@ pub(crate) fn path_pairs(description: &Description, links: &[Pair]) -> Vec<PathP
         .collect();
     if description.has_edges() {
         let linked = Linked::new(description, links.iter().map(|&link| (link, 1.0)));
-        let relations = Relations::learn(description, &Edges::new(description), &linked, links);
+        let relations = Relations::learn(description, edges, &linked, links);
         pairs.extend(relations.rates.iter().map(|(&paths, rate)| PathPair {
             paths,
             agreement: (rate.agreed as f32 / rate.filled.max(1) as f32).min(1.0),

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use super::clock::Clock;
 use super::job::Job;
-use super::properties::path_pairs;
+use super::properties::{PathPair, path_pairs};
 use super::ranking::{Ranking, SURE};
 use super::retired::Retired;
 use super::unresolved::{Open, ToEmbed};
@@ -288,6 +288,11 @@ impl Learner {
         }
     }
 
+    /// The paths that these `links` show to say the same.
+    pub(super) fn path_pairs(&self, job: &Job, links: &[Pair]) -> Vec<PathPair> {
+        path_pairs(&job.description, self.scorer.glossary(), &self.scorer.edges, links)
+    }
+
     /// Lets the linked instances speak for the properties that they use.
     fn compare_usage(&mut self, job: &Job, ranking: &mut Ranking, clock: &Clock<'_>) {
         let has_properties = job.description.sides.iter().all(|side| side.sorts.contains(&Sort::Property));
@@ -295,7 +300,7 @@ impl Learner {
             return;
         }
         let sure = ranking.sure_pairs(job);
-        let agreements = path_pairs(&job.description, &sure).into_iter().map(|pair| (pair.paths, pair.agreement));
+        let agreements = self.path_pairs(job, &sure).into_iter().map(|pair| (pair.paths, pair.agreement));
         self.scorer.usage = Usage::new(&job.description, &sure, agreements);
         if !self.scorer.usage.agreeing.is_empty() {
             let pairs = [&self.scorer.usage.agreeing[..], &ranking.candidates.pairs].concat();
