@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::threshold;
-use super::pools;
 use super::ranking::SURE;
-use super::{Linking, Task};
+use super::{Linking, Task, pool_trial, pools};
 use crate::hints::KeyPart;
 use crate::records::naming::Named;
 use crate::records::{LEFT, Pair, SIDES};
@@ -95,9 +94,18 @@ pub fn cluster(graphs: &[(Graph, Selection)], settings: &Settings, progress: &dy
         let selection =
             Selection { entities: entities.map(|lists| lists.concat()), ..singles[numbers[0]].selection.clone() };
         let union = pools::union(&Vec::from_iter(members().map(|pool| &pool.graph)), settings);
-        let (pool, run) = Pool::searched(numbers, union, selection, settings, &known, progress)?;
-        pools.push(pool);
-        runs.push(run);
+        let (pool, run) = Pool::searched(numbers.clone(), union, selection, settings, &known, progress)?;
+        let sides = Vec::from_iter(numbers.iter().map(|&number| runs[number].linking.sides()[0]));
+        let link = |places: [usize; 2]| {
+            let [source, target] = places.map(|place| &singles[numbers[place]]);
+            Ok(source.linked_with(target, settings, &known, progress)?.linking)
+        };
+        if pool_trial::passes(&run.linking, &sides, link)? {
+            pools.push(pool);
+            runs.push(run);
+        } else {
+            pools.extend(members().cloned());
+        }
     }
     for (at, target) in pools.iter().enumerate() {
         for source in &pools[..at] {

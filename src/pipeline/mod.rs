@@ -17,6 +17,7 @@ mod lessons;
 mod linking;
 pub(crate) mod looking_up;
 pub(crate) mod orientation;
+mod pool_trial;
 mod pools;
 pub(crate) mod properties;
 pub(crate) mod ranking;

@@ -1,7 +1,7 @@
 //! Which of many graphs are so alike that they are searched for duplicates as one.
 //!
 //! Linking each two of 50 graphs takes 1,225 runs. Where they say the same things in the same way, as the catalogues of
-//! a library's branches do, one run on their union finds the same clusters.
+//! a library's branches do, one run on their union may find the same clusters. `pool_trial` checks that it did.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use crate::resolve::clusters::Clusters;
 use crate::store::{TermId, iri};
 use crate::{Cardinality, Graph, Selection, Settings};
 
-/// Fewer graphs are linked in pairs, which finds a little more: it uses the language model and learns the habits of each.
+/// Fewer graphs are linked in pairs, as a pool and its trial would save little.
 const MIN_POOLED: usize = 20;
 /// Two graphs have one vocabulary if this share of their triples could be matched up by property.
 const MIN_SHARED: f32 = 0.8;

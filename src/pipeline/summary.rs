@@ -19,7 +19,7 @@ const SHOWN_ROWS: usize = 12;
 const SHOWN_PARTS: usize = 30;
 /// The figures are those of `docs/results.md`.
 const STRONGER_MODEL: &str = "The model sentence-transformers/LaBSE (1.9 GB) does better across scripts: \
-    on Chinese against English it raised F1 from .86 to .91, in three times the time.";
+    on Chinese against English it raised F1 from .90 to .94, in 2.4 times the time.";
 
 /// What a run read, learnt and found.
 #[derive(Debug, Clone, Serialize)]

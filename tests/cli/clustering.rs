@@ -189,6 +189,23 @@ fn many_graphs_of_one_vocabulary_are_searched_as_one_and_linked_with_the_others(
 }
 
 #[test]
+fn many_lists_of_bare_names_keep_their_links_whether_all_overlap_or_only_two() {
+    let sides = Vec::from_iter("a b c d e f g h i j k l m n o p q r s t".split(' '));
+    let all_overlap = |_: usize| 0;
+    let only_two_overlap = |list: usize| if list == 7 { 300 } else { 100 * list };
+    for first_person in [all_overlap, only_two_overlap] {
+        let (lab, mut records) = (Lab::new(), Vec::new());
+        for (list, &side) in sides.iter().enumerate() {
+            let numbers = (first_person(list)..first_person(list) + 40).map(|person| person + list * COPY);
+            lab.people(side, numbers.clone(), |number, _| format!(":name {:?}", coined(number % COPY)));
+            records.extend(numbers.map(|number| (side, number)));
+        }
+        let found = lab.ok(&format!("cluster {}.ttl --model none --format tsv", sides.join(".ttl ")));
+        assert_eq!(pairs(&found.out), true_pairs(&records));
+    }
+}
+
+#[test]
 fn a_ban_between_two_graphs_holds_through_a_third() {
     let lab = Lab::new();
     three_graphs(&lab);
